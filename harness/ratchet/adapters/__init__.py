@@ -1,0 +1,1 @@
+"""The adapter track: reading a partner's file, filling the schema's fields, and scoring the result."""

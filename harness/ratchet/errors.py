@@ -1,0 +1,37 @@
+"""The failures that a user can act on. Any other exception is a bug of ours."""
+
+
+class RatchetError(Exception):
+    """Names the thing and the cause; `next_step` says what to do about it."""
+
+    exit_code = 2
+
+    def __init__(self, cause: str, next_step: str = "") -> None:
+        super().__init__(cause, next_step)
+        self.cause = cause
+        self.next_step = next_step
+
+    def __str__(self) -> str:
+        return f"{self.cause} Next: {self.next_step}" if self.next_step else self.cause
+
+
+class InputError(RatchetError):
+    """A file or an argument cannot be used as it is."""
+
+
+class AmbiguityError(InputError):
+    """A file can be read in two ways, and only its owner knows which."""
+
+
+class SetupError(RatchetError):
+    """The machine or the repository lacks something that the command needs."""
+
+
+class EvidenceError(RatchetError):
+    """The evidence says no."""
+
+    exit_code = 1
+
+
+class DriftError(EvidenceError):
+    """A delivery no longer fits its adapter."""

@@ -1,0 +1,1 @@
+"""Whoever suggests edits. Nothing here knows of gold, receipts or git."""
