@@ -55,6 +55,8 @@ class Example(Frozen):
 
     record: int
     value: str
+    records: int = 1
+    """How many records have it."""
 
 
 class Failure(Frozen):

@@ -1,0 +1,103 @@
+"""What a rule makes of a field's cells, in a form that adds up over chunks and files."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import polars as pl
+
+from ratchet.adapters.engine import DROPPED, EMPTY, FAILED, PRODUCED, Converter
+from ratchet.adapters.part import RECORD, WEIGHT
+from ratchet.models import Frozen
+from ratchet.models.evaluation import Example, Failure, Yield
+
+MOST_SHAPES, MOST_EXAMPLES = 200, 5
+LONGEST_SHAPE, LONGEST_EXAMPLE = 40, 500
+
+
+class Tally(Frozen):
+    produced: int = 0
+    empty: int = 0
+    dropped: int = 0
+    failed: int = 0
+    first: Example | None = None
+    """The first cell that produces a value."""
+    failures: list[Failure] = []
+    """The commonest shapes first."""
+
+    def as_yield(self, *, constant: bool) -> Yield:
+        return Yield(
+            produced=self.produced, empty=self.empty, dropped=self.dropped, failed=self.failed, constant=constant
+        )
+
+
+def tally(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
+    """`cells` are what the field reads in each row of `chunk`."""
+    return tally_states(cells, converter.convert(cells)["state"], chunk)
+
+
+def tally_states(cells: pl.Series, state: pl.Series, chunk: pl.DataFrame) -> Tally:
+    weight, record = chunk[WEIGHT], chunk[RECORD]
+    masks = {code: state == code for code in (PRODUCED, EMPTY, DROPPED, FAILED)}
+    single = weight.max() == 1
+    counts = {code: int(mask.sum() if single else weight.filter(mask).sum()) for code, mask in masks.items()}
+    first = None
+    if counts[PRODUCED]:
+        row = masks[PRODUCED].arg_max() if record.is_sorted() else record.set(~masks[PRODUCED], None).arg_min()
+        assert row is not None
+        first = Example(record=record[row], value=cells[row] or "")
+    failing = pl.DataFrame({"value": cells, "record": record, "records": weight})
+    return Tally(
+        produced=counts[PRODUCED],
+        empty=counts[EMPTY],
+        dropped=counts[DROPPED],
+        failed=counts[FAILED],
+        first=first,
+        failures=_failures(failing.filter(masks[FAILED])) if counts[FAILED] else [],
+    )
+
+
+def total(tallies: Iterable[tuple[Tally, int]]) -> Tally:
+    """Adds up tallies, each with the number of records that come before its file."""
+    counts: Counter[str] = Counter()
+    firsts = []
+    shapes: Counter[str] = Counter()
+    values: dict[str, dict[str, Example]] = defaultdict(dict)
+    for part, offset in tallies:
+        counts.update(produced=part.produced, empty=part.empty, dropped=part.dropped, failed=part.failed)
+        if part.first:
+            firsts.append(Example(record=part.first.record + offset, value=part.first.value))
+        for failure in part.failures:
+            shapes[failure.shape] += failure.records
+            for new in failure.examples:
+                record, records = new.record + offset, new.records
+                if old := values[failure.shape].get(new.value):
+                    record, records = min(record, old.record), records + old.records
+                values[failure.shape][new.value] = Example(record=record, value=new.value, records=records)
+    failures = [
+        Failure(shape=shape, records=records, examples=commonest(values[shape].values()))
+        for shape, records in sorted(shapes.items(), key=lambda item: (-item[1], item[0]))[:MOST_SHAPES]
+    ]
+    return Tally(**counts, first=min(firsts, key=lambda first: first.record, default=None), failures=failures)
+
+
+def commonest(examples: Iterable[Example]) -> list[Example]:
+    return sorted(examples, key=lambda example: (-example.records, example.record))[:MOST_EXAMPLES]
+
+
+def shape_of(text: pl.Expr) -> pl.Expr:
+    """Digits become 9 and words become a, so that a shape can stand in a receipt."""
+    head = text.str.strip_chars().str.head(LONGEST_SHAPE)
+    return head.str.replace_all(r"\p{N}", "9").str.replace_all(r"[\p{L}\p{M}]+( [\p{L}\p{M}]+)*", "a")
+
+
+def _failures(failing: pl.DataFrame) -> list[Failure]:
+    examples = pl.struct("record", pl.col("value").str.head(LONGEST_EXAMPLE), "records").head(MOST_EXAMPLES)
+    shapes = (
+        failing.group_by(pl.col("value").fill_null(""))
+        .agg(pl.col("record").min(), pl.col("records").sum())
+        .sort("records", "record", descending=[True, False])
+        .group_by(shape=shape_of(pl.col("value")))
+        .agg(pl.col("records").sum(), examples=examples)
+        .sort("records", "shape", descending=[True, False])
+    )
+    return [Failure.model_validate(row) for row in shapes.head(MOST_SHAPES).iter_rows(named=True)]
