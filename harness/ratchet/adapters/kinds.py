@@ -15,7 +15,23 @@ _SUBJECTS = {
     "language": ({"language", "languages", "lang"}, "639", LANGUAGES),
 }
 # Words that may follow the subject and leave it the subject: "country_iso_code" but not "country_calling_code".
-_FORM_WORDS = {"code", "codes", "cd", "name", "names", "iso", "alpha", "a", "en", "english", "1", "2", "3", "3166", "639"}
+_FORM_WORDS = {
+    "code",
+    "codes",
+    "cd",
+    "name",
+    "names",
+    "iso",
+    "alpha",
+    "a",
+    "en",
+    "english",
+    "1",
+    "2",
+    "3",
+    "3166",
+    "639",
+}
 _LINKS = {"of", "where", "in", "that", "which", "the", "as", "for", "from", "to", "by", "at", "or"}
 _OTHER_SENSES = {"phone", "telephone", "calling", "dial", "dialing", "dialling", "programming", "query", "fips", "ioc"}
 _SAMPLES = {"alpha_2": ("PT", "pt"), "alpha_3": ("PRT", "por"), "name": ("Portugal", "Portuguese"), "numeric": ("620",)}

@@ -1,0 +1,177 @@
+"""From cells to a field's values. Scoring, tracing, fitting and running all go through here."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from ratchet.adapters.constraints import Constraints, to_json
+from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable, dates, lists, names, numbers, texts
+from ratchet.adapters.rules import Rule
+from ratchet.adapters.schema import FieldSpec
+from ratchet.errors import InputError
+from ratchet.files import Files
+
+__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "Converter", "Outcome", "to_json"]
+
+PRODUCED, EMPTY, DROPPED, FAILED = range(4)
+
+Builder = Callable[[Rule, FieldSpec, Files], Normalizer]
+_MOST_REMEMBERED = 50_000  # distinct cells for each converter, so that the heap stays flat
+_LONGEST_REMEMBERED = 200
+
+
+class Outcome(NamedTuple):
+    state: int
+    value: Any = None
+    why: str = ""
+
+
+class Converter:
+    """One rule applied to one field. A cell's result depends on that cell alone."""
+
+    def __init__(self, rule: Rule, field: FieldSpec, files: Files) -> None:
+        self._rule = rule
+        self._normalizer = _build(rule.normalizer, rule, field, files)
+        self._constraints = Constraints(field.spec, self._normalizer.dtype, rule.normalizer)
+        self._nulls = frozenset(token.strip(BLANKS) for token in rule.nulls)
+        self._outcomes: dict[str, Outcome] = {}
+        self.dtype = self._normalizer.dtype
+
+    def cells(self, inputs: Sequence[pl.Series], height: int) -> pl.Series:
+        """The text that the field reads in each record, from the columns of `rule.inputs`."""
+        if self._rule.constant is not None:
+            return pl.repeat(self._rule.constant, height, dtype=pl.String, eager=True)
+        if len(inputs) == 1:
+            return inputs[0]
+        parts = [pl.lit(column).str.strip_chars().replace("", None) for column in inputs]
+        real = [pl.when(~part.is_in(list(self._nulls))).then(part) for part in parts] if self._nulls else parts
+        if self._rule.join is not None:
+            real = [pl.concat_str(real, separator=self._rule.join, ignore_nulls=True).replace("", None)]
+        # Where every part is blank or a null token, a token is kept so that the record counts as dropped.
+        return pl.select(pl.coalesce(*real, *parts)).to_series()
+
+    def outcome(self, cell: str) -> Outcome:
+        """What becomes of one cell. `convert` gives the same for many."""
+        text = cell.strip(BLANKS)
+        if not text:
+            return Outcome(EMPTY)
+        if text in self._nulls:
+            return Outcome(DROPPED)
+        try:
+            value = self._normalizer.read(text)
+        except Unreadable as error:
+            return Outcome(FAILED, None, error.args[0])
+        why = self._constraints.broken(value)
+        return Outcome(FAILED, None, why) if why else Outcome(PRODUCED, value)
+
+    def explain(self, cell: str) -> str:
+        """Why the cell failed, without quoting it. Empty if it did not."""
+        return self.outcome(cell).why
+
+    def convert(self, cells: pl.Series) -> pl.DataFrame:
+        """The `value` and the `state` of each cell."""
+        value = self._quick(cells)
+        missing = value.is_null()
+        state = missing.cast(pl.UInt8)  # PRODUCED or EMPTY, which is right for all but the cells that are left
+        if value.null_count() > cells.null_count():
+            left = missing & cells.is_not_null()
+            if value.null_count() == len(cells):
+                return self._each(cells)
+            rows = left.arg_true()
+            rest = self._each(cells.gather(rows))
+            state = state.scatter(rows, rest["state"])
+            if rest["value"].null_count() < len(rows):
+                places = pl.repeat(None, len(cells), dtype=rows.dtype, eager=True)
+                places.scatter(rows, pl.int_range(len(rows), dtype=rows.dtype, eager=True))
+                value = value.zip_with(~left, rest["value"].gather(places))
+        return pl.DataFrame({"value": value, "state": state})
+
+    def _quick(self, cells: pl.Series) -> pl.Series:
+        """The values that polars can produce by itself; null for every other cell."""
+        if self._normalizer.quick is None or not self._constraints.vectorised:
+            return pl.Series(dtype=self.dtype).clear(len(cells))
+        value = self._normalizer.quick(cells)
+        tests = self._constraints.tests(value)
+        if special := [*self._nulls, *self._rule.lookup]:
+            tests.append(~cells.str.strip_chars().is_in(special))
+        for passed in tests:
+            if not passed.all():
+                value = value.set(~passed.fill_null(False), None)
+        return value
+
+    def _each(self, cells: pl.Series) -> pl.DataFrame:
+        distinct = cells.drop_nulls().unique()
+        outcomes = [*map(self._remembered, distinct.to_list()), Outcome(EMPTY)]
+        table = pl.DataFrame(
+            [
+                pl.Series("value", [outcome.value for outcome in outcomes], self.dtype),
+                pl.Series("state", [outcome.state for outcome in outcomes], pl.UInt8),
+            ]
+        )
+        return table[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))]
+
+    def _remembered(self, cell: str) -> Outcome:
+        outcome = self._outcomes.get(cell)
+        if outcome is None:
+            outcome = self.outcome(cell)
+            if len(self._outcomes) < _MOST_REMEMBERED and len(cell) <= _LONGEST_REMEMBERED:
+                self._outcomes[cell] = outcome
+        return outcome
+
+
+def _build(name: str, rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
+    normalizer = _BUILDERS[name](rule, field, files)
+    written = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.List: "array"}
+    if written.get(type(normalizer.dtype), "string") not in field.types:
+        wanted = " or ".join(field.types) or "always null"
+        advice = f'use normalizer = "{field.kind}"' if field.kind in _BUILDERS else "leave the field out"
+        raise InputError(f"The {name} normalizer cannot fill {field.name}, which is {wanted} in the schema.", advice)
+    return _prepared(normalizer, rule) if rule.lookup or rule.extract or rule.remove else normalizer
+
+
+def _prepared(normalizer: Normalizer, rule: Rule) -> Normalizer:
+    """`normalizer` behind the options that every rule takes. A cell that the lookup table names skips the others."""
+    pattern = re.compile(rule.extract) if rule.extract else None
+    removed = dict.fromkeys(map(ord, rule.remove))
+
+    def read(text: str) -> Any:
+        if text not in rule.lookup:
+            if pattern:
+                if not (found := pattern.search(text)):
+                    raise Unreadable("does not match the extract pattern")
+                text = found[min(pattern.groups, 1)] or ""
+            text = text.translate(removed).strip(BLANKS)
+        if not (text := rule.lookup.get(text, text).strip(BLANKS)):
+            raise Unreadable("has nothing left to read")
+        return normalizer.read(text)
+
+    return replace(normalizer, read=read, quick=None if pattern or removed else normalizer.quick)
+
+
+def _list(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
+    if field.items.kind not in _BUILDERS or field.items.kind == "list":
+        raise InputError(f"No normalizer can fill the items of {field.name}.", "leave the field out")
+    name = "enum" if rule.vocabulary else field.items.kind
+    item = _build(name, rule.model_copy(update={"extract": None}), field.items, files)
+    return lists.list_of(item, Constraints(field.items.spec, item.dtype, name).broken, rule)
+
+
+_BUILDERS: dict[str, Builder] = {
+    "text": texts.text,
+    "integer": numbers.integer,
+    "number": numbers.number,
+    "boolean": texts.boolean,
+    "date": dates.date,
+    "datetime": dates.instant,
+    "time": dates.time,
+    "year": dates.year,
+    "country": names.country,
+    "language": names.language,
+    "enum": names.enum,
+    "url": texts.url,
+    "email": texts.email,
+    "list": _list,
+}
