@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -14,7 +13,7 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.errors import InputError
 from ratchet.files import Files
 
-__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "Converter", "Outcome", "to_json"]
+__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "Converter", "Outcome", "preparer", "to_json"]
 
 PRODUCED, EMPTY, DROPPED, FAILED = range(4)
 
@@ -129,15 +128,20 @@ def _build(name: str, rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
         wanted = " or ".join(field.types) or "always null"
         advice = f'use normalizer = "{field.kind}"' if field.kind in _BUILDERS else "leave the field out"
         raise InputError(f"The {name} normalizer cannot fill {field.name}, which is {wanted} in the schema.", advice)
-    return _prepared(normalizer, rule) if rule.lookup or rule.extract or rule.remove else normalizer
+    if not (prepare := preparer(rule)):
+        return normalizer
+    quick = None if rule.extract or rule.remove else normalizer.quick
+    return Normalizer(normalizer.dtype, lambda text: normalizer.read(prepare(text)), quick)
 
 
-def _prepared(normalizer: Normalizer, rule: Rule) -> Normalizer:
-    """`normalizer` behind the options that every rule takes. A cell that the lookup table names skips the others."""
+def preparer(rule: Rule) -> Callable[[str], str] | None:
+    """What `extract`, `remove` and `lookup` do to a cell, if any is set. A cell in the table skips the other two."""
+    if not (rule.lookup or rule.extract or rule.remove):
+        return None
     pattern = re.compile(rule.extract) if rule.extract else None
     removed = dict.fromkeys(map(ord, rule.remove))
 
-    def read(text: str) -> Any:
+    def prepare(text: str) -> str:
         if text not in rule.lookup:
             if pattern:
                 if not (found := pattern.search(text)):
@@ -146,16 +150,16 @@ def _prepared(normalizer: Normalizer, rule: Rule) -> Normalizer:
             text = text.translate(removed).strip(BLANKS)
         if not (text := rule.lookup.get(text, text).strip(BLANKS)):
             raise Unreadable("has nothing left to read")
-        return normalizer.read(text)
+        return text
 
-    return replace(normalizer, read=read, quick=None if pattern or removed else normalizer.quick)
+    return prepare
 
 
 def _list(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     if field.items.kind not in _BUILDERS or field.items.kind == "list":
         raise InputError(f"No normalizer can fill the items of {field.name}.", "leave the field out")
     name = "enum" if rule.vocabulary else field.items.kind
-    item = _build(name, rule.model_copy(update={"extract": None}), field.items, files)
+    item = _build(name, rule.model_copy(update={"extract": None, "remove": ""}), field.items, files)
     return lists.list_of(item, Constraints(field.items.spec, item.dtype, name).broken, rule)
 
 

@@ -61,14 +61,14 @@ def instant(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
         for written in _ISO_INSTANTS if first == "iso" else [first]:
             if values.null_count() == cells.null_count():
                 break
-            if local is dt.UTC or written.endswith(("Z", "%:z")) == (first == "iso") is True:
+            if local is dt.UTC or (first == "iso" and written.endswith(("Z", "%:z"))):
                 plain = only(cells, _guard(written))
                 if plain.null_count() < len(plain):
                     parsed = plain.str.to_datetime(written, time_unit="us", time_zone="UTC", strict=False, cache=False)
                     values = values.fill_null(parsed)
         return values
 
-    return Normalizer(_INSTANT, read, quick if first == "iso" or _guard(first) else None)
+    return Normalizer(_INSTANT, read, quick if first == "iso" or ("%H" in first and _guard(first)) else None)
 
 
 def year(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:

@@ -20,8 +20,9 @@ def is_literal(cell: str) -> bool:
     return bool(_LITERAL.match(cell))
 
 
-def split(cell: str, separator: str) -> list[str]:
+def split(cell: str, separator: str | None) -> list[str]:
     """The items of a cell as trimmed text, less the blank ones."""
+    separator = ";" if separator is None else separator
     if is_literal(cell):
         items = _literal(cell)
     elif len(separator) == 1 and separator not in '"\r\n' and '"' in cell:
@@ -35,10 +36,8 @@ def split(cell: str, separator: str) -> list[str]:
 
 
 def list_of(item: Normalizer, broken: Callable[[Any], str], rule: Rule) -> Normalizer:
-    separator = ";" if rule.separator is None else rule.separator
-
     def read(cell: str) -> list[Any]:
-        texts = [text for text in split(cell, separator) if text not in rule.nulls]
+        texts = [text for text in split(cell, rule.separator) if text not in rule.nulls]
         if not texts and not is_literal(cell):
             raise Unreadable("has no items")
         try:

@@ -25,10 +25,7 @@ def country(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     locales = _locales(rule)
 
     def find(cell: str) -> str | None:
-        return COUNTRIES.by_number(cell) if cell.isdigit() and rule.numeric else _named(cell)
-
-    def _named(cell: str) -> str | None:
-        return COUNTRIES.find(cell, locales)
+        return COUNTRIES.by_number(cell) if cell.isdigit() and rule.numeric else COUNTRIES.find(cell, locales)
 
     return _registered("country", COUNTRIES, find, field)
 

@@ -78,8 +78,6 @@ def plain_digits(digits: str, decimal: str) -> str | None:
 
 
 def integer(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
-    if "number" not in field.types and "integer" not in field.types:
-        return Normalizer(pl.Int64(), int)  # The engine refuses it, and says why.
     exact = _exact_reader(rule, field)
 
     def read(cell: str) -> int:
@@ -133,8 +131,9 @@ def _cast(cells: pl.Series, dtype: pl.DataType, rule: Rule, finish: Callable[[pl
         if (values.null_count() - cells.null_count()) * 50 <= len(cells):
             return values
     cells = cells.str.strip_chars()
-    for mark in rule.currency:
-        cells = cells.str.strip_prefix(mark) if len(rule.currency) == 1 else cells
+    if rule.currency and not re.search(r"[-+0-9.,()]|^$", mark := rule.currency[0]):
+        bare = cells.str.strip_suffix(mark).zip_with(cells.str.ends_with(mark), cells.str.strip_prefix(mark))
+        cells = bare.str.strip_chars(" ")
     digits = only(cells, rf"^-?(?:{_GRAMMARS[decimal].pattern})$")
     marks = {"," if decimal == "." else ".": "", " ": "", "'": ""} | ({",": "."} if decimal == "," else {})
     return finish(digits.str.replace_many(marks)).cast(dtype, strict=False)

@@ -7,9 +7,9 @@ for a value that the first does not know.
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,6 +71,7 @@ _MARKS = re.compile("[\u0300-\u036f]")
 _WORDS = {"the": "", "and": "", "st": "saint"}
 
 
+@lru_cache(maxsize=32_768)
 def fold(text: str) -> str:
     """Text without its case, accents, punctuation and small words."""
     if not text.isascii():
@@ -111,6 +112,12 @@ class Register:
             return None
         return self._translated.get(name) or (_cldr_names(self, locales).get(name) if locales else None)
 
+    def language_of(self, texts: Collection[str]) -> str | None:
+        """The language other than English that most of these names are in."""
+        foreign = {text for text in texts if fold(text) not in self._names}
+        votes = {code: sum(name in foreign for name, _ in pairs) for code, pairs in self._translations.items()}
+        return max(votes, key=votes.__getitem__)[:2] if any(votes.values()) else None
+
     def by_number(self, text: str) -> str | None:
         return self._codes.get(text.zfill(3)) if text.isdigit() else None
 
@@ -137,18 +144,23 @@ class Register:
         return _unique((name, key) for key, entry in self.entries.items() for name in _spellings(entry))
 
     @cached_property
-    def _translated(self) -> dict[str, str]:
+    def _translations(self) -> dict[str, list[tuple[str, str]]]:
+        """For each language, the entries' names in it."""
         from gettext import GNUTranslations
 
-        found: list[tuple[str, str]] = []
+        found = {}
         names = [(name, key) for key, entry in self.entries.items() for name in _iso_names(entry)]
         for code in _TRANSLATIONS:
             path = _iso_data() / "locales" / code / "LC_MESSAGES" / f"iso{self.standard}.mo"
             if path.exists():
                 with path.open("rb") as file:
                     translate = GNUTranslations(file).gettext
-                found += [(translate(name), key) for name, key in names]
-        return _unique(dict.fromkeys(found))
+                found[code] = [(other, key) for name, key in names if (other := translate(name)) != name]
+        return found
+
+    @cached_property
+    def _translated(self) -> dict[str, str]:
+        return _unique(dict.fromkeys(pair for pairs in self._translations.values() for pair in pairs))
 
 
 @cache
@@ -185,14 +197,14 @@ def _iso_data() -> Path:
     return Path(spec.origin).parent
 
 
-def _iso(standard: str) -> list[Entry]:
+def iso(standard: str) -> list[Entry]:
     entries: list[Entry] = json.loads((_iso_data() / "databases" / f"iso{standard}.json").read_bytes())[standard]
     return entries
 
 
 def _countries() -> dict[str, Entry]:
     # Kosovo's codes are user-assigned, but CLDR, the EU and the banks all use them.
-    entries = [*_iso("3166-1"), {"alpha_2": "XK", "alpha_3": "XKX", "name": "Kosovo"}]
+    entries = [*iso("3166-1"), {"alpha_2": "XK", "alpha_3": "XKX", "name": "Kosovo"}]
     return {entry["alpha_2"]: entry | {"also": _COUNTRY_NAMES.get(entry["alpha_2"], "")} for entry in entries}
 
 
@@ -200,7 +212,7 @@ def _languages() -> dict[str, Entry]:
     # Of ISO's 7,900 languages most have codes that are everyday words, so only those that CLDR names are taken.
     english = locale("en").languages
     also = {"fa": "Farsi", "zh": "Mandarin|中文", "nl": "Flemish", "es": "Castilian"}
-    entries = {entry.get("alpha_2", entry["alpha_3"]): entry for entry in _iso("639-3") if entry["scope"] != "S"}
+    entries = {entry.get("alpha_2", entry["alpha_3"]): entry for entry in iso("639-3") if entry["scope"] != "S"}
     return {
         key: entry | {"also": f"{english.get(key, '')}|{also.get(key, '')}"}
         for key, entry in entries.items()

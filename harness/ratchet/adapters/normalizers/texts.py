@@ -28,10 +28,7 @@ def text(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     def read(cell: str) -> str:
         if rule.scientific is False and SCIENTIFIC.fullmatch(cell):
             raise Unreadable(LOST_DIGITS)
-        if rule.case:
-            cell = getattr(cell, rule.case)()
-        cell = cell.removeprefix(rule.prefix)
-        return rule.prefix + (cell.zfill(rule.pad) if rule.pad and cell.isascii() and cell.isdigit() else cell)
+        return shaped(cell, rule.case, rule.pad, rule.prefix)
 
     def quick(cells: pl.Series) -> pl.Series:
         trimmed = cells.str.strip_chars()
@@ -52,6 +49,11 @@ def text(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
 
     plain = not (rule.case or rule.prefix or rule.pad or rule.scientific is False)
     return Normalizer(pl.String(), str if plain else read, None if rule.case == "title" else quick)
+
+
+def shaped(cell: str, case: str | None, pad: int | None, prefix: str) -> str:
+    cell = (getattr(cell, case)() if case else cell).removeprefix(prefix)
+    return prefix + (cell.zfill(pad) if pad and cell.isascii() and cell.isdigit() else cell)
 
 
 def boolean(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:

@@ -5,45 +5,28 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
 
-_SPELLINGS = {
-    "mm": "millimetre millimeter",
-    "cm": "centimetre centimeter",
-    "m": "metre meter",
-    "km": "kilometre kilometer",
-    "inch": 'in inches "',
-    "ft": "foot feet '",
-    "yd": "yard",
-    "mile": "mi",
-    "m**2": "m2 m² sqm",
-    "km**2": "km2 km² sqkm",
-    "ft**2": "ft2 ft² sqft",
-    "mile**2": "mi2 mi² sqmi",
-    "hectare": "ha",
-    "acre": "",
-    "mg": "milligram",
-    "g": "gram",
-    "kg": "kgs kilo kilogram",
-    "tonne": "",
-    "oz": "ounce",
-    "lb": "lbs pound",
-    "ml": "millilitre milliliter",
-    "cl": "centilitre",
-    "litre": "l liter",
-    "ms": "millisecond",
-    "s": "sec secs second",
-    "minute": "min mins",
-    "hour": "h hr hrs",
-    "day": "",
-    "week": "",
-    "km/h": "kmh kph",
-    "mph": "",
-    "degC": "°c celsius",
-    "degF": "°f fahrenheit",
-    "W": "watt",
-    "kW": "kilowatt",
-    "kWh": "",
+# For each quantity, its everyday units by Pint's name, and their other spellings.
+_QUANTITIES = (
+    {"mm": "millimetre millimeter", "cm": "centimetre centimeter", "m": "metre meter", "km": "kilometre kilometer"}
+    | {"inch": 'in inches "', "ft": "foot feet '", "yd": "yard", "mile": "mi"},
+    {"m**2": "m2 m² sqm squaremetre squaremeter", "km**2": "km2 km² sqkm squarekilometre squarekilometer"}
+    | {"ft**2": "ft2 ft² sqft squarefeet", "mile**2": "mi2 mi² sqmi squaremile", "hectare": "ha", "acre": ""},
+    {"mg": "milligram", "g": "gram", "kg": "kgs kilo kilogram", "tonne": "", "oz": "ounce", "lb": "lbs pound"},
+    {"ml": "millilitre milliliter", "cl": "centilitre", "litre": "l liter"},
+    {"ms": "millisecond", "s": "sec second", "minute": "min", "hour": "h hr hrs", "day": "", "week": ""},
+    {"km/h": "kmh kph", "mph": "", "m/s": "", "knot": ""},
+    {"degC": "°c celsius degreescelsius", "degF": "°f fahrenheit degreesfahrenheit"},
+    {"W": "watt", "kW": "kilowatt"},
+    {"Wh": "", "kWh": ""},
+)
+_COMMON = {
+    name.lower(): unit for units in _QUANTITIES for unit, names in units.items() for name in (unit, *names.split())
 }
-_COMMON = {name.lower(): unit for unit, names in _SPELLINGS.items() for name in (unit, *names.split())}
+
+
+def comparable(first: str, second: str) -> bool:
+    """Whether two everyday units measure the same quantity."""
+    return any(first in units and second in units for units in _QUANTITIES)
 
 
 def common_unit(text: str) -> str | None:

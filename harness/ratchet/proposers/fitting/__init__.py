@@ -1,15 +1,24 @@
 """Choosing a rule from the evidence of a column. What is chosen is pinned, so no later delivery is guessed at."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
-from ratchet.adapters.engine import DROPPED, FAILED, PRODUCED, Converter
-from ratchet.adapters.rules import NORMALIZERS, Rule, settle
+from ratchet.adapters.engine import DROPPED, FAILED, PRODUCED, Converter, preparer
+from ratchet.adapters.normalizers import BLANKS, Unreadable
+from ratchet.adapters.normalizers.lists import split
+from ratchet.adapters.rules import NORMALIZERS, USUAL_NULLS, Rule, settle
 from ratchet.adapters.schema import FieldSpec
 from ratchet.errors import InputError
 from ratchet.files import Files
+from ratchet.proposers.fitting import dates, names, numbers, texts
+from ratchet.proposers.fitting.evidence import Choice, Evidence
+from ratchet.proposers.fitting.nulls import null_tokens
+
+_FEW = 1000  # Up to this many distinct cells, polars' fixed costs are more than it saves.
 
 
 @dataclass(frozen=True)
@@ -18,7 +27,7 @@ class Fit:
     produced: int
     failed: int
     dropped: int
-    problem: InputError | None = None
+    problem: InputError | None = None  # an ambiguity or damage, to be raised only if this pair is used
 
 
 def fit(
@@ -30,9 +39,24 @@ def fit(
     *,
     typed: bool = False,
 ) -> Fit | None:
+    """The best rule for this column into this field, or None where no normalizer serves the field's type."""
     if field.kind not in NORMALIZERS:
         return None
-    return repair(Rule(column=header, normalizer=field.kind), cells, field, files, settled, typed=typed)
+    counts = _distinct(cells)
+    normalizer = "enum" if "vocabulary" in settled and field.kind != "list" else field.kind
+    if normalizer == "year" and not dates.are_years(counts):
+        normalizer = "integer"
+    rule = settle(Rule(column=header, normalizer=normalizer), field.name, settled)
+    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed)
+    choice = _choose(evidence, rule.normalizer)
+    options = choice.options | {"nulls": null_tokens(counts, rule, field, files)}
+    if options := {key: value for key, value in options.items() if value not in ([], None) and key not in settled}:
+        rule = rule.changed(**options)
+    if choice.hopeless and not settled:
+        tokens = Counter({cell: count for cell, count in counts.items() if cell not in evidence.counts})
+        found = _counted(rule, tokens, field, files, choice.problem)
+        return replace(found, failed=found.failed + counts.total() - tokens.total())
+    return _counted(rule, counts, field, files, choice.problem)
 
 
 def repair(
@@ -44,6 +68,107 @@ def repair(
     *,
     typed: bool = False,
 ) -> Fit:
-    rule = settle(rule, field.name, settled)
-    states = Converter(rule, field, files).convert(cells)["state"].to_list()
-    return Fit(rule, states.count(PRODUCED), states.count(FAILED), states.count(DROPPED))
+    """`rule`, extended so that fewer cells fail and none that produced changes its value."""
+    rule, counts = settle(rule, field.name, settled), _distinct(cells)
+    distinct = pl.Series(list(counts), dtype=pl.String)
+
+    def convert(candidate: Rule) -> pl.DataFrame:
+        return Converter(candidate, field, files).convert(distinct)
+
+    before = convert(rule)
+    failing = distinct.filter(before["state"] == FAILED).to_list()
+    if not failing or rule.constant is not None:
+        return _counted(rule, counts, field, files, None)
+    header = " + ".join(headers[-1] for headers in rule.inputs)
+    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed)
+    choice = _choose(evidence, rule.normalizer)
+    steps: list[Callable[[], dict[str, Any]]] = [
+        lambda: {} if choice.problem else choice.options,
+        lambda: {"nulls": [*rule.nulls, *(one for one in null_tokens(counts, rule, field, files) if one in failing)]},
+        lambda: {"lookup": rule.lookup | names.spellings(_parts(failing, rule), rule, field, files, guess=True)},
+    ]
+    for step in steps:
+        options = {key: value for key, value in step().items() if value not in ([], {}, None) and key not in settled}
+        after = convert(candidate := rule.changed(**options))
+        kept = before["state"] == PRODUCED
+        if (after["state"] == FAILED).sum() < len(failing) and after.filter(kept).equals(before.filter(kept)):
+            rule, before, failing = candidate, after, distinct.filter(after["state"] == FAILED).to_list()
+    return _counted(rule, counts, field, files, choice.problem)
+
+
+def _distinct(cells: pl.Series) -> Counter[str]:
+    counts = Counter([cell.strip(BLANKS) for cell in cells.to_list() if cell])
+    del counts[""]
+    return counts
+
+
+def _readable(counts: Counter[str], rule: Rule) -> Counter[str]:
+    """The cells as the normalizer gets them, less those that may mean no value and so are evidence of nothing."""
+    real = counts.copy()
+    for cell in [cell for cell in counts if cell.lower() in USUAL_NULLS] + rule.nulls:
+        del real[cell]
+    if not (prepare := preparer(rule)):
+        return real
+    prepared: Counter[str] = Counter()
+    for cell, count in real.items():
+        try:
+            prepared[prepare(cell)] += count
+        except Unreadable:
+            continue
+    return prepared
+
+
+def _parts(cells: list[str], rule: Rule) -> list[str]:
+    """The cells, or under a list rule their items."""
+    if rule.normalizer != "list":
+        return cells
+    items = []
+    for cell in cells:
+        try:
+            items += split(cell, rule.separator)
+        except Unreadable:
+            continue
+    return items
+
+
+def _choose(evidence: Evidence, normalizer: str) -> Choice:
+    return _CHOOSERS[normalizer](evidence) if normalizer in _CHOOSERS else Choice()
+
+
+def _list(evidence: Evidence) -> Choice:
+    separator = texts.separator(evidence) if evidence.rule.separator is None else evidence.rule.separator
+    choice, items = Choice(), evidence.field.items
+    if items.kind != "text" or "pattern" in items.spec:
+        parts = _parts(list(evidence.counts), evidence.rule.model_copy(update={"separator": separator}))
+        own = evidence.rule.model_dump(include={"lookup", *NORMALIZERS[items.kind][1]}, exclude_defaults=True)
+        rule = Rule(column=evidence.header, normalizer=items.kind, **own)
+        counts = _readable(Counter(parts), rule)
+        choice = _choose(replace(evidence, counts=counts, rule=rule, field=items), items.kind)
+    return Choice({"separator": separator} | choice.options, choice.problem)
+
+
+def _counted(rule: Rule, counts: Counter[str], field: FieldSpec, files: Files, problem: InputError | None) -> Fit:
+    converter = Converter(rule, field, files)
+    if len(counts) > _FEW:
+        states = converter.convert(pl.Series(list(counts), dtype=pl.String))["state"].to_list()
+    else:
+        states = [converter.outcome(cell).state for cell in counts]
+    totals = [0, 0, 0, 0]
+    for state, count in zip(states, counts.values(), strict=True):
+        totals[state] += count
+    return Fit(rule, totals[PRODUCED], totals[FAILED], totals[DROPPED], problem)
+
+
+_CHOOSERS: dict[str, Callable[[Evidence], Choice]] = {
+    "text": texts.text,
+    "integer": numbers.choose,
+    "number": numbers.choose,
+    "date": dates.choose,
+    "datetime": dates.choose,
+    "year": dates.choose,
+    "country": names.country,
+    "language": names.language,
+    "enum": names.enum,
+    "url": texts.url,
+    "list": _list,
+}
