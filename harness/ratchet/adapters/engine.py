@@ -83,8 +83,8 @@ class Converter:
             rest = self._each(cells.gather(rows))
             state = state.scatter(rows, rest["state"])
             if rest["value"].null_count() < len(rows):
-                places = pl.repeat(None, len(cells), dtype=rows.dtype, eager=True)
-                places.scatter(rows, pl.int_range(len(rows), dtype=rows.dtype, eager=True))
+                places = pl.repeat(None, len(cells), dtype=pl.UInt32, eager=True)
+                places.scatter(rows, pl.int_range(len(rows), dtype=pl.UInt32, eager=True))
                 value = value.zip_with(~left, rest["value"].gather(places))
         return pl.DataFrame({"value": value, "state": state})
 

@@ -155,7 +155,7 @@ def _admits(spec: Spec, text: str) -> bool:
 
 
 def _is_year(name: str, spec: Spec) -> bool:
-    shown = [one for one in (*examples_of(spec), spec.get("maximum")) if type(one) in (int, float)]
+    shown = [one for one in (*examples_of(spec), spec.get("maximum")) if isinstance(one, int | float)]
     phrases = [words(str(text)) for text in (name, spec.get("title", ""), spec.get("description", ""))]
     named = any({"year", "yr"} & {*phrase[:2], *phrase[-1:]} and "per" not in phrase for phrase in phrases)
     return named and all(1000 <= one <= 9999 for one in shown)

@@ -26,10 +26,10 @@ MAGNITUDES = {
 }
 _PLAIN = str.maketrans(dict.fromkeys("\xa0\u202f\u2009", " ") | dict.fromkeys("−–‐‑", "-") | {"’": "'"})
 _PARTS = re.compile(
-    r"(?P<before>[^0-9]{0,12}?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?(?:[.,](?![^ ]))?)"
-    r"(?:[eE](?P<exponent>[+-]?[0-9]{1,3}))?(?P<after>(?:[^0-9]{1,24}(?:(?<=[a-z])[23])?)?)"
+    r"(?P<before>[^0-9]{0,12}?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?![^ ]))?)"
+    r"(?:[eE](?P<exponent>[+-]?0{0,9}[0-9]{1,3}))?(?P<after>(?:[^0-9]{1,24}(?:(?<=[a-z])[23])?)?)"
 )
-_NOT_A_NUMBER = "is not a number"
+_LARGEST = Decimal("1e308")
 
 
 def _grammar(decimal: str, group: str) -> str:
@@ -55,6 +55,8 @@ def take_apart(cell: str) -> Written | None:
     if not (found := _PARTS.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN))):
         return None
     before, after = found["before"], found["after"]
+    if not before and not after:
+        return Written(False, found["digits"], int(found["exponent"] or 0), "", [])
     signs = ""
     if "(" in before and ")" in after:
         before, after, signs = before.replace("(", "", 1), after.replace(")", "", 1), "-"
@@ -82,10 +84,10 @@ def integer(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
 
     def read(cell: str) -> int:
         value = exact(cell)
-        if value != int(value):
-            raise Unreadable("is not a whole number")
         if not -(2**63) <= value < 2**63:
             raise Unreadable("has too many digits for a 64-bit integer")
+        if value != int(value):
+            raise Unreadable("is not a whole number")
         return int(value)
 
     def quick(cells: pl.Series) -> pl.Series:
@@ -101,17 +103,17 @@ def number(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
 
     def read(cell: str) -> float:
         value = exact(cell)
-        if not -1e308 < value < 1e308:
+        if not -_LARGEST < value < _LARGEST:
             raise Unreadable("is too large")
-        if value and abs(float(value)) < 1e-307:
+        if abs(nearest := float(value)) < 1e-307 and value:
             raise Unreadable("is too small")
-        return float(value)
+        return nearest
 
     def quick(cells: pl.Series) -> pl.Series:
         values = _cast(cells, pl.Float64(), rule, lambda rest: rest)
         # The cast takes "nan", "inf" and exponents that overflow or underflow.
         size = values.abs()
-        doubtful = ~(size < 1e308)
+        doubtful = ~(size < 1e307)
         if (tiny := size < 1e-307).any():
             doubtful |= tiny & ~cells.str.contains(r"^[0.,]+$")
         return values.set(doubtful, None) if doubtful.any() else values
@@ -148,16 +150,18 @@ def _exact_reader(rule: Rule, field: FieldSpec) -> Callable[[str], Decimal | Fra
             "name two units of the same quantity, such as ft and m",
         )
 
+    computes = _computes(rule)
+
     def read(cell: str) -> Decimal | Fraction:
         if not (written := take_apart(cell)):
-            raise Unreadable(_NOT_A_NUMBER)
+            raise Unreadable("is not a number")
         shift, unit = _marks(written, rule) if written.before or written.after else (0, rule.unit)
         if (digits := plain_digits(written.digits, decimal)) is None:
             raise Unreadable(f"is not a number with a decimal {'point' if decimal == '.' else 'comma'}")
         if rule.scientific is False and SCIENTIFIC.fullmatch(cell):
             raise Unreadable(LOST_DIGITS)
         amount = Decimal(f"{'-' * written.negative}{digits}e{written.exponent + shift}") or Decimal(0)
-        if not unit and not _computes(rule):
+        if not unit and not computes:
             return amount
         value = Fraction(amount) * scale
         if unit and rule.to_unit:

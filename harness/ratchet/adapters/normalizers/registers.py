@@ -47,7 +47,7 @@ _COUNTRY_NAMES = {
     "KR": "Korea, South|Republic of Korea|Korea, Rep.",
     "LA": "Lao PDR",
     "MF": "Saint Martin",
-    "MK": "Macedonia",
+    "MK": "Macedonia|Republic of Macedonia|FYROM",
     "MM": "Burma|Myanmar (Burma)",
     "MO": "Macau|Macao SAR|Macau SAR|Macao SAR China",
     "NL": "Holland",
@@ -57,8 +57,10 @@ _COUNTRY_NAMES = {
     "SH": "Saint Helena",
     "SX": "Sint Maarten",
     "SZ": "Swaziland",
+    "TF": "French Southern and Antarctic Lands",
     "TL": "East Timor",
     "TR": "Turkey",
+    "UM": "U.S. Outlying Islands",
     "US": "U.S.|U.S.A.",
     "VA": "Vatican|Vatican City|Holy See",
     "VE": "Venezuela, RB",
@@ -66,6 +68,7 @@ _COUNTRY_NAMES = {
     "YE": "Yemen, Rep.",
 }
 _FORMS = ("alpha_2", "alpha_3", "numeric")
+_FOOTNOTE = re.compile(r"\[\w{1,2}\]$")
 _WORD = re.compile(r"\w+")
 _MARKS = re.compile("[\u0300-\u036f]")
 _WORDS = {"the": "", "and": "", "st": "saint"}
@@ -105,7 +108,7 @@ class Register:
         # "No" and "Can" are words; NO, no, CAN and can are codes.
         if (text.isupper() or text.islower()) and (key := self._codes.get(text.upper())):
             return key
-        name = fold(text)
+        name = fold(_FOOTNOTE.sub("", text) if text.endswith("]") else text)
         if key := self._names.get(name):
             return key
         if len(name) < 4 and name.isascii():

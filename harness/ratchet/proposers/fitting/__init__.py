@@ -80,7 +80,7 @@ def repair(
     if not failing or rule.constant is not None:
         return _counted(rule, counts, field, files, None)
     header = " + ".join(headers[-1] for headers in rule.inputs)
-    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed)
+    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed, approved=True)
     choice = _choose(evidence, rule.normalizer)
     steps: list[Callable[[], dict[str, Any]]] = [
         lambda: {} if choice.problem else choice.options,

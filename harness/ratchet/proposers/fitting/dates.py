@@ -34,7 +34,7 @@ def are_years(cells: Iterable[str]) -> bool:
 
 def choose(evidence: Evidence) -> Choice:
     rule = evidence.rule
-    pinned = rule.formats
+    pinned = rule.formats or (["iso"] if evidence.approved else [])
     cells = [cell for cell in evidence.counts if not (pinned and _reads(pinned, cell, tuple(rule.locales)))]
     shapes = {cell: shape for cell in cells if (shape := shape_of(cell)) and not (len(cell) == 4 and cell.isdigit())}
     locales = _locales(evidence, shapes)
@@ -59,7 +59,8 @@ def choose(evidence: Evidence) -> Choice:
     if not (found := formats(chosen)):
         return Choice(hopeless=evidence.field.kind != "year")
     choice = Choice({"formats": found, "locales": list(locales)})
-    if rule.pivot is None and not any("%y" in one for one in pinned) and any("%y" in one for one in found):
+    in_use = evidence.approved and any("%y" in one for one in pinned)
+    if rule.pivot is None and not in_use and any("%y" in one for one in found):
         past = evidence.field_words & _PAST or {"never", "future"} <= evidence.field_words
         choice.options["pivot"] = dt.date.today().year - (99 if past else 79)
     if evidence.field.kind == "datetime" and rule.timezone is None and _any_naive(chosen, locales):
@@ -120,7 +121,7 @@ def _order(evidence: Evidence, family: Shapes) -> tuple[list[str], str]:
     if known := _known_order(evidence, family[sample].family):
         if known == best or tied:
             return [known], ""
-        if evidence.rule.formats:
+        if evidence.approved:
             return [], ""  # Adding the other order would leave every day up to the 12th to chance.
     # 24-01-15, 24-02-28 and 24-03-09 also read as the 24th of months that are years apart.
     spans = {order: max(at.values()) - min(at.values()) for order, at in read.items() if len(at) == len(read[best])}

@@ -31,6 +31,7 @@ class Evidence:
     field: FieldSpec
     files: Files
     typed: bool
+    approved: bool = False  # the rule has been in use, so even its defaults are pinned
 
     @property
     def field_words(self) -> set[str]:

@@ -20,14 +20,15 @@ def null_tokens(counts: Mapping[str, int], rule: Rule, field: FieldSpec, files: 
     others = [cell for cell in counts if cell not in seen]
     converter = Converter(rule, field, files)
     named = [*field.spec.get("enum", []), *field.items.spec.get("enum", []), *field.examples]
+    closed = "enum" in field.spec or "enum" in field.items.spec or bool(rule.vocabulary)
+    coded = rule.normalizer in ("text", "enum", "list")
 
     def is_null(token: str) -> bool:
         if token in named or token in rule.lookup:
             return False
-        closed = "enum" in field.spec or "enum" in field.items.spec or bool(rule.vocabulary)
         if converter.outcome(token).state != PRODUCED:
             # Among categories "None" is an answer that the schema lacks, which its owner should hear of.
-            return not (closed and token.lower() in _ANSWERS) and not _is_code(token, others)
+            return not ((closed and token.lower() in _ANSWERS) or (coded and _is_code(token, others)))
         return not closed and (token in _MACHINE or not _is_plausible(token, others, counts))
 
     return [token for token in seen if is_null(token)]
@@ -38,8 +39,7 @@ def _is_code(token: str, others: list[str]) -> bool:
     if not token.isalpha() or len(token) > 3 or token in _MACHINE:
         return False
     alike = [cell for cell in others if len(cell) <= 5 and cell.isalpha() and cell.isupper() == token.isupper()]
-    truths = {"y", "n", "t", "f", "yes", "no", "true", "false"}
-    return len(alike) * 4 >= len(others) and not {cell.lower() for cell in others} <= truths
+    return len(alike) * 4 >= len(others)
 
 
 def _is_plausible(token: str, others: list[str], counts: Mapping[str, int]) -> bool:

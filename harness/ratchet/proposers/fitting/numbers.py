@@ -46,7 +46,9 @@ def choose(evidence: Evidence) -> Choice:
 def _decimal(evidence: Evidence, cells: Cells, plain: list[str], rest: Choice) -> Choice:
     if evidence.rule.decimal:
         return Choice()
-    points, commas, either = [cell for cell in plain if "." in cell], [], []
+    points = [cell for cell in plain if "." in cell]
+    commas: list[str] = []
+    either: list[str] = []
     for cell, written in cells.items():
         by_point, by_comma = plain_digits(written.digits, "."), plain_digits(written.digits, ",")
         if by_point != by_comma:
@@ -66,7 +68,7 @@ def _decimal(evidence: Evidence, cells: Cells, plain: list[str], rest: Choice) -
         cause = f"mixes decimal points and decimal commas ({points[0]!r}, {commas[0]!r}), so its numbers are ambiguous"
         return Choice(options, evidence.ask(cause, "decimal", readings))
     if points or commas or not either:
-        return Choice({"decimal": ","} if commas else {"decimal": "."} if either else {})
+        return Choice({"decimal": ","} if commas else {})
     if mark := _implied_mark(evidence, {cell: cells[cell] for cell in either}, plain, rest):
         return Choice({"decimal": mark})
     digits = cells[either[0]].digits

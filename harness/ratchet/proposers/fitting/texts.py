@@ -1,6 +1,5 @@
 """Options for text, URLs and lists."""
 
-import os
 import re
 from itertools import combinations, islice
 from typing import Any
@@ -67,9 +66,8 @@ def _changes(cells: list[str], examples: list[str]) -> list[tuple[str, Any]]:
     marks = "".join(mark for mark in (" ()" if numeric else " -.()") if mark in seen and mark not in shown)
     if examples and marks:
         changes.append(("remove", marks))
-    common = re.match(r"\D*", os.path.commonprefix(examples))
-    prefix = common[0] if common and (len(examples) > 1 or re.fullmatch(r"\D+\d+", shown)) else ""
-    if prefix and all(example[len(prefix) :].isdigit() for example in examples):
+    common = {example.rstrip("0123456789") if example[-1:].isdigit() else "" for example in examples}
+    if prefix := common.pop() if len(common) == 1 and not re.search(r"\d", min(common)) else "":
         changes.append(("prefix", prefix))
     widths = {len(example) - len(prefix) if example[len(prefix) :].isdigit() else 0 for example in examples}
     if len(widths) == 1 and 0 < (width := widths.pop()) <= 100 and any(map(str.isdigit, seen)):
