@@ -1,0 +1,30 @@
+"""What a schema leads one to expect of a field's values."""
+
+import re
+
+import polars as pl
+
+from ratchet.adapters.agreement.values import Values
+from ratchet.adapters.kinds import words
+from ratchet.adapters.schema import FieldSpec
+
+
+def is_key(field: FieldSpec) -> bool:
+    """Whether the schema says that the field tells records apart. `customer_id` alone may point at another table."""
+    said = re.search(r"(?<!not )(?<!non-)(?<!necessarily )\b(unique(ly)?|primary key)\b", field.description, re.I)
+    return field.kind in {"text", "integer", "url", "email"} and (words(field.name) == ["id"] or bool(said))
+
+
+def is_identifier(field: FieldSpec) -> bool:
+    """Each partner makes up its own, so sources need not agree on one."""
+    return is_key(field) or bool({"id", "identifier"} & {*words(field.name)[-1:], *words(field.title)[-1:]})
+
+
+def shown_by(field: FieldSpec) -> Values | None:
+    """The schema's own examples or allowed values, as a column."""
+    given = [value for value in (*field.examples, *field.spec.get("enum", ())) if value is not None]
+    if field.kind in {"integer", "number"}:
+        series = pl.Series([float(value) for value in given if isinstance(value, int | float)], dtype=pl.Float64)
+    else:
+        series = pl.Series([", ".join(map(str, value)) if isinstance(value, list) else str(value) for value in given])
+    return Values(series) if len(series) else None

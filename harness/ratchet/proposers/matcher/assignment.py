@@ -1,0 +1,172 @@
+"""Gives each field its likeliest column, all at once, or none."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from munkres import Munkres
+
+from ratchet.adapters.agreement.profiles import likeness, spread
+from ratchet.adapters.agreement.sides import Side
+from ratchet.adapters.agreement.values import Values
+from ratchet.adapters.engine import Converter
+from ratchet.proposers.fitting import fit
+from ratchet.proposers.matcher.evidence import (
+    Candidate,
+    Precedent,
+    Sign,
+    Target,
+    header_signs,
+    peer_signs,
+    schema_signs,
+)
+from ratchet.proposers.matcher.headers import Vocabulary, meaningful, same
+
+MOST_PEERS = 6
+TRIAL_CELLS = 300
+MOST_PAIRS, SHORTEST_LIST = 2000, 4
+HOPE = 3.0
+"""What a narrow field's normalizer may add to a pair, by bringing the values into the field's form."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    field: str
+    column: str
+    signs: list[Sign]
+    tried: bool = False
+    """Whether a normalizer has run. Until then the score is a hope."""
+    hope: float = 0.0
+
+    @cached_property
+    def score(self) -> float:
+        return self.hope + sum(sign.worth for sign in self.signs)
+
+    @property
+    def reasons(self) -> str:
+        telling = sorted((sign for sign in self.signs if sign.reason and sign.worth > 0.3), key=lambda s: -s.worth)
+        return "; ".join(sign.reason for sign in telling[:3]) or "nothing speaks against it"
+
+
+class Matcher:
+    """Fitting a normalizer costs far more than any other evidence, so it is tried only on pairs that could win."""
+
+    def __init__(
+        self,
+        side: Side,
+        peers: Sequence[Side],
+        settings: Mapping[str, Mapping[str, str]],
+        successors: Mapping[str, str] = {},
+    ) -> None:
+        self.side, self.source, self.settings = side, side.source, settings
+        self.peers = side.nearest(peers, MOST_PEERS)
+        self._all_peers, self._successors = peers, successors
+        self._vocabulary = Vocabulary(self.source.schema)
+        self._targets: dict[str, Target] = {}
+        self._pairs: dict[str, dict[str, Pair]] = {}
+
+    @cached_property
+    def columns(self) -> dict[str, Candidate]:
+        names = self.source.schema.fields
+        worded = meaningful([column.header for column in self.source.columns])
+        return {
+            column.key: Candidate(
+                column.key,
+                column.header if column.header in worded or any(same(column.header, name) for name in names) else "",
+                self.side.columns[column.key],
+            )
+            for column in self.source.columns
+        }
+
+    def target(self, field: str) -> Target:
+        if field not in self._targets:
+            filling = [peer for peer in self.peers if self.side.shares(peer, field) and field in peer.fields]
+            precedents = [Precedent(peer.name, peer.fields[field], self.side.comparer(peer)) for peer in filling]
+            adapters = [peer.source.adapter for peer in self._all_peers if self.side.shares(peer, field)]
+            adapters += [self.source.adapter] if field in self.source.missing else []
+            headers = {name for adapter in adapters for names in adapter.fields[field].inputs for name in names}
+            spec = self.source.schema.fields[field]
+            self._targets[field] = Target(spec, precedents, sorted(headers), self._successors.get(field))
+        return self._targets[field]
+
+    def assign(self, fields: Sequence[str], columns: Sequence[str]) -> dict[str, Pair]:
+        """By field. A field is left out where no free column is more likely right than wrong."""
+        for field in fields:
+            shortlist = self._shortlist(field, columns, max(SHORTEST_LIST, MOST_PAIRS // len(fields)))
+            self._pairs[field] = {key: self._hoped(field, key) for key in shortlist}
+            self.best(field)
+        while True:
+            chosen = _solve([pair for field in fields for pair in self._pairs[field].values() if pair.score > 0])
+            if all(pair.tried for pair in chosen):
+                return {pair.field: pair for pair in chosen}
+            for pair in chosen:
+                self.best(pair.field, but=[other.column for other in chosen if other is not pair])
+
+    def best(self, field: str, but: Sequence[str] = (), floor: float = 0.0) -> Pair | None:
+        """The field's best pair over `floor`, of those that `assign` considered."""
+        pairs = self._pairs[field]
+        while True:
+            top = max((pair for pair in pairs.values() if pair.column not in but), key=_score, default=None)
+            if top is None or top.score <= floor:
+                return None
+            if top.tried:
+                return top
+            if tried := self.tried(field, top.column):
+                pairs[top.column] = tried
+            else:
+                del pairs[top.column]
+
+    def tried(self, field: str, key: str) -> Pair | None:
+        """The pair as it stands once its normalizer has run; None if that produces nothing."""
+        column, spec, files = self.columns[key], self.target(field).field, self.source.files
+        cells = spread(column.cells.text.drop_nulls(), TRIAL_CELLS)
+        trial = fit(column.header or key, cells, spec, files, self.settings.get(field, {}), typed=self.source.typed)
+        if trial is None or not (trial.produced or trial.problem):
+            return None
+        values = Values(Converter(trial.rule, spec, files).convert(column.cells.series)["value"], self.source.cache)
+        if not trial.produced or not values.series.count():
+            # Only the partner can say how to read it. If the column wins all the same, they will be asked.
+            return Pair(field, key, self._signs(field, key, column.cells, 0.5), tried=True)
+        works = trial.produced / (trial.produced + trial.failed)
+        return Pair(field, key, self._signs(field, key, values, works), tried=True)
+
+    def _hoped(self, field: str, key: str) -> Pair:
+        target, cells = self.target(field), self.columns[key].cells
+        signs = self._signs(field, key, cells, 1.0)
+        changes = target.narrow or (target.field.kind in {"integer", "number"} and cells.numbers is None)
+        if changes:
+            signs = [sign for sign in signs if sign.worth > 0 or sign.kind in {"prior", "worded", "foreign", "known"}]
+        return Pair(field, key, signs, hope=HOPE if target.narrow else 0.5)
+
+    def _signs(self, field: str, key: str, values: Values, works: float) -> list[Sign]:
+        column, target = self.columns[key], self.target(field)
+        signs = header_signs(column, target, self._vocabulary)
+        return signs + schema_signs(column, values, works, target) + peer_signs(values, target)
+
+    def _shortlist(self, field: str, columns: Sequence[str], most: int) -> list[str]:
+        filled = [key for key in columns if self.columns[key].cells.profile.count]
+        if len(filled) <= most:
+            return filled
+        target = self.target(field)
+        reference = target.precedents[0].values if target.precedents else target.examples
+
+        def promise(key: str) -> float:
+            column = self.columns[key]
+            form = likeness(column.cells.profile, reference.profile) if reference else 0.0
+            return form + 2 * self._vocabulary.named(column.header, target.field)
+
+        return sorted(filled, key=promise, reverse=True)[:most]
+
+
+def _score(pair: Pair) -> float:
+    return pair.score
+
+
+def _solve(pairs: Sequence[Pair]) -> list[Pair]:
+    """The one-to-one choice with the highest total. A cell of 0 stands for leaving the field out."""
+    by_cell = {(pair.field, pair.column): pair for pair in pairs}
+    fields = list(dict.fromkeys(pair.field for pair in pairs))
+    columns = list(dict.fromkeys(pair.column for pair in pairs))
+    costs = [[-by_cell[f, c].score if (f, c) in by_cell else 0.0 for c in columns] for f in fields]
+    cells = [(fields[row], columns[column]) for row, column in Munkres().compute(costs)]
+    return [by_cell[cell] for cell in cells if cell in by_cell]

@@ -1,0 +1,153 @@
+"""An adapter in the making, with a line of reasons for each step."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from statistics import median
+
+import polars as pl
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.agreement.measures import converting, stated_unit, unit_in
+from ratchet.adapters.agreement.sides import Side
+from ratchet.adapters.agreement.values import Values
+from ratchet.adapters.engine import Converter
+from ratchet.adapters.reading import agreed, find
+from ratchet.adapters.rules import Rule
+from ratchet.adapters.source import Source
+from ratchet.errors import InputError
+from ratchet.proposers.brief import Brief
+from ratchet.proposers.fitting import Fit, fit
+from ratchet.proposers.matcher.assignment import Matcher, Pair
+
+NEAR = -3.0
+"""A pair that scores less is not worth naming as a runner-up."""
+
+
+class Draft:
+    def __init__(self, brief: Brief, adapter: Adapter) -> None:
+        self.brief = brief
+        self.source = Source(brief.name, brief.data, adapter, brief.schema, brief.files, brief.cache)
+        self.sample = self.source.with_data(brief.sample) if brief.sample else None
+        self.rules = dict(adapter.fields)
+        self.notes: list[str] = []
+        self.spoken_for: set[str] = set()
+        """Columns that the person has placed or left out."""
+        self.peers = [Side(peer) for peer in brief.peers if peer.name != brief.name]
+
+    @property
+    def adapter(self) -> Adapter:
+        rules = {field: self.rules[field] for field in self.brief.schema.fields if field in self.rules}
+        return self.source.adapter.model_copy(update={"fields": rules})
+
+    @property
+    def deliveries(self) -> list[Source]:
+        return [self.source, *([self.sample] if self.sample else [])]
+
+    @property
+    def unmapped(self) -> list[str]:
+        return [field for field in self.brief.schema.fields if field not in self.rules and self.in_scope(field)]
+
+    @property
+    def unused(self) -> list[str]:
+        return self.unused_in(self.source)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(
+            Side(self.source), self.peers, {field: self.settings(field) for field in self.brief.wishes.settings}
+        )
+
+    def unused_in(self, source: Source) -> list[str]:
+        used = {column.key for names in self.adapter.inputs for column in find(source.columns, names)}
+        return [column.key for column in source.columns if column.key not in used | self.spoken_for]
+
+    def in_scope(self, field: str) -> bool:
+        return self.brief.wishes.only in (None, field) or field in self.brief.wishes.settings
+
+    def settings(self, field: str) -> dict[str, str]:
+        """`--set` for the field. Whoever names the column's unit need not repeat the field's."""
+        settings, spec = self.brief.wishes.settings.get(field, {}), self.brief.schema.fields[field]
+        rule = self.source.adapter.fields.get(field)
+        if "unit" not in settings or (rule and rule.to_unit) or not (to_unit := stated_unit(spec)):
+            return settings
+        return {"to_unit": to_unit, **({"decimals": "0"} if spec.kind == "integer" else {}), **settings}
+
+    def fill(self, fields: Sequence[str], columns: Sequence[str]) -> None:
+        """Maps those of `fields` that one of `columns` suits."""
+        if not fields:
+            return
+        # Fields that are out of scope compete too, so that theirs is not taken for want of a better column.
+        open_fields = [field for field in self.brief.schema.fields if field in fields or field not in self.rules]
+        pairs = {field: pair for field, pair in self.matcher.assign(open_fields, columns).items() if field in fields}
+        self.place(list(pairs.values()))
+        for field in fields:
+            if field not in pairs:
+                near = self.matcher.best(field, floor=NEAR)
+                why = f"{near.column} comes nearest" if near else "no column suits it"
+                self.notes.append(f"{field} is left unmapped: {why}.")
+
+    def place(self, pairs: Sequence[Pair]) -> None:
+        whole = self.source.whole([pair.column for pair in pairs]) if pairs else {}
+        for pair in pairs:
+            self.map(pair.field, pair.column, whole[pair.column])
+            rival = self.matcher.best(pair.field, but=[pair.column], floor=NEAR)
+            second = f"runner-up {rival.column}, {rival.score:.1f}" if rival else "no runner-up"
+            self.notes.append(f"{pair.field} <- {pair.column}: {pair.reasons} (score {pair.score:.1f}; {second}).")
+            self.rescale(pair.field)
+
+    def map(self, field: str, key: str, cells: pl.Series) -> None:
+        spec, name = self.brief.schema.fields[field], self.name_of(self.source, key)
+        fitted = fit(name, cells, spec, self.brief.files, self.settings(field), typed=self.source.typed)
+        if fitted is None:
+            raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")
+        self.adopt(field, fitted)
+
+    def adopt(self, field: str, fitted: Fit) -> None:
+        if fitted.problem:
+            raise fitted.problem
+        self.rules[field] = fitted.rule
+
+    def name_of(self, source: Source, key: str) -> str:
+        """What the adapter calls a column. Only a person may choose between two that share a header and differ."""
+        header = next(column.header for column in source.columns if column.key == key)
+        namesakes = find(source.columns, [header])
+        if not header or any(column.key in self.brief.wishes.pins for column in namesakes if column.key != header):
+            return key
+        agreed(source.sample, namesakes)
+        return header
+
+    def rescale(self, field: str) -> None:
+        """Converts the field's unit where linked records show another, and nothing says that this column is right."""
+        rule, spec = self.rules[field], self.brief.schema.fields[field]
+        if spec.kind not in {"integer", "number"} or rule.unit or rule.scale or not self.matcher.peers:
+            return
+        found = find(self.source.columns, rule.inputs[0]) if rule.column is not None else []
+        if not found or (stated_unit(spec) and unit_in(found[0].header)):
+            return
+        target, ours = self.matcher.target(field), self._values(field, rule, found[0].key)
+        seen = [(peer.source, peer.comparer.agreement(ours, peer.values)) for peer in target.precedents]
+        lines = [(name, agreement.line) for name, agreement in seen if agreement and agreement.line]
+        if len(lines) <= sum(agreement.share > 0.5 for _, agreement in seen if agreement):
+            return
+        name, line = lines[0]
+        if not (options := converting(line, spec)):
+            return
+        converted = self._values(field, changed := rule.changed(**options), found[0].key)
+        # The peer may be the one that is wrong. Then following it would lead away from the schema's examples.
+        misled = target.examples and _apart(converted, target.examples) > max(1.0, _apart(ours, target.examples))
+        plausible = target.examples or "unit" in options or line.factor > 1
+        if plausible and not misled and converted.series.count() >= ours.series.count():
+            self.rules[field] = changed
+            how = f"read as {options['unit']}" if "unit" in options else f"multiplied by {options['scale']:,}"
+            self.notes.append(f"{field} is {how}: in linked records, {name} has {line.factor:.3g} times the value.")
+
+    def _values(self, field: str, rule: Rule, key: str) -> Values:
+        converter = Converter(rule, self.brief.schema.fields[field], self.brief.files)
+        return Values(converter.convert(self.source.sample[key])["value"])
+
+
+def _apart(one: Values, other: Values) -> float:
+    """In powers of ten, between typical amounts."""
+    first, second = (median([abs(n) for n in values.profile.numbers if n] or [1]) for values in (one, other))
+    return abs(math.log10(first / second))

@@ -1,0 +1,69 @@
+"""Changes to an adapter that exists: what the person asks, what a further delivery needs, or else the top gap."""
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.reading import widen
+from ratchet.adapters.warnings import warn
+from ratchet.models.evaluation import Gap
+from ratchet.proposers.brief import Brief
+from ratchet.proposers.matcher.draft import Draft
+from ratchet.proposers.matcher.extending import extend, follow_renames
+from ratchet.proposers.matcher.wishes import grant
+
+
+def mend(brief: Brief, before: Adapter) -> Draft:
+    wishes, read = brief.wishes, before.read
+    for data in filter(None, (brief.data, brief.sample)):
+        for path in data.paths:
+            read = widen(read, path, before.inputs, wishes.read)
+    draft = Draft(brief, before.model_copy(update={"read": read}))
+    if read != before.read:
+        draft.notes.append(f"Now read as: {read.describe()}")
+    grant(draft)
+    if unplaced := [field for field in wishes.settings if field not in draft.rules]:
+        draft.fill(unplaced, draft.unused)
+    asked = wishes.pins or wishes.settings or wishes.read
+    if draft.sample or not asked:
+        for source in draft.deliveries:
+            follow_renames(draft, source)
+    if draft.sample:
+        for field, tally in draft.sample.with_adapter(draft.adapter).tallies.items():
+            if tally.failed and draft.in_scope(field):
+                extend(draft, field)
+    for gap in [] if asked else brief.gaps:
+        if draft.adapter.model_dump() != before.model_dump():
+            break
+        _close(draft, gap)
+    return draft
+
+
+def _close(draft: Draft, gap: Gap) -> None:
+    field = gap.field or draft.brief.wishes.only
+    if gap.kind == "unused-column" or field is None:
+        # The first such gap tries every unused column, so the others have nothing left to try.
+        if gap is next(other for other in draft.brief.gaps if other.kind == gap.kind):
+            draft.fill(draft.unmapped, draft.unused)
+    elif not draft.in_scope(field):
+        return
+    elif field not in draft.rules:
+        draft.fill([field], draft.unused)
+    else:
+        rule = draft.rules[field]
+        for step in (_rewire, Draft.rescale) if gap.kind == "warning" else (extend, Draft.rescale, _rewire):
+            if draft.rules.get(field) == rule and field not in draft.source.missing:
+                step(draft, field)
+
+
+def _rewire(draft: Draft, field: str) -> None:
+    """Matches the fields under a `wrong-column` warning afresh, among their own columns and the unused ones."""
+    source = draft.source
+    cautions = warn([source, *(peer.source for peer in draft.peers)])[source.name]
+    if not any(caution.field == field and caution.kind == "wrong-column" for caution in cautions):
+        return
+    held = {name: keys[0] for name in draft.rules if len(keys := source.keys(name)) == 1}
+    pairs = draft.matcher.assign(list(held), list(dict.fromkeys([*held.values(), *draft.unused])))
+    moves = []
+    # Whichever field loses its column to this one moves as well.
+    while (pair := pairs.pop(field, None)) and pair.column != held[field]:
+        moves.append(pair)
+        field = next((name for name, key in held.items() if key == pair.column), "")
+    draft.place(moves)
