@@ -1,0 +1,121 @@
+"""Parses a piece of delimited text with polars, and keeps the result only if the strict parser would agree.
+
+polars alone pads short rows, drops stray quotes and lets two inch marks swallow the rows between them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from ratchet.adapters.reading import limits
+from ratchet.adapters.reading.dialect import Dialect
+from ratchet.adapters.reading.grid import Grid
+
+CR, LF = b"\r\n"
+# A cell that sorts below this is empty or begins with an ASCII space of some kind.
+FIRST_VISIBLE = "!"
+
+
+class Parsed(NamedTuple):
+    frame: pl.DataFrame
+    lines: int
+
+
+def parse(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) -> Parsed | None:
+    """None unless the piece is nothing but whole records. Line breaks pass in the `trusted` columns."""
+    if not _is_plain(piece, dialect) or (marks := _count_marks(piece, dialect)) is None:
+        return None
+    frame = _scan(piece, dialect, grid, range(grid.span))
+    if frame is None or _has_other_rows(frame, grid):
+        return None
+    lines, syntax = marks
+    # Every byte is in a cell, ends one, or is a quote or CR. A short row or a blank line upsets the sum.
+    in_cells = [cells.str.len_bytes().sum() for cells in frame]
+    if sum(in_cells) + frame.height * grid.span + syntax != len(piece) or any(in_cells[grid.width :]):
+        return None
+    if lines != frame.height:
+        cells = pl.exclude([str(position) for position in trusted])
+        delimiters = cells.str.count_matches(dialect.delimiter, literal=True)
+        merged = cells.str.contains("\n", literal=True) & (delimiters >= grid.span - 1)
+        if any(suspects.any() for suspects in frame.select(merged)):
+            return None
+    return Parsed(frame, lines)
+
+
+def project(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) -> Parsed | None:
+    """Some columns of a piece that is known to be sound. None unless each of its lines is a record."""
+    if not _is_plain(piece, dialect) or (b"\r" in piece and _count_marks(piece, dialect) is None):
+        return None
+    # The first column shows blank rows. The last makes polars split each line to its end, and not skip by quotes.
+    frame = _scan(piece, dialect, grid, sorted({0, *positions, grid.span - 1}))
+    if frame is None or _has_other_rows(frame, grid):
+        return None
+    lines = pl.scan_lines(piece).select(pl.len()).collect().item()
+    last = piece[piece.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace")
+    return Parsed(frame, lines) if lines == frame.height and not dialect.head(last)[1] else None
+
+
+def _is_plain(piece: bytes, dialect: Dialect) -> bool:
+    """Whether the piece is free of all that polars does not do."""
+    return (
+        bool(dialect.delimiter)
+        and not dialect.spaced
+        and piece.endswith(b"\n")
+        and len(piece) <= limits.CELL_CHARACTERS
+        and not piece.startswith("\ufeff".encode())
+        and not (dialect.escape and dialect.escape.encode() in piece)
+        and not (b"=" in piece and b'="' in piece)
+    )
+
+
+def _count_marks(piece: bytes, dialect: Dialect) -> tuple[int, int] | None:
+    """The lines, and the quotes and CRs that belong to no cell. None if one of those is out of place."""
+    # numpy does these passes at memory speed and lets other threads run, which the methods of bytes do not.
+    import numpy as np
+
+    data = np.frombuffer(piece, np.uint8)
+    quotes = np.empty(0, np.intp)
+    syntax = 0
+    if dialect.quote and dialect.quote.encode() in piece:
+        quote = ord(dialect.quote)
+        quotes = np.flatnonzero(data == quote)
+        borders = np.zeros(256, np.bool_)
+        borders[[ord(dialect.delimiter), quote, CR, LF]] = True
+        # Before the first byte comes the last, which is a line end.
+        before, after = data[quotes[::2] - 1], data[quotes[1::2] + 1]
+        if len(quotes) % 2 or not (borders[before].all() and borders[after].all()):
+            return None
+        syntax = len(quotes) - int(np.count_nonzero(before == quote))
+    if b"\r" in piece:
+        returns = np.flatnonzero(data == CR)
+        if (data[returns + 1] != LF).any():
+            return None
+        syntax += int(np.count_nonzero(np.searchsorted(quotes, returns) % 2 == 0))
+    return int(np.count_nonzero(data == LF)), syntax
+
+
+def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) -> pl.DataFrame | None:
+    try:
+        scan = pl.scan_csv(
+            piece,
+            has_header=False,
+            schema={str(position): pl.String for position in range(grid.span)},
+            separator=dialect.delimiter,
+            quote_char=dialect.quote or None,
+            empty_string_is_null=False,
+        )
+        return scan.select(map(str, positions)).collect()
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+
+
+def _has_other_rows(frame: pl.DataFrame, grid: Grid) -> bool:
+    """Whether a row is blank or the header again, as far as these columns show."""
+    first = pl.first()
+    # Only a cell that begins with neither a visible ASCII character nor a letter can be all spaces.
+    odd = (first < FIRST_VISIBLE) | (first > "\x7f") | first.is_null() | (first == grid.headers[0])
+    if not (rows := frame.lazy().filter(odd).collect()).height:
+        return False
+    blank = pl.all_horizontal(pl.all().fill_null("").str.contains(r"^[\s\x1c-\x1f]*$"))
+    return bool(rows.select((blank | first.is_in(grid.first_headers)).any()).item())
