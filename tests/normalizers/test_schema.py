@@ -25,6 +25,8 @@ def load(tmp_path):
     "schema",
     [
         RECORD,
+        {"oneOf": [RECORD, {"type": "array", "items": RECORD}]},
+        {"properties": {"publisher": {"type": "string"}, "records": {"items": RECORD}}},
         {"type": "array", "items": {"$ref": "#/definitions/a~1b"}, "definitions": {"a/b": RECORD}},
         {"properties": {"total": {"type": "integer"}, "rows": {"type": "array", "items": RECORD}}},
         {"properties": {"data": {"properties": {"rows": {"items": RECORD}}}}},
@@ -111,7 +113,8 @@ def test_references_that_fan_out_are_refused(load):
         ("nationality count", {"type": "integer"}, "integer"),
         ("state", {"description": "State or province of the country.", "examples": ["CA", "GA"]}, "text"),
         ("region", {"description": "ISO 3166-2 code."}, "text"),
-        ("native_language", {}, "language"),
+        ("native_language", {"examples": ["fr"]}, "language"),
+        ("language", {}, "text"),
         ("language", {"examples": ["Python", "Rust"]}, "text"),
         ("language", {"examples": ["en-US"]}, "text"),
         ("year_built", {"type": "integer"}, "year"),

@@ -32,7 +32,7 @@ def modern(node: Any) -> Spec:
         return {} if node else {"not": {}}
     if not isinstance(node, dict):
         raise ValueError('must be an object, such as {"type": "string"}')
-    spec = dict(node)
+    spec = {"$ref" if key in ("$dynamicRef", "$recursiveRef") else key: value for key, value in node.items()}
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if isinstance(spec.get(exclusive), bool) and spec.pop(exclusive) and bound in spec:
             spec[exclusive] = spec.pop(bound)

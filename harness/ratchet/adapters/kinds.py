@@ -118,6 +118,9 @@ def _is_about(kind: str, name: str, spec: Spec) -> bool:
     evident = kind == "country" and len(examples) > 1 and "name" not in words(name)
     if not named and not evident:
         return False
+    # "Language" alone may be a locale or a programming language, so the schema has to show that it means one of ISO's.
+    if kind == "language" and not (examples or {"enum", "pattern"} & spec.keys() or {"iso", "code"} & set(said)):
+        return False
     form = form_of(kind, name, spec)
     return form is not None if named else form == "name"
 

@@ -66,7 +66,9 @@ def load_schema(files: Files, path: str) -> Schema:
     except RecursionError:
         raise InputError(f"{path} is nested too deeply.", f"simplify {path}") from None
     if not record.get("properties"):
-        raise InputError(f"{path} describes no fields.", 'give it "properties", with one entry for each field')
+        raise InputError(
+            f"{path} describes no fields of one kind of record.", 'give it "properties", with one entry for each field'
+        )
     required = record.get("required", [])
     fields = {
         name: FieldSpec(name, spec, name in required or spec.get("x-required", False))
@@ -78,13 +80,18 @@ def load_schema(files: Files, path: str) -> Schema:
 def _record(spec: Spec) -> Spec:
     """The schema of one record, out of the arrays and wrappers around it."""
     if "properties" not in spec:
-        return _record(spec["items"]) if "items" in spec else spec
+        inner = [spec[key] for key in ("items", "additionalProperties") if key in spec]
+        records = [_record(one) for one in (*inner, *spec.get("anyOf", []), *spec.get("oneOf", []))]
+        # One record or a list of them. Records of different kinds have no one set of fields.
+        return records[0] if records and all(one == records[0] for one in records) else spec
     properties = spec["properties"]
-    holders = [name for name, inner in properties.items() if _holds_records(inner)]
+    holders = [name for name, part in properties.items() if _holds_records(part)]
     # A record may have a list of objects among its fields; a wrapper has little else but facts about the delivery.
-    if len(holders) == 1 and all(name in holders or _is_envelope(name) for name in properties):
-        return _record(properties[holders[0]])
-    return spec
+    if len(holders) != 1:
+        return spec
+    named = holders[0].lower() in ("records", "rows", "data", "results", str(spec.get("title", "")).lower())
+    wrapper = named or all(name in holders or _is_envelope(name) for name in properties)
+    return _record(properties[holders[0]]) if wrapper else spec
 
 
 def _holds_records(spec: Spec) -> bool:

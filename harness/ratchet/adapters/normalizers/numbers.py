@@ -26,7 +26,7 @@ MAGNITUDES = {
 }
 _PLAIN = str.maketrans(dict.fromkeys("\xa0\u202f\u2009", " ") | dict.fromkeys("−–‐‑", "-") | {"’": "'"})
 _PARTS = re.compile(
-    r"(?P<before>[^0-9]{0,12}?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?![^ ]))?)"
+    r"(?P<before>[^0-9]{0,12}?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?![-0-9]))?)"
     r"(?:[eE](?P<exponent>[+-]?0{0,9}[0-9]{1,3}))?(?P<after>(?:[^0-9]{1,24}(?:(?<=[a-z])[23])?)?)"
 )
 _LARGEST = Decimal("1e308")

@@ -103,10 +103,10 @@ def _any_naive(by_cell: Mapping[str, str], locales: tuple[str, ...]) -> bool:
 def _order(evidence: Evidence, family: Shapes) -> tuple[list[str], str]:
     """The orders that the cells allow, likeliest first, and why there is a doubt if there is one."""
     packed = next(iter(family.values())).family == "packed"
-    read: dict[str, dict[str, dt.datetime]] = {}
+    read: dict[str, dict[str, dt.date]] = {}
     for order in (YEAR_FIRST, DAY_FIRST, MONTH_FIRST) if packed else (DAY_FIRST, MONTH_FIRST, YEAR_FIRST):
         moments = ((cell, _reads([written], cell, ())) for cell, written in _under(order, family).items())
-        read[order] = {cell: at for cell, at in moments if at and (not packed or 1800 <= at.year < 2200)}
+        read[order] = {cell: at.date() for cell, at in moments if at and (not packed or 1800 <= at.year < 2200)}
     best = max(read, key=lambda order: len(read[order]))
     if len(read[best]) < len(family) * (0.9 if packed else 0.5):
         return [], ""
@@ -129,9 +129,7 @@ def _order(evidence: Evidence, family: Shapes) -> tuple[list[str], str]:
     if not rivals:
         return [best], ""
     sample = next((cell for cell in read[best] if read[best][cell] != read[rivals[0]].get(cell)), sample)
-    ways = " or ".join(
-        f"{read[order][sample]:%Y-%m-%d} ({order})" for order in (best, *rivals) if sample in read[order]
-    )
+    ways = " or ".join(f"{read[order][sample]} ({order})" for order in (best, *rivals) if sample in read[order])
     return [best, *rivals], f"is ambiguous: {sample!r} is {ways}, and no cell shows which"
 
 

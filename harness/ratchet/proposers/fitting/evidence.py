@@ -22,6 +22,9 @@ class Choice:
     problem: InputError | None = None
     hopeless: bool = False  # no cell has even the shape of a value, so none needs to be tried
 
+    def joined(self, other: "Choice") -> "Choice":
+        return Choice(self.options | other.options, self.problem or other.problem)
+
 
 @dataclass(frozen=True)
 class Evidence:

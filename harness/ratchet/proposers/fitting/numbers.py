@@ -30,17 +30,18 @@ def choose(evidence: Evidence) -> Choice:
             plain.append(cell)
         elif written := take_apart(cell):
             cells[cell] = written
-    choice = Choice()
-    for part in (_currency(evidence, cells), _percent(evidence, cells), _units(evidence, cells)):
-        choice = Choice(choice.options | part.options, choice.problem or part.problem)
     # A cell with marks that nothing explains, such as "Room 1.5", will fail, and so is evidence of nothing.
-    cells = {cell: one for cell, one in cells.items() if all(map(_is_mark, (one.before, *one.after)))}
+    cells = {cell: written for cell, written in cells.items() if _is_explained(written)}
     if not cells and not plain:
         return Choice(hopeless=True)
+    choice = Choice()
+    # In a column that is mostly something else, "01MI" is a code and not a mile.
+    marked = cells if evidence.share([*cells, *plain]) >= 0.3 else {}
+    for part in (_currency(evidence, marked), _percent(evidence, marked), _units(evidence, marked)):
+        choice = choice.joined(part)
     identifies = evidence.field.kind == "integer" and _ID_WORDS & set(words(f"{evidence.field.name} {evidence.header}"))
-    for part in (_decimal(evidence, cells, plain, choice), long_ids(evidence) if identifies else Choice()):
-        choice = Choice(choice.options | part.options, choice.problem or part.problem)
-    return choice
+    choice = choice.joined(_decimal(evidence, cells, plain, choice))
+    return choice.joined(long_ids(evidence)) if identifies else choice
 
 
 def _decimal(evidence: Evidence, cells: Cells, plain: list[str], rest: Choice) -> Choice:
@@ -83,8 +84,17 @@ def _decimal(evidence: Evidence, cells: Cells, plain: list[str], rest: Choice) -
 def _implied_mark(evidence: Evidence, either: Cells, plain: list[str], rest: Choice) -> str | None:
     """The decimal mark where every cell reads both ways, if something other than their digits shows it."""
     marks = {"." if "." in written.digits else "," for written in either.values()}
-    if any(written.before in ("$", "£", "US$") for written in either.values()) and marks == {","}:
+    if len(marks) > 1:
+        return None
+    seen, other = (".", ",") if marks == {"."} else (",", ".")
+    if seen == "," and any(written.before in ("$", "£", "US$") for written in either.values()):
         return "."
+    # Whoever writes 25000 ungrouped does not group 1.250. Four digits show nothing: Spanish leaves them ungrouped.
+    if seen == "." and any(len(cell.lstrip("-0")) > 4 for cell in plain):
+        return "."
+    counts = evidence.field.kind == "integer" and not (rest.options.keys() - {"currency"} or evidence.rule.scale)
+    if counts and any(not written.digits.endswith("000") for written in either.values()):
+        return other
     converters = {
         mark: Converter(evidence.rule.changed(**rest.options, decimal=mark), evidence.field, evidence.files)
         for mark in ".,"
@@ -92,9 +102,6 @@ def _implied_mark(evidence: Evidence, either: Cells, plain: list[str], rest: Cho
     valid = {mark: sum(one.outcome(cell).state == PRODUCED for cell in either) for mark, one in converters.items()}
     if max(valid.values()) == len(either) > min(valid.values()) * 2:
         return max(valid, key=valid.__getitem__)
-    # Whoever writes 2500 ungrouped does not group 1.250 either.
-    if len(marks) == 1 and any(len(cell.lstrip("-0")) > 3 for cell in plain):
-        return marks.pop() if evidence.field.kind == "number" else None
     return None
 
 
@@ -147,7 +154,7 @@ def _percent(evidence: Evidence, cells: Cells) -> Choice:
 
 def _units(evidence: Evidence, cells: Cells) -> Choice:
     rule, field = evidence.rule, evidence.field
-    suffixed = {cell: one for cell, one in cells.items() if one.after and (not one.before or _is_currency(one.before))}
+    suffixed = {cell: one for cell, one in cells.items() if one.after}
     units = {cell: unit for cell, one in suffixed.items() if (unit := common_unit(" ".join(one.after)))}
     large = [cell for cell, one in suffixed.items() if one.after[0].lower().rstrip(".") in MAGNITUDES]
     if rule.to_unit or rule.magnitudes:
@@ -191,14 +198,10 @@ def _described_unit(description: str) -> str | None:
     return common_unit(found[1]) if found else None
 
 
-def _is_mark(mark: str) -> bool:
-    return (
-        not mark
-        or mark == "%"
-        or mark.lower().rstrip(".") in MAGNITUDES
-        or _is_currency(mark)
-        or bool(common_unit(mark))
-    )
+def _is_explained(written: Written) -> bool:
+    after = [mark for mark in written.after if mark.lower().rstrip(".") not in MAGNITUDES and not _is_currency(mark)]
+    known = after in ([], ["%"]) or common_unit(" ".join(after))
+    return bool(known) and (not written.before or _is_currency(written.before))
 
 
 def _is_currency(mark: str) -> bool:
