@@ -1,8 +1,9 @@
 """Results by content. An entry is named after all that it depends on, and is used only if its checksum holds."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -36,9 +37,16 @@ def fingerprint(*parts: object) -> str:
 
 @dataclass(frozen=True)
 class Cache:
-    """With no folder it keeps nothing: that is how `verify` and `check` use it."""
+    """With no folder it keeps nothing."""
 
     folder: Path | None = None
+
+    @classmethod
+    @contextmanager
+    def fresh(cls) -> Iterator["Cache"]:
+        """For `check` and `verify`, which trust nothing that they have not computed themselves."""
+        with tempfile.TemporaryDirectory(prefix="ratchet-") as folder:
+            yield cls(Path(folder))
 
     def get(self, key: str) -> bytes | None:
         if self.folder is None:

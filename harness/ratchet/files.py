@@ -50,6 +50,30 @@ class Overlay:
         return sorted(path for path in paths if self.changed.get(path, b"") is not None)
 
 
+class Recording:
+    """Notes the digest of each file that is read, so that a receipt can name all that its figures came from."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._content: dict[str, bytes | None] = {}
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._content:
+            self._content[path] = self._files.read(path)
+        return self._content[path]
+
+    def under(self, folder: str) -> list[str]:
+        return self._files.under(folder)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {path: sha256(data) for path, data in sorted(self._content.items()) if data is not None}
+
+
+def encoded(texts: Mapping[str, str | None]) -> dict[str, bytes | None]:
+    return {path: None if text is None else text.encode() for path, text in texts.items()}
+
+
 def read_text(files: Files, path: str) -> str | None:
     data = files.read(path)
     return None if data is None else decode(data, path)
@@ -71,7 +95,9 @@ def sha256(data: bytes) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path whose content takes the place of `path` only if the block finishes."""
     with tempfile.TemporaryDirectory(prefix=".ratchet-", dir=path.parent) as folder:
-        scratch = Path(folder, path.name)
+        # Should a kill leave the folder behind, git does not take it for the user's work.
+        Path(folder, ".gitignore").write_text("*\n")
+        scratch = Path(folder, f"new-{path.name}"[-200:])
         yield scratch
         if path.exists():
             scratch.chmod(path.stat().st_mode)

@@ -49,6 +49,10 @@ class Evaluation(Frozen):
     samples: dict[str, SourceScore] = Field(default={}, exclude_if=lambda samples: not samples)
     """By source, the further delivery that `--sample` named."""
 
+    def of(self, names: list[str]) -> "Evaluation":
+        """The part that is about these sources."""
+        return Evaluation(**{group: {name: scores[name] for name in names if name in scores} for group, scores in self})
+
 
 class Example(Frozen):
     """A partner's value, and the first record that has it. Records count from 1."""
@@ -68,14 +72,23 @@ class Failure(Frozen):
 
 
 GapKind = Literal[
-    "new-source", "missing-column", "failing-values", "unmapped-field", "unused-column", "warning", "no-column"
+    "new-source",
+    "unreadable",
+    "missing-column",
+    "failing-values",
+    "unmapped-field",
+    "unused-column",
+    "warning",
+    "no-column",
+    "request",
+    "prompt-errors",
 ]
 
 
 class Gap(Frozen):
     """An observed problem. Every cycle starts from one."""
 
-    kind: GapKind | Literal["request", "prompt-errors"]
+    kind: GapKind
     source: str
     records: int
     """How many records it affects."""
@@ -85,3 +98,4 @@ class Gap(Frozen):
     """Goes into receipts, so it quotes no value."""
     shape: str | None = None
     examples: list[Example] = []
+    in_sample: bool = False

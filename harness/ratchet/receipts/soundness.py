@@ -1,0 +1,40 @@
+"""What can be held against a receipt with no data at all: it must tell a story that the gate could have let through."""
+
+from ratchet.judge import altered_fields, losses
+from ratchet.receipts.statement import Receipt
+
+
+def faults(receipt: Receipt) -> list[str]:
+    if not receipt.landed:
+        return []
+    if receipt.decision is None or receipt.after is None or receipt.reasons:
+        return ["It has landed without a person's decision, without figures, or over a refusal."]
+    found = [*_counts(receipt)]
+    if receipt.status == "approved":
+        found += _steps(receipt)
+        if losses(receipt.before, receipt.after, altered_fields(receipt.trace)) != receipt.decision.waived:
+            found.append("Its figures show other losses than those that were waived.")
+    return found
+
+
+def _counts(receipt: Receipt) -> list[str]:
+    sides = (side for side in (receipt.before, receipt.after) if side)
+    return [
+        f"The counts of {name}.{field} do not add up to its records."
+        for side in sides
+        for name, score in (*side.sources.items(), *side.samples.items())
+        for field, counts in score.fields.items()
+        if counts.produced + counts.empty + counts.dropped + counts.failed != score.records
+    ]
+
+
+def _steps(receipt: Receipt) -> list[str]:
+    found = []
+    for step in receipt.steps:
+        if step.before != receipt.regime.files.get(step.path):
+            found.append(f"Its step for {step.path} starts from another version than the one that was scored.")
+        adapter = step.path.startswith("adapters/") and step.path.endswith(".toml")
+        scored = step.after is None or (receipt.after is not None and receipt.name in receipt.after.sources)
+        if adapter and not (step.path == f"adapters/{receipt.name}.toml" and scored):
+            found.append(f"It has a step for {step.path}, which it did not score.")
+    return found

@@ -1,0 +1,62 @@
+"""A git repository with a `ratchet.toml`."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from ratchet.cache import Cache
+from ratchet.config import CONFIG, load_config
+from ratchet.errors import SetupError
+from ratchet.files import Folder
+from ratchet.git import Repo
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.repo = Repo(root)
+        self.disk = Folder(root)
+
+    @classmethod
+    def around(cls, folder: Path) -> "Workspace":
+        for root in (folder, *folder.parents):
+            if (root / CONFIG).is_file():
+                return cls(root)
+            if (root / ".git").exists():
+                break
+        raise SetupError(f"There is no {CONFIG} in {folder} or above it.", "ratchet init --schema FILE")
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.repo.state_dir / "cache")
+
+    def location(self, typed: str) -> str:
+        """A path from the command line as the config holds it: relative to the workspace if it is inside."""
+        if typed.startswith("${"):
+            return typed
+        path = Path(os.path.abspath(Path(typed).expanduser()))  # noqa: PTH100 - a link stays a link: it may be "latest"
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def uncommitted_policy(self) -> list[str]:
+        inside = [path for path in load_config(self.repo.head()).schemas if not path.startswith(("/", ".."))]
+        return self.repo.uncommitted([CONFIG, "gold", *inside])
+
+    def refs(self, kind: str) -> str:
+        """The folder for this workspace's refs of one kind. One repository can hold several workspaces."""
+        nested = f"in-{self.repo.prefix.encode().hex()}/" if self.repo.prefix else ""
+        return f"refs/ratchet/{nested}{kind}"
+
+    @contextmanager
+    def locked(self, *, wait: bool = True) -> Iterator[bool]:
+        """One command at a time moves refs. The system frees the lock however its holder ends."""
+        self.repo.state_dir.mkdir(exist_ok=True)
+        with (self.repo.state_dir / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+                ours = True
+            except BlockingIOError:
+                ours = False
+            yield ours
