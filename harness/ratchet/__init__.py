@@ -1,3 +1,20 @@
 """Ratchet lands a change to an adapter or a prompt only on evidence that its proposer does not control."""
 
+from typing import TYPE_CHECKING
+
+from ratchet.errors import AmbiguityError, DriftError, InputError, RatchetError
+
+if TYPE_CHECKING:
+    from ratchet.api import LoadedAdapter, Result, load_adapter
+
+__all__ = ["AmbiguityError", "DriftError", "InputError", "LoadedAdapter", "RatchetError", "Result", "load_adapter"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    # Every command and the hook import this package, and most of them never need polars.
+    if name not in __all__:
+        raise AttributeError(f"module 'ratchet' has no attribute {name!r}")
+    from ratchet import api
+
+    return getattr(api, name)

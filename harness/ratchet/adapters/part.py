@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
+from ratchet import progress
 from ratchet.adapters.data import File
 from ratchet.adapters.reading import Column, ReadOptions, Skipped, Table, open_table
 from ratchet.cache import Cache, fingerprint
@@ -139,6 +140,7 @@ class Part:
         needed = list(dict.fromkeys(key for keys in by_keys for key in keys)) or [table.columns[0].key]
         batches = self._surveying(table) if survey else numbered(table.batches(needed, checked=True))
         for repeating in in_order(split, batches):
+            progress.report(self.file.path.name, table.progress)
             for keys, chunk in repeating.items():
                 gathered[keys].append(chunk)
                 if sum(chunk.height for chunk in gathered[keys]) > 2 * MOST_DISTINCT:

@@ -35,6 +35,15 @@ class Binding:
         return self.converter.cells([agreed(batch, found) for found in self.found], batch.height)
 
 
+def compile_rules(adapter: Adapter, schema: Schema, files: Files, path: str) -> dict[str, Converter]:
+    """In the schema's order."""
+    rules = adapter.fields
+    try:
+        return {field: Converter(rules[field], spec, files) for field, spec in schema.fields.items() if field in rules}
+    except InputError as error:
+        raise InputError(f"{path}: {error.cause}", error.next_step) from None
+
+
 class Source:
     def __init__(self, name: str, data: Data, adapter: Adapter, schema: Schema, files: Files, cache: Cache) -> None:
         self.name, self.data, self.adapter = name, data, adapter
@@ -53,15 +62,7 @@ class Source:
 
     @cached_property
     def converters(self) -> dict[str, Converter]:
-        """In the schema's order."""
-        converters = {}
-        for field, spec in self.schema.fields.items():
-            if field in self.adapter.fields:
-                try:
-                    converters[field] = Converter(self.adapter.fields[field], spec, self.files)
-                except InputError as error:
-                    raise InputError(f"{adapter_path(self.name)}: {error.cause}", error.next_step) from None
-        return converters
+        return compile_rules(self.adapter, self.schema, self.files, adapter_path(self.name))
 
     @property
     def governed(self) -> list[str]:
@@ -126,7 +127,10 @@ class Source:
     def tallies(self) -> dict[str, Tally]:
         """Each field over every record."""
         by_part = [self._tally(part) for part in self.parts]
-        return {field: total(zip((found[field] for found in by_part), self.offsets, strict=True)) for field in self.converters}
+        return {
+            field: total(zip((found[field] for found in by_part), self.offsets, strict=True))
+            for field in self.converters
+        }
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -138,7 +142,9 @@ class Source:
 
     @cached_property
     def values(self) -> pl.DataFrame:
-        return pl.DataFrame({field: made.convert(self.cells(field))["value"] for field, made in self.converters.items()})
+        return pl.DataFrame(
+            {field: made.convert(self.cells(field))["value"] for field, made in self.converters.items()}
+        )
 
     def whole(self, keys: Sequence[str]) -> dict[str, pl.Series]:
         """Evidence of whole columns: the sample's cells, then values of every shape from the rest."""

@@ -1,0 +1,89 @@
+"""Turns a table into canonical records, with the failures and the counts. `run` and the Python API share it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.engine import DROPPED, EMPTY, FAILED, PRODUCED, Converter
+from ratchet.adapters.reading import Table
+from ratchet.adapters.records import Batch, convert
+from ratchet.adapters.schema import FieldSpec, Schema
+from ratchet.adapters.source import Binding
+from ratchet.errors import DriftError
+from ratchet.models.evaluation import Yield
+
+REJECTS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "value": pl.String, "reason": pl.String})
+PLAIN_TYPES = {"integer": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean, "date": pl.Date}
+
+
+class Conversion:
+    """Keeps the counts over one or several tables."""
+
+    def __init__(self, adapter: Adapter, schema: Schema, converters: Mapping[str, Converter]) -> None:
+        self._adapter, self._schema, self._converters = adapter, schema, converters
+        self.records = 0
+        self.incomplete = 0
+        """Records that lack a required field."""
+        self.states: Counter[tuple[str, int]] = Counter()
+        self.empty = pl.DataFrame(
+            schema={
+                field: converters[field].dtype if field in converters else _unfilled_type(spec)
+                for field, spec in schema.fields.items()
+            }
+        )
+
+    def batches(self, table: Table, name: str) -> Iterator[tuple[pl.DataFrame, Batch]]:
+        """Records with every field in the schema's order, beside what they were made from."""
+        rules = self._adapter.fields
+        bindings = {
+            field: Binding(made, rules[field].inputs, table.columns) for field, made in self._converters.items()
+        }
+        if gone := [f"{binding.gone[0]!r} (for {field})" for field, binding in bindings.items() if binding.gone]:
+            raise DriftError(f"{name} has no column {', '.join(gone)}.", "add its new header to the adapter")
+        required = [field for field, spec in self._schema.fields.items() if spec.required]
+        for batch in convert(table, bindings, self.records + 1):
+            height = len(batch.records)
+            records = pl.DataFrame(
+                batch.values[blank.name] if blank.name in bindings else blank.clear(height) for blank in self.empty
+            )
+            self.records += height
+            self.incomplete += height - records.drop_nulls(pl.selectors.by_name(required)).height if required else 0
+            for states in batch.states:
+                self.states.update({(states.name, state): int((states == state).sum()) for state in range(4)})
+            yield records, batch
+
+    def rejects(self, batch: Batch) -> pl.DataFrame:
+        frames = [REJECTS]
+        for field, converter in self._converters.items():
+            failed = batch.states[field] == FAILED
+            if failed.any():
+                cells = batch.cells[field].filter(failed)
+                reasons = cells.replace_strict({cell: converter.explain(cell) for cell in cells.unique()})
+                frames.append(
+                    pl.select(row=batch.records.filter(failed), field=pl.lit(field), value=cells, reason=reasons)
+                )
+        return pl.concat(frames).sort("row", maintain_order=True)
+
+    @property
+    def fields(self) -> dict[str, Yield]:
+        return {
+            field: Yield(
+                produced=self.states[field, PRODUCED],
+                empty=self.states[field, EMPTY],
+                dropped=self.states[field, DROPPED],
+                failed=self.states[field, FAILED],
+                constant=self._adapter.fields[field].constant is not None,
+            )
+            for field in self._converters
+        }
+
+
+def _unfilled_type(spec: FieldSpec) -> pl.DataType:
+    """So that the outputs of two sources stack, although only one of them fills the field."""
+    if spec.kind == "list":
+        return pl.List(_unfilled_type(spec.items))
+    if spec.kind == "datetime":
+        return pl.Datetime("us", "UTC")
+    return next((PLAIN_TYPES[kind]() for kind in (spec.kind, *spec.types[:1]) if kind in PLAIN_TYPES), pl.String())

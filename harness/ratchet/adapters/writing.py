@@ -1,0 +1,85 @@
+"""Writes batches of records as JSON Lines, CSV or Parquet."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from ratchet.errors import InputError
+from ratchet.files import replacing
+
+FORMATS = (".jsonl", ".csv", ".parquet")
+FORMULA = r"^[=+\-@\t\r]"
+# A signed number, a phone number or a lone dash: a spreadsheet can run nothing in these.
+HARMLESS = r"^(-+|[+-][\d (][\d ().,/-]*([eE][+-]?\d+|(x|ext\.?) ?\d+)?%?)$"
+
+
+class Writer:
+    def __init__(self, path: Path, suffix: str, pieces: Path) -> None:
+        self.defused = 0
+        """Cells that got a leading apostrophe."""
+        self._path, self._suffix, self._pieces = path, suffix, pieces
+        self._batches = 0
+
+    def write(self, frame: pl.DataFrame) -> None:
+        if self._suffix == ".parquet":
+            frame.write_ipc(self._pieces / f"{self._batches:09}.arrow")
+        else:
+            with self._path.open("ab") as file:
+                if self._suffix == ".jsonl":
+                    _dated(frame).write_ndjson(file)
+                else:
+                    self._as_text(_dated(frame)).write_csv(file, include_header=not self._batches)
+        self._batches += 1
+
+    def finish(self) -> None:
+        # Polars cannot append to Parquet, but it can stream many files into one.
+        if self._suffix == ".parquet":
+            pl.scan_ipc(sorted(self._pieces.iterdir()), glob=False).sink_parquet(self._path)
+
+    def _as_text(self, frame: pl.DataFrame) -> pl.DataFrame:
+        columns = (_json(column) if column.dtype == pl.List else column for column in frame)
+        names = self._defuse(pl.Series(frame.columns)) if not self._batches else frame.columns
+        safe = (self._defuse(column) if column.dtype == pl.String else column for column in columns)
+        return pl.DataFrame(dict(zip(names, safe, strict=True)))
+
+    def _defuse(self, text: pl.Series) -> pl.Series:
+        risky = text.str.contains(FORMULA)
+        if not risky.any():
+            return text
+        risky = (risky & ~text.str.contains(HARMLESS)).fill_null(False)
+        self.defused += int(risky.sum())
+        return ("'" + text).zip_with(risky, text)
+
+
+@contextmanager
+def writing(path: Path, empty: pl.DataFrame) -> Iterator[Writer]:
+    """`path` gets its new content only if the block finishes. `empty` gives the columns."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"Ratchet cannot tell what to write to {path}.", f"end its name in {', '.join(FORMATS)}")
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"{path} is a folder, or its folder does not exist.", "name a file in an existing folder")
+    with replacing(path.resolve()) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as pieces:
+        writer = Writer(scratch, suffix, Path(pieces))
+        writer.write(empty)
+        yield writer
+        writer.finish()
+
+
+def _dated(frame: pl.DataFrame) -> pl.DataFrame:
+    def text(column: pl.Series) -> pl.Series:
+        if column.dtype == pl.Datetime:
+            return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+        if isinstance(column.dtype, pl.List) and column.dtype.inner == pl.Datetime:
+            return column.list.eval(pl.element().dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
+        return column
+
+    return pl.DataFrame(map(text, frame))
+
+
+def _json(lists: pl.Series) -> pl.Series:
+    wrapped = lists.to_frame("v").to_struct().struct.json_encode()
+    return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").set(lists.is_null(), None).alias(lists.name)

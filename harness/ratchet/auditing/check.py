@@ -1,0 +1,121 @@
+"""`check`: the working tree's adapters beside their last approved versions, or beside another commit's."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ratchet.adapters.adapter import adapter_path
+from ratchet.adapters.catalog import Catalog, if_readable
+from ratchet.adapters.effects import field_changes
+from ratchet.adapters.evaluator import Side, evaluate, require_columns
+from ratchet.adapters.trace import dead_mappings
+from ratchet.auditing.past import Past
+from ratchet.cache import Cache
+from ratchet.config import CONFIG, Config, load_config
+from ratchet.files import Files, Overlay
+from ratchet.judge import altered_fields, losses, regression
+from ratchet.models import Frozen
+from ratchet.models.change import Loss
+from ratchet.models.evaluation import Evaluation
+from ratchet.models.proposal import Reason
+from ratchet.receipts import store
+from ratchet.receipts.soundness import faults
+from ratchet.receipts.statement import Receipt
+from ratchet.workspace import Workspace
+
+
+class Check(Frozen):
+    status: str
+    reasons: list[Reason]
+    waived: list[Loss]
+    before: Evaluation
+    after: Evaluation
+
+
+@dataclass(frozen=True)
+class Preferring:
+    """The first files' version of a file, or else the second's."""
+
+    first: Files
+    second: Files
+
+    def read(self, path: str) -> bytes | None:
+        data = self.first.read(path)
+        return self.second.read(path) if data is None else data
+
+    def under(self, folder: str) -> list[str]:
+        return sorted({*self.first.under(folder), *self.second.under(folder)})
+
+
+def check(workspace: Workspace, ref: str | None) -> Check:
+    disk, head = workspace.disk, workspace.repo.head()
+    receipts = [receipt for receipt in store.landed(store.committed(head)) if not faults(receipt)]
+    with Cache.fresh() as cache, Past.of(workspace, receipts, cache) as past:
+        policy: Files = workspace.repo.at(ref) if ref else disk
+        base = policy if ref else approved(past, receipts, head)
+        fresh = [receipt for receipt in receipts if ref and policy.read(store.receipt_path(receipt.id)) is None]
+        current = load_config(disk)
+        catalog = Catalog(workspace.root, Preferring(policy, disk), _config(policy, current), cache)
+        kept = [name for name in sorted(current.sources) if disk.read(adapter_path(name)) is not None]
+        after = Side({name: catalog.source(name, disk) for name in kept})
+        before, now = _side(catalog, base, kept), evaluate(after, policy)
+        was, fields = evaluate(before, policy), field_changes(before, after)
+        lost = losses(was, now, altered_fields(fields))
+        waived = _waived(
+            lost, fresh, lambda: _lost_since(_side(catalog, approved(past, fresh, disk), kept), after, now, policy)
+        )
+        reasons = _removed(base, catalog.config, receipts if ref is None else [], fresh, kept)
+        reasons += [reason for source in after.sources.values() for reason in dead_mappings([source], fields)]
+        reasons += [regression(loss) for loss in lost if loss not in waived]
+        if not reasons:
+            for source in after.sources.values():
+                require_columns(source)
+    return Check(status="failed" if reasons else "passed", reasons=reasons, waived=waived, before=was, after=now)
+
+
+def approved(past: Past, receipts: Sequence[Receipt], otherwise: Files) -> Files:
+    """Each file as its last receipt left it."""
+    steps = (step for step, _ in store.last_steps(receipts).values())
+    return Overlay(
+        otherwise, {step.path: past.content(step.path, step.after) if step.after else None for step in steps}
+    )
+
+
+def _config(policy: Files, current: Config) -> Config:
+    """The base's policy, with the sources that the branch adds."""
+    if policy.read(CONFIG) is None:
+        return current
+    config = load_config(policy)
+    added = {"sources": {**current.sources, **config.sources}, "schema_path": config.schema_path or current.schema_path}
+    return config.model_copy(update=added)
+
+
+def _side(catalog: Catalog, files: Files, names: list[str]) -> Side:
+    found = {name: if_readable(partial(catalog.source, name, files)) for name in names}
+    return Side({name: source for name, source in found.items() if source})
+
+
+def _lost_since(waived_at: Side, after: Side, now: Evaluation, gold: Files) -> list[Loss]:
+    return losses(evaluate(waived_at, gold), now, altered_fields(field_changes(waived_at, after)))
+
+
+def _waived(lost: list[Loss], fresh: Sequence[Receipt], since: Callable[[], list[Loss]]) -> list[Loss]:
+    """A waiver excuses the loss that its receipt shows, and none that was added to it afterwards."""
+    keys = {(loss.key, loss.measure) for one in fresh if one.decision for loss in one.decision.waived}
+    if not any((loss.key, loss.measure) in keys for loss in lost):
+        return []
+    keys -= {(loss.key, loss.measure) for loss in since()}
+    return [loss for loss in lost if (loss.key, loss.measure) in keys]
+
+
+def _removed(
+    base: Files, config: Config, earlier: Sequence[Receipt], fresh: Sequence[Receipt], kept: list[str]
+) -> list[Reason]:
+    """Sources that the base has and the working tree has not, unless a receipt retires them."""
+    retired = {path for path, (step, _) in store.last_steps(fresh).items() if step.after is None}
+    names = {*config.sources, *(receipt.name for receipt in earlier if receipt.track == "adapter")} - set(kept)
+    return [
+        Reason(code="regression", message=f"{name} was removed without a receipt. Use ratchet retire.", source=name)
+        for name in sorted(names)
+        if base.read(adapter_path(name)) is not None and adapter_path(name) not in retired
+    ]

@@ -1,0 +1,148 @@
+"""Examines a change to adapters: applier, trace, evaluator, judge. It writes nothing but the cache."""
+
+from ratchet import applier
+from ratchet.adapters.adapter import adapter_path
+from ratchet.adapters.catalog import Catalog, if_readable
+from ratchet.adapters.data import Data
+from ratchet.adapters.effects import field_changes
+from ratchet.adapters.evaluator import Side, evaluate
+from ratchet.adapters.notes import review_notes
+from ratchet.adapters.source import Source
+from ratchet.adapters.trace import bad_rows, dead_mappings
+from ratchet.cache import evaluator_version
+from ratchet.config import CONFIG, SourceConfig, load_config, with_source
+from ratchet.errors import DriftError, InputError
+from ratchet.files import Files, Overlay, Recording, encoded, read_text
+from ratchet.git import Tree
+from ratchet.judge import judge
+from ratchet.models.change import Attempt, Change, Delivery, FieldChange, Findings, Regime, Target
+from ratchet.models.proposal import Reason
+from ratchet.workspace import Workspace
+
+
+def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:
+    return Bench(workspace, head, change.attempt).examine(change.attempt)
+
+
+class Bench:
+    """The base commit and its data, ready for any number of proposals about one source."""
+
+    def __init__(self, workspace: Workspace, head: Tree, target: Target) -> None:
+        self.head, self.name, self._location = head, target.name, target.location
+        self.base = Recording(head)
+        self.catalog = catalog = Catalog(workspace.root, self.base, load_config(head), workspace.cache)
+        self.sample = catalog.data(target.sample) if target.sample else None
+        self.retires = adapter_path(self.name) in target.removes
+        self.peers = {name: catalog.source(name, self.base) for name in catalog.names(self.base) if name != self.name}
+        own = if_readable(lambda: catalog.source(self.name, self.base))
+        sample = if_readable(lambda: catalog.source(self.name, self.base, self.sample)) if self.sample else None
+        self.before = self._side(own, sample)
+
+    @property
+    def data(self) -> Data:
+        return self.catalog.data(self._location) if self._location else self.catalog.data_of(self.name)
+
+    def examine(self, attempt: Attempt, *, gold: bool = True) -> Findings:
+        """With `gold` off, nothing in the findings derives from gold, so its reasons may go back to the proposer."""
+        answers = self.base if gold else None
+        before = evaluate(self.before, answers)
+        edits, protection = attempt.proposal.edits, self.catalog.protection
+        applied = applier.apply(edits, self.base, attempt.scope.files, protection, self.head.is_link)
+        if applied.reasons:
+            return Findings(reasons=applied.reasons, before=before, regime=self._regime(self.before))
+        removed = {path: None for path in attempt.removes if self.base.read(path) is not None}
+        files = {**applied.files, **removed, **self._config_change()}
+        diff = applier.diff(self.head, files)
+        try:
+            after = self._candidate(Overlay(self.base, encoded(files)))
+            fields = field_changes(self.before, after)
+        except (InputError, DriftError) as error:
+            reasons = [Reason(code="bad-edit", message=str(error), source=self.name)]
+            return Findings(reasons=reasons, before=before, regime=self._regime(self.before), files=files, diff=diff)
+        reasons = self._trace(attempt, after, fields) + self._unprovable(after)
+        scored = evaluate(after, answers)
+        must_improve = attempt.must_improve and not reasons
+        verdict, losses = judge(before, scored, fields, attempt.scope.allow_loss, must_improve=must_improve)
+        return Findings(
+            reasons=reasons + verdict,
+            losses=losses,
+            before=before,
+            after=scored,
+            regime=self._regime(self.before, after),
+            files=files,
+            diff=diff,
+            affected=[self.name, *(name for name, peer in self.peers.items() if after.sources[name] is not peer)],
+            fields=fields,
+            notes=review_notes(self.before, after, self.name, self.base, applied.files),
+        )
+
+    def _candidate(self, files: Files) -> Side:
+        peers = {name: self.catalog.source(name, files) for name in self.peers}
+        if self.retires:
+            return Side(peers)
+        sample = self.catalog.source(self.name, files, self.sample) if self.sample else None
+        after = self._side(self.catalog.source(self.name, files, self.data), sample, peers)
+        for source, _ in after.each():
+            _ = source.tallies
+        return after
+
+    def _side(self, own: Source | None, sample: Source | None, peers: dict[str, Source] | None = None) -> Side:
+        sources = {**(peers or self.peers), **({self.name: own} if own else {})}
+        return Side(dict(sorted(sources.items())), {self.name: sample} if sample else {})
+
+    def _trace(self, attempt: Attempt, after: Side, fields: list[FieldChange]) -> list[Reason]:
+        deliveries = after.deliveries(self.name)
+        if not deliveries:
+            return []
+        old = self.before.sources[self.name].adapter.fields if self.name in self.before.sources else {}
+        shifted = {one.field for one in fields if one.source == self.name and any(one.difference.counts)}
+        changed = [
+            field for field, rule in deliveries[0].adapter.fields.items() if rule != old.get(field) or field in shifted
+        ]
+        owed = changed if attempt.proposer.kind == "claude" else []
+        return dead_mappings(deliveries, fields) + bad_rows(deliveries, attempt.proposal.trace, owed)
+
+    def _unprovable(self, after: Side) -> list[Reason]:
+        """Where the base cannot read the source there are no counts to fall, so no field may go."""
+        if self.name in self.before.sources or self.retires:
+            return []
+        try:
+            fields = self.catalog.adapter(self.name, self.base).fields
+        except InputError:
+            return []
+        message = "is removed while the base cannot be scored. Mend how the file is read first."
+        gone = (field for field in fields if field not in after.sources[self.name].converters)
+        return [
+            Reason(code="regression", message=f"{field} {message}", source=self.name, field=field) for field in gone
+        ]
+
+    def _config_change(self) -> dict[str, str]:
+        """Ratchet itself, never a proposer, says where a source is."""
+        known = self.catalog.config.sources.get(self.name)
+        if self.retires and known:
+            source = None
+        elif self._location and not (known and known.path == self._location):
+            source = (known or SourceConfig(path="")).model_copy(update={"path": self._location})
+        else:
+            return {}
+        return {CONFIG: with_source(read_text(self.head, CONFIG) or "", self.name, source)}
+
+    def _regime(self, *sides: Side) -> Regime:
+        return regime(self.catalog, self.base, *sides)
+
+
+def regime(catalog: Catalog, base: Recording, *sides: Side) -> Regime:
+    """To be taken last, when all that the figures depend on has been read."""
+    sources = {name: source for side in sides for name, source in side.sources.items()}
+    samples = {name: source for side in sides for name, source in side.samples.items()}
+    return Regime(
+        evaluator=evaluator_version(),
+        files=base.digests,
+        schemas={name: catalog.config.schema_of(name) for name in {**sources, **samples}},
+        data={name: _deliveries(source.data) for name, source in sources.items()},
+        samples={name: _deliveries(source.data) for name, source in samples.items()},
+    )
+
+
+def _deliveries(data: Data) -> list[Delivery]:
+    return [Delivery(name=file.path.name, blake3=file.digest) for file in data.files]

@@ -1,0 +1,91 @@
+"""What the receipts add up to, and the values that they point at."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from ratchet import pending
+from ratchet.errors import RatchetError
+from ratchet.models import Frozen
+from ratchet.models.change import Action, Effort
+from ratchet.models.evaluation import Gap
+from ratchet.models.proposal import Reason
+from ratchet.receipts import store
+from ratchet.receipts.statement import Receipt, Status
+from ratchet.workspace import Workspace
+
+
+class Totals(Frozen):
+    """What one accepted change took, with the attempts that failed first."""
+
+    attempts: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    seconds: float
+
+
+class Entry(Frozen):
+    id: str
+    status: Status | Literal["pending"]
+    at: datetime
+    action: Action
+    name: str
+    proposer: Effort
+    gap: Gap
+    reasons: list[Reason] = []
+    """The judge's."""
+    reason: str | None = None
+    """A person's."""
+    totals: Totals | None = None
+
+
+class Log(Frozen):
+    attempts: list[Entry]
+    """The newest first."""
+
+
+class Lookup(Frozen):
+    field: str
+    record: int
+    input: str | None
+
+
+def log(workspace: Workspace, name: str | None) -> Log:
+    receipts = store.every(workspace)
+    by_id = {receipt.id: receipt for receipt in receipts}
+    shared = ("id", "action", "name", "proposer", "gap")
+    entries = [
+        Entry(
+            **{key: getattr(receipt, key) for key in (*shared, "status", "at", "reasons")},
+            reason=receipt.decision.reason if receipt.decision else None,
+            totals=totals(receipt, by_id) if receipt.status == "approved" else None,
+        )
+        for receipt in receipts
+    ]
+    for attempt in (change.attempt for change in pending.waiting(workspace)):
+        entries.append(Entry(**{key: getattr(attempt, key) for key in shared}, status="pending", at=attempt.agreed.at))
+    return Log(attempts=[entry for entry in reversed(entries) if name in (None, entry.name)])
+
+
+def totals(receipt: Receipt, by_id: Mapping[str, Receipt]) -> Totals:
+    efforts = [receipt.proposer, *(by_id[one].proposer for one in receipt.failed_first if one in by_id)]
+    costs = [effort.cost_usd for effort in efforts if effort.cost_usd is not None]
+    sums = {key: sum(getattr(one, key) for one in efforts) for key in Totals.model_fields if key != "cost_usd"}
+    return Totals(cost_usd=sum(costs) if costs else None, **sums)
+
+
+def look_up(workspace: Workspace, receipt: Receipt) -> list[Lookup]:
+    """The traced cells, where the very file that was scored is at hand. A receipt keeps only their record numbers."""
+    from ratchet.auditing.past import Past
+
+    found = []
+    with suppress(RatchetError), Past.of(workspace, store.every(workspace), workspace.cache) as past:
+        catalog, files = past.catalog(receipt), past.files(receipt, after=True)
+        for row in receipt.trace:
+            deliveries = (receipt.regime.samples if row.in_sample else receipt.regime.data).get(row.source, [])
+            if row.record is not None and deliveries:
+                first = catalog.source(row.source, files, past.data(row.source, deliveries)).tallies[row.field].first
+                found += [Lookup(field=row.field, record=first.record, input=first.value)] if first else []
+    return found

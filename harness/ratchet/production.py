@@ -1,0 +1,132 @@
+"""`run`: a delivery becomes canonical records, under the adapter's receipt, or nothing is written."""
+
+import shlex
+from contextlib import ExitStack
+from pathlib import Path
+
+from ratchet import progress
+from ratchet.adapters.canonical import REJECTS, Conversion
+from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.drift import drifted
+from ratchet.adapters.evaluator import Side, evaluate
+from ratchet.adapters.source import Source
+from ratchet.adapters.writing import writing
+from ratchet.config import load_config
+from ratchet.errors import DriftError, EvidenceError, InputError
+from ratchet.files import sha256
+from ratchet.models import Frozen
+from ratchet.models.evaluation import SourceScore, Yield
+from ratchet.receipts import store
+from ratchet.receipts.statement import Receipt
+from ratchet.workspace import Workspace
+
+
+class Run(Frozen):
+    source: str
+    output: str
+    receipt: str | None
+    """The receipt that approved this adapter, or null where none did."""
+    records: int
+    incomplete: int
+    """Records that lack a required field. They are written all the same."""
+    fields: dict[str, Yield]
+    defused: int
+    """CSV cells that got a leading apostrophe, because a spreadsheet would have run them."""
+
+
+def run(
+    workspace: Workspace, name: str, delivery: str | None, output: Path, rejects: Path | None, *, unapproved: bool
+) -> Run:
+    catalog = Catalog(workspace.root, workspace.disk, load_config(workspace.disk), workspace.cache)
+    catalog.config.source(name)
+    source = catalog.source(name, workspace.disk, catalog.data(delivery) if delivery else None)
+    _require_apart(source, output, rejects)
+    receipts = store.landed(store.committed(workspace.repo.head()))
+    last = next(
+        (one for one in reversed(receipts) if one.after and name in one.after.sources and _about(one, source)), None
+    )
+    vouched = _vouched(workspace, source, receipts, last, unapproved=unapproved)
+    conversion = Conversion(source.adapter, source.schema, source.converters)
+    try:
+        with ExitStack() as stack:
+            writer = stack.enter_context(writing(output, conversion.empty))
+            failures = stack.enter_context(writing(rejects, REJECTS)) if rejects else None
+            for part in source.parts:
+                table = part.open()
+                for records, batch in conversion.batches(table, part.file.path.name):
+                    writer.write(records)
+                    if failures:
+                        failures.write(conversion.rejects(batch))
+                    progress.report(part.file.path.name, table.progress)
+                part.file.require_unchanged()
+            approved = _approved(last, name) or (_by_hand(catalog, workspace, name) if delivery else [])
+            _require_fit(conversion, approved, catalog.config.drift.points)
+    except DriftError as error:
+        fix = f"ratchet fix {shlex.quote(name)}" + (f" --sample {shlex.quote(delivery)}" if delivery else "")
+        raise DriftError(f"{error.cause} Nothing was written.", fix) from None
+    return Run(
+        source=name,
+        output=str(output),
+        receipt=last.id if last and vouched else None,
+        records=conversion.records,
+        incomplete=conversion.incomplete,
+        fields=conversion.fields,
+        defused=writer.defused + (failures.defused if failures else 0),
+    )
+
+
+def _about(receipt: Receipt, source: Source) -> bool:
+    return any(step.path in source.governed for step in receipt.steps)
+
+
+def _vouched(
+    workspace: Workspace, source: Source, receipts: list[Receipt], last: Receipt | None, *, unapproved: bool
+) -> bool:
+    """Whether each file is as its last receipt left it. One that never had a receipt must at least be committed."""
+    head = workspace.repo.head()
+    expected = {
+        **(last.regime.files if last else {}),
+        **{path: step.after for path, (step, _) in store.last_steps(receipts).items()},
+    }
+    for path in source.governed:
+        content = workspace.disk.read(path) or b""
+        # git may have given the checkout Windows line ends.
+        digests = {sha256(content), sha256(content.replace(b"\r\n", b"\n"))}
+        if expected.get(path, sha256(head.read(path) or b"")) not in digests:
+            if unapproved:
+                return False
+            since = "its last receipt" if path in expected else "the last commit"
+            way = f"fix {source.name} --worktree" if workspace.repo.uncommitted([path]) else "adopt --reason TEXT"
+            raise EvidenceError(f"{path} differs from {since}.", f"ratchet {way}, or run it with --unapproved")
+    return last is not None
+
+
+def _approved(receipt: Receipt | None, name: str) -> list[SourceScore]:
+    after = receipt and receipt.after
+    return [scores[name] for scores in (after.sources, after.samples) if name in scores] if after else []
+
+
+def _by_hand(catalog: Catalog, workspace: Workspace, name: str) -> list[SourceScore]:
+    """An adapter with no receipt has no approved yield: its configured file stands in."""
+    return [evaluate(Side({name: catalog.source(name, workspace.disk)}), gold=None).sources[name]]
+
+
+def _require_fit(conversion: Conversion, approved: list[SourceScore], points: float) -> None:
+    if not conversion.records:
+        raise DriftError("The delivery has no records.")
+    fields, records = conversion.fields, conversion.records
+    falls = [
+        f"{field} produces {fields[field].produced / records:.0%} of {records:,} records"
+        f" ({fields[field].failed:,} failed, {fields[field].empty:,} empty) against {share:.0%} approved"
+        for field, share in drifted(fields, records, approved, points).items()
+    ]
+    if falls:
+        raise DriftError(f"The delivery has drifted: {'; '.join(falls)}.")
+
+
+def _require_apart(source: Source, output: Path, rejects: Path | None) -> None:
+    for path in filter(None, (output, rejects)):
+        if path.exists() and any(path.samefile(delivery) for delivery in source.data.paths):
+            raise InputError(f"{path} is the partner's own file.", "write somewhere else")
+    if rejects and rejects.resolve() == output.resolve():
+        raise InputError("--output and --rejects name the same file.", "give each its own")

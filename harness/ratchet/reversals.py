@@ -1,0 +1,56 @@
+"""Retiring a source and undoing a change. Ratchet writes the edits, and they go through the gate like any other."""
+
+from ratchet.adapters.adapter import adapter_path
+from ratchet.applier import rewrite
+from ratchet.auditing.past import Past
+from ratchet.config import load_config
+from ratchet.errors import InputError
+from ratchet.files import decode, sha256
+from ratchet.git import Tree
+from ratchet.models.change import EVERY_FIELD, Target
+from ratchet.models.proposal import Proposal
+from ratchet.receipts import store
+from ratchet.receipts.statement import Receipt
+from ratchet.workspace import Workspace
+
+
+def retirement(name: str) -> tuple[Target, Proposal, list[str]]:
+    """The target, the edits and the losses to allow."""
+    return (
+        Target(action="retire", name=name, removes=[adapter_path(name)]),
+        Proposal(edits=[]),
+        [f"{name}.{EVERY_FIELD}"],
+    )
+
+
+def undoing(workspace: Workspace, wanted: str) -> tuple[Target, Proposal, list[str]]:
+    """`wanted` is a receipt, or a source or prompt whose last change is meant."""
+    head = workspace.repo.head()
+    receipts = store.landed(store.committed(head))
+    named = [one for one in receipts if one.name == wanted and one.status == "approved"]
+    receipt = named[-1] if named else store.find(store.every(workspace), wanted)
+    if receipt.status != "approved":
+        raise InputError(f"{receipt.id} was {receipt.status}, so there is no change to undo.", "see ratchet log")
+    edits = []
+    with Past.of(workspace, receipts, workspace.cache) as past:
+        for step in receipt.steps:
+            if step.after != (None if (data := head.read(step.path)) is None else sha256(data)):
+                raise InputError(f"{step.path} has changed since {receipt.id}.", "undo the later changes first")
+            if step.before:
+                edits.append(rewrite(step.path, head, decode(past.content(step.path, step.before), step.path)))
+    retired = any(step.path == adapter_path(receipt.name) and step.after is None for step in receipt.steps)
+    target = Target(
+        track=receipt.track,
+        action="undo",
+        name=receipt.name,
+        location=_last_location(head, receipt) if retired else None,
+        removes=[step.path for step in receipt.steps if step.before is None],
+        revises=receipt.id,
+    )
+    sources = dict.fromkeys([receipt.name, *(row.source for row in receipt.trace)])
+    return target, Proposal(edits=edits), [] if retired else [f"{name}.{EVERY_FIELD}" for name in sources]
+
+
+def _last_location(head: Tree, receipt: Receipt) -> str:
+    commit = head.repo.run("rev-list", "-1", head.commit, "--", store.receipt_path(receipt.id))
+    return load_config(head.repo.at(f"{commit}^")).source(receipt.name).path

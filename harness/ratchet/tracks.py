@@ -1,0 +1,11 @@
+"""Sends a pending change to the track that can examine it."""
+
+from ratchet.git import Tree
+from ratchet.models.change import Change, Findings
+from ratchet.workspace import Workspace
+
+
+def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:
+    from ratchet import bench
+
+    return bench.examine(workspace, head, change)
