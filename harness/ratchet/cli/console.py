@@ -1,0 +1,103 @@
+"""All that is printed or asked goes through here."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ratchet import progress
+from ratchet.errors import RatchetError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from ratchet.workspace import Workspace
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+# Control characters can move the cursor or retitle a window, and these others reorder or hide text.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff]")
+QUIET_SECONDS = 1.0
+
+
+class Bar:
+    """Appears on standard error once work has taken long enough to need it."""
+
+    def __init__(self) -> None:
+        self._since = time.monotonic()
+        self._display: Any = None
+
+    def __call__(self, work: str, share: float) -> None:
+        if self._display is None and time.monotonic() - self._since > QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+            columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+            self._display = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._display.add_task("", total=1)
+            self._display.start()
+        if self._display:
+            self._display.update(self._display.task_ids[0], description=printable(work), completed=share)
+
+    def hide(self) -> None:
+        if self._display:
+            self._display.stop()
+        self._display, self._since = None, time.monotonic()
+
+
+BAR = Bar()
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(lines: Iterable[str], *, aside: bool = False) -> None:
+    """`aside` is for standard error."""
+    BAR.hide()
+    stream = sys.stderr if aside else sys.stdout
+    text = printable("\n".join(lines)).encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    print(text, file=stream, flush=True)
+
+
+def report(data: "BaseModel | dict[str, Any]", lines: Iterable[str], as_json: bool) -> None:
+    from pydantic_core import to_jsonable_python
+
+    say([json.dumps(to_jsonable_python(data), indent=2)] if as_json else lines)
+
+
+def fail(error: RatchetError) -> int:
+    say([f"ratchet: {' '.join(str(error).splitlines())}"], aside=True)
+    if "--json" in sys.argv:
+        say([json.dumps({"error": {"cause": error.cause, "next_step": error.next_step}})])
+    return error.exit_code
+
+
+def in_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def ask(question: str) -> bool:
+    BAR.hide()
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        raise typer.Exit(130) from None
+
+
+def here() -> "Workspace":
+    """The workspace around the current folder, with any interrupted commit settled."""
+    from ratchet import gate
+    from ratchet.workspace import Workspace
+
+    workspace = Workspace.around(Path.cwd())
+    if settled := gate.recover(workspace):
+        say([settled], aside=True)
+    if sys.stderr.isatty():
+        progress.listeners.append(BAR)
+    return workspace

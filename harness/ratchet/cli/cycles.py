@@ -1,0 +1,191 @@
+"""Commands that take a change as far as the acceptance gate."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ratchet.cli.console import Json, here
+from ratchet.cli.gates import Yes, conclude, scope_gate
+from ratchet.errors import InputError
+
+if TYPE_CHECKING:
+    from ratchet.models.change import Target
+    from ratchet.models.proposal import Proposal
+    from ratchet.proposers.brief import Wishes
+    from ratchet.proposers.proposer import Proposer
+    from ratchet.workspace import Workspace
+
+app = typer.Typer()
+
+Source = Annotated[str, typer.Argument(metavar="SOURCE", show_default=False)]
+Who = Annotated[
+    Literal["matcher", "claude"] | None,
+    typer.Option("--proposer", help="The matcher, unless ratchet.toml says otherwise."),
+]
+Pins = Annotated[
+    list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Pin a pair; COLUMN= leaves a column out.")
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="FIELD.KEY=VALUE", help="Settle an option of a field's rule.")
+]
+Reading = Annotated[list[str] | None, typer.Option("--read", metavar="KEY=VALUE", help="Settle how the file is read.")]
+Edits = Annotated[Path | None, typer.Option(metavar="FILE", help="Submit ready edits; - is standard input.")]
+Worktree = Annotated[bool, typer.Option("--worktree", help="Submit your uncommitted edits to the adapter.")]
+Goal = Annotated[str, typer.Option(metavar="TEXT", help="What the agent should achieve.", show_default=False)]
+
+
+@app.command()
+def onboard(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A partner's file, or a glob in quotes.")],
+    name: Annotated[str | None, typer.Option(metavar="SOURCE", help="By default, the file's stem.")] = None,
+    proposer: Who = None,
+    pins: Pins = None,
+    settings: Settings = None,
+    reading: Reading = None,
+    goal: Goal = "",
+    edits: Edits = None,
+    worktree: Worktree = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Draft an adapter for a new source, and judge it.
+
+    \b
+    Example:
+      ratchet onboard ~/deliveries/acme.csv --map "Est.=founded"
+    """
+    from ratchet import cycle
+    from ratchet.config import source_name
+    from ratchet.models.change import Target
+
+    workspace = here()
+    target = Target(action="onboard", name=source_name(name, file), location=workspace.location(file))
+    wishes = _wishes(pins, settings, reading, None, goal)
+    chosen = _proposer(workspace, target.name, proposer, edits, worktree, wishes)
+    change = cycle.run(workspace, target, chosen, scope_gate(workspace, target, yes), wishes, [])
+    conclude(workspace, change, as_json, offer=not yes)
+
+
+@app.command()
+def fix(
+    source: Source,
+    field: Annotated[str | None, typer.Option(metavar="F", help="Work on this field.")] = None,
+    goal: Goal = "",
+    sample: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A further delivery: no loss on either file, a gain on one.")
+    ] = None,
+    allow_loss: Annotated[
+        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Put a loss in scope; SOURCE.* is all of a source.")
+    ] = None,
+    proposer: Who = None,
+    pins: Pins = None,
+    settings: Settings = None,
+    reading: Reading = None,
+    edits: Edits = None,
+    worktree: Worktree = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Improve an adapter, by default on its top gap.
+
+    \b
+    Example:
+      ratchet fix acme --sample ~/deliveries/acme-march.csv
+    """
+    from ratchet import cycle
+    from ratchet.models.change import Target
+
+    workspace = here()
+    target = Target(action="fix", name=source, sample=sample and workspace.location(sample))
+    wishes = _wishes(pins, settings, reading, field, goal)
+    chosen = _proposer(workspace, source, proposer, edits, worktree, wishes)
+    change = cycle.run(workspace, target, chosen, scope_gate(workspace, target, yes), wishes, allow_loss or [])
+    conclude(workspace, change, as_json, offer=not yes)
+
+
+@app.command()
+def retire(source: Source, yes: Yes = False, as_json: Json = False) -> None:
+    """Remove a source and its adapter, through the gate.
+
+    \b
+    Example:
+      ratchet retire acme
+    """
+    from ratchet import reversals
+
+    _reverse(here(), *reversals.retirement(source), yes, as_json)
+
+
+@app.command()
+def undo(
+    receipt: Annotated[str, typer.Argument(metavar="RECEIPT", help="Or a source or prompt, for its last change.")],
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Take back an approved change, through the gate.
+
+    \b
+    Example:
+      ratchet undo 7c1e
+    """
+    from ratchet import reversals
+
+    workspace = here()
+    _reverse(workspace, *reversals.undoing(workspace, receipt), yes, as_json)
+
+
+def _reverse(
+    workspace: "Workspace", target: "Target", edits: "Proposal", losses: list[str], yes: bool, as_json: bool
+) -> None:
+    from ratchet import cycle
+    from ratchet.proposers.brief import Wishes
+    from ratchet.proposers.proposer import Ready
+
+    change = cycle.run(workspace, target, Ready(edits, "ratchet"), scope_gate(workspace, target, yes), Wishes(), losses)
+    conclude(workspace, change, as_json, offer=not yes)
+
+
+def _wishes(
+    pins: list[str] | None, settings: list[str] | None, reading: list[str] | None, only: str | None, goal: str
+) -> "Wishes":
+    from ratchet.proposers.brief import Wishes
+
+    wishes = Wishes(only=only, goal=goal)
+    for text in pins or []:
+        # A header may hold an equals sign; a field's name hardly will.
+        column, field = _split(text.rpartition("="), text, "--map COLUMN=FIELD")
+        wishes.pins.setdefault(column, []).extend([field] if field else [])
+    for text in settings or []:
+        option, value = _split(text.partition("="), text, "--set FIELD.KEY=VALUE")
+        field, key = _split(option.partition("."), text, "--set FIELD.KEY=VALUE")
+        wishes.settings.setdefault(field, {})[key] = value
+    wishes.read.update(_split(text.partition("="), text, "--read KEY=VALUE") for text in reading or [])
+    return wishes
+
+
+def _split(parts: tuple[str, str, str], text: str, form: str) -> tuple[str, str]:
+    if not parts[1]:
+        raise InputError(f"{form.split()[0]} {text} is not in the right form.", f"write it as {form}")
+    return parts[0], parts[2]
+
+
+def _proposer(
+    workspace: "Workspace", name: str, who: str | None, edits: Path | None, worktree: bool, wishes: "Wishes"
+) -> "Proposer":
+    from ratchet import submissions
+    from ratchet.config import load_config
+    from ratchet.proposers.proposer import Matcher, Ready
+
+    steered = who or wishes.pins or wishes.settings or wishes.read
+    if sum(map(bool, (steered, edits, worktree))) > 1:
+        raise InputError(
+            "--edits and --worktree each bring the whole change.",
+            "use neither with the other, --proposer, --map, --set or --read",
+        )
+    if edits:
+        return Ready(submissions.from_file(edits))
+    if worktree:
+        return Ready(submissions.from_worktree(workspace, name), "person")
+    load_config(workspace.repo.head())
+    return Matcher()

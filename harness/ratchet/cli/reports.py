@@ -1,0 +1,106 @@
+"""Commands that read sources or receipts, and change nothing in the workspace."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ratchet.cli.console import Json, here, report
+
+app = typer.Typer()
+
+AnySource = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By default, all of them.")]
+
+
+@app.command("eval")
+def evaluate(source: AnySource = None, as_json: Json = False) -> None:
+    """Score the adapters in the working tree.
+
+    \b
+    Example:
+      ratchet eval acme --json
+    """
+    from ratchet import scoring
+    from ratchet.review.scores import evaluation_screen
+
+    evaluation = scoring.score(here(), source)
+    report(evaluation, evaluation_screen(evaluation), as_json)
+
+
+@app.command()
+def gaps(source: AnySource = None, as_json: Json = False) -> None:
+    """List what is missing or failing, by records affected.
+
+    \b
+    Example:
+      ratchet gaps acme
+    """
+    from ratchet import scoring
+    from ratchet.review.scores import gaps_screen
+
+    found = scoring.gaps(here(), source)
+    report({"gaps": found}, gaps_screen(found), as_json)
+
+
+@app.command()
+def run(
+    source: Annotated[str, typer.Argument(metavar="SOURCE")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="Ends in .jsonl, .csv or .parquet.")],
+    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="A new delivery.")] = None,
+    rejects: Annotated[Path | None, typer.Option(metavar="FILE", help="List each value that failed.")] = None,
+    unapproved: Annotated[bool, typer.Option("--unapproved", help="Run an adapter that no receipt covers.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write canonical records from a source or a new delivery.
+
+    A delivery that no longer fits its adapter is exit 1, and an earlier output stays as it was.
+
+    \b
+    Example:
+      ratchet run acme acme-march.csv --output acme.parquet --rejects rejects.csv
+    """
+    from ratchet import production
+    from ratchet.review.scores import run_screen
+
+    workspace = here()
+    done = production.run(workspace, source, file and workspace.location(file), output, rejects, unapproved=unapproved)
+    report(done, run_screen(done), as_json)
+
+
+@app.command()
+def log(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="One source or prompt.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List every attempt, the newest first.
+
+    \b
+    Example:
+      ratchet log acme
+    """
+    from ratchet import history
+    from ratchet.review.history import log_screen
+
+    found = history.log(here(), name)
+    report(found, log_screen(found), as_json)
+
+
+@app.command()
+def show(
+    receipt: Annotated[str, typer.Argument(metavar="RECEIPT", help="The start of its id, or its path.")],
+    as_json: Json = False,
+) -> None:
+    """Show one attempt in full.
+
+    \b
+    Example:
+      ratchet show 7c1e
+    """
+    from ratchet import history
+    from ratchet.receipts import store
+    from ratchet.review.history import receipt_screen
+
+    workspace = here()
+    found = store.find(store.every(workspace), receipt)
+    lookups = history.look_up(workspace, found)
+    report({**dict(found), "traced_values": lookups}, receipt_screen(found, lookups), as_json)

@@ -1,0 +1,1 @@
+"""A sample workspace on invented data."""

@@ -1,0 +1,46 @@
+import os
+import shutil
+from unittest.mock import patch
+
+import pytest
+from hypothesis import settings
+
+from driver import CITY, COUNTRY, ID_AND_NAME, RATCHET, Space
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    """No test sees the developer's git settings, credentials or proxies. Yields what they had, for installing."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    path = f"{RATCHET.parent}{os.pathsep}{os.environ['PATH']}"
+    original = dict(os.environ)
+    clean = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+    with patch.dict(os.environ, clean, clear=True):
+        yield original
+
+
+@pytest.fixture(scope="session")
+def templates(clean_environment, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("templates")
+    Space.with_companies(folder / "space")
+    shutil.copytree(folder / "space", folder / "onboarded", symlinks=True)
+    Space(folder / "onboarded").onboard(ID_AND_NAME + COUNTRY + CITY)
+    return folder
+
+
+@pytest.fixture
+def space(templates, tmp_path):
+    """A workspace with the schema, `sources/acme.csv` and its gold."""
+    return Space(shutil.copytree(templates / "space", tmp_path / "workspace", symlinks=True))
+
+
+@pytest.fixture
+def onboarded(templates, tmp_path):
+    """The same, with an approved adapter for acme's id, name, country and city."""
+    return Space(shutil.copytree(templates / "onboarded", tmp_path / "workspace", symlinks=True))

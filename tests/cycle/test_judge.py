@@ -1,0 +1,102 @@
+"""Each reason to refuse, beside a change that passes."""
+
+import pytest
+
+from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
+
+DROP_NULLS = [(ADAPTER, CITY, rule("city", "Attribute_4", nulls=["null"]))]
+
+
+@pytest.mark.parametrize(
+    "rules", ["[fields.founded\n", rule("founded", "Attribute_6", "dat"), rule("age", "Attribute_6")]
+)
+def test_an_edit_that_leaves_no_valid_adapter_is_a_bad_edit(onboarded, rules):
+    refused = onboarded.add(rules)
+    assert (refused.code, refused.reasons, refused.json["after"]) == (1, {"bad-edit"}, None)
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        ({"input": "1921-01-01", "output": "1921-01-02"}, "does not replay"),
+        ({"input": "1521-01-01", "output": "1521-01-01"}, "not in the column"),
+        ({"input": "1921-01-01", "error": "ValueError"}, "is an error"),
+    ],
+)
+def test_a_trace_row_that_is_sent_is_checked(onboarded, row, said):
+    refused = onboarded.add(FOUNDED, trace=[{"field": "founded", **row}])
+    assert refused.reasons == {"bad-trace"}
+    assert said in refused.text
+
+
+def test_a_true_trace_passes_and_cannot_save_a_dead_mapping(onboarded):
+    trace = [{"field": "founded", "input": "1921-01-01", "output": "1921-01-01"}]
+    assert onboarded.add(DEAD_FOUNDED, trace=trace).reasons == {"bad-trace", "dead-mapping"}
+    assert onboarded.add(FOUNDED, trace=trace).code == 0
+
+
+def test_a_column_that_is_not_there_is_a_dead_mapping(onboarded):
+    refused = onboarded.add(rule("founded", "Founded", "date"))
+    assert refused.reasons == {"dead-mapping"}
+    assert "does not have" in refused.text
+
+
+def test_a_gain_does_not_pay_for_a_loss(onboarded):
+    refused = onboarded.propose("fix", "acme", edits=[(ADAPTER, CITY, FOUNDED)])
+    assert [(one["code"], one["field"]) for one in refused.json["reasons"]] == [("regression", "city")]
+
+
+def test_a_wrong_column_that_yields_as_much_loses_a_gold_score(onboarded):
+    refused = onboarded.propose("fix", "acme", edits=[(ADAPTER, "Attribute_4", "Attribute_2")])
+    assert refused.reasons == {"regression"}
+    assert "schema_f1 falls" in refused.text
+
+
+def test_a_comment_is_no_progress(onboarded):
+    assert onboarded.add("# Tidier.\n").reasons == {"no-progress"}
+
+
+def test_a_correction_that_changes_only_values_goes_to_the_gate_with_them(onboarded):
+    onboarded.propose("fix", "acme", edits=[(ADAPTER, CITY, rule("city", "Attribute_4", case="upper"))]).ok()
+    review = onboarded.ratchet("review").text
+    assert "600 values changed and 0 lost" in review
+    assert 'gave "Halifax", now "HALIFAX"' in review
+
+
+def test_a_loss_needs_both_the_scope_and_a_waiver_with_a_reason(onboarded):
+    assert onboarded.propose("fix", "acme", edits=DROP_NULLS).reasons == {"regression"}
+    assert onboarded.propose("fix", "acme", "--allow-loss", "acme.name", edits=DROP_NULLS).reasons == {"regression"}
+    assert onboarded.propose("fix", "acme", "--allow-loss", "acme.town", edits=DROP_NULLS).code == 2
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.city", edits=DROP_NULLS).ok()
+    assert onboarded.ratchet("approve").code == 1
+    assert onboarded.ratchet("approve", "--waive", "acme.city").code == 2
+    assert onboarded.ratchet("approve", "--waive", "acme.name", "--reason", "Junk").code == 2
+    receipt = onboarded.receipt(onboarded.approve("--waive", "acme.city", "--reason", "Junk"))
+    assert receipt["scope"]["allow_loss"] == ["acme.city"]
+    assert receipt["decision"]["reason"] == "Junk"
+    assert [(one["field"], one["before"], one["after"]) for one in receipt["decision"]["waived"]] == [
+        ("city", 600, 554)
+    ]
+
+
+def test_a_receipt_names_the_gap_that_the_change_answers(onboarded):
+    onboarded.add(rule("employees", "Attribute_5", "integer")).ok()
+    gap = onboarded.receipt(onboarded.approve())["gap"]
+    assert (gap["kind"], gap["column"], gap["records"]) == ("unused-column", "Attribute_5", 600)
+
+
+def test_gold_comes_from_the_last_commit(onboarded):
+    onboarded.replace("gold/acme.json", '"Attribute_4": "city"', '"Attribute_2": "city"')
+    refused = onboarded.propose("fix", "acme", edits=[(ADAPTER, "Attribute_4", "Attribute_2")])
+    assert refused.reasons == {"regression"}
+    assert "will not see your changes to gold/acme.json" in refused.err
+
+
+def test_a_source_that_cannot_be_scored_fails_the_cycle(onboarded):
+    other = onboarded.outside / "other.csv"
+    other.write_text(onboarded.read("sources/acme.csv"))
+    onboarded.onboard(ID_AND_NAME, "other", other)
+    other.unlink()
+    stopped = onboarded.add(FOUNDED)
+    assert stopped.code == 2
+    assert "Source other" in stopped.err
