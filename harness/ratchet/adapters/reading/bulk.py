@@ -10,11 +10,12 @@ import polars as pl
 
 from ratchet.adapters.reading import limits
 from ratchet.adapters.reading.dialect import Dialect
+from ratchet.adapters.reading.footer import SUBTOTAL, SUBTOTAL_STARTS
 from ratchet.adapters.reading.grid import Grid
 
 CR, LF = b"\r\n"
-# A cell that sorts below this is empty or begins with an ASCII space of some kind.
-FIRST_VISIBLE = "!"
+# A cell that sorts between these begins with a visible ASCII character, so it is not blank.
+FIRST_VISIBLE, LAST_VISIBLE = "!", "\x7f"
 
 
 class Parsed(NamedTuple):
@@ -31,7 +32,7 @@ def parse(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) ->
         return None
     lines, syntax = marks
     # Every byte is in a cell, ends one, or is a quote or CR. A short row or a blank line upsets the sum.
-    in_cells = [cells.str.len_bytes().sum() for cells in frame]
+    in_cells = frame.select(pl.all().str.len_bytes().sum()).row(0)
     if sum(in_cells) + frame.height * grid.span + syntax != len(piece) or any(in_cells[grid.width :]):
         return None
     if lines != frame.height:
@@ -51,7 +52,9 @@ def project(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]
     frame = _scan(piece, dialect, grid, sorted({0, *positions, grid.span - 1}))
     if frame is None or _has_other_rows(frame, grid):
         return None
-    lines = pl.scan_lines(piece).select(pl.len()).collect().item()
+    # A bare count parses no cells, which makes it the quickest way to count lines without loading numpy.
+    unquoted = pl.scan_csv(piece, has_header=False, schema={"0": pl.String}, quote_char=None)
+    lines = unquoted.select(pl.len()).collect().item()
     last = piece[piece.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace")
     return Parsed(frame, lines) if lines == frame.height and not dialect.head(last)[1] else None
 
@@ -111,11 +114,11 @@ def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) 
 
 
 def _has_other_rows(frame: pl.DataFrame, grid: Grid) -> bool:
-    """Whether a row is blank or the header again, as far as these columns show."""
+    """Whether a row is blank, a subtotal or the header again, as far as these columns show."""
     first = pl.first()
-    # Only a cell that begins with neither a visible ASCII character nor a letter can be all spaces.
-    odd = (first < FIRST_VISIBLE) | (first > "\x7f") | first.is_null() | (first == grid.headers[0])
+    odd = (first < FIRST_VISIBLE) | (first > LAST_VISIBLE) | first.is_null() | (first == grid.headers[0])
+    odd |= pl.any_horizontal(first.str.starts_with(start) for start in SUBTOTAL_STARTS)
     if not (rows := frame.lazy().filter(odd).collect()).height:
         return False
     blank = pl.all_horizontal(pl.all().fill_null("").str.contains(r"^[\s\x1c-\x1f]*$"))
-    return bool(rows.select((blank | first.is_in(grid.first_headers)).any()).item())
+    return bool(rows.select((blank | first.is_in(grid.first_headers) | first.str.contains(SUBTOTAL)).any()).item())

@@ -65,7 +65,7 @@ class DelimitedTable(Table):
         self._dialect = dialect = pinned(head, layout, suffix)
         rows, fault = dialect.head(head, None)
         _check_dialect(path.name, head, rows, dialect, layout, wanted)
-        if fault and len(rows) < HEAD_LINES and len(head) < HEAD_BYTES / 2:
+        if fault and (len(head) < HEAD_BYTES / 2 or not any(row.filled for row in rows)):
             list(dialect.rows(path.name, lines_of(head), 1))  # Names the fault, which may be hiding the header.
         rows = [unwrap(row) for row in rows] if '="' in head else rows
         self._stated = bool(SEP_LINE.match(head))

@@ -16,6 +16,8 @@ from ratchet.errors import AmbiguityError, InputError
 DELIMITERS = "\t;|,"
 NO_DELIMITER = "\ud800"  # Decoded text never holds a lone surrogate.
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
+DECIMAL_LIST = re.compile(r"[^,;|\t\r\n]+[\r\n]+-?[\d.]+,\d+(?:[\r\n]+-?[\d.]+(?:,\d+)?)*\s*")
+"""One header over numbers with a decimal comma, which is then no delimiter."""
 FORMULA = re.compile(r'="([^"]*)"')
 
 
@@ -65,7 +67,9 @@ class Dialect:
     def is_merged(self, row: Row) -> bool:
         """Whether each line of this row would be a whole record, were a stray quote not joining them."""
         lines = [line for line in lines_of(self.delimiter.join(row.cells)) if line.strip()]
-        return len(lines) > 1 and all(line.count(self.delimiter) == len(row.cells) - 1 for line in lines)
+        widths = [line.count(self.delimiter) + 1 for line in lines]
+        # The first may seem wider: its quote was opened because that cell holds a delimiter.
+        return len(lines) > 1 and widths[0] >= len(row.cells) and set(widths[1:]) == {len(row.cells)}
 
 
 def lines_of(text: str) -> list[str]:
@@ -116,6 +120,8 @@ def sniff(name: str, text: str, layout: Layout, suffix: str) -> Dialect:
     """The dialect that splits the first rows most evenly, among those that `layout` leaves open."""
     usual = pinned(text, layout, suffix)
     open_choice = layout.delimiter is None and not SEP_LINE.match(text)
+    if open_choice and DECIMAL_LIST.fullmatch(text):
+        return replace(usual, delimiter="")
     delimiters = [mark for mark in DELIMITERS if mark in text and mark not in (usual.quote, usual.escape)]
     scores = {}
     for delimiter in delimiters if open_choice and delimiters else [usual.delimiter]:

@@ -12,8 +12,11 @@ WORDS = (
     r"(grand |sub-? ?|overall )?(totals?|totale|totaal|totalt|totales|total g[eé]n[eé]ral|sum|summe|summa|suma|somme"
     r"|gesamt(summe|ergebnis)?|insgesamt|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|総計|합계)"
 )
-TOTAL = re.compile(rf"\W*{WORDS}\W*(\(.*\))?", re.IGNORECASE)
-BEGINS_AS_TOTAL = re.compile(rf"{WORDS}\b", re.IGNORECASE)
+TOTAL = re.compile(rf"\W*{WORDS}\b\W*(\(.*\))?", re.IGNORECASE)
+SUBTOTAL_STARTS = ("Sub", "SUB")
+SUBTOTAL = r"S(ub|UB)(?i:[- ]?totals?):? *"
+FIGURE = re.compile(r"\D{0,4}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,4}")
+DASHES = " -–—"
 NOTE = re.compile(
     r"[#*©†]|```|--|[\w ]{2,30}:(\s|$)|\(?\d[\d,]* (rows?|records?)\b"
     r"|(end of|(generated|exported|printed|created) (on|at|by|from|\d)|page \d|copyright\b)",
@@ -30,7 +33,7 @@ def split_footer(name: str, rows: Sequence[Row], width: int, layout: Layout, *, 
         # Most rows are ruled out here, before the rows above them are gathered.
         if not foot and not (_is_sparse(row, width) or _may_total(row)):
             continue
-        above = [rows[index] for index in used[:place] if index not in foot]
+        above = [rows[index] for index in used[:place] if index not in foot and not is_subtotal(rows[index])]
         apart = bool(foot) or (used[place] > used[place - 1] + 1 and len(used) > 0.6 * used[-1])
         last = place == len(used) - 1 or all(_is_sparse(rows[n], width) or _may_total(rows[n]) for n in used[place:])
         if last and _is_total(name, row, above, layout, whole):
@@ -60,12 +63,17 @@ def _is_note(row: Row, above: Sequence[Row], width: int, apart: bool) -> bool:
     return len(text.split()) > (longest + 1 if apart else 2 * longest + 1)
 
 
-def _figures(row: Row) -> dict[int, str]:
-    return {position: cell for position, cell in enumerate(row.cells) if kind(cell) in ("number", "year")}
+def _is_figure(cell: str) -> bool:
+    return kind(cell) != "date" and bool(FIGURE.fullmatch(cell.strip()))
 
 
 def _words(row: Row) -> list[str]:
-    return [cell for cell in row.filled if kind(cell) not in ("number", "year") and cell.strip("-–—")]
+    return [cell for cell in row.filled if cell.strip(DASHES) and (TOTAL.match(cell) or not _is_figure(cell))]
+
+
+def is_subtotal(row: Row) -> bool:
+    """Nothing else is named so, which is why it may be anywhere in the table."""
+    return bool(re.fullmatch(SUBTOTAL, row.cells[0])) and _may_total(row)
 
 
 def _may_total(row: Row) -> bool:
@@ -79,21 +87,25 @@ def _may_total(row: Row) -> bool:
 def _is_total(name: str, row: Row, above: Sequence[Row], layout: Layout, whole: bool) -> bool:
     if layout.total == "keep" or not _may_total(row):
         return False
-    figures = {position: (cell, column(above, position)) for position, cell in _figures(row).items()}
-    sums = [whole and _adds_up(cell, cells) for cell, cells in figures.values()]
+    figures = [(cell, column(above, position)) for position, cell in enumerate(row.cells) if _is_figure(cell)]
+    sums = [whole and _adds_up(cell, cells) for cell, cells in figures]
     recent = above[-100:]
-    gaps = any(
-        not "".join(row.cells[position : position + 1]).strip(" -–—") and len(column(recent, position)) == len(recent)
+    gaps = sum(
+        not "".join(row.cells[position : position + 1]).strip(DASHES) and len(column(recent, position)) == len(recent)
         for position in range(len(recent[-1].cells))
     )
-    if not any(map(TOTAL.fullmatch, _words(row))):
-        labelled = all(map(BEGINS_AS_TOTAL.match, _words(row)))
-        return labelled and gaps and len(above) > 1 and bool(sums) and all(sums)
-    small = all(_is_exceeded(cell, cells) for cell, cells in figures.values())
-    if any(sums) or (gaps and not (figures and small)):
-        return True
-    if small and not gaps:
+    words = _words(row)
+    if words and TOTAL.fullmatch(words[0]):
+        small = all(_is_exceeded(cell, cells) for cell, cells in figures)
+        if any(sums) or gaps > 1 or (gaps and not (figures and (whole or small))):
+            return True
+        if small and not gaps:
+            return False
+    elif not (gaps and len(above) > 1 and sums and all(sums)):
         return False
+    elif not words:
+        return True
+    # What is left is a "Total" that does not add up, or a "Total Tools" that does.
     if layout.total == "skip":
         return True
     raise AmbiguityError(

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import polars as pl
 
 from ratchet.adapters.reading import limits
-from ratchet.adapters.reading.footer import split_footer
+from ratchet.adapters.reading.footer import SUBTOTAL_STARTS, is_subtotal, split_footer
 from ratchet.adapters.reading.header import Row, column, is_units, locate
 from ratchet.adapters.reading.options import Layout
 from ratchet.adapters.reading.table import LoadedTable, Skipped, Table, Wanted, text_frame
@@ -74,6 +74,8 @@ class Grid:
                 tally.add(foot[index], line)
             elif cells[0] in self.first_headers and cells[1 : self.width] == self.headers[1:]:
                 tally.add("repeated headers", line)
+            elif cells[0].startswith(SUBTOTAL_STARTS) and self.layout.total != "keep" and is_subtotal(Row(line, cells)):
+                tally.add("subtotal rows", line)
             elif len(cells) == self.width:
                 kept.append(cells)
             elif len(cells) < self.width and cells[0].startswith("# "):

@@ -100,7 +100,8 @@ def _likely(rows: Sequence[Row]) -> tuple[int, int | None]:
         apart = not counts[index - 1]
         unlike, like = _contrast(rows, index)
         wider = counts[index] > max(counts[best:index]) and widest > 1
-        if wider and (apart or unlike > like or len(rows[index].cells) > len(rows[best].cells)):
+        keyed = rows[best].filled[0].endswith(":") and not rows[index].filled[0].endswith(":") and unlike > like
+        if keyed or (wider and (apart or unlike > like or len(rows[index].cells) > len(rows[best].cells))):
             best = index
         elif apart and counts[index] >= counts[best] and all(counts[best : index - 1]):
             if _is_caption(rows[best]) and (unlike > like or not _is_record(rows, best)):

@@ -5,22 +5,30 @@ from pathlib import Path
 
 import polars as pl
 
-from ratchet.adapters.reading import text
+from ratchet.adapters.reading import limits, text
 from ratchet.adapters.reading.json_document import parse_json
-from ratchet.adapters.reading.nested import Record, Slot, columns_of, flatten, note_slots, record_frame
+from ratchet.adapters.reading.json_shape import Shape
+from ratchet.adapters.reading.nested import Pairs, Slot, columns_of, flatten, note_slots, record_frame
 from ratchet.adapters.reading.options import Layout
 from ratchet.adapters.reading.table import Table, Wanted
 from ratchet.errors import InputError
 
 PIECE_BYTES = 1 << 22
+LESSON_LINES = 100
 
 
 class JsonLinesTable(Table):
     def __init__(self, path: Path, layout: Layout, wanted: Wanted) -> None:
-        self._path, self._encoding = path, layout.encoding
+        self._path, self._encoding, self._shape = path, layout.encoding, Shape()
         seen: dict[Slot, bool] = {}
         for lines, _ in self._lines():
-            note_slots(path.name, seen, self._parse(lines))
+            # The first few new lines teach the shape, which then accounts for most of the others.
+            new = self._unusual(lines)
+            for pairs in self._parse(new[:LESSON_LINES]):
+                note_slots(path.name, seen, [flatten(path.name, pairs)])
+                self._shape.learn(pairs)
+            others = self._parse(self._unusual(new[LESSON_LINES:]))
+            note_slots(path.name, seen, (flatten(path.name, pairs) for pairs in others))
         self._slots = columns_of(seen)
         super().__init__(path.name, [key for key, _ in self._slots], typed=True)
 
@@ -34,14 +42,31 @@ class JsonLinesTable(Table):
             yield frame.filter(pl.col("text") != ""), progress
             first += len(lines)
 
-    def _parse(self, lines: pl.DataFrame) -> Iterator[Record]:
+    def _unusual(self, lines: pl.DataFrame) -> pl.DataFrame:
+        return lines.filter(~self._shape.matches(lines["text"])) if lines.height else lines
+
+    def _parse(self, lines: pl.DataFrame) -> Iterator[Pairs]:
         name = self._path.name
         for number, line in lines.iter_rows():
             if not isinstance(pairs := parse_json(name, line, number), tuple):
                 raise InputError(f"Line {number} of {name} is not an object, so it is no record.", "correct that line")
-            yield flatten(name, pairs)
+            yield pairs
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
         for lines, progress in self._lines():
             self.progress = progress
-            yield record_frame(self.name, list(self._parse(lines)), self._slots)
+            usual = self._shape.matches(lines["text"]) & (lines["text"].str.len_bytes() <= limits.CELL_CHARACTERS)
+            try:
+                parts = [self._in_bulk(lines.filter(usual))] if usual.any() and self._slots else []
+            except pl.exceptions.PolarsError:
+                parts = []
+            odd = lines.filter(~usual) if parts else lines
+            records = [flatten(self.name, pairs) for pairs in self._parse(odd)]
+            parts.append(record_frame(self.name, records, self._slots).with_columns(odd["number"]))
+            yield pl.concat(parts).sort("number") if records else parts[0]
+
+    def _in_bulk(self, lines: pl.DataFrame) -> pl.DataFrame:
+        cells = self._shape.read(lines["text"])
+        blank = pl.repeat(None, lines.height, dtype=pl.String, eager=True)
+        columns = {str(n): blank if again else cells.get(path, blank) for n, (path, again) in enumerate(self._slots)}
+        return pl.DataFrame(columns).with_columns(lines["number"])

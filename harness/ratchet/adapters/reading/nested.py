@@ -38,10 +38,10 @@ def flatten(name: str, pairs: Pairs, record: Record | None = None, prefix: str =
 def json_text(name: str, value: Any, depth: int) -> str:
     limits.check_nesting(name, depth)
     if isinstance(value, list):
-        return f"[{','.join(json_text(name, item, depth + 1) for item in value)}]"
+        return f"[{', '.join(json_text(name, item, depth + 1) for item in value)}]"
     if isinstance(value, tuple):
-        members = (f"{json_text(name, key, depth)}:{json_text(name, item, depth + 1)}" for key, item in value)
-        return f"{{{','.join(members)}}}"
+        members = (f"{json_text(name, key, depth)}: {json_text(name, item, depth + 1)}" for key, item in value)
+        return f"{{{', '.join(members)}}}"
     return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
 
 

@@ -12,17 +12,24 @@ from ratchet.errors import DriftError
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+WESTERN_FAVOUR = 2
+"""Windows-1252 is what Excel writes in western Europe and the Americas, and few accents cannot tell it from 1250."""
+SURE = 0.05
 EVIDENCE_BYTES = 1 << 18
 PADDING = b"\0\x1a"
 
 
 def name_encoding(path: Path) -> str:
+    return _guess(_evidence(path))[0]
+
+
+def _guess(data: bytes) -> tuple[str, float]:
     import chardet
 
-    data = _evidence(path)
-    named = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
-    name = codecs.lookup(named or "utf-8").name
-    return "utf-8" if name in ("ascii", "utf-8-sig") else name
+    answers = chardet.detect_all(data, ignore_threshold=True, max_bytes=len(data), include_encodings=ENCODINGS)
+    named = [(codecs.lookup(answer["encoding"] or "utf-8").name, answer["confidence"]) for answer in answers]
+    name, confidence = max(named, key=lambda pair: pair[1] * (WESTERN_FAVOUR if pair[0] == "cp1252" else 1))
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name, confidence
 
 
 def is_unicode(encoding: str) -> bool:
@@ -61,6 +68,9 @@ def check_encoding(path: Path, layout: Layout, *, thorough: bool) -> None:
         if in_utf8 and not is_unicode(name):
             raise _other_encoding(f"{path.name} holds UTF-8 text, which would be garbled as {layout.encoding}.")
         fits = in_utf8 == is_unicode(name)
+        if fits and layout.guessed:
+            other, confidence = _guess(data)
+            fits = confidence < SURE or data.decode(other, "replace") == data.decode(name, "replace")
     if not fits:
         raise _other_encoding(f"{path.name} is not in the encoding {layout.encoding}.")
 

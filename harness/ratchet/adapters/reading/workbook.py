@@ -4,6 +4,7 @@ import io
 import shlex
 import zipfile
 from datetime import date, time, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 from ratchet.adapters.reading import limits
@@ -56,7 +57,7 @@ def _sheets(path: Path, name: str | None) -> dict[str, list[list[str]]]:
         if zipfile.is_zipfile(data):
             limits.check_whole(path.name, sum(part.file_size for part in zipfile.ZipFile(data).infolist()))
         data.seek(0)
-        book = CalamineWorkbook.from_filelike(data)
+        book = CalamineWorkbook.from_filelike(data, load_merged_cells=False)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if name is None:
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -64,7 +65,7 @@ def _sheets(path: Path, name: str | None) -> dict[str, list[list[str]]]:
             raise DriftError(f"{path.name} has no sheet {name!r}, only {', '.join(map(repr, book.sheet_names))}.")
         cells = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False, preserve_errors=True) for n in names}
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise damaged(path.name, "workbook, or one with a password", error) from None
+        raise damaged(path.name, "workbook, or one that is too large or has a password", error) from None
     return {sheet: [list(map(_text, row)) for row in rows] for sheet, rows in cells.items() if rows}
 
 
@@ -74,9 +75,9 @@ def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, float | int):
-        # A spreadsheet keeps 15 digits. Beyond them lies binary noise, or the zeros of an id that it has damaged,
-        # which the exponent gives away.
-        return f"{cell:.{EXACT_DIGITS}g}"
+        # A spreadsheet turns the digits after the 15th into zeros. The exponent gives away an id so damaged.
+        exact = abs(cell) < 10**EXACT_DIGITS
+        return repr(cell).removesuffix(".0") if exact else f"{Decimal(repr(cell)).normalize():e}"
     if isinstance(cell, date | time):
         return cell.isoformat()
     if isinstance(cell, timedelta):
