@@ -57,13 +57,14 @@ def _sheets(path: Path, name: str | None) -> dict[str, list[list[str]]]:
         if zipfile.is_zipfile(data):
             limits.check_whole(path.name, sum(part.file_size for part in zipfile.ZipFile(data).infolist()))
         data.seek(0)
-        book = CalamineWorkbook.from_filelike(data, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(data)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if name is None:
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         elif not (names := [sheet.name for sheet in sheets if fold(sheet.name) == fold(name)]):
             raise DriftError(f"{path.name} has no sheet {name!r}, only {', '.join(map(repr, book.sheet_names))}.")
-        cells = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False, preserve_errors=True) for n in names}
+        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+        cells = {name: sheet.to_python(skip_empty_area=False, preserve_errors=True) for name, sheet in loaded.items()}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise damaged(path.name, "workbook, or one that is too large or has a password", error) from None
     return {sheet: [list(map(_text, row)) for row in rows] for sheet, rows in cells.items() if rows}
