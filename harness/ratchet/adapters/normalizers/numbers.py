@@ -25,6 +25,9 @@ MAGNITUDES = {
     **{"lakh": 5, "crore": 7},
 }
 _PLAIN = str.maketrans(dict.fromkeys("\xa0\u202f\u2009", " ") | dict.fromkeys("−–‐‑", "-") | {"’": "'"})
+_PLAIN |= {
+    ord(wide): plain for wide, plain in zip("０１２３４５６７８９．，＋－％（）", "0123456789.,+-%()", strict=True)
+}
 _PARTS = re.compile(
     r"(?P<before>[^0-9]{0,12}?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?![-0-9]))?)"
     r"(?:[eE](?P<exponent>[+-]?0{0,9}[0-9]{1,3}))?(?P<after>(?:[^0-9]{1,24}(?:(?<=[a-z])[23])?)?)"

@@ -8,7 +8,7 @@ from ratchet.adapters.normalizers.formats import OFFSET
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
 
-_NINES = str.maketrans("0123456789", "9" * 10)
+_NINES = str.maketrans("0123456789０１２３４５６７８９", "9" * 20)
 _ISO = re.compile(rf"9999-99-99[T ]99:99(?::99(?:[.,]9{{1,9}})?)?(?: ?{OFFSET})?")
 _CLOCK = re.compile(rf"(?<!9)99?:99(:99(?:[.,]9+)?)?(\s*[ap]\.?m\.?)?(\s*{OFFSET}(?!9))?", re.IGNORECASE)
 _TOKEN = re.compile(r"(9+)(?:st|nd|rd|th|er|º)?|([^\W\d_]+)\.?|(\s+|.)", re.DOTALL)
