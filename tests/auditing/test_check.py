@@ -1,0 +1,97 @@
+import pytest
+
+from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
+
+NO_NULLS = rule("city", "Attribute_4", nulls=["null"])
+
+
+@pytest.fixture
+def branch(onboarded):
+    onboarded.git("switch", "-c", "work")
+    return onboarded
+
+
+def reasons(space, *args):
+    checked = space.ratchet("check", *args, "--json")
+    assert checked.code == bool(checked.json["reasons"])
+    return [(reason["code"], reason.get("field")) for reason in checked.json["reasons"]]
+
+
+@pytest.mark.parametrize("args", [[], ["--base", "main"]])
+def test_a_gain_passes_and_a_loss_fails(branch, args):
+    branch.write(ADAPTER, branch.read(ADAPTER) + FOUNDED)
+    assert reasons(branch, *args) == []
+    branch.replace(ADAPTER, CITY, NO_NULLS)
+    branch.commit("By hand")
+    assert reasons(branch, *args) == [("regression", "city")]
+
+
+def test_a_branch_cannot_weaken_its_own_evidence(branch):
+    branch.replace(ADAPTER, "Attribute_4", "Attribute_2")
+    branch.replace("gold/acme.json", '"Attribute_4": "city"', '"Attribute_2": "city"')
+    branch.commit("Move the goal")
+    assert reasons(branch, "--base", "main") == [("regression", "city")]
+
+
+def test_a_branch_cannot_point_at_an_easier_file(branch):
+    branch.write("easy.csv", branch.read("sources/acme.csv").replace(",null,", ",Lyon,"))
+    branch.replace("ratchet.toml", "sources/acme.csv", "easy.csv")
+    branch.replace(ADAPTER, CITY, NO_NULLS)
+    assert reasons(branch, "--base", "main") == [("regression", "city")]
+
+
+def test_a_waiver_covers_its_own_loss_and_no_further_one(branch):
+    branch.propose("fix", "acme", "--allow-loss", "acme.city", edits=[(ADAPTER, CITY, NO_NULLS)]).ok()
+    branch.approve("--waive", "acme.city", "--reason", "Junk")
+    assert reasons(branch, "--base", "main") == []
+    branch.ratchet("check", "--base", "main", "--markdown", summary := branch.outside / "summary.md").ok()
+    assert "| acme | city | 600 | 554 |" in summary.read_text()
+    branch.replace(ADAPTER, '["null"]', '["null", "Osaka"]')
+    assert reasons(branch, "--base", "main") == [("regression", "city")]
+
+
+def test_a_source_that_the_branch_adds_is_scored(branch):
+    branch.onboard(ID_AND_NAME, "other")
+    assert branch.ratchet("check", "--base", "main", "--json").ok().json["after"]["sources"]["other"]["records"] == 600
+    branch.write("adapters/other.toml", ID_AND_NAME + DEAD_FOUNDED)
+    assert reasons(branch, "--base", "main") == [("dead-mapping", "founded")]
+
+
+@pytest.mark.parametrize("args", [[], ["--base", "main"]])
+def test_a_source_removed_without_a_receipt_fails(branch, args):
+    branch.write("ratchet.toml", 'schema = "schema.json"\n')
+    assert reasons(branch, *args) == [("regression", None)]
+
+
+def test_missing_data_is_no_pass(branch):
+    (branch.root / "sources/acme.csv").unlink()
+    assert branch.ratchet("check", "--base", "main").code == 2
+
+
+def test_retiring_goes_through_the_gate_and_can_be_undone(branch):
+    adapter = branch.read(ADAPTER)
+    branch.ratchet("retire", "acme", "--yes").ok()
+    assert branch.ratchet("approve").code == 1
+    retired = branch.approve("--waive", "acme.*", "--reason", "The contract has ended")
+    assert "acme" not in branch.read("ratchet.toml") + branch.git("ls-files", "adapters")
+    assert reasons(branch, "--base", "main") == reasons(branch) == []
+    branch.ratchet("undo", retired, "--yes").ok()
+    assert branch.receipt(branch.approve())["revises"] == retired
+    assert branch.read(ADAPTER) == adapter
+    for command in ("audit", "verify", "eval"):
+        assert "acme" in branch.ratchet(command).ok().out or command == "verify"
+
+
+def test_a_source_whose_file_is_gone_can_be_retired(branch):
+    (branch.root / "sources/acme.csv").unlink()
+    branch.ratchet("retire", "acme", "--yes").ok()
+    branch.approve()
+    assert reasons(branch, "--base", "main") == []
+    branch.ratchet("audit").ok()
+
+
+def test_only_the_last_change_to_a_file_can_be_undone(branch):
+    [first] = branch.git("ls-files", "receipts").split()
+    branch.add(FOUNDED).ok()
+    branch.approve()
+    assert "undo the later changes first" in branch.ratchet("undo", first, "--yes").err
