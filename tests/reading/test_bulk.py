@@ -21,7 +21,6 @@ FOOT = "end,of,file\n" * 4
 def small_pieces(monkeypatch):
     for name, value in {
         "PIECE_BYTES": 120,
-        "SMALL_BYTES": 0,
         "HEAD_BYTES": 16,
         "HEAD_LINES": 3,
         "FOOT_LINES": 2,

@@ -14,6 +14,8 @@ from ratchet.adapters.reading.footer import SUBTOTAL, SUBTOTAL_STARTS
 from ratchet.adapters.reading.grid import Grid
 
 CR, LF = b"\r\n"
+PART_BYTES = 1 << 19
+"""Masks of this size stay in the processor's cache."""
 # A cell that sorts between these begins with a visible ASCII character, so it is not blank.
 FIRST_VISIBLE, LAST_VISIBLE = "!", "\x7f"
 
@@ -78,11 +80,16 @@ def _count_marks(piece: bytes, dialect: Dialect) -> tuple[int, int] | None:
     import numpy as np
 
     data = np.frombuffer(piece, np.uint8)
+    parts = [(start, data[start : start + PART_BYTES]) for start in range(0, len(data), PART_BYTES)]
+
+    def places(byte: int) -> "np.typing.NDArray[np.intp]":
+        return np.concatenate([np.flatnonzero(part == byte) + start for start, part in parts])
+
     quotes = np.empty(0, np.intp)
     syntax = 0
     if dialect.quote and dialect.quote.encode() in piece:
         quote = ord(dialect.quote)
-        quotes = np.flatnonzero(data == quote)
+        quotes = places(quote)
         borders = np.zeros(256, np.bool_)
         borders[[ord(dialect.delimiter), quote, CR, LF]] = True
         # Before the first byte comes the last, which is a line end.
@@ -91,11 +98,11 @@ def _count_marks(piece: bytes, dialect: Dialect) -> tuple[int, int] | None:
             return None
         syntax = len(quotes) - int(np.count_nonzero(before == quote))
     if b"\r" in piece:
-        returns = np.flatnonzero(data == CR)
+        returns = places(CR)
         if (data[returns + 1] != LF).any():
             return None
         syntax += int(np.count_nonzero(np.searchsorted(quotes, returns) % 2 == 0))
-    return int(np.count_nonzero(data == LF)), syntax
+    return sum(int(np.count_nonzero(part == LF)) for _, part in parts), syntax
 
 
 def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) -> pl.DataFrame | None:
@@ -117,7 +124,8 @@ def _has_other_rows(frame: pl.DataFrame, grid: Grid) -> bool:
     """Whether a row is blank, a subtotal or the header again, as far as these columns show."""
     first = pl.first()
     odd = (first < FIRST_VISIBLE) | (first > LAST_VISIBLE) | first.is_null() | (first == grid.headers[0])
-    odd |= pl.any_horizontal(first.str.starts_with(start) for start in SUBTOTAL_STARTS)
+    # Two comparisons cost less than a search for each way in which a subtotal begins.
+    odd |= (first >= min(SUBTOTAL_STARTS)) & (first < max(SUBTOTAL_STARTS) + LAST_VISIBLE)
     if not (rows := frame.lazy().filter(odd).collect()).height:
         return False
     blank = pl.all_horizontal(pl.all().fill_null("").str.contains(r"^[\s\x1c-\x1f]*$"))

@@ -22,8 +22,6 @@ from ratchet.errors import AmbiguityError, DriftError, InputError
 
 HEAD_BYTES = 1 << 16
 PIECE_BYTES = 1 << 22
-SMALL_BYTES = 1 << 19
-"""Up to this size, the strict parser is done before the bulk one has loaded its libraries."""
 HEAD_LINES = 60
 FOOT_LINES = 4 * FOOT_ROWS
 WORKERS = 2
@@ -104,10 +102,10 @@ class DelimitedTable(Table):
         """The head and the foot are pieces of their own, so that the strict parser has little else to read."""
 
         def end(rest: bytes, block: bytes) -> int:
-            small = not rest and len(block) < SMALL_BYTES
-            return 0 if small else self._between_records(rest, block, _lines_from_end(block, FOOT_LINES))
+            return self._between_records(rest, block, _lines_from_end(block, FOOT_LINES))
 
-        for number, piece in enumerate(text.pieces(self._path, self._layout.encoding, PIECE_BYTES, end)):
+        pieces = text.pieces(self._path, self._layout.encoding, PIECE_BYTES, end, peek=not self._has_breaks)
+        for number, piece in enumerate(pieces):
             if number or piece.last:
                 yield piece
             else:
@@ -178,7 +176,7 @@ def _lines_from_end(data: bytes, count: int) -> int:
     end = len(data)
     while end and not data[max(0, end - 256) : end].strip(b' ,;|"\t\r\n' + text.PADDING):
         end = max(0, end - 256)
-    mark = b"\n" if data.rfind(b"\n", 0, end) >= 0 else b"\r"
+    mark = b"\n" if b"\n" in data else b"\r"
     for _ in range(count):
         if (end := data.rfind(mark, 0, end)) < 0:
             return 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ratchet.adapters.reading import limits
 from ratchet.adapters.reading.options import Layout
-from ratchet.adapters.reading.packing import unpack
+from ratchet.adapters.reading.packing import Unpacked, unpack
 from ratchet.errors import DriftError
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -91,6 +91,10 @@ def decode(name: str, piece: bytes, line: int) -> str:
         raise undecodable(name, "utf-8", line + piece.count(b"\n", 0, error.start)) from None
 
 
+End = Callable[[bytes, bytes], int]
+"""Where to cut a block, given what is left of the one before. 0 asks for more."""
+
+
 class Piece(NamedTuple):
     data: bytes
     progress: float
@@ -103,15 +107,20 @@ def last_line_end(rest: bytes, block: bytes) -> int:
 
 
 def pieces(
-    path: Path, encoding: str, size: int, end: Callable[[bytes, bytes], int] = last_line_end
+    path: Path, encoding: str, size: int, end: End = last_line_end, *, peek: bool = True
 ) -> Generator[Piece, None, None]:
-    """`end` says where to cut a block, given what is left of the one before; 0 asks for more.
-
-    UTF-8 is passed on unchecked, for its parser to check.
-    """
+    """UTF-8 is passed on unchecked, for its parser to check. `peek` says that `end` needs only the end of a block."""
     rest, mark, uncut = b"", codecs.BOM_UTF8, False
     with unpack(path) as source:
+        if peek and source.stream is source.file and _is_utf8(encoding):
+            for block in _measured(source, size, end):
+                yield Piece(block.removeprefix(mark), source.progress)
+                mark = b""
         for block in _as_utf8(path.name, iter(lambda: source.stream.read(size), b""), encoding):
+            # A small file stays in one piece.
+            if mark and len(block) < size // 8:
+                rest, mark, uncut = block.removeprefix(mark), b"", True
+                continue
             block, mark = block.removeprefix(mark), b""
             if uncut:
                 rest, block = b"", rest + block
@@ -127,8 +136,24 @@ def pieces(
     yield Piece(rest.rstrip(PADDING), 1.0, last=True)
 
 
+def _measured(source: Unpacked, size: int, end: End) -> Iterator[bytes]:
+    """All but the last blocks of a plain file. To look for the cut before reading saves copying each block."""
+    file, window = source.file, min(size // 2, EVIDENCE_BYTES)
+    while (start := file.tell()) + 2 * size <= source.size:
+        file.seek(start + size - window)
+        cut = end(b"", file.read(window))
+        file.seek(start)
+        if not cut:
+            return
+        yield file.read(size - window + cut)
+
+
+def _is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name == "utf-8"
+
+
 def _as_utf8(name: str, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    if codecs.lookup(encoding).name == "utf-8":
+    if _is_utf8(encoding):
         yield from blocks
         return
     line = 1
