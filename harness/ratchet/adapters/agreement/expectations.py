@@ -23,8 +23,11 @@ def is_identifier(field: FieldSpec) -> bool:
 def shown_by(field: FieldSpec) -> Values | None:
     """The schema's own examples or allowed values, as a column."""
     given = [value for value in (*field.examples, *field.spec.get("enum", ())) if value is not None]
-    if field.kind in {"integer", "number"}:
+    if field.kind in {"integer", "number", "year"}:
         series = pl.Series([float(value) for value in given if isinstance(value, int | float)], dtype=pl.Float64)
+    elif field.kind in {"date", "datetime"}:
+        days = pl.Series([str(value)[:10] for value in given], dtype=pl.String)
+        series = days.str.to_date("%Y-%m-%d", strict=False).drop_nulls()
     else:
         series = pl.Series([", ".join(map(str, value)) if isinstance(value, list) else str(value) for value in given])
     return Values(series) if len(series) else None

@@ -44,7 +44,7 @@ class Index:
         distinct = {column.name: column.n_unique() for column in self.folded}
         keys = [name for name, count in distinct.items() if count >= LEAST_DISTINCT * self.folded[name].count()]
         # A wide file often has dozens of keys; the first ones are as good as any.
-        keys.sort(key=lambda name: -round(5 * distinct[name] / self.folded.height))
+        keys.sort(key=lambda name: -round(5 * distinct[name] / max(1, self.folded.height)))
         frames = [
             self.folded.lazy()
             .select(value=pl.nth(self.folded.get_column_index(name)), row=pl.int_range(pl.len()))

@@ -5,7 +5,7 @@ from typing import Any
 
 from ratchet.adapters.agreement.compare import FAR, Line
 from ratchet.adapters.kinds import words
-from ratchet.adapters.normalizers.units import _COMMON, common_unit, conversion
+from ratchet.adapters.normalizers.units import _COMMON, common_unit, comparable, conversion
 from ratchet.adapters.schema import FieldSpec
 
 POWERS = (100, 10**3, 10**6, 10**9, 10**12, 0.01, 1e-3, 1e-6, 1e-9, 1e-12)
@@ -42,7 +42,7 @@ def converting(line: Line, field: FieldSpec) -> dict[str, Any] | None:
 
     rounding = {"decimals": 0} if field.kind == "integer" else {}
     if to_unit := stated_unit(field):
-        for unit in sorted(set(_COMMON.values()) - {to_unit}):
+        for unit in sorted({unit for unit in _COMMON.values() if unit != to_unit and comparable(unit, to_unit)}):
             if (linear := conversion(unit, to_unit)) and close(*map(float, linear)):
                 return {"unit": unit, "to_unit": to_unit, **rounding}
     scale = next((power for power in POWERS if far and close(power, within=2)), None)

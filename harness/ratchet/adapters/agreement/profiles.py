@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from operator import mul
 from statistics import fmean
 
 import polars as pl
@@ -37,7 +38,8 @@ class Profile(Frozen):
 
 def fold(text: pl.Series) -> pl.Series:
     """Drops what partners spell differently: case, accents, spaces and punctuation."""
-    bare = pl.first().str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
+    lower = pl.first().str.head(2 * LONGEST).str.normalize("NFKD").str.to_lowercase()
+    bare = lower.str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
     return text.to_frame().select(bare.replace("", None)).to_series()
 
 
@@ -66,7 +68,7 @@ def profile_of(text: pl.Series, numbers: pl.Series | None, *, measured: bool) ->
         trigrams=_histogram(Counter([value[at : at + 3] for value in padded for at in range(len(value) - 2)])),
         commonest={} if measured else _commonest(counts),
         numbers=ordered,
-        sizes=_blurred(math.copysign(math.log10(1 + 10 * abs(number)), number) for number in ordered),
+        sizes=_blurred(math.copysign(1.5 * math.log10(1 + 10 * abs(number)), number) for number in ordered),
         whole=fmean([number.is_integer() for number in ordered] or [0]),
     )
 
@@ -77,6 +79,18 @@ def likeness(one: Profile, reference: Profile) -> float:
         whole = math.sqrt(one.whole * reference.whole) + math.sqrt((1 - one.whole) * (1 - reference.whole))
         return _common(one.sizes, reference.sizes) * (1 + whole) / 2
     return fmean(_common(one.looks[facet], reference.looks[facet]) for facet in reference.looks)
+
+
+def typical(examples: Profile, column: Profile) -> float:
+    """From 0 to 1: whether a few amounts or days could have been picked from the column."""
+    if not column.numbers or not examples.numbers:
+        return 0.0
+    ordered, places = column.numbers, []
+    for number in examples.numbers:
+        below = (bisect_left(ordered, number) + bisect_right(ordered, number)) / 2 / len(ordered)
+        # People pick well-known, and so large, records as examples: the tails count nearly as much as the middle.
+        places.append((2 * min(below, 1 - below)) ** 0.25)
+    return (fmean(places) + likeness(column, examples)) / 2
 
 
 def kinship(one: Profile, reference: Profile) -> float:
@@ -96,19 +110,20 @@ def _same_spread(one: list[float], other: list[float]) -> float:
     if not one or not other:
         return 0.0
     marks = one[::5] + other[::5]
-    cuts = (bisect_left, bisect_right)
-    return 1 - max(abs(cut(one, mark) / len(one) - cut(other, mark) / len(other)) for mark in marks for cut in cuts)
+    return 1 - max(abs(bisect_right(one, mark) / len(one) - bisect_right(other, mark) / len(other)) for mark in marks)
 
 
 def _common(one: Histogram, other: Histogram) -> float:
-    return min(1.0, math.fsum(one[key] * other[key] for key in one.keys() & other.keys()))
+    both = one.keys() & other.keys()
+    # An exact sum does not depend on the order of a set.
+    return min(1.0, math.fsum(map(mul, map(one.__getitem__, both), map(other.__getitem__, both))))
 
 
 def _commonest(counts: pl.DataFrame) -> Histogram:
     # Ties fall the same way in every column, so two long columns keep the same part of a vocabulary.
-    kept = counts.top_k(COMMONEST, by=["count", pl.col("value").str.reverse()])
+    kept = counts.top_k(COMMONEST, by=["count", pl.col("value").str.tail(LONGEST).str.reverse(), "value"])
     merged: Counter[str] = Counter()
-    for key, count in zip(fold(kept["value"].str.head(LONGEST)).to_list(), kept["count"].to_list(), strict=True):
+    for key, count in zip(fold(kept["value"]).to_list(), kept["count"].to_list(), strict=True):
         if key:
             merged[key] += count
     return _histogram(merged)
@@ -130,7 +145,7 @@ def _blurred(positions: Iterable[float]) -> Histogram:
 
 
 class _Kinds(dict[int, str]):
-    """A table for `str.translate`: A and a for Latin letters, é for accented ones, ж for other scripts, 9 for digits."""
+    """For `str.translate`: A and a for Latin letters, é for accented ones, ж for other scripts, 9 for digits."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)

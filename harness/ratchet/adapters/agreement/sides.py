@@ -1,7 +1,9 @@
 """A source as one side of a comparison."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
+
+import polars as pl
 
 from ratchet.adapters.agreement.compare import Comparer
 from ratchet.adapters.agreement.links import Index, Links, link
@@ -18,13 +20,22 @@ class Side:
     @cached_property
     def columns(self) -> dict[str, Values]:
         """Raw cells, by column key."""
-        return {column.name: Values(column, self.source.cache) for column in self.source.sample}
+        source = self.source
+        return {
+            column.key: Values(partial(self._cells, column.key), source.cache, fingerprint(self.reading, column.key))
+            for column in source.columns
+        }
 
     @cached_property
     def fields(self) -> dict[str, Values]:
         """What the adapter makes of them. A constant, or a field with no value, is evidence of nothing."""
-        filled = (column for column in self.source.values if column.count() and self.source.keys(column.name))
-        return {column.name: Values(column, self.source.cache) for column in filled}
+        source = self.source
+        made = {
+            field: Values(partial(self._values, field), source.cache, fingerprint(self.reading, field, key))
+            for field, key in source.rule_keys.items()
+            if source.keys(field)
+        }
+        return {field: values for field, values in made.items() if values.profile.count}
 
     @cached_property
     def readers(self) -> dict[str, list[str]]:
@@ -61,3 +72,9 @@ class Side:
         shared = {other: sum(self.shares(other, field) for field in fields) for other in others if other is not self}
         ranked = sorted(shared, key=lambda other: (-shared[other], other.name < self.name, other.name))
         return [other for other in ranked if shared[other]][:most]
+
+    def _cells(self, key: str) -> pl.Series:
+        return self.source.sample[key]
+
+    def _values(self, field: str) -> pl.Series:
+        return self.source.converters[field].convert(self.source.cells(field))["value"]

@@ -1,6 +1,6 @@
 """One column of a sample, raw or normalized, in the forms in which it can be compared with another."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 
 import polars as pl
@@ -12,10 +12,14 @@ MOSTLY = 0.6
 GLANCE = 64
 
 
-@dataclass(frozen=True, eq=False)
 class Values:
-    series: pl.Series
-    cache: Cache = Cache()
+    def __init__(self, series: pl.Series | Callable[[], pl.Series], cache: Cache | None = None, key: str = "") -> None:
+        """With a cache, and a key that names the content, a known profile spares making the series at all."""
+        self._series, self._cache, self._key = series, cache or Cache(), key
+
+    @cached_property
+    def series(self) -> pl.Series:
+        return self._series() if callable(self._series) else self._series
 
     @property
     def measured(self) -> bool:
@@ -40,7 +44,7 @@ class Values:
         if self.series.dtype.is_temporal():
             return self.series.dt.epoch("s") / (365.2425 * 86400) + 1970
         if self.measured:
-            return self.series.cast(pl.Float64)
+            return _ordinary(self.series.cast(pl.Float64))
         if _loose_numbers(self.glance).count() < max(1, MOSTLY * len(self.glance)):
             return None
         return _loose_numbers(self.text)
@@ -50,10 +54,7 @@ class Values:
         def compute() -> Profile:
             return profile_of(self.text, self.numbers, measured=self.measured)
 
-        if self.cache.folder is None:
-            return compute()
-        digest = self.series.to_frame("value").with_row_index().hash_rows().sum()
-        return self.cache.value(fingerprint("profile", str(self.series.dtype), digest), Profile, compute)
+        return self._cache.value(fingerprint("profile", self._key), Profile, compute)
 
     def keys_at(self, rows: list[int]) -> list[str | None]:
         text = self.text.gather(rows)
@@ -66,4 +67,10 @@ class Values:
 def _loose_numbers(text: pl.Series) -> pl.Series:
     """A first look at raw cells. The normalizers have the last word on what a number is."""
     numbers = text.str.replace_all(r"[\p{Sc}%\s]|,(\d{3})", "$1").str.replace(",", ".").cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    return _ordinary(numbers)
+
+
+def _ordinary(numbers: pl.Series) -> pl.Series:
+    """Leaves out what would overflow in a product or a ratio."""
+    size = pl.first().abs()
+    return numbers.to_frame().select(pl.when((size == 0) | size.is_between(1e-100, 1e100)).then(pl.first())).to_series()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from ratchet.adapters.agreement.expectations import is_identifier, is_key, shown_by
-from ratchet.adapters.agreement.profiles import likeness
+from ratchet.adapters.agreement.profiles import likeness, typical
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.kinds import words
@@ -22,7 +22,10 @@ SHOWN = 3
 EXAMPLES_MARGIN = 0.25
 OFF_SCALE = 1000
 # A lost character, a control character, or UTF-8 that was read as Windows-1252.
-GARBLED = r"[\x{FFFD}\x00-\x08\x0E-\x1F\x{80}-\x{9F}]|[ÂÃ][\x{A0}-\x{BF}]|Ã[ƒ„…†‡ˆ‰Œ‘’“”•–—˜™œŸ€]|â€|(?:[ÐÑ][\x{A0}-\x{BF}]){2}"
+GARBLED = (
+    r"[\x{FFFD}\x00-\x08\x0E-\x1F\x{80}-\x{9F}]"
+    r"|[ÂÃ][\x{A0}-\x{BF}]|Ã[ƒ„…†‡ˆ‰Œ‘’“”•–—˜™œŸ€]|â€|(?:[ÐÑ][\x{A0}-\x{BF}]){2}"
+)
 IMPOSSIBLE_DAYS = r"^(000[01]-01-01|9999-)"
 EPOCHS = r"^(1753-01-01|1899-12-3[01]|1900-01-01|1970-01-01)"
 NO_AMOUNT = r"^(-1|-99|-?999+)(\.[09]+)?$"
@@ -33,7 +36,7 @@ Fault = tuple[str, list[str]]
 
 def inspect(side: Side) -> Findings:
     specs = side.source.schema.fields
-    examples = {field: shown for field, spec in specs.items() if (shown := shown_by(spec))}
+    examples = {field: shown for field in side.fields if (shown := shown_by(specs[field]))}
     found = []
     for field, values in side.fields.items():
         spec = specs[field]
@@ -59,18 +62,15 @@ def _unsuited(side: Side, field: str, examples: dict[str, Values]) -> Iterator[F
     namesake = next((other for other in side.source.schema.fields if words(other) == words(header)), None)
     if namesake and side.source.mapping.get(namesake) != header and not is_identifier(side.source.schema.fields[field]):
         yield f"{field} reads {header}, which has the name of the field {namesake}.", []
-    if (
-        field in examples
-        and side.fields[field].profile.count >= FEWEST_VALUES
-        and not {*words(header)} & {*words(field)}
-    ):
-        if rival := better_column(side, field, examples, _likeness, EXAMPLES_MARGIN):
-            own = _likeness(side.fields[field], examples[field])
-            yield f"{header} is {own:.0%} like the schema's examples of {field}; {rival[0]} is {rival[1]:.0%}.", []
+    unnamed = not {*words(header)} & {*words(field)}
+    enough = field in examples and side.fields[field].profile.count >= FEWEST_VALUES
+    if unnamed and enough and (rival := better_column(side, field, examples, _likeness, EXAMPLES_MARGIN)):
+        own, other = (_likeness(values, examples[field]) for values in (side.fields[field], rival[1]))
+        yield f"{header} is {own:.0%} like the schema's examples of {field}; {rival[0]} is {other:.0%}.", []
 
 
 def _likeness(ours: Values, examples: Values) -> float:
-    return likeness(ours.profile, examples.profile)
+    return typical(examples.profile, ours.profile) if examples.measured else likeness(ours.profile, examples.profile)
 
 
 def _sizes(field: FieldSpec, values: Values) -> list[float]:
@@ -141,7 +141,7 @@ def _placeholder(field: FieldSpec, values: Values) -> Iterator[Fault]:
 def _far_from_zero(values: Values) -> bool:
     """A count runs down to 0 by way of 1 and 2. A price or a year does not, and a coordinate is never exactly 0."""
     sizes = sorted(abs(number) for number in values.profile.numbers if number)
-    signed = values.profile.numbers[0] < 0 and values.profile.whole < 0.5
+    signed = min(values.profile.numbers, default=0) < 0 and values.profile.whole < 0.5
     return signed or (bool(sizes) and sizes[len(sizes) // 20] > max(3, sizes[len(sizes) // 2] / 20))
 
 
@@ -163,5 +163,5 @@ def _duplicates(side: Side, field: FieldSpec, values: Values) -> Iterator[Fault]
 
 def _garbled(field: FieldSpec, values: Values) -> Iterator[Fault]:
     if not values.measured and len(found := values.text.filter(values.text.str.contains(GARBLED))):
-        said = f"{len(found):,} of {values.profile.count:,} sampled values of {field.name} have lost or mangled characters,"
-        yield f"{said} as from a wrong encoding at some step.", found.head(SHOWN).to_list()
+        said = f"{len(found):,} of {values.profile.count:,} sampled values of {field.name}"
+        yield f"{said} have characters lost or mangled, as by a wrong encoding.", found.head(SHOWN).to_list()

@@ -1,6 +1,8 @@
 """One source beside another: record by record where they link, else by their distributions."""
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from statistics import median
 
 from ratchet.adapters.agreement.compare import Agreement, Comparer, Line
@@ -10,7 +12,7 @@ from ratchet.adapters.agreement.profiles import kinship, likeness
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.warnings.findings import Basis, Finding, Findings
-from ratchet.adapters.warnings.rivals import better_column, label
+from ratchet.adapters.warnings.rivals import MOST_PAIRS, better_column, label
 from ratchet.adapters.warnings.statements import code_system, doubt
 
 AGREES, DISAGREES, LINKED_MARGIN = 0.5, 0.1, 0.15
@@ -25,31 +27,38 @@ def beside_peer(side: Side, peer: Side) -> Findings:
 
 class _Comparison:
     def __init__(self, side: Side, peer: Side, comparer: Comparer) -> None:
-        self.side, self.peer, self.comparer = side, peer, comparer
+        self.side, self.peer = side, peer
         self.specs = side.source.schema.fields
         self.theirs = {field: values for field, values in peer.fields.items() if side.shares(peer, field)}
+        self.resemblance, self.agreement = cache(_resemblance), cache(comparer.agreement)
         self.agreements = {
-            field: comparer.agreement(values, self.theirs[field])
+            field: self.agreement(values, self.theirs[field])
             for field, values in side.fields.items()
             if field in self.theirs
         }
 
     def findings(self, field: str) -> Iterator[Finding]:
-        found = self.agreements[field]
-        if found and (found.strength >= AGREES or not is_identifier(self.specs[field])):
-            basis, messages = Basis.LINKED_RECORDS, self._linked(field, found)
-        elif min(values[field].profile.count for values in (self.side.fields, self.theirs)) >= FEWEST_VALUES:
-            basis, messages = Basis.DISTRIBUTIONS, self._unlinked(field)
-        else:
-            return
-        for kind, message in messages:
-            yield Finding(field=field, kind=kind, basis=basis, message=message)
+        found, ours, theirs = self.agreements[field], self.side.fields[field], self.theirs[field]
+        # A handful of links between two long files is what coincidence gives.
+        fewest = min(ours.profile.count, theirs.profile.count)
+        enough = min(FEWEST_VALUES / 2, 0.3 * fewest)
+        linked = {}
+        if found and found.records >= enough and (found.strength >= AGREES or not is_identifier(self.specs[field])):
+            linked = dict(self._linked(field, found))
+        for kind, message in linked.items():
+            yield Finding(field=field, kind=kind, basis=Basis.LINKED_RECORDS, message=message)
+        if not linked and fewest >= FEWEST_VALUES:
+            for kind, message in self._unlinked(field):
+                yield Finding(field=field, kind=kind, basis=Basis.DISTRIBUTIONS, message=message)
 
     def _linked(self, field: str, found: Agreement) -> Iterator[tuple[str, str]]:
         here, there = self.side.name, self.peer.name
         said = f"{field} in {here} agrees with {there} on {found.share:.0%} of {found.records:,} linked records"
         if rival := better_column(self.side, field, self.theirs, self._strength, LINKED_MARGIN):
-            yield "wrong-column", f"{said}; {rival[0]} would agree on {rival[1]:.0%}."
+            key, values = rival
+            better = self.agreement(values, self.theirs[field]) or found
+            how = f"agree on {better.share:.0%}" if 2 * better.share > better.strength else "rise and fall with it"
+            yield "wrong-column", f"{said}; {key} would {how}."
         elif found.strength < AGREES and (other := self._other_field(field, found)):
             yield "wrong-column", f"{said}; {label(self.side, field)} agrees with {there}'s {other}."
         elif found.line:
@@ -65,32 +74,35 @@ class _Comparison:
                 "mixed-scale",
                 f"{said}; in {found.off_scale:,} they differ by a power of a thousand. One mixes scales.",
             )
-        if found.share >= 0.9 and (code_system(self.specs[field]) or not doubt(self.peer, field)):
+        system = code_system(self.specs[field])
+        if found.share >= 0.9 and (system or not doubt(self.peer, field)):
             yield "unconfirmed", ""
+        elif system and found.share < 0.75 and doubt(self.side, field):
+            yield "unconfirmed", f"{said}, and nothing confirms that {label(self.side, field)} holds {system} codes."
 
     def _unlinked(self, field: str) -> Iterator[tuple[str, str]]:
         here, there = self.side.name, self.peer.name
         ours, theirs = self.side.fields[field], self.theirs[field]
-        score = _form if is_identifier(self.specs[field]) else _resemblance
+        score = _form if is_identifier(self.specs[field]) else self.resemblance
         own = score(ours, theirs)
         if rival := better_column(self.side, field, self.theirs, score, UNLINKED_MARGIN):
             said = f"{field} in {here} is {own:.0%} like {there}'s, by the look of its values"
-            yield "wrong-column", f"{said}; {rival[0]} would be {rival[1]:.0%} like it."
+            yield "wrong-column", f"{said}; {rival[0]} would be {score(rival[1], theirs):.0%} like it."
         elif (line := _stretch(ours, theirs)) and self._conversions(field, line):
             yield "wrong-unit", f"{field} is spread alike in {here} and {there}, but {self._scaled(field, line)}"
         elif own >= ALIKE:
             yield "wrong-column", ""
-            if ours.measured:
+            if ours.profile.measured:
                 yield "wrong-unit", ""
 
     def _strength(self, ours: Values, theirs: Values) -> float:
-        found = self.comparer.agreement(ours, theirs)
+        found = self.agreement(ours, theirs)
         return found.strength if found else 0.0
 
     def _other_field(self, field: str, own: Agreement) -> str | None:
         """A field that the column agrees with instead, better than whatever fills that field here."""
-        for other, theirs in self.theirs.items():
-            found, held = self.comparer.agreement(self.side.fields[field], theirs), self.agreements.get(other)
+        for other, theirs in islice(self.theirs.items(), MOST_PAIRS // len(self.theirs)):
+            found, held = self.agreement(self.side.fields[field], theirs), self.agreements.get(other)
             least = max(AGREES, own.strength + 2 * LINKED_MARGIN, held.strength + LINKED_MARGIN if held else 0)
             if found and found.strength >= least and found.share >= AGREES:
                 return f"{other} on {found.share:.0%}"
@@ -98,7 +110,8 @@ class _Comparison:
 
     def _unrelated(self, field: str, found: Agreement) -> bool:
         """Free text may be put in other words, and a field with few values agrees by chance. Amounts have no excuse."""
-        firm = sum(other.strength >= 0.7 for other in self.agreements.values() if other) >= 2
+        others = [other for name, other in self.agreements.items() if other and not is_identifier(self.specs[name])]
+        firm = sum(other.strength >= AGREES for other in others) >= max(2, 2 * len(others) / 3)
         worded = self.specs[field].kind in {"text", "list", "url", "email"}
         return firm and not worded and found.records >= FEWEST_VALUES and max(found.strength, found.share) < DISAGREES
 
@@ -127,7 +140,7 @@ def _resemblance(ours: Values, theirs: Values) -> float:
 
 def _stretch(ours: Values, theirs: Values) -> Line | None:
     """The one factor between two distributions of the same shape. Two populations may well differ by a small one."""
-    if not ours.series.dtype.is_numeric():
+    if not ours.profile.measured:
         return None
     spreads = ours.profile.numbers, theirs.profile.numbers
     marks = [[numbers[len(numbers) * tenth // 10] for numbers in spreads] for tenth in (3, 5, 7, 9)]

@@ -1,5 +1,6 @@
 """Gives each field its likeliest column, all at once, or none."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,15 +18,16 @@ from ratchet.proposers.matcher.evidence import (
     Sign,
     Target,
     header_signs,
-    peer_signs,
-    schema_signs,
+    value_signs,
 )
 from ratchet.proposers.matcher.headers import Vocabulary, meaningful, same
 
 MOST_PEERS = 6
 TRIAL_CELLS = 300
 MOST_PAIRS, SHORTEST_LIST = 2000, 4
-HOPE = 3.0
+SETTLED = {"prior", "crowd", "worded", "foreign", "known", "key", "flag", "serial"}
+"""Signs that no normalizer can change."""
+HOPE = 2.0
 """What a narrow field's normalizer may add to a pair, by bringing the values into the field's form."""
 
 
@@ -40,7 +42,9 @@ class Pair:
 
     @cached_property
     def score(self) -> float:
-        return self.hope + sum(sign.worth for sign in self.signs)
+        total = self.hope + sum(sign.worth for sign in self.signs)
+        # A column with the field's very name gives way to a better one, but not to none: its failures show the fault.
+        return max(total, 0.1) if any(sign.kind == "named" and sign.strength == 1 for sign in self.signs) else total
 
     @property
     def reasons(self) -> str:
@@ -123,7 +127,7 @@ class Matcher:
         trial = fit(column.header or key, cells, spec, files, self.settings.get(field, {}), typed=self.source.typed)
         if trial is None or not (trial.produced or trial.problem):
             return None
-        values = Values(Converter(trial.rule, spec, files).convert(column.cells.series)["value"], self.source.cache)
+        values = Values(Converter(trial.rule, spec, files).convert(column.cells.series)["value"])
         if not trial.produced or not values.series.count():
             # Only the partner can say how to read it. If the column wins all the same, they will be asked.
             return Pair(field, key, self._signs(field, key, column.cells, 0.5), tried=True)
@@ -135,13 +139,15 @@ class Matcher:
         signs = self._signs(field, key, cells, 1.0)
         changes = target.narrow or (target.field.kind in {"integer", "number"} and cells.numbers is None)
         if changes:
-            signs = [sign for sign in signs if sign.worth > 0 or sign.kind in {"prior", "worded", "foreign", "known"}]
+            signs = [sign for sign in signs if sign.worth > 0 or sign.kind in SETTLED]
         return Pair(field, key, signs, hope=HOPE if target.narrow else 0.5)
 
     def _signs(self, field: str, key: str, values: Values, works: float) -> list[Sign]:
         column, target = self.columns[key], self.target(field)
-        signs = header_signs(column, target, self._vocabulary)
-        return signs + schema_signs(column, values, works, target) + peer_signs(values, target)
+        # The more columns there are to spare, the likelier it is that one suits by chance.
+        crowd = math.log(max(1, len(self.columns) / len(self.source.schema.fields)))
+        signs = [Sign("prior", 1), Sign("crowd", crowd), *header_signs(column, target, self._vocabulary)]
+        return signs + value_signs(column, values, works, target)
 
     def _shortlist(self, field: str, columns: Sequence[str], most: int) -> list[str]:
         filled = [key for key in columns if self.columns[key].cells.profile.count]

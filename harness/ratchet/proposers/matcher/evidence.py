@@ -1,13 +1,14 @@
 """Every sign that a column is a field, and what each is worth."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
 from ratchet.adapters.agreement.compare import Comparer
-from ratchet.adapters.agreement.expectations import is_identifier, shown_by
-from ratchet.adapters.agreement.profiles import kinship, likeness, spread
+from ratchet.adapters.agreement.expectations import is_identifier, is_key, shown_by
+from ratchet.adapters.agreement.profiles import kinship, likeness, overlap, spread, typical
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.kinds import words
 from ratchet.adapters.schema import FieldSpec
@@ -15,29 +16,33 @@ from ratchet.proposers.matcher.headers import GRAMMAR, Vocabulary
 from ratchet.proposers.matcher.knowledge import Stock, stocks, stocks_of
 
 WEIGHTS = {
-    "prior": -2.0,
+    "prior": -0.2,
     "worded": -1.0,
-    "named": 6.0,
-    "described": 2.0,
-    "precedent": 3.0,
-    "yield": 2.0,
-    "narrow": 2.0,
-    "bounds": 1.0,
-    "form": 5.0,
-    "examples": 3.0,
-    "known": 3.0,
-    "foreign": -2.0,
-    "key": 2.0,
-    "peer form": 3.0,
-    "kinship": 5.0,
-    "variety": -2.0,
-    "agreement": 6.0,
+    "named": 4.0,
+    "described": 3.0,
+    "precedent": 1.5,
+    "yield": 3.0,
+    "narrow": 1.0,
+    "bounds": 3.0,
+    "form": 6.0,
+    "examples": 1.0,
+    "known": 5.0,
+    "foreign": -4.0,
+    "key": 3.0,
+    "kinship": 3.0,
+    "variety": -3.0,
+    "agreement": 3.0,
+    "crowd": -1.5,
+    "rewritten": -4.0,
+    "size": 5.0,
+    "words": 1.0,
+    "flag": -2.0,
+    "serial": -3.0,
     "place": 2.0,
 }
 """In log-odds: a pair whose signs add up to less than 0 is more likely wrong than right."""
 
 OPEN_KINDS = {"text", "integer", "number", "list"}
-USUAL_FORM, USUAL_KINSHIP, USUAL_AGREEMENT = 0.6, 0.3, 0.25
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,9 @@ class Sign:
     @property
     def worth(self) -> float:
         return WEIGHTS[self.kind] * self.strength
+
+    def scaled(self, factor: float) -> "Sign":
+        return Sign(self.kind, factor * self.strength, self.reason)
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class Target:
 
     @cached_property
     def example_words(self) -> set[str]:
-        examples = [] if self.examples is None else self.examples.text.drop_nulls()
+        examples = self.examples.text.drop_nulls().to_list() if self.examples else []
         return {word for example in examples for word in words(example) if len(word) > 2 and word.isalpha()} - GRAMMAR
 
     @property
@@ -110,11 +118,20 @@ class Candidate:
         return set(some.str.extract_all(r"\p{L}+").explode().unique())
 
     @cached_property
-    def counter(self) -> bool:
+    def serial(self) -> bool:
         """Whether it numbers the records."""
         profile = self.cells.profile
-        dense = profile.whole == 1 and profile.numbers[-1] - profile.numbers[0] < 3 * profile.count
-        return dense and profile.distinct == 1 and profile.count >= 20
+        dense = profile.whole == 1 and profile.numbers[-1] - profile.numbers[0] < 10 * profile.count
+        return dense and profile.distinct == 1
+
+    @cached_property
+    def token(self) -> float:
+        """From 0 to 1: whether the values could be identifiers, which are not words, times, fractions or addresses."""
+        glance = self.cells.glance
+        other = glance.str.contains(r"\s|@|\d:\d\d|^\d+[-/.]\d\d?[-/.]\d+$|^-?\d+\.\d+$|^\p{L}\p{Ll}+$")
+        # The place of a row in the file tells records apart too, but only in this delivery.
+        place = self.serial and self.cells.profile.numbers[0] <= 1 + self.cells.profile.count / 100
+        return (1 - int(other.sum()) / len(glance)) * (0.8 if place else 1)
 
 
 def header_signs(column: Candidate, target: Target, vocabulary: Vocabulary) -> list[Sign]:
@@ -132,60 +149,94 @@ def header_signs(column: Candidate, target: Target, vocabulary: Vocabulary) -> l
     ]
 
 
-def schema_signs(column: Candidate, values: Values, works: float, target: Target) -> list[Sign]:
+def value_signs(column: Candidate, values: Values, works: float, target: Target) -> list[Sign]:
     """`values` is what the field's normalizer makes of the column, and `works` the share that it can read."""
-    field, profile = target.field, values.profile
-    signs = [
-        Sign("prior", 1),
-        Sign("yield", math.log(works)),
-        Sign("narrow", works * target.narrow, f"{works:.0%} of its values are valid for it"),
+    agreement = _agreement(values, target)
+    looks = [*_examples(column, values, target), *_kinship(values, target)]
+    if is_identifier(target.field):
+        # Each partner makes up its own, so it counts little that they differ.
+        looks, agreement = [sign.scaled(0.3) for sign in looks], [sign for sign in agreement if sign.strength > 0]
+    elif any(sign.strength > 0.2 for sign in agreement):
+        # What agrees record by record may well be written, or scaled, in another way.
+        looks = [sign for sign in looks if sign.worth > 0]
+    return [
+        *_validity(column, values, works, target),
+        *_knowledge(column, target),
+        *_role(column, target),
+        *looks,
+        *agreement,
     ]
+
+
+def _validity(column: Candidate, values: Values, works: float, target: Target) -> Iterator[Sign]:
+    field, numbers = target.field, values.profile.numbers
+    yield Sign("yield", math.log(works))
+    if target.narrow:
+        yield Sign("narrow", works, f"{works:.0%} of its values are valid for it")
+    if field.kind in {"country", "language"} or ("pattern" in field.spec and not values.measured):
+        yield Sign("rewritten", 1 - overlap(values.profile, column.cells.profile) ** 2)
     low, high = field.spec.get("minimum"), field.spec.get("maximum")
-    if low is not None and high is not None and high > low and profile.numbers:
-        span = (profile.numbers[-1] - profile.numbers[0]) / (high - low)
-        signs.append(Sign("bounds", works * (1 + math.log10(max(0.01, min(1, span)))), "it fills the bounds"))
-    if target.examples:
-        examples = target.examples.profile
-        form = fmean(likeness(seen, examples) for seen in (profile, column.cells.profile))
-        signs.append(Sign("form", form - USUAL_FORM, "it looks like the examples"))
-        if target.example_words or not examples.measured:
-            whole = fmean([key in profile.commonest for key in examples.commonest] or [0])
-            parts = fmean([word in column.words for word in target.example_words] or [whole])
-            signs.append(Sign("examples", (whole + parts) / 2, "it holds the examples or their words"))
+    if low is not None and high is not None and high > low and numbers:
+        span = (numbers[-1] - numbers[0]) / (high - low)
+        yield Sign("bounds", works * (0.7 + math.log10(max(0.05, min(1, span)))), "it fills the bounds")
+
+
+def _examples(column: Candidate, values: Values, target: Target) -> Iterator[Sign]:
+    if not target.examples:
+        return
+    profile, examples = values.profile, target.examples.profile
+    if examples.measured:
+        yield Sign("size", typical(examples, profile) - 0.4, "the examples are typical of it")
+        return
+    yield Sign("form", likeness(profile, examples) - 0.6, "it looks like the examples")
+    whole = fmean([key in profile.commonest for key in examples.commonest] or [0])
+    parts = fmean([word in column.words for word in target.example_words] or [0])
+    yield Sign("examples", whole, "it holds the examples")
+    yield Sign("words", parts, "it has words of the examples")
+
+
+def _knowledge(column: Candidate, target: Target) -> Iterator[Sign]:
     if target.stocks:
         stock = max(target.stocks, key=column.stocks.__getitem__)
-        signs.append(Sign("known", column.stocks[stock] - 0.3, f"it holds {stock.name}"))
+        yield Sign("known", column.stocks[stock] - 0.3, f"it holds {stock.name}")
     others = [share for stock, share in column.stocks.items() if stock.complete and stock not in target.stocks]
     own = max((column.stocks[stock] for stock in target.stocks if stock.complete), default=0.0)
-    signs.append(Sign("foreign", max(0.0, max(others) - own, column.counter and not is_identifier(field))))
+    yield Sign("foreign", max(0.0, max(others) - own))
+
+
+def _role(column: Candidate, target: Target) -> Iterator[Sign]:
+    """Keys tell records apart, names nearly do, and an amount is neither a serial number nor a flag."""
+    field, profile = target.field, column.cells.profile
+    unique = profile.distinct * profile.filled
     if is_identifier(field):
-        signs.append(Sign("key", 2 * (profile.distinct * profile.filled) ** 8 - 1, "no value repeats"))
+        token = column.token if is_key(field) else max(column.token, 0.5)
+        yield Sign("key", (2 * unique**8 * token - 1 if is_key(field) else token - 0.5), "it looks like an identifier")
     elif field.name.lower() in {"name", "title"}:
-        signs.append(Sign("key", profile.distinct * profile.filled - 0.5, "few values repeat"))
-    return signs
+        yield Sign("key", unique - 0.5, "few values repeat")
+    if field.kind in OPEN_KINDS and not target.narrow and profile.count >= 30:
+        yield Sign("flag", profile.distinct * profile.count < 5.5)
+        yield Sign("serial", column.serial and not is_identifier(field))
 
 
-def peer_signs(values: Values, target: Target) -> list[Sign]:
+def _kinship(values: Values, target: Target) -> Iterator[Sign]:
     if not target.precedents:
-        return []
+        return
     profile = values.profile
     theirs = {precedent.source: precedent.values.profile for precedent in target.precedents}
-    form, like = max((likeness(profile, other), source) for source, other in theirs.items())
     kin, source = max((kinship(profile, other), source) for source, other in theirs.items())
+    yield Sign("kinship", kin - (0.45 if theirs[source].measured else 0.3), f"its values are like {source}'s")
     # A longer column repeats itself more, so this is a rough sign.
-    variety = min(abs(math.sqrt(profile.distinct) - math.sqrt(other.distinct)) for other in theirs.values())
-    kin -= USUAL_KINSHIP * (1.5 if profile.measured or target.field.kind in {"integer", "number"} else 1)
-    signs = [
-        Sign("peer form", form - USUAL_FORM - 0.2, f"it looks like {like}'s"),
-        Sign("kinship", kin, f"its values are like {source}'s"),
-        Sign("variety", variety),
-    ]
+    yield Sign("variety", min(abs(profile.distinct**0.5 - other.distinct**0.5) for other in theirs.values()))
+
+
+def _agreement(values: Values, target: Target) -> list[Sign]:
+    """With the source that it agrees with best, if any records link."""
+    signs = []
     for precedent in target.precedents:
         if found := precedent.comparer.agreement(values, precedent.values):
-            strength = (found.strength - USUAL_AGREEMENT) * found.records / (found.records + 10)
+            strength = (found.strength - 0.25) * found.records / (found.records + 10)
             how = f"agrees with {precedent.source} on {found.share:.0%} of"
             if found.strength > 2 * found.share:
                 how = f"rises and falls with {precedent.source}'s over"
             signs.append(Sign("agreement", strength, f"it {how} {found.records:,} linked records"))
-    signs[3:] = sorted(signs[3:], key=lambda sign: sign.strength)[-1:]
-    return [sign for sign in signs if sign.strength > 0 or sign.kind == "variety" or not is_identifier(target.field)]
+    return sorted(signs, key=lambda sign: sign.strength)[-1:]

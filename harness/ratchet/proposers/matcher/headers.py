@@ -36,6 +36,8 @@ class Vocabulary:
         ours, theirs = _telling(header), _telling(name)
         if same(header, name):
             return 1.0
+        if len(header) > 2 and _joined(header) == "".join(word[0] for word in words(name)):
+            return 0.8
         if not ours or not theirs:
             return 0.0
         return 0.45 * (self._covered(ours, theirs) + self._covered(theirs, ours))

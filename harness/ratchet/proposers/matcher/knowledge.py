@@ -23,11 +23,15 @@ class Stock:
     coverage: float = 0.9
     """How much of a real column the lists can be expected to hold."""
 
+    fewest: int = 1
+    """A column with fewer distinct values may be in the lists by chance: North and South are subdivisions."""
+
     def holds(self, profile: Profile) -> float:
         """From 0 to 1. Short codes are in any list now and then, so a part counts for little."""
         values = profile.commonest
         held = max(sum(values[key] for key in known.intersection(values)) for known in self.lists)
         share = min(1.0, held / (sum(values.values()) or 1) / self.coverage)
+        share *= min(1.0, len(values) / min(self.fewest, profile.count or 1))
         return share**3 if self.complete else share
 
     @property
@@ -58,7 +62,7 @@ def stocks() -> list[Stock]:
     zones = [*get_global("zone_territories"), *get_global("zone_aliases")]
     codes: dict[str, list[str]] = {}
     for part in pycountry.subdivisions:
-        if part.code[3:].isalpha():
+        if part.code[3:].isalpha() and len(part.code) > 4:
             codes.setdefault(part.code[:2], []).append(part.code[3:].lower())
     parts = _folded([part.name for part in pycountry.subdivisions]) - _folded(names)
     cities = _folded([zone.rpartition("/")[2] for zone in zones if "/" in zone]) - _folded(names)
@@ -69,10 +73,17 @@ def stocks() -> list[Stock]:
         Stock("two-letter country codes", {"country"}, [_folded([country.alpha_2 for country in countries])]),
         Stock("three-letter country codes", {"country"}, [_folded([country.alpha_3 for country in countries])]),
         Stock("currency codes", {"currency"}, [_folded(list(english.currencies))]),
-        Stock("languages", {"language"}, [_folded(list(english.languages.values())), _folded(list(english.languages))]),
+        Stock(
+            "languages",
+            {"language"},
+            [
+                _folded(list(english.languages.values())),
+                _folded([code for code in map(str, english.languages) if len(code) == 2]),
+            ],
+        ),
         Stock("time zones", {"timezone"}, [_folded([zone for zone in zones if "/" in zone])]),
         Stock("cities", {"city", "town"}, [cities], coverage=0.1),
-        Stock("subdivisions", {"state", "province"}, [parts, *map(frozenset, codes.values())], coverage=0.7),
+        Stock("subdivisions", {"state", "province"}, [parts, *map(frozenset, codes.values())], coverage=0.7, fewest=12),
     ]
 
 

@@ -1,7 +1,8 @@
 """Turns a changed adapter into the smallest edit of its file, which keeps the file's comments and layout."""
 
 from collections.abc import MutableMapping
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import tomlkit
@@ -37,10 +38,14 @@ def _update(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str,
 def _smallest(path: str, old: str, new: str) -> Edit:
     """The lines that differ, and as many around them as make them unique."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    head = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head = _shared(before, after)
+    tail = _shared(before[head:][::-1], after[head:][::-1])
     while True:
         quoted = "".join(before[head : len(before) - tail])
         if quoted and old.find(quoted) == old.rfind(quoted):
             return Edit(file=path, old_string=quoted, new_string="".join(after[head : len(after) - tail]))
         head, tail = max(0, head - 1), max(0, tail - 1)
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
