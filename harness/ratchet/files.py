@@ -36,6 +36,17 @@ class Folder:
 
 
 @dataclass(frozen=True)
+class InMemory:
+    content: Mapping[str, bytes]
+
+    def read(self, path: str) -> bytes | None:
+        return self.content.get(path)
+
+    def under(self, folder: str) -> list[str]:
+        return sorted(path for path in self.content if path.startswith(f"{folder}/"))
+
+
+@dataclass(frozen=True)
 class Overlay:
     """`base` with some files replaced, added or (None) removed."""
 
@@ -104,3 +115,13 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+
+
+def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Fills a new folder with plain files: copies, with no link back to where they came from."""
+    for path, content in files.items():
+        file = Path(os.path.normpath(folder / path))
+        if not file.is_relative_to(folder):
+            raise InputError(f"{path} lies outside the workspace.", "move it inside")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)

@@ -15,6 +15,11 @@ from pathspec import GitIgnoreSpec
 if TYPE_CHECKING:
     from ratchet.files import Files
 
+CONFIG = "ratchet.toml"
+BRIEFING = ".ratchet/briefing"
+"""Where an implementer that Claude Code dispatches finds its brief."""
+# The keys of `Config`, which the hook cannot afford to import. A test holds the two together.
+POLICY_KEYS = ("schema", "proposer", "sources", "protect", "drift", "agent", "prompts")
 UNREADABLE = ("gold/", "receipts/", "**/tests/fixtures/", ".git", ".env", ".env.*", "*.env")
 UNWRITABLE = ("/ratchet.toml", "/sources/", "/agents/", "/hooks/", ".claude/")
 
@@ -49,6 +54,22 @@ class Protection:
         unreadable = [*UNREADABLE, *prompt_data], protect.get("read", [])
         unwritable = [*UNWRITABLE, *schemas, *partner_files], protect.get("write", [])
         return cls(read=Patterns(*unreadable), write=Patterns(*unreadable, *unwritable))
+
+
+def check_policy(config: Mapping[str, Any]) -> None:
+    """Raises where a slip in the config could leave a file unprotected that its author meant to protect."""
+    protect = config.get("protect", {})
+    if unknown := [*(config.keys() - POLICY_KEYS), *(f"protect.{key}" for key in protect.keys() - {"read", "write"})]:
+        raise ValueError(f"{CONFIG} has the unknown key {unknown[0]}")
+    if not all(isinstance(lines, list) and all(isinstance(line, str) for line in lines) for lines in protect.values()):
+        raise ValueError(f"[protect] in {CONFIG} takes lists of patterns")
+    for table, key in (("sources", "path"), ("prompts", "data")):
+        for name, entry in config.get(table, {}).items():
+            if not isinstance(entry.get(key), str):
+                raise ValueError(f"[{table}.{name}] in {CONFIG} has no {key}")
+            # `protect.read = [...]` typed at the end of the file falls into the last table.
+            if stray := entry.keys() & {"protect", "read", "write"}:
+                raise ValueError(f"[{table}.{name}] in {CONFIG} has the unknown key {min(stray)}")
 
 
 @dataclass(frozen=True)
