@@ -99,10 +99,10 @@ def test_a_fault_deep_in_a_file_is_named_by_its_line(save, small_pieces, fault, 
 
 
 def test_a_large_file_loses_only_its_title_and_total(save):
-    body = "".join(f'r{n},"Name, {n}",2\n' for n in range(250_000))
-    table = open_table(save(f"Report\n\nid,name,units\n{body}Total,,500000\n" + ",,\n" * 500), ReadOptions())
-    assert cells(table, ["id"]) == cells(table, ["id"], checked=True) == [[f"r{n}"] for n in range(250_000)]
-    assert [(skipped.what, skipped.line) for skipped in table.skipped][-1] == ("total row", 250_004)
+    body = "".join(f'r{n},"Name, {n}",2\n' for n in range(600_000))
+    table = open_table(save(f"Report\n\nid,name,units\n{body}Total,,1200000\n" + ",,\n" * 500), ReadOptions())
+    assert cells(table, ["id"]) == cells(table, ["id"], checked=True) == [[f"r{n}"] for n in range(600_000)]
+    assert [(skipped.what, skipped.line) for skipped in table.skipped][-1] == ("total row", 600_004)
 
 
 VALUES = ["null", "true", "0", "-0", "-12", "1.50", "12.0", "0.000000000001", "-0.5", "1e3", "NaN", "1234567890123.45"]
