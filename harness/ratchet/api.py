@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ratchet.adapters.adapter import parse_adapter
-from ratchet.adapters.canonical import REJECTS, Conversion
+from ratchet.adapters.canonical import REJECTS, Conversion, Piece
 from ratchet.adapters.reading import from_frame, open_table
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.source import compile_rules
@@ -51,11 +51,9 @@ class LoadedAdapter:
         else:
             raise InputError(f"There is no file {data}.", "check the path")
         conversion = Conversion(self._adapter, self._schema, self._converters)
-        records, rejects = [conversion.empty], [REJECTS]
-        for frame, batch in conversion.batches(table, name):
-            records.append(frame)
-            rejects.append(conversion.rejects(batch))
-        return Result(pl.concat(records), pl.concat(rejects), conversion.fields)
+        pieces = [Piece(conversion.empty, REJECTS), *conversion.of_table(table, name, rejects=True)]
+        records, rejects = pl.concat(one.records for one in pieces), pl.concat(one.rejects for one in pieces)
+        return Result(records, rejects, conversion.fields)
 
 
 def load_adapter(path: str | os.PathLike[str], schema: str | os.PathLike[str] | None = None) -> LoadedAdapter:

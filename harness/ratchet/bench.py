@@ -145,4 +145,4 @@ def regime(catalog: Catalog, base: Recording, *sides: Side) -> Regime:
 
 
 def _deliveries(data: Data) -> list[Delivery]:
-    return [Delivery(name=file.path.name, blake3=file.digest) for file in data.files]
+    return [Delivery(name=file.name, blake3=file.digest) for file in data.files]

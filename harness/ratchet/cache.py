@@ -2,7 +2,8 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +17,7 @@ from ratchet import __version__
 from ratchet.models import Model
 
 CHECKSUM_BYTES = 32
+KEPT_DAYS, DAY_SECONDS = 30, 86_400
 LIBRARIES = ("polars", "babel", "pycountry", "pint", "python-calamine", "jsonschema", "rapidfuzz")
 
 
@@ -59,17 +61,8 @@ class Cache:
         return data if checksum == self._checksum(key, data) else None
 
     def put(self, key: str, data: bytes) -> None:
-        if self.folder is None:
-            return
-        scratch = self.folder / f"{uuid4().hex}.part"
-        # A full or read-only disk costs time, never an answer.
-        with suppress(OSError):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            try:
-                scratch.write_bytes(self._checksum(key, data) + data)
-                scratch.replace(self.folder / self._name(key))
-            finally:
-                scratch.unlink(missing_ok=True)
+        if self.folder:
+            self._write(self._name(key), self._checksum(key, data) + data)
 
     def load(self, key: str, model: type[Model]) -> Model | None:
         data = self.get(key)
@@ -82,6 +75,38 @@ class Cache:
     def value(self, key: str, model: type[Model], compute: Callable[[], Model]) -> Model:
         known = self.load(key, model)
         return self.save(key, compute()) if known is None else known
+
+    def entries(self) -> dict[str, bytes]:
+        """All that it holds, for another machine's cache to absorb."""
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()} if self.folder else {}
+
+    def absorb(self, entries: Mapping[str, bytes]) -> None:
+        for name, entry in entries.items():
+            self._write(Path(name).name, entry)
+
+    def prune(self) -> None:
+        """Entries hold samples of past deliveries, so none is kept for long. It looks once a day."""
+        today = time.time() // DAY_SECONDS
+        if self.folder is None or self.get("pruned") == b"%d" % today:
+            return
+        with suppress(OSError):
+            for path in self.folder.iterdir():
+                if today - path.stat().st_mtime // DAY_SECONDS > KEPT_DAYS:
+                    path.unlink()
+        self.put("pruned", b"%d" % today)
+
+    def _write(self, name: str, entry: bytes) -> None:
+        if self.folder is None:
+            return
+        scratch = self.folder / f"{uuid4().hex}.part"
+        # A full or read-only disk costs time, never an answer.
+        with suppress(OSError):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                scratch.write_bytes(entry)
+                scratch.replace(self.folder / name)
+            finally:
+                scratch.unlink(missing_ok=True)
 
     @staticmethod
     def _name(key: str) -> str:

@@ -12,9 +12,9 @@ from ratchet.files import Files, read_text
 from ratchet.models import Frozen, load_toml, parse
 from ratchet.models.agent import AgentConfig
 from ratchet.models.prompt import PromptConfig
+from ratchet.protection import CONFIG as CONFIG
 from ratchet.protection import Protection
 
-CONFIG = "ratchet.toml"
 NAME = re.compile(r"\w[\w. -]{0,99}")
 
 
@@ -100,8 +100,14 @@ def expand(path: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, path)
 
 
-def locate(path: str, root: Path) -> Path:
-    return root / Path(expand(path)).expanduser()
+def is_url(location: str) -> bool:
+    return re.match(r"[a-z][a-z0-9]+://", location) is not None
+
+
+def locate(path: str, root: Path) -> str:
+    """A URL, or an absolute path."""
+    location = expand(path)
+    return location if is_url(location) else str(root / Path(location).expanduser())
 
 
 def with_source(text: str, name: str, source: SourceConfig | None) -> str:

@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import Literal
 
 from ratchet import pending
+from ratchet.config import load_config
 from ratchet.errors import RatchetError
 from ratchet.models import Frozen
 from ratchet.models.change import Action, Effort
-from ratchet.models.evaluation import Gap
+from ratchet.models.evaluation import Evaluation, Gap
 from ratchet.models.proposal import Reason
 from ratchet.receipts import store
+from ratchet.receipts.issuing import without_values
 from ratchet.receipts.statement import Receipt, Status
 from ratchet.workspace import Workspace
 
@@ -50,6 +52,40 @@ class Lookup(Frozen):
     field: str
     record: int
     input: str | None
+
+
+class Overview(Frozen):
+    """A workspace and its history, with no partner value."""
+
+    name: str
+    commit: str
+    fields: list[str]
+    evaluation: Evaluation
+    unscored: bool
+    """The sources are not at hand, so the evaluation is that of the last receipt."""
+    receipts: list[Receipt]
+
+
+def overview(workspace: Workspace) -> Overview:
+    from ratchet import scoring
+    from ratchet.adapters.schema import load_schema
+
+    receipts, config = store.every(workspace), load_config(workspace.disk)
+    try:
+        evaluation, unscored = without_values(scoring.score(workspace, None)), False
+    except RatchetError:
+        scored = [one.after for one in store.landed(receipts) if one.after and one.track == "adapter"]
+        if not scored:
+            raise
+        evaluation, unscored = scored[-1], True
+    return Overview(
+        name=workspace.root.name,
+        commit=workspace.repo.head().commit,
+        fields=[field for path in config.schemas for field in load_schema(workspace.disk, path).fields],
+        evaluation=evaluation,
+        unscored=unscored,
+        receipts=receipts,
+    )
 
 
 def log(workspace: Workspace, name: str | None) -> Log:

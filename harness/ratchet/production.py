@@ -2,16 +2,17 @@
 
 import shlex
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from ratchet import progress
 from ratchet.adapters.canonical import REJECTS, Conversion
 from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.drift import drifted
 from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapters.source import Source
 from ratchet.adapters.writing import writing
-from ratchet.config import load_config
+from ratchet.config import is_url, load_config
 from ratchet.errors import DriftError, EvidenceError, InputError
 from ratchet.files import sha256
 from ratchet.models import Frozen
@@ -35,7 +36,14 @@ class Run(Frozen):
 
 
 def run(
-    workspace: Workspace, name: str, delivery: str | None, output: Path, rejects: Path | None, *, unapproved: bool
+    workspace: Workspace,
+    name: str,
+    delivery: str | None,
+    output: Path,
+    rejects: Path | None,
+    cluster: Cluster | None,
+    *,
+    unapproved: bool,
 ) -> Run:
     catalog = Catalog(workspace.root, workspace.disk, load_config(workspace.disk), workspace.cache)
     catalog.config.source(name)
@@ -51,14 +59,11 @@ def run(
         with ExitStack() as stack:
             writer = stack.enter_context(writing(output, conversion.empty))
             failures = stack.enter_context(writing(rejects, REJECTS)) if rejects else None
-            for part in source.parts:
-                table = part.open()
-                for records, batch in conversion.batches(table, part.file.path.name):
-                    writer.write(records)
-                    if failures:
-                        failures.write(conversion.rejects(batch))
-                    progress.report(part.file.path.name, table.progress)
-                part.file.require_unchanged()
+            convert = partial(cluster.convert, conversion=conversion) if cluster else conversion.of_source
+            for piece in convert(source, rejects=bool(failures)):
+                writer.write(piece.records)
+                if failures:
+                    failures.write(piece.rejects)
             approved = _approved(last, name) or (_by_hand(catalog, workspace, name) if delivery else [])
             _require_fit(conversion, approved, catalog.config.drift.points)
     except DriftError as error:
@@ -68,8 +73,8 @@ def run(
         source=name,
         output=str(output),
         receipt=last.id if last and vouched else None,
-        records=conversion.records,
-        incomplete=conversion.incomplete,
+        records=conversion.counts.records,
+        incomplete=conversion.counts.incomplete,
         fields=conversion.fields,
         defused=writer.defused + (failures.defused if failures else 0),
     )
@@ -112,9 +117,9 @@ def _by_hand(catalog: Catalog, workspace: Workspace, name: str) -> list[SourceSc
 
 
 def _require_fit(conversion: Conversion, approved: list[SourceScore], points: float) -> None:
-    if not conversion.records:
+    if not conversion.counts.records:
         raise DriftError("The delivery has no records.")
-    fields, records = conversion.fields, conversion.records
+    fields, records = conversion.fields, conversion.counts.records
     falls = [
         f"{field} produces {fields[field].produced / records:.0%} of {records:,} records"
         f" ({fields[field].failed:,} failed, {fields[field].empty:,} empty) against {share:.0%} approved"
@@ -126,7 +131,7 @@ def _require_fit(conversion: Conversion, approved: list[SourceScore], points: fl
 
 def _require_apart(source: Source, output: Path, rejects: Path | None) -> None:
     for path in filter(None, (output, rejects)):
-        if path.exists() and any(path.samefile(delivery) for delivery in source.data.paths):
+        if path.exists() and any(path.samefile(one.location) for one in source.data.files if not is_url(one.location)):
             raise InputError(f"{path} is the partner's own file.", "write somewhere else")
     if rejects and rejects.resolve() == output.resolve():
         raise InputError("--output and --rejects name the same file.", "give each its own")

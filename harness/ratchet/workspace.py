@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ratchet.cache import Cache
-from ratchet.config import CONFIG, load_config
+from ratchet.config import CONFIG, is_url, load_config
 from ratchet.errors import SetupError
 from ratchet.files import Folder
 from ratchet.git import Repo
@@ -31,11 +31,13 @@ class Workspace:
 
     @cached_property
     def cache(self) -> Cache:
-        return Cache(self.repo.state_dir / "cache")
+        cache = Cache(self.repo.state_dir / "cache")
+        cache.prune()
+        return cache
 
     def location(self, typed: str) -> str:
         """A path from the command line as the config holds it: relative to the workspace if it is inside."""
-        if typed.startswith("${"):
+        if typed.startswith("${") or is_url(typed):
             return typed
         path = Path(os.path.abspath(Path(typed).expanduser()))  # noqa: PTH100 - a link stays a link: it may be "latest"
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

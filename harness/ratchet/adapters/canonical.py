@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from dataclasses import field as attribute
 
 import polars as pl
 
+from ratchet import progress
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.engine import DROPPED, EMPTY, FAILED, PRODUCED, Converter
 from ratchet.adapters.reading import Table
 from ratchet.adapters.records import Batch, convert
 from ratchet.adapters.schema import FieldSpec, Schema
-from ratchet.adapters.source import Binding
+from ratchet.adapters.source import Binding, Source
 from ratchet.errors import DriftError
 from ratchet.models.evaluation import Yield
 
@@ -18,15 +21,36 @@ REJECTS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "value": pl.
 PLAIN_TYPES = {"integer": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean, "date": pl.Date}
 
 
+@dataclass
+class Counts:
+    records: int = 0
+    incomplete: int = 0
+    """Records that lack a required field."""
+    states: Counter[tuple[str, int]] = attribute(default_factory=Counter)
+
+    def add(self, other: "Counts") -> None:
+        self.records += other.records
+        self.incomplete += other.incomplete
+        self.states.update(other.states)
+
+
+@dataclass(frozen=True)
+class Piece:
+    records: pl.DataFrame
+    """With every field, in the schema's order."""
+    rejects: pl.DataFrame
+
+    def after(self, records: int) -> "Piece":
+        """As it would be had so many records come before its file."""
+        return Piece(self.records, self.rejects.with_columns(pl.col("row") + records))
+
+
 class Conversion:
     """Keeps the counts over one or several tables."""
 
     def __init__(self, adapter: Adapter, schema: Schema, converters: Mapping[str, Converter]) -> None:
         self._adapter, self._schema, self._converters = adapter, schema, converters
-        self.records = 0
-        self.incomplete = 0
-        """Records that lack a required field."""
-        self.states: Counter[tuple[str, int]] = Counter()
+        self.counts = Counts()
         self.empty = pl.DataFrame(
             schema={
                 field: converters[field].dtype if field in converters else _unfilled_type(spec)
@@ -34,8 +58,12 @@ class Conversion:
             }
         )
 
-    def batches(self, table: Table, name: str) -> Iterator[tuple[pl.DataFrame, Batch]]:
-        """Records with every field in the schema's order, beside what they were made from."""
+    def of_source(self, source: Source, *, rejects: bool) -> Iterator[Piece]:
+        for part in source.parts:
+            yield from self.of_table(part.open(), part.file.name, rejects=rejects)
+            part.file.require_unchanged()
+
+    def of_table(self, table: Table, name: str, *, rejects: bool) -> Iterator[Piece]:
         rules = self._adapter.fields
         bindings = {
             field: Binding(made, rules[field].inputs, table.columns) for field, made in self._converters.items()
@@ -43,18 +71,18 @@ class Conversion:
         if gone := [f"{binding.gone[0]!r} (for {field})" for field, binding in bindings.items() if binding.gone]:
             raise DriftError(f"{name} has no column {', '.join(gone)}.", "add its new header to the adapter")
         required = [field for field, spec in self._schema.fields.items() if spec.required]
-        for batch in convert(table, bindings, self.records + 1):
+        for batch in convert(table, bindings, self.counts.records + 1):
             height = len(batch.records)
             records = pl.DataFrame(
                 batch.values[blank.name] if blank.name in bindings else blank.clear(height) for blank in self.empty
             )
-            self.records += height
-            self.incomplete += height - records.drop_nulls(pl.selectors.by_name(required)).height if required else 0
-            for states in batch.states:
-                self.states.update({(states.name, state): int((states == state).sum()) for state in range(4)})
-            yield records, batch
+            complete = records.drop_nulls(pl.selectors.by_name(required)).height if required else height
+            states = {(one.name, state): int((one == state).sum()) for one in batch.states for state in range(4)}
+            self.counts.add(Counts(height, height - complete, Counter(states)))
+            progress.report(name, table.progress)
+            yield Piece(records, self._rejects(batch) if rejects else REJECTS)
 
-    def rejects(self, batch: Batch) -> pl.DataFrame:
+    def _rejects(self, batch: Batch) -> pl.DataFrame:
         frames = [REJECTS]
         for field, converter in self._converters.items():
             failed = batch.states[field] == FAILED
@@ -70,10 +98,10 @@ class Conversion:
     def fields(self) -> dict[str, Yield]:
         return {
             field: Yield(
-                produced=self.states[field, PRODUCED],
-                empty=self.states[field, EMPTY],
-                dropped=self.states[field, DROPPED],
-                failed=self.states[field, FAILED],
+                produced=self.counts.states[field, PRODUCED],
+                empty=self.counts.states[field, EMPTY],
+                dropped=self.counts.states[field, DROPPED],
+                failed=self.counts.states[field, FAILED],
                 constant=self._adapter.fields[field].constant is not None,
             )
             for field in self._converters

@@ -69,10 +69,12 @@ class Catalog:
         return {name: self.source(name, files) for name in self.names(files)}
 
 
-def if_readable(load: Callable[[], Source]) -> Source | None:
+def if_readable(load: Callable[[], Source], score: Callable[[list[Source]], None] | None = None) -> Source | None:
     """A base may have no adapter yet, or one that cannot read today's file. That is what a change is for."""
     try:
         source = load()
+        if score:
+            score([source])
         _ = source.tallies
     except (InputError, DriftError):
         return None

@@ -9,6 +9,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from ratchet.cache import Cache, fingerprint
+from ratchet.config import is_url
 from ratchet.errors import InputError
 
 # A file system's clock is coarse: a file this young could change again and keep its change time.
@@ -19,31 +20,54 @@ BLOCK_BYTES = 1 << 20
 class File:
     """One file, as it was when Ratchet first looked at it."""
 
-    def __init__(self, path: Path, cache: Cache) -> None:
-        self.path = path
+    def __init__(self, location: Path | str, cache: Cache) -> None:
+        self.location = str(location)
+        self.name = self.location.rpartition("/")[2]
         self._cache = cache
-        self._stamp = _stamp(path)
+        self._stamp = self._look()
+        self.size = self._stamp[0]
+
+    @property
+    def path(self) -> Path:
+        """Where this machine can read it."""
+        return Path(self.location)
 
     @cached_property
     def digest(self) -> str:
         """BLAKE3, as `b3sum` prints it. It is remembered by change time, which no program can set."""
-        key = fingerprint("digest", self._stamp)
-        if known := self._cache.get(key):
-            return known.decode()
-        settled = time.time_ns() - self._stamp[-1] > SETTLED_NS
-        digest = blake3()
+        if self.known_digest:
+            return self.known_digest
+        settled, digest = self._settled(), blake3()
         with self.path.open("rb", buffering=0) as file:
             while block := file.read(BLOCK_BYTES):
                 digest.update(block)
         self.require_unchanged()
         if settled:
-            self._cache.put(key, digest.hexdigest().encode())
+            self._cache.put(fingerprint("digest", self._stamp), digest.hexdigest().encode())
         return digest.hexdigest()
+
+    @cached_property
+    def known_digest(self) -> str | None:
+        """The digest, where it takes no reading."""
+        return (self._cache.get(fingerprint("digest", self._stamp)) or b"").decode() or None
+
+    def take_digest(self, digest: str) -> None:
+        """From a worker that has read the file."""
+        self.require_unchanged()
+        self.digest = self.known_digest = digest
 
     def require_unchanged(self) -> None:
         """Figures must belong to the digest that they are filed under."""
-        if _stamp(self.path) != self._stamp:
-            raise InputError(f"{self.path} changed while it was being read.", "run this again once it is complete")
+        if self._look() != self._stamp:
+            raise InputError(f"{self.location} changed while it was being read.", "run this again once it is complete")
+
+    def _look(self) -> tuple[object, ...]:
+        """Its size, then whatever changes when its content does."""
+        stat = self.path.stat()
+        return stat.st_size, stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
+
+    def _settled(self) -> bool:
+        return time.time_ns() - self.path.stat().st_ctime_ns > SETTLED_NS
 
 
 @dataclass(frozen=True)
@@ -53,24 +77,20 @@ class Data:
     files: tuple[File, ...]
 
     @classmethod
-    def at(cls, location: Path, cache: Cache) -> "Data":
-        if location.is_dir():
+    def at(cls, location: Path | str, cache: Cache) -> "Data":
+        if is_url(str(location)):
+            from ratchet.adapters.stores import stored_files
+
+            files = stored_files(str(location), cache)
+        elif Path(location).is_dir():
             raise InputError(f"{location} is a folder.", f"name a file, or a glob such as '{location}/*.csv'")
-        matches = [location] if location.exists() else map(Path, glob.glob(str(location), recursive=True))  # noqa: PTH207
-        paths = sorted(path for path in matches if path.is_file())
-        if not paths:
+        else:
+            matches = [location] if Path(location).exists() else glob.glob(str(location), recursive=True)  # noqa: PTH207
+            files = [File(path, cache) for path in sorted(matches) if Path(path).is_file()]
+        if not files:
             raise InputError(f"There is no file {location}.", "check the path")
-        return cls(tuple(File(path, cache) for path in paths))
+        return cls(tuple(files))
 
     @property
     def paths(self) -> tuple[Path, ...]:
         return tuple(file.path for file in self.files)
-
-    @property
-    def digests(self) -> list[str]:
-        return [file.digest for file in self.files]
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    stat = path.stat()
-    return stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -13,12 +13,13 @@ from ratchet.models.change import Difference, Failing, FieldChange, Shift, Trace
 MOST_SHIFTS = 5
 
 
-def field_changes(before: Side, after: Side) -> list[FieldChange]:
+def field_changes(before: Side, after: Side, *, compare: bool = True) -> list[FieldChange]:
+    """Without `compare` no record is read again, and differences are those of the counts."""
     changes = []
     for new, in_sample in after.each():
         old = (before.samples if in_sample else before.sources).get(new.name)
         if old is not new:
-            fields = (_field_change(old, new, field, in_sample) for field in new.schema.fields)
+            fields = (_field_change(old, new, field, in_sample, compare) for field in new.schema.fields)
             changes += [change for change in fields if change]
     return changes
 
@@ -27,7 +28,7 @@ def replay(source: Source, field: str, cell: str) -> pl.DataFrame:
     return source.converters[field].convert(pl.Series([cell], dtype=pl.String))
 
 
-def _field_change(old: Source | None, new: Source, field: str, in_sample: bool) -> FieldChange | None:
+def _field_change(old: Source | None, new: Source, field: str, in_sample: bool, compare: bool) -> FieldChange | None:
     where = {"source": new.name, "field": field, "in_sample": in_sample}
     if field not in new.rule_keys:
         if old is None or field not in old.rule_keys:
@@ -41,7 +42,7 @@ def _field_change(old: Source | None, new: Source, field: str, in_sample: bool) 
         same_rule = old.rule_keys[field] == new.rule_keys[field]
         if same_rule and old.adapter.read == new.adapter.read:
             return None
-        kind, difference = "altered", _difference(old, new, field)
+        kind, difference = "altered", (_difference if compare else _net)(old, new, field)
         if same_rule and not any(difference.counts) and old.tallies[field] == tally:
             return None
     examples = commonest(example for failure in tally.failures for example in failure.examples)
@@ -71,8 +72,7 @@ def _difference(old: Source, new: Source, field: str) -> Difference:
         before, after = (pl.concat(one.values[field] for one in side) for side in (was, now))
         chunks = [_compare(cells, before, after, records, pl.ones(len(records), pl.UInt32, eager=True))]
     else:
-        net = new.tallies[field].produced - old.tallies[field].produced
-        chunks = [Difference(gained=max(net, 0), lost=max(-net, 0))]
+        return _net(old, new, field)
     shifts = sorted((shift for chunk in chunks for shift in chunk.examples), key=lambda shift: shift.record)
     return Difference(
         gained=sum(chunk.gained for chunk in chunks),
@@ -80,6 +80,11 @@ def _difference(old: Source, new: Source, field: str) -> Difference:
         changed=sum(chunk.changed for chunk in chunks),
         examples=shifts[:MOST_SHIFTS],
     )
+
+
+def _net(old: Source, new: Source, field: str) -> Difference:
+    net = new.tallies[field].produced - old.tallies[field].produced
+    return Difference(gained=max(net, 0), lost=max(-net, 0))
 
 
 def _job(old: Source, new: Source, field: str, part: Part, offset: int) -> Job[Difference]:

@@ -22,7 +22,7 @@ def review_notes(before: Side, after: Side, name: str, base: Files, texts: Mappi
         notes.append(f"Read as {new.adapter.read.describe()}.")
     for part in (part for source in deliveries for part in source.parts):
         skipped = [f"{one.what} ({one.rows:,}, from line {one.line:,})" for one in part.outline.skipped]
-        notes += [f"Skipped in {part.file.path.name}: {'; '.join(skipped)}."] if skipped else []
+        notes += [f"Skipped in {part.file.name}: {'; '.join(skipped)}."] if skipped else []
     if unfilled := [
         field for field, spec in new.schema.fields.items() if spec.required and field not in new.converters
     ]:

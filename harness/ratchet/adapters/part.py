@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import Generic, TypeVar
 
 import polars as pl
@@ -70,14 +71,20 @@ class Part:
     def header(self) -> Header:
         def read() -> Header:
             table = self._opened = self.open()
+            self.file.require_unchanged()
             return Header(columns=table.columns, typed=table.typed)
 
-        return self._cache.value(fingerprint("header", self._reading, self._wanted), Header, read)
+        return self._cache.value(self._header_key, Header, read)
 
     @cached_property
     def key(self) -> str:
         """Names the table that these bytes give. The wanted columns matter only where they pick a layout."""
         return fingerprint(self._reading, [column.key for column in self.header.columns])
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the cache can give the header and the outline with no look at the file's bytes."""
+        return bool(self.file.known_digest and self._cache.get(self._header_key) and self._known_outline)
 
     @property
     def outline(self) -> Outline:
@@ -100,7 +107,13 @@ class Part:
 
     @cached_property
     def _reading(self) -> str:
-        return fingerprint(self.file.digest, self.file.path.suffixes[-2:], self._options.model_dump(mode="json"))
+        return fingerprint(
+            self.file.digest, PurePath(self.file.name).suffixes[-2:], self._options.model_dump(mode="json")
+        )
+
+    @property
+    def _header_key(self) -> str:
+        return fingerprint("header", self._reading, self._wanted)
 
     @property
     def _known_outline(self) -> Outline | None:
@@ -140,7 +153,7 @@ class Part:
         needed = list(dict.fromkeys(key for keys in by_keys for key in keys)) or [table.columns[0].key]
         batches = self._surveying(table) if survey else numbered(table.batches(needed, checked=True))
         for repeating in in_order(split, batches):
-            progress.report(self.file.path.name, table.progress)
+            progress.report(self.file.name, table.progress)
             for keys, chunk in repeating.items():
                 gathered[keys].append(chunk)
                 if sum(chunk.height for chunk in gathered[keys]) > 2 * MOST_DISTINCT:

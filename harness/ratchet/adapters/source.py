@@ -132,6 +132,9 @@ class Source:
             for field in self.converters
         }
 
+    def is_scored(self, part: Part) -> bool:
+        return part.is_known and all(self.cache.get(self._tally_key(part, field)) for field in self.converters)
+
     @cached_property
     def sample(self) -> pl.DataFrame:
         return pl.concat(self._samples, how="diagonal").drop(RECORD)
@@ -166,8 +169,11 @@ class Source:
         binding = self.bind(field, part.header.columns)
         return Job(binding.keys, lambda chunk: work(binding.cells(chunk), chunk))
 
+    def _tally_key(self, part: Part, field: str) -> str:
+        return fingerprint("tally", part.key, self.rule_keys[field])
+
     def _tally(self, part: Part) -> dict[str, Tally]:
-        keys = {field: fingerprint("tally", part.key, self.rule_keys[field]) for field in self.converters}
+        keys = {field: self._tally_key(part, field) for field in self.converters}
         found = {field: known for field, key in keys.items() if (known := self.cache.load(key, Tally))}
         gone = [field for field in keys if self.bind(field, part.header.columns).gone]
         wanted = [field for field in keys if field not in found and field not in gone]

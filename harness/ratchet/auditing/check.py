@@ -6,6 +6,7 @@ from functools import partial
 
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.catalog import Catalog, if_readable
+from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate, require_columns
 from ratchet.adapters.trace import dead_mappings
@@ -47,7 +48,7 @@ class Preferring:
         return sorted({*self.first.under(folder), *self.second.under(folder)})
 
 
-def check(workspace: Workspace, ref: str | None) -> Check:
+def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Check:
     disk, head = workspace.disk, workspace.repo.head()
     receipts = [receipt for receipt in store.landed(store.committed(head)) if not faults(receipt)]
     with Cache.fresh() as cache, Past.of(workspace, receipts, cache) as past:
@@ -58,11 +59,15 @@ def check(workspace: Workspace, ref: str | None) -> Check:
         catalog = Catalog(workspace.root, Preferring(policy, disk), _config(policy, current), cache)
         kept = [name for name in sorted(current.sources) if disk.read(adapter_path(name)) is not None]
         after = Side({name: catalog.source(name, disk) for name in kept})
-        before, now = _side(catalog, base, kept), evaluate(after, policy)
-        was, fields = evaluate(before, policy), field_changes(before, after)
+        if cluster:
+            cluster.score(after.sources.values())
+        before, now = _side(catalog, base, kept, cluster), evaluate(after, policy)
+        was, fields = evaluate(before, policy), field_changes(before, after, compare=False)
         lost = losses(was, now, altered_fields(fields))
         waived = _waived(
-            lost, fresh, lambda: _lost_since(_side(catalog, approved(past, fresh, disk), kept), after, now, policy)
+            lost,
+            fresh,
+            lambda: _lost_since(_side(catalog, approved(past, fresh, disk), kept, cluster), after, now, policy),
         )
         reasons = _removed(base, catalog.config, receipts if ref is None else [], fresh, kept)
         reasons += [reason for source in after.sources.values() for reason in dead_mappings([source], fields)]
@@ -90,13 +95,15 @@ def _config(policy: Files, current: Config) -> Config:
     return config.model_copy(update=added)
 
 
-def _side(catalog: Catalog, files: Files, names: list[str]) -> Side:
-    found = {name: if_readable(partial(catalog.source, name, files)) for name in names}
+def _side(catalog: Catalog, files: Files, names: list[str], cluster: Cluster | None) -> Side:
+    found = {
+        name: if_readable(partial(catalog.source, name, files), cluster.score if cluster else None) for name in names
+    }
     return Side({name: source for name, source in found.items() if source})
 
 
 def _lost_since(waived_at: Side, after: Side, now: Evaluation, gold: Files) -> list[Loss]:
-    return losses(evaluate(waived_at, gold), now, altered_fields(field_changes(waived_at, after)))
+    return losses(evaluate(waived_at, gold), now, altered_fields(field_changes(waived_at, after, compare=False)))
 
 
 def _waived(lost: list[Loss], fresh: Sequence[Receipt], since: Callable[[], list[Loss]]) -> list[Loss]:

@@ -34,6 +34,7 @@ class Past:
         self._receipts, self._scratch, self._folder = receipts, scratch, folder
         self._versions: dict[str, dict[str, bytes]] = {}
         self._seen: dict[Path, File] = {}
+        self._configured: dict[str, Data] = {}
         self._found: dict[Delivery, File] = {}
 
     @classmethod
@@ -114,7 +115,10 @@ class Past:
         """The likeliest first."""
         with suppress(RatchetError):
             configured = locate(load_config(self.workspace.disk).source(source).path, self.workspace.root)
-            yield from (configured.with_name(name), *Data.at(configured, self.cache).paths)
+            yield Path(configured).with_name(name)
+            if configured not in self._configured:
+                self._configured[configured] = Data.at(configured, self.cache)
+            yield from (file.path for file in self._configured[configured].files)
         yield self.workspace.root / name
         if self._folder:
             yield from sorted(self._folder.rglob("*"), key=lambda path: path.name != name)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ratchet.cli.console import Json, here, report
+from ratchet.cli.console import Address, Json, here, report
 from ratchet.cli.decisions import Why
 from ratchet.cli.gates import answer
 
@@ -16,6 +16,7 @@ app = typer.Typer()
 def check(
     base: Annotated[str | None, typer.Option(metavar="REF", help="Take adapters, gold and policy from here.")] = None,
     markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a summary for a pull request.")] = None,
+    address: Address = None,
     as_json: Json = False,
 ) -> None:
     """Fail on lost ground that no receipt waives.
@@ -26,10 +27,12 @@ def check(
     Example:
       ratchet check --base origin/main --markdown summary.md
     """
+    from ratchet.adapters.cluster import Cluster
     from ratchet.auditing.check import check
     from ratchet.review.audits import check_markdown, check_screen
 
-    found = check(here(), base)
+    with Cluster.at(address) as cluster:
+        found = check(here(), base, cluster)
     if markdown:
         markdown.write_text(check_markdown(found), encoding="utf-8")
     report(found, check_screen(found), as_json)

@@ -1,7 +1,6 @@
 """All that is printed or asked goes through here."""
 
 import json
-import re
 import sys
 import time
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ import typer
 
 from ratchet import progress
 from ratchet.errors import RatchetError
+from ratchet.review.text import printable
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
-# Control characters can move the cursor or retitle a window, and these others reorder or hide text.
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff]")
+Address = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Spread the files over this Dask scheduler's workers."),
+]
 QUIET_SECONDS = 1.0
 
 
@@ -51,10 +53,6 @@ class Bar:
 
 
 BAR = Bar()
-
-
-def printable(text: str) -> str:
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def say(lines: Iterable[str], *, aside: bool = False) -> None:

@@ -1,10 +1,11 @@
 """Commands for the person at the acceptance gate."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ratchet.cli.console import Json, here, report
+from ratchet.cli.console import Json, here, report, say
 from ratchet.cli.gates import accept, conclude
 from ratchet.errors import InputError
 
@@ -27,6 +28,7 @@ Why = Annotated[str, typer.Option(metavar="TEXT", callback=_said, help="Kept in 
 @app.command()
 def review(
     wanted: Wanted = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write it as one page.")] = None,
     edit: Annotated[bool, typer.Option("--edit", help="Amend the adapter in your editor, and judge it again.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -45,6 +47,11 @@ def review(
         change = amend(workspace, wanted)
     else:
         change = gate.review(workspace, wanted, tracks.examine)
+    if html:
+        from ratchet.review.pages import review_page
+
+        html.write_text(review_page(change), encoding="utf-8")
+        say([f"Wrote {html}. It holds partner values."], aside=True)
     conclude(workspace, change, as_json, offer=False)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ratchet.cli.console import Json, here, report
+from ratchet.cli.console import Address, Json, here, report
 
 app = typer.Typer()
 
@@ -13,7 +13,7 @@ AnySource = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By de
 
 
 @app.command("eval")
-def evaluate(source: AnySource = None, as_json: Json = False) -> None:
+def evaluate(source: AnySource = None, address: Address = None, as_json: Json = False) -> None:
     """Score the adapters in the working tree.
 
     \b
@@ -21,9 +21,11 @@ def evaluate(source: AnySource = None, as_json: Json = False) -> None:
       ratchet eval acme --json
     """
     from ratchet import scoring
+    from ratchet.adapters.cluster import Cluster
     from ratchet.review.scores import evaluation_screen
 
-    evaluation = scoring.score(here(), source)
+    with Cluster.at(address) as cluster:
+        evaluation = scoring.score(here(), source, cluster)
     report(evaluation, evaluation_screen(evaluation), as_json)
 
 
@@ -49,6 +51,7 @@ def run(
     file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="A new delivery.")] = None,
     rejects: Annotated[Path | None, typer.Option(metavar="FILE", help="List each value that failed.")] = None,
     unapproved: Annotated[bool, typer.Option("--unapproved", help="Run an adapter that no receipt covers.")] = False,
+    address: Address = None,
     as_json: Json = False,
 ) -> None:
     """Write canonical records from a source or a new delivery.
@@ -60,10 +63,13 @@ def run(
       ratchet run acme acme-march.csv --output acme.parquet --rejects rejects.csv
     """
     from ratchet import production
+    from ratchet.adapters.cluster import Cluster
     from ratchet.review.scores import run_screen
 
     workspace = here()
-    done = production.run(workspace, source, file and workspace.location(file), output, rejects, unapproved=unapproved)
+    delivery = file and workspace.location(file)
+    with Cluster.at(address) as cluster:
+        done = production.run(workspace, source, delivery, output, rejects, cluster, unapproved=unapproved)
     report(done, run_screen(done), as_json)
 
 
@@ -104,3 +110,22 @@ def show(
     found = store.find(store.every(workspace), receipt)
     lookups = history.look_up(workspace, found)
     report({**dict(found), "traced_values": lookups}, receipt_screen(found, lookups), as_json)
+
+
+@app.command("report")
+def report_html(
+    html: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")], as_json: Json = False
+) -> None:
+    """Write the workspace and its history as one page.
+
+    The page holds no partner values.
+
+    \b
+    Example:
+      ratchet report --html report.html
+    """
+    from ratchet import history
+    from ratchet.review.pages import report_page
+
+    html.write_text(report_page(history.overview(here())), encoding="utf-8")
+    report({"html": str(html)}, [f"Wrote {html}."], as_json)

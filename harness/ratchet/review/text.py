@@ -5,16 +5,19 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from pydantic import JsonValue
-
 WIDTH = 80
-LONGEST_VALUE = 48
+# Control characters can move the cursor or retitle a window, and these others reorder or hide text.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff]")
 
 
-def value(item: JsonValue) -> str:
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def value(item: object, longest: int = 48) -> str:
     """A value on one line, in quotes if it is text."""
     text = json.dumps(item, ensure_ascii=False)
-    return text if len(text) <= LONGEST_VALUE else f"{text[: LONGEST_VALUE - 3]}..."
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
 def inline(text: str) -> str:
