@@ -62,7 +62,7 @@ class Overview(Frozen):
     fields: list[str]
     evaluation: Evaluation
     unscored: bool
-    """The sources are not at hand, so the evaluation is that of the last receipt."""
+    """The sources are not at hand, so the evaluation is that of the last receipts."""
     receipts: list[Receipt]
 
 
@@ -74,10 +74,12 @@ def overview(workspace: Workspace) -> Overview:
     try:
         evaluation, unscored = without_values(scoring.score(workspace, None)), False
     except RatchetError:
-        scored = [one.after for one in store.landed(receipts) if one.after and one.track == "adapter"]
+        scored = {
+            name: score for one in store.landed(receipts) if one.after for name, score in one.after.sources.items()
+        }
         if not scored:
             raise
-        evaluation, unscored = scored[-1], True
+        evaluation, unscored = Evaluation(sources=scored).of(sorted(config.sources)), True
     return Overview(
         name=workspace.root.name,
         commit=workspace.repo.head().commit,

@@ -59,10 +59,14 @@ def _owner(head: Tree, path: str) -> Owner:
         if file == path:
             return "prompt", name
     for name in load_config(head).sources:
-        text = head.read(adapter_path(name)) or b""
-        if path in governed.vocabularies(text) or (path.endswith(".py") and governed.has_python(text)):
+        if _loads(head, name, path):
             return "adapter", name
     return "adapter", NO_SOURCE
+
+
+def _loads(head: Tree, source: str, path: str) -> bool:
+    text = head.read(adapter_path(source)) or b""
+    return governed.has_python(text) if path.endswith(".py") else path in governed.vocabularies(text)
 
 
 def _receipt(workspace: Workspace, head: Tree, owner: Owner, steps: list[Step], decision: Decision) -> Receipt:
@@ -93,7 +97,10 @@ def _findings(workspace: Workspace, head: Tree, name: str, paths: list[str]) -> 
     base = Recording(Overlay(head, old))
     now: Files = Overlay(base, {path: head.read(path) for path in paths})
     catalog = Catalog(workspace.root, base, load_config(head), workspace.cache)
-    after = Side(dict(sorted(catalog.sources(now).items())) if paths else {})
+    loading = [
+        one for one in sorted(catalog.names(head)) if one == name or any(_loads(head, one, path) for path in paths)
+    ]
+    after = Side({one: catalog.source(one, now) for one in loading} if paths else {})
     found = {one: if_readable(partial(catalog.source, one, base)) for one in after.sources}
     before = Side({one: source for one, source in found.items() if source})
     was, scored = evaluate(before, base), evaluate(after, base)

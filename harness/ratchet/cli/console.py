@@ -59,7 +59,8 @@ def say(lines: Iterable[str], *, aside: bool = False) -> None:
     """`aside` is for standard error."""
     BAR.hide()
     stream = sys.stderr if aside else sys.stdout
-    text = printable("\n".join(lines)).encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    encoding = stream.encoding or "utf-8"
+    text = printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding)
     print(text, file=stream, flush=True)
 
 
