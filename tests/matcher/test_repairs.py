@@ -1,5 +1,7 @@
 import pytest
 
+from ratchet.errors import AmbiguityError
+
 
 def failures(partners, name, delivery=None):
     source = partners.source(name).with_data(partners.data(delivery or name))
@@ -95,3 +97,32 @@ def test_wishes_are_all_that_is_done(partners):
 def test_a_sound_adapter_is_left_alone(partners):
     partners.onboard("acme")
     assert partners.propose("acme").edits == []
+
+
+def test_a_gap_that_needs_an_answer_does_not_hold_up_the_next(partners):
+    partners.onboard("acme", opened=None)
+    unclear = {"opened": lambda r: f"0{r['cost'] % 9 + 1}/0{r['upkeep'] % 9 + 1}/1966"}
+    partners.deliver("acme", span=lambda r: "n/a" if r["cost"] % 5 == 0 else r["span"], **unclear)
+    partners.propose("acme")
+    assert partners.source("acme").adapter.fields["span"].nulls == ["n/a"]
+    with pytest.raises(AmbiguityError, match="opened"):
+        partners.propose("acme")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[fields]\nspan = { column = "span", normalizer = "number" }  # kept\n',
+        'fields = { span = { column = "span", normalizer = "number" } }  # kept\n',
+        'fields.span.column = "span"  # kept\nfields.span.normalizer = "number"',
+        '[fields.span]\ncolumn = "span"\nnormalizer = "number"\nnulls = [\n  "?",  # kept\n]\n',
+    ],
+)
+def test_an_adapter_in_any_style_of_toml_can_be_edited(partners, text):
+    partners.deliver("acme", span=lambda record: "n/a" if record["cost"] % 5 == 0 else record["span"])
+    partners.adapter_file("acme").write_text(text)
+    partners.propose("acme", only="span")
+    partners.propose("acme", pins={"name": ["name"]})
+    assert partners.source("acme").mapping == {"name": "name", "span": "span"}
+    assert failures(partners, "acme") == 0
+    assert "# kept" in partners.adapter_file("acme").read_text()

@@ -20,7 +20,7 @@ def propose(brief: Brief) -> Proposal:
     else:
         before = parse_adapter(text, path, brief.schema)
         draft = mend(brief, before)
-    return Proposal(edits=edits_for(path, text, before, draft.adapter), summary="\n".join(draft.notes))
+    return Proposal(edits=edits_for(path, text, before, draft.adapter), summary="\n".join(dict.fromkeys(draft.notes)))
 
 
 def _onboard(brief: Brief) -> Draft:

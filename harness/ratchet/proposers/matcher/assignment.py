@@ -1,12 +1,13 @@
 """Gives each field its likeliest column, all at once, or none."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from munkres import Munkres
 
+from ratchet.adapters.agreement.compare import Comparer
 from ratchet.adapters.agreement.profiles import likeness, spread
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
@@ -23,7 +24,9 @@ from ratchet.proposers.matcher.evidence import (
 from ratchet.proposers.matcher.headers import Vocabulary, meaningful, same
 
 MOST_PEERS = 6
-TRIAL_CELLS = 300
+TRIAL_CELLS, LEAST_YIELD = 200, 0.1
+NEAR = -3.0
+"""A pair that scores less is not worth naming as a runner-up."""
 MOST_PAIRS, SHORTEST_LIST = 2000, 4
 SETTLED = {"prior", "crowd", "worded", "foreign", "known", "key", "flag", "serial"}
 """Signs that no normalizer can change."""
@@ -82,10 +85,14 @@ class Matcher:
             for column in self.source.columns
         }
 
+    @cached_property
+    def _comparers(self) -> dict[Side, Comparer]:
+        return {peer: self.side.comparer(peer) for peer in self.peers}
+
     def target(self, field: str) -> Target:
         if field not in self._targets:
             filling = [peer for peer in self.peers if self.side.shares(peer, field) and field in peer.fields]
-            precedents = [Precedent(peer.name, peer.fields[field], self.side.comparer(peer)) for peer in filling]
+            precedents = [Precedent(peer.name, peer.fields[field], self._comparers[peer]) for peer in filling]
             adapters = [peer.source.adapter for peer in self._all_peers if self.side.shares(peer, field)]
             adapters += [self.source.adapter] if field in self.source.missing else []
             headers = {name for adapter in adapters for names in adapter.fields[field].inputs for name in names}
@@ -98,41 +105,54 @@ class Matcher:
         for field in fields:
             shortlist = self._shortlist(field, columns, max(SHORTEST_LIST, MOST_PAIRS // len(fields)))
             self._pairs[field] = {key: self._hoped(field, key) for key in shortlist}
-            self.best(field)
+            self._settle(field)
         while True:
             chosen = _solve([pair for field in fields for pair in self._pairs[field].values() if pair.score > 0])
             if all(pair.tried for pair in chosen):
                 return {pair.field: pair for pair in chosen}
-            for pair in chosen:
-                self.best(pair.field, but=[other.column for other in chosen if other is not pair])
+            taken = {pair.column for pair in chosen}
+            for pair in (pair for pair in chosen if not pair.tried):
+                self._try(pair)
+                self._settle(pair.field, taken - {pair.column})
 
-    def best(self, field: str, but: Sequence[str] = (), floor: float = 0.0) -> Pair | None:
-        """The field's best pair over `floor`, of those that `assign` considered."""
-        pairs = self._pairs[field]
-        while True:
-            top = max((pair for pair in pairs.values() if pair.column not in but), key=_score, default=None)
-            if top is None or top.score <= floor:
-                return None
-            if top.tried:
-                return top
-            if tried := self.tried(field, top.column):
-                pairs[top.column] = tried
-            else:
-                del pairs[top.column]
+    def runner_up(self, field: str, chosen: str | None) -> Pair | None:
+        """The best of the field's other pairs. It decides nothing, so it gets one more trial at most."""
+        others = [pair for pair in self._pairs[field].values() if pair.column != chosen and pair.score > NEAR]
+        hopeful = max(others, key=_score, default=None)
+        if hopeful and not hopeful.tried:
+            self._try(hopeful)
+        tried = (pair for pair in self._pairs[field].values() if pair.tried and pair.score > NEAR)
+        return max((pair for pair in tried if pair.column != chosen), key=_score, default=None)
 
-    def tried(self, field: str, key: str) -> Pair | None:
-        """The pair as it stands once its normalizer has run; None if that produces nothing."""
+    def _settle(self, field: str, taken: Collection[str] = ()) -> None:
+        """Tries the field's pairs, from the most hopeful down, until the best is one that has been tried."""
+        while free := [pair for pair in self._pairs[field].values() if pair.column not in taken and pair.score > 0]:
+            if (top := max(free, key=_score)).tried:
+                return
+            self._try(top)
+
+    def _try(self, pair: Pair) -> None:
+        if signs := self._trial(pair.field, pair.column):
+            self._pairs[pair.field][pair.column] = Pair(pair.field, pair.column, signs, tried=True)
+        else:
+            del self._pairs[pair.field][pair.column]
+
+    def _trial(self, field: str, key: str) -> list[Sign]:
+        """The signs once the field's normalizer has run on the column; none if it produces next to nothing."""
         column, spec, files = self.columns[key], self.target(field).field, self.source.files
         cells = spread(column.cells.text.drop_nulls(), TRIAL_CELLS)
         trial = fit(column.header or key, cells, spec, files, self.settings.get(field, {}), typed=self.source.typed)
         if trial is None or not (trial.produced or trial.problem):
-            return None
-        values = Values(Converter(trial.rule, spec, files).convert(column.cells.series)["value"])
-        if not trial.produced or not values.series.count():
+            return []
+        if not trial.produced:
             # Only the partner can say how to read it. If the column wins all the same, they will be asked.
-            return Pair(field, key, self._signs(field, key, column.cells, 0.5), tried=True)
-        works = trial.produced / (trial.produced + trial.failed)
-        return Pair(field, key, self._signs(field, key, values, works), tried=True)
+            return self._signs(field, key, column.cells, 0.5)
+        works, converter = trial.produced / (trial.produced + trial.failed), Converter(trial.rule, spec, files)
+        if works < LEAST_YIELD and not same(column.header, field):
+            return []
+        if converter.convert(cells)["value"].equals(cells, check_dtypes=True):
+            return self._signs(field, key, column.cells, works)
+        return self._signs(field, key, Values(converter.convert(column.cells.series)["value"]), works)
 
     def _hoped(self, field: str, key: str) -> Pair:
         target, cells = self.target(field), self.columns[key].cells
@@ -153,6 +173,8 @@ class Matcher:
         filled = [key for key in columns if self.columns[key].cells.profile.count]
         if len(filled) <= most:
             return filled
+        if namesakes := [key for key in filled if same(self.columns[key].header, field)]:
+            return namesakes
         target = self.target(field)
         reference = target.precedents[0].values if target.precedents else target.examples
 

@@ -20,8 +20,7 @@ from ratchet.proposers.brief import Brief
 from ratchet.proposers.fitting import Fit, fit
 from ratchet.proposers.matcher.assignment import Matcher, Pair
 
-NEAR = -3.0
-"""A pair that scores less is not worth naming as a runner-up."""
+SURE = 1.0
 
 
 class Draft:
@@ -83,17 +82,18 @@ class Draft:
         self.place(list(pairs.values()))
         for field in fields:
             if field not in pairs:
-                near = self.matcher.best(field, floor=NEAR)
-                why = f"{near.column} comes nearest" if near else "no column suits it"
+                near = self.matcher.runner_up(field, None)
+                why = f"{near.column} comes nearest, with {near.score:.1f}" if near else "no column suits it"
                 self.notes.append(f"{field} is left unmapped: {why}.")
 
     def place(self, pairs: Sequence[Pair]) -> None:
         whole = self.source.whole([pair.column for pair in pairs]) if pairs else {}
         for pair in pairs:
             self.map(pair.field, pair.column, whole[pair.column])
-            rival = self.matcher.best(pair.field, but=[pair.column], floor=NEAR)
+            rival = self.matcher.runner_up(pair.field, pair.column)
             second = f"runner-up {rival.column}, {rival.score:.1f}" if rival else "no runner-up"
-            self.notes.append(f"{pair.field} <- {pair.column}: {pair.reasons} (score {pair.score:.1f}; {second}).")
+            why = pair.reasons if pair.score >= SURE else f"a guess; {pair.reasons}"
+            self.notes.append(f"{pair.field} <- {pair.column}: {why} (score {pair.score:.1f}; {second}).")
             self.rescale(pair.field)
 
     def map(self, field: str, key: str, cells: pl.Series) -> None:

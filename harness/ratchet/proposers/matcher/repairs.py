@@ -3,7 +3,7 @@
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.reading import widen
 from ratchet.adapters.warnings import warn
-from ratchet.models.evaluation import Gap
+from ratchet.errors import AmbiguityError
 from ratchet.proposers.brief import Brief
 from ratchet.proposers.matcher.draft import Draft
 from ratchet.proposers.matcher.extending import extend, follow_renames
@@ -29,26 +29,37 @@ def mend(brief: Brief, before: Adapter) -> Draft:
         for field, tally in draft.sample.with_adapter(draft.adapter).tallies.items():
             if tally.failed and draft.in_scope(field):
                 extend(draft, field)
-    for gap in [] if asked else brief.gaps:
-        if draft.adapter.model_dump() != before.model_dump():
-            break
-        _close(draft, gap)
+    if not asked and draft.adapter.model_dump() == before.model_dump():
+        _close_first(draft)
     return draft
 
 
-def _close(draft: Draft, gap: Gap) -> None:
-    field = gap.field or draft.brief.wishes.only
-    if gap.kind == "unused-column" or field is None:
-        # The first such gap tries every unused column, so the others have nothing left to try.
-        if gap is next(other for other in draft.brief.gaps if other.kind == gap.kind):
-            draft.fill(draft.unmapped, draft.unused)
+def _close_first(draft: Draft) -> None:
+    """Closes the highest gap that it can. A question for the person is put only if no gap can be closed without."""
+    rules, questions = dict(draft.rules), []
+    for kind, field in dict.fromkeys((gap.kind, gap.field or draft.brief.wishes.only) for gap in draft.brief.gaps):
+        notes = list(draft.notes)
+        try:
+            _close(draft, kind, field)
+        except AmbiguityError as question:
+            questions.append(question)
+            draft.rules, draft.notes = dict(rules), notes
+        if draft.rules != rules:
+            return
+    if questions:
+        raise questions[0]
+
+
+def _close(draft: Draft, kind: str, field: str | None) -> None:
+    if kind == "unused-column" or field is None:
+        draft.fill(draft.unmapped, draft.unused)
     elif not draft.in_scope(field):
         return
     elif field not in draft.rules:
         draft.fill([field], draft.unused)
     else:
         rule = draft.rules[field]
-        for step in (_rewire, Draft.rescale) if gap.kind == "warning" else (extend, Draft.rescale, _rewire):
+        for step in (_rewire, Draft.rescale) if kind == "warning" else (extend, Draft.rescale, _rewire):
             if draft.rules.get(field) == rule and field not in draft.source.missing:
                 step(draft, field)
 

@@ -6,6 +6,7 @@ from operator import eq
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.models.proposal import Edit
@@ -19,8 +20,15 @@ def edits_for(path: str, text: str | None, before: Adapter, after: Adapter) -> l
         return [Edit(file=path, old_string="", new_string=tomlkit.dumps(new))]
     newline = "\r\n" if "\r\n" in text else "\n"
     document = tomlkit.parse(text.replace("\r\n", "\n"))
-    _update(document, {"read": {}, "fields": {}} | old, {"read": {}, "fields": {}} | new)
-    return [_smallest(path, text, tomlkit.dumps(document).replace("\n", newline))]
+    old, new = ({"read": {}, "fields": {}} | tables for tables in (old, new))
+    # tomlkit would put a new table in the midst of dotted keys, where it captures those that follow.
+    inline = isinstance(document.get("fields"), InlineTable)
+    added = {field: new["fields"].pop(field) for field in after.fields if field not in before.fields and not inline}
+    _update(document, old, new)
+    changed = tomlkit.dumps(document)
+    if added:
+        changed = f"{changed.rstrip()}\n\n{tomlkit.dumps({'fields': added})}"
+    return [_smallest(path, text, changed.replace("\n", newline))]
 
 
 def _update(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
@@ -31,6 +39,8 @@ def _update(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str,
             continue
         if isinstance(value, dict) and isinstance(table.get(key), MutableMapping):
             _update(table[key], old.get(key, {}), value)
+        elif isinstance(table.get(key), list) and isinstance(value, list) and value[: len(table[key])] == table[key]:
+            table[key].extend(value[len(table[key]) :])
         else:
             table[key] = value
 
