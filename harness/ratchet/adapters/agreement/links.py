@@ -15,7 +15,7 @@ from ratchet.models import Frozen
 FEWEST_LINKS, MOST_LINKS = 8, 400
 MOST_KEYS, KEYS_TRIED, MOST_WITNESSES = 16, 5, 100
 LEAST_DISTINCT = 0.3
-BORNE_OUT, BEYOND_DOUBT = 0.25, 3
+BORNE_OUT = 0.25
 NAME_LETTERS = 8
 
 
@@ -75,8 +75,6 @@ def link(here: Index, there: Index) -> Links:
         merit = support * len(pairs) / (len(pairs) + 5 * FEWEST_LINKS)
         if support >= BORNE_OUT and merit > most:
             best, most = Links(here=pairs["row"].to_list(), there=pairs["row_there"].to_list()), merit
-        if most >= BEYOND_DOUBT:
-            break
     return best
 
 

@@ -92,7 +92,7 @@ def _off_scale(side: Side, field: FieldSpec, values: Values, examples: Values | 
             said = (
                 f"Nine in ten values of {field.name} are over {OFF_SCALE:,} times {'smaller' if smaller else 'larger'}"
             )
-            yield f"{said} than the schema's examples. Give the scale: --set {field.name}.scale=FACTOR", []
+            yield f"{said} than the schema's examples. --set {field.name}.scale=FACTOR gives the scale.", []
 
 
 def _mixed_scale(field: FieldSpec, values: Values) -> Iterator[Fault]:
@@ -135,7 +135,7 @@ def _placeholder(field: FieldSpec, values: Values) -> Iterator[Fault]:
     if found.height:
         said = f"{found['count'].sum():,} of {len(present):,} sampled values of {field.name} look like a stand-in"
         shown = found.sort(count, value, descending=True)["value"].to_list()
-        yield f"{said} for no value. If so, list it: --set {field.name}.nulls=VALUE", shown
+        yield f"{said} for no value. If so, --set {field.name}.nulls=VALUE drops it.", shown
 
 
 def _far_from_zero(values: Values) -> bool:

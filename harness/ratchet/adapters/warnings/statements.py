@@ -20,7 +20,7 @@ def doubt(side: Side, field: str) -> str | None:
         return _of_amounts(side, spec, header)
     if (system := code_system(spec)) and not _codes_confirmed(side, spec, header, system):
         said = f"{field} asks for {system} codes, and nothing confirms that {header} does not hold look-alikes."
-        return f"{said} Check them, and record it: --set {field}.lookup.CODE=MEANING"
+        return f"{said} Once they are checked, --set {field}.lookup.CODE=MEANING records it."
     return None
 
 
@@ -40,12 +40,12 @@ def _of_amounts(side: Side, field: FieldSpec, header: str) -> str | None:
         if in_cells or unit_in(header) == unit or unit in map(common_unit, words(header)):
             return None
         said = f"{field.name} is in {unit}, and nothing confirms that {header} is."
-        return f"{said} Say what it is in: --set {field.name}.unit=UNIT"
+        return f"{said} --set {field.name}.unit=UNIT says what it is in."
     if money := next((found for found in MONEY if re.search(rf"\bin ({found[1]})", field.description)), None):
         code, written = money
         if not re.search(written, header, re.IGNORECASE):
             said = f"{field.name} is in {code}, and nothing confirms the currency or the scale of {header}."
-            return f"{said} If they are right: --set {field.name}.scale=1"
+            return f"{said} If they are right, --set {field.name}.scale=1 says so."
     return None
 
 

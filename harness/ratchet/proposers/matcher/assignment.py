@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import polars as pl
 from munkres import Munkres
 
 from ratchet.adapters.agreement.compare import Comparer
@@ -24,7 +25,7 @@ from ratchet.proposers.matcher.evidence import (
 from ratchet.proposers.matcher.headers import Vocabulary, meaningful, same
 
 MOST_PEERS = 6
-TRIAL_CELLS, LEAST_YIELD = 200, 0.1
+TRIAL_CELLS, CONVERTED_CELLS, LEAST_YIELD = 200, 1000, 0.1
 NEAR = -3.0
 """A pair that scores less is not worth naming as a runner-up."""
 MOST_PAIRS, SHORTEST_LIST = 2000, 4
@@ -152,7 +153,15 @@ class Matcher:
             return []
         if converter.convert(cells)["value"].equals(cells, check_dtypes=True):
             return self._signs(field, key, column.cells, works)
-        return self._signs(field, key, Values(converter.convert(column.cells.series)["value"]), works)
+        # Text compares by overlap, which takes every value. The other normalizers are slower, and need only some.
+        cells = column.cells.series if spec.kind == "text" else self._thinned(column.cells)
+        return self._signs(field, key, Values(converter.convert(cells)["value"]), works)
+
+    def _thinned(self, cells: Values) -> pl.Series:
+        """Blank but for the linked records and an even spread of the others."""
+        linked = [row for comparer in self._comparers.values() for row in comparer.links.here]
+        kept = [*linked, *spread(cells.text.is_not_null().arg_true(), CONVERTED_CELLS)]
+        return cells.series.set(~pl.int_range(len(cells.series), eager=True).is_in(kept), None)
 
     def _hoped(self, field: str, key: str) -> Pair:
         target, cells = self.target(field), self.columns[key].cells

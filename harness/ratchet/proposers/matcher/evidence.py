@@ -152,7 +152,7 @@ def header_signs(column: Candidate, target: Target, vocabulary: Vocabulary) -> l
 def value_signs(column: Candidate, values: Values, works: float, target: Target) -> list[Sign]:
     """`values` is what the field's normalizer makes of the column, and `works` the share that it can read."""
     agreement = _agreement(values, target)
-    looks = [*_examples(column, values, target), *_kinship(values, target)]
+    looks = [*_examples(column, values, target), *_kinship(column, values, target)]
     if is_identifier(target.field):
         # Each partner makes up its own, so it counts little that they differ.
         looks, agreement = [sign.scaled(0.3) for sign in looks], [sign for sign in agreement if sign.strength > 0]
@@ -218,7 +218,7 @@ def _role(column: Candidate, target: Target) -> Iterator[Sign]:
         yield Sign("serial", column.serial and not is_identifier(field))
 
 
-def _kinship(values: Values, target: Target) -> Iterator[Sign]:
+def _kinship(column: Candidate, values: Values, target: Target) -> Iterator[Sign]:
     if not target.precedents:
         return
     profile = values.profile
@@ -226,7 +226,9 @@ def _kinship(values: Values, target: Target) -> Iterator[Sign]:
     kin, source = max((kinship(profile, other), source) for source, other in theirs.items())
     yield Sign("kinship", kin - (0.45 if theirs[source].measured else 0.3), f"its values are like {source}'s")
     # A longer column repeats itself more, so this is a rough sign.
-    yield Sign("variety", min(abs(profile.distinct**0.5 - other.distinct**0.5) for other in theirs.values()))
+    yield Sign(
+        "variety", min(abs(column.cells.profile.distinct**0.5 - other.distinct**0.5) for other in theirs.values())
+    )
 
 
 def _agreement(values: Values, target: Target) -> list[Sign]:
