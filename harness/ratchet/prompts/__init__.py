@@ -1,0 +1,1 @@
+"""Decides whether one prompt is better than another. It knows nothing of proposers, of gold paths or of git."""
