@@ -24,7 +24,8 @@ def shown_by(field: FieldSpec) -> Values | None:
     """The schema's own examples or allowed values, as a column."""
     given = [value for value in (*field.examples, *field.spec.get("enum", ())) if value is not None]
     if field.kind in {"integer", "number", "year"}:
-        series = pl.Series([float(value) for value in given if isinstance(value, int | float)], dtype=pl.Float64)
+        numbers = [str(value) for value in given if isinstance(value, int | float)]
+        series = pl.Series(numbers, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
     elif field.kind in {"date", "datetime"}:
         days = pl.Series([str(value)[:10] for value in given], dtype=pl.String)
         series = days.str.to_date("%Y-%m-%d", strict=False).drop_nulls()

@@ -130,7 +130,7 @@ def _placeholder(field: FieldSpec, values: Values) -> Iterator[Fault]:
     if field.kind not in FEW_BY_NATURE and len(present) >= FEWEST_VALUES and most >= 0.95 * len(present):
         suspect |= (value == top) & ("const" not in field.spec and "enum" not in field.spec)
     expected = [*field.examples, field.spec.get("default")]
-    expected += [float(number) for number in expected if type(number) is int]
+    expected += [f"{number}.0" for number in expected if type(number) is int]
     found = counts.filter(suspect & ~value.is_in([str(one) for one in expected if one is not None]))
     if found.height:
         said = f"{found['count'].sum():,} of {len(present):,} sampled values of {field.name} look like a stand-in"
