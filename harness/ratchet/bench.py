@@ -1,4 +1,4 @@
-"""Examines a change to adapters: applier, trace, evaluator, judge. It writes nothing but the cache."""
+"""Examines a change to adapters: applier, trace, tests, evaluator, judge. It writes nothing but the cache."""
 
 from ratchet import applier
 from ratchet.adapters.adapter import adapter_path
@@ -16,7 +16,8 @@ from ratchet.files import Files, Overlay, Recording, encoded, read_text
 from ratchet.git import Tree
 from ratchet.judge import judge
 from ratchet.models.change import Attempt, Change, Delivery, FieldChange, Findings, Regime, Target
-from ratchet.models.proposal import Reason
+from ratchet.models.proposal import Proposal, Reason
+from ratchet.suite import Suite
 from ratchet.workspace import Workspace
 
 
@@ -43,24 +44,26 @@ class Bench:
         return self.catalog.data(self._location) if self._location else self.catalog.data_of(self.name)
 
     def examine(self, attempt: Attempt, *, gold: bool = True) -> Findings:
-        """With `gold` off, nothing in the findings derives from gold, so its reasons may go back to the proposer."""
-        answers = self.base if gold else None
-        before = evaluate(self.before, answers)
+        """With `gold` off, nothing in the findings derives from gold or quotes a fixture."""
+        answers, by_agent = self.base if gold else None, attempt.proposer.kind == "claude"
         edits, protection = attempt.proposal.edits, self.catalog.protection
         applied = applier.apply(edits, self.base, attempt.scope.files, protection, self.head.is_link)
         if applied.reasons:
-            return Findings(reasons=applied.reasons, before=before, regime=self._regime(self.before))
+            return self.refuse(applied.reasons, gold=gold)
         removed = {path: None for path in attempt.removes if self.base.read(path) is not None}
         files = {**applied.files, **removed, **self._config_change()}
         diff = applier.diff(self.head, files)
         try:
             after = self._candidate(Overlay(self.base, encoded(files)))
             fields = field_changes(self.before, after)
+            reasons = self._trace(attempt.proposal, after, fields, by_agent) + self._unprovable(after)
         except (InputError, DriftError) as error:
-            reasons = [Reason(code="bad-edit", message=str(error), source=self.name)]
-            return Findings(reasons=reasons, before=before, regime=self._regime(self.before), files=files, diff=diff)
-        reasons = self._trace(attempt, after, fields) + self._unprovable(after)
-        scored = evaluate(after, answers)
+            refused = self.refuse([Reason(code="bad-edit", message=str(error), source=self.name)], gold=gold)
+            return refused.model_copy(update={"files": files, "diff": diff})
+        if not reasons:
+            suite = Suite(self.catalog, self.head, files)
+            reasons = suite.failures(after.sources, self.name, by_agent=by_agent, discreet=not gold)
+        before, scored = evaluate(self.before, answers), evaluate(after, answers)
         must_improve = attempt.must_improve and not reasons
         verdict, losses = judge(before, scored, fields, attempt.scope.allow_loss, must_improve=must_improve)
         return Findings(
@@ -76,6 +79,11 @@ class Bench:
             notes=review_notes(self.before, after, self.name, self.base, applied.files),
         )
 
+    def refuse(self, reasons: list[Reason], *, gold: bool = True) -> Findings:
+        """The findings where there is no candidate to score."""
+        before = evaluate(self.before, self.base if gold else None)
+        return Findings(reasons=reasons, before=before, regime=self._regime(self.before))
+
     def _candidate(self, files: Files) -> Side:
         peers = {name: self.catalog.source(name, files) for name in self.peers}
         if self.retires:
@@ -90,7 +98,7 @@ class Bench:
         sources = {**(peers or self.peers), **({self.name: own} if own else {})}
         return Side(dict(sorted(sources.items())), {self.name: sample} if sample else {})
 
-    def _trace(self, attempt: Attempt, after: Side, fields: list[FieldChange]) -> list[Reason]:
+    def _trace(self, proposal: Proposal, after: Side, fields: list[FieldChange], by_agent: bool) -> list[Reason]:
         deliveries = after.deliveries(self.name)
         if not deliveries:
             return []
@@ -99,8 +107,7 @@ class Bench:
         changed = [
             field for field, rule in deliveries[0].adapter.fields.items() if rule != old.get(field) or field in shifted
         ]
-        owed = changed if attempt.proposer.kind == "claude" else []
-        return dead_mappings(deliveries, fields) + bad_rows(deliveries, attempt.proposal.trace, owed)
+        return dead_mappings(deliveries, fields) + bad_rows(deliveries, proposal.trace, changed if by_agent else [])
 
     def _unprovable(self, after: Side) -> list[Reason]:
         """Where the base cannot read the source there are no counts to fall, so no field may go."""

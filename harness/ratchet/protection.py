@@ -20,7 +20,8 @@ BRIEFING = ".ratchet/briefing"
 """Where an implementer that Claude Code dispatches finds its brief."""
 # The keys of `Config`, which the hook cannot afford to import. A test holds the two together.
 POLICY_KEYS = ("schema", "proposer", "sources", "protect", "drift", "agent", "prompts")
-UNREADABLE = ("gold/", "receipts/", "**/tests/fixtures/", ".git", ".env", ".env.*", "*.env")
+UNREADABLE = ("gold/", "receipts/", ".git", ".env", ".env.*", "*.env")
+FOR_TESTS_ALONE = ("**/tests/fixtures/",)
 UNWRITABLE = ("/ratchet.toml", "/sources/", "/agents/", "/hooks/", ".claude/")
 
 
@@ -44,6 +45,8 @@ class Patterns:
 class Protection:
     read: Patterns
     write: Patterns
+    from_tests: Patterns
+    """What even the tests that a person wrote may not see."""
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "Protection":
@@ -53,7 +56,11 @@ class Protection:
         partner_files = [f"/{posixpath.normpath(source['path'])}" for source in sources]
         unreadable = [*UNREADABLE, *prompt_data], protect.get("read", [])
         unwritable = [*UNWRITABLE, *schemas, *partner_files], protect.get("write", [])
-        return cls(read=Patterns(*unreadable), write=Patterns(*unreadable, *unwritable))
+        return cls(
+            read=Patterns(*unreadable, FOR_TESTS_ALONE),
+            write=Patterns(*unreadable, FOR_TESTS_ALONE, *unwritable),
+            from_tests=Patterns(*unreadable),
+        )
 
 
 def check_policy(config: Mapping[str, Any]) -> None:

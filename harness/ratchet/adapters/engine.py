@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from ratchet.adapters.constraints import Constraints, to_json
-from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable, dates, lists, names, numbers, texts
+from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable, dates, lists, names, numbers, python, texts
 from ratchet.adapters.rules import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.errors import InputError
@@ -63,6 +64,8 @@ class Converter:
             value = self._normalizer.read(text)
         except Unreadable as error:
             return Outcome(FAILED, None, error.args[0])
+        if value is None:
+            return Outcome(DROPPED)
         why = self._constraints.broken(value)
         return Outcome(FAILED, None, why) if why else Outcome(PRODUCED, value)
 
@@ -103,6 +106,9 @@ class Converter:
 
     def _each(self, cells: pl.Series) -> pl.DataFrame:
         distinct = cells.drop_nulls().unique()
+        if self._normalizer.ahead:
+            unknown = {cell.strip(BLANKS) for cell in distinct.to_list() if cell not in self._outcomes}
+            self._normalizer.ahead(sorted(unknown.difference(self._nulls, [""])))
         outcomes = [*map(self._remembered, distinct.to_list()), Outcome(EMPTY)]
         table = pl.DataFrame(
             [
@@ -131,7 +137,16 @@ def _build(name: str, rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     if not (prepare := preparer(rule)):
         return normalizer
     quick = None if rule.extract or rule.remove else normalizer.quick
-    return Normalizer(normalizer.dtype, lambda text: normalizer.read(prepare(text)), quick)
+    ahead = (lambda texts: tell(_prepared(prepare, texts))) if (tell := normalizer.ahead) else None
+    return Normalizer(normalizer.dtype, lambda text: normalizer.read(prepare(text)), quick, ahead)
+
+
+def _prepared(prepare: Callable[[str], str], texts: list[str]) -> list[str]:
+    prepared = set()
+    for text in texts:
+        with suppress(Unreadable):
+            prepared.add(prepare(text))
+    return sorted(prepared)
 
 
 def preparer(rule: Rule) -> Callable[[str], str] | None:
@@ -178,4 +193,5 @@ _BUILDERS: dict[str, Builder] = {
     "url": texts.url,
     "email": texts.email,
     "list": _list,
+    "python": python.python,
 }

@@ -7,7 +7,9 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from ratchet.adapters.modules import module_path, with_imports
 from ratchet.adapters.normalizers.formats import check_format, zone
+from ratchet.files import Files
 from ratchet.models import Frozen, parse
 
 _NUMERIC = ("decimal", "currency", "percent", "magnitudes", "scale", "unit", "to_unit", "decimals", "scientific")
@@ -30,7 +32,11 @@ _SCALARS: dict[str, tuple[str, tuple[str, ...]]] = {
 }
 _ITEM_OPTIONS = tuple(dict.fromkeys(option for _, options in _SCALARS.values() for option in options))
 NORMALIZERS = _SCALARS | {
-    "list": ("A JSON array, a Python list or separated items, each read as `items` asks", ("separator", *_ITEM_OPTIONS))
+    "list": (
+        "A JSON array, a Python list or separated items, each read as `items` asks",
+        ("separator", *_ITEM_OPTIONS),
+    ),
+    "python": ("Whatever a function in `adapters/*.py` makes of the cell. It runs in a sandbox", ("function",)),
 }
 _COMMON = ("column", "columns", "join", "constant", "normalizer", "nulls", "lookup", "extract", "remove")
 
@@ -79,6 +85,7 @@ class Rule(Frozen):
     vocabulary_column: str | None = _option("The column of a CSV vocabulary that holds the members")
     scheme: str | None = _option("Given to a URL that has none: `https`", pattern="^[a-z][a-z0-9+.-]*$")
     separator: str | None = _option('Between items; `;` if left out. `""` makes a plain cell one item')
+    function: str | None = _option("`module:name`, for `name(value)` in `adapters/module.py`", pattern=r"^\w+:\w+$")
     lookup: dict[str, str] = _option("Cells, or items of a list, and the text to read in their place", {})
 
     @field_validator("constant", mode="before")
@@ -110,6 +117,8 @@ class Rule(Frozen):
             raise ValueError("unit needs to_unit")
         if self.vocabulary_column and not self.vocabulary:
             raise ValueError("vocabulary_column needs vocabulary")
+        if self.normalizer == "python" and not self.function:
+            raise ValueError('the python normalizer needs function = "module:name"')
         if self.scale == 0:
             raise ValueError("a scale of 0 would erase every value")
         for written in self.formats:
@@ -131,8 +140,12 @@ class Rule(Frozen):
 
     @property
     def files(self) -> list[str]:
-        """The workspace files that the rule loads."""
-        return [self.vocabulary] if self.vocabulary else []
+        """The workspace files that the rule names."""
+        return [path for path in (self.vocabulary, self.function and module_path(self.function)) if path]
+
+    def loads(self, files: Files) -> list[str]:
+        """Those, and every module that its function can import."""
+        return with_imports(files, self.files)
 
     @property
     def quoted(self) -> list[str]:

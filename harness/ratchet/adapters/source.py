@@ -67,7 +67,7 @@ class Source:
     @property
     def governed(self) -> list[str]:
         """The adapter and every file that it loads."""
-        loaded = {path for rule in self.adapter.fields.values() for path in rule.files}
+        loaded = {path for rule in self.adapter.fields.values() for path in rule.loads(self.files)}
         return [adapter_path(self.name), *sorted(loaded)]
 
     @cached_property
@@ -78,7 +78,7 @@ class Source:
                 rule.model_dump(mode="json"),
                 self.schema.fields[field].spec,
                 field,
-                [sha256(self.files.read(path) or b"") for path in rule.files],
+                [sha256(self.files.read(path) or b"") for path in rule.loads(self.files)],
             )
             for field, rule in self.adapter.fields.items()
         }

@@ -21,7 +21,9 @@ class Unreadable(Exception):
 @dataclass(frozen=True)
 class Normalizer:
     dtype: pl.DataType
-    # From trimmed text that is not blank to a value. Raises Unreadable.
+    # From trimmed text that is not blank to a value, or to None if it stands for none. Raises Unreadable.
     read: Callable[[str], Any]
     # From untrimmed cells to what `read` would give, or to null for a cell that it leaves to `read`.
     quick: Callable[[pl.Series], pl.Series] | None = None
+    # Told which texts this thread will `read` next, where it is far cheaper to work on them together.
+    ahead: Callable[[list[str]], None] | None = None
