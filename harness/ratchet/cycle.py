@@ -9,11 +9,12 @@ from ratchet.adapters.data import Data
 from ratchet.bench import Bench
 from ratchet.errors import InputError
 from ratchet.gaps import answered, starting_gaps
-from ratchet.models.change import EVERY_FIELD, Answer, Attempt, Change, Effort, Grant, Scope, Target
+from ratchet.models.change import EVERY_FIELD, Answer, Attempt, Change, Effort, Findings, Grant, Scope, Target
 from ratchet.models.evaluation import Gap
 from ratchet.models.proposal import Proposal, Reason
 from ratchet.proposers.brief import Brief, Wishes
-from ratchet.proposers.proposer import Proposer
+from ratchet.proposers.disclosure import audible
+from ratchet.proposers.proposer import Proposer, Unanswered
 from ratchet.protection import Screened
 from ratchet.workspace import Workspace
 
@@ -21,32 +22,60 @@ Agree = Callable[[Gap, Scope], Answer]
 """The scope gate: a person's answer, or an exception."""
 
 
-def run(
-    workspace: Workspace, target: Target, proposer: Proposer, agree: Agree, wishes: Wishes, allow_loss: Sequence[str]
-) -> Change:
-    head = workspace.repo.head()
-    bench = Bench(workspace, head, target)
-    _check_names(bench, target, wishes, allow_loss)
-    brief = _brief(bench, target, wishes)
-    scope = proposer.terms(brief, Scope(files=grant(target.name), allow_loss=list(allow_loss)))
-    agreed = agree(brief.gaps[0], scope)
+class Cycle:
+    """Made, it has passed the scope gate."""
 
-    def attempt(proposal: Proposal, effort: Effort) -> Attempt:
-        return Attempt(
-            **dict(target), gap=brief.gaps[0], scope=scope, agreed=agreed, proposer=effort, proposal=proposal
-        )
+    def __init__(
+        self,
+        workspace: Workspace,
+        target: Target,
+        proposer: Proposer,
+        agree: Agree,
+        wishes: Wishes,
+        losses: Sequence[str],
+    ) -> None:
+        self._workspace, self._target, self._proposer = workspace, target, proposer
+        self._bench = Bench(workspace, workspace.repo.head(), target)
+        _check_names(self._bench, target, wishes, losses)
+        self._brief = _brief(self._bench, target, wishes)
+        self._scope = proposer.terms(self._brief, Scope(files=grant(target.name), allow_loss=list(losses)))
+        self._agreed = agree(self._brief.gaps[0], self._scope)
 
-    def feedback(proposal: Proposal) -> list[Reason]:
-        reasons = bench.examine(attempt(proposal, Effort(kind=proposer.kind)), gold=False).reasons
+    def finish(self) -> Change:
+        started = time.monotonic()
+        try:
+            proposal, effort = self._proposer.propose(self._brief, self.feedback)
+        except Unanswered as failure:
+            self._record(failure)
+            raise failure.error from None
+        attempt = self._attempt(proposal, effort.model_copy(update={"seconds": round(time.monotonic() - started, 2)}))
+        findings = self._examine(attempt, gold=True)
+        gap = answered(self._brief.gaps, self._target, findings)
+        return self._submit(attempt.model_copy(update={"gap": gap}), findings)
+
+    def feedback(self, proposal: Proposal) -> list[Reason]:
+        findings = self._examine(self._attempt(proposal, Effort(kind=self._proposer.kind)), gold=False)
         # A gain in a gold score alone is progress, and only the last examination can see that.
-        return [reason for reason in reasons if reason.code != "no-progress"]
+        reasons = [reason for reason in findings.reasons if reason.code != "no-progress"]
+        return audible(reasons, self._brief, findings.files)
 
-    started = time.monotonic()
-    proposal, effort = proposer.propose(brief, feedback)
-    final = attempt(proposal, effort.model_copy(update={"seconds": round(time.monotonic() - started, 2)}))
-    findings = bench.examine(final)
-    final = final.model_copy(update={"gap": answered(brief.gaps, target, findings)})
-    return gate.submit(workspace, Change(attempt=final, base=head.commit, findings=findings))
+    def _examine(self, attempt: Attempt, *, gold: bool) -> Findings:
+        findings = self._bench.examine(attempt, gold=gold)
+        unheeded = _unheeded(self._brief, findings) if self._proposer.kind == "claude" else []
+        return findings.model_copy(update={"reasons": findings.reasons + unheeded})
+
+    def _record(self, failure: Unanswered) -> None:
+        """What was paid for stays on record. After a colon comes what the API or the agent said, which does not."""
+        if failure.effort.input_tokens or failure.effort.output_tokens:
+            reason = Reason(code="no-answer", message=failure.error.cause.partition(":")[0])
+            self._submit(self._attempt(Proposal(edits=[]), failure.effort), self._bench.refuse([reason]))
+
+    def _attempt(self, proposal: Proposal, effort: Effort) -> Attempt:
+        terms = {"gap": self._brief.gaps[0], "scope": self._scope, "agreed": self._agreed}
+        return Attempt(**dict(self._target), **terms, proposer=effort, proposal=proposal)
+
+    def _submit(self, attempt: Attempt, findings: Findings) -> Change:
+        return gate.submit(self._workspace, Change(attempt=attempt, base=self._bench.head.commit, findings=findings))
 
 
 def grant(name: str) -> Grant:
@@ -66,6 +95,19 @@ def _brief(bench: Bench, target: Target, wishes: Wishes) -> Brief:
         wishes=wishes,
         cache=catalog.cache,
     )
+
+
+def _unheeded(brief: Brief, findings: Findings) -> list[Reason]:
+    """The matcher keeps to `--map` by construction. An agent has only been asked to."""
+    if findings.after is None:
+        return []
+    reads = {one.field: one.reads.split(" + ") for one in findings.fields if one.source == brief.name}
+    mapping, faults = findings.after.sources[brief.name].mapping, []
+    for column, pinned in brief.wishes.pins.items():
+        filled = [field for field, header in mapping.items() if column in (header, *reads.get(field, []))]
+        faults += [f"{field} must read column {column!r}." for field in pinned if field not in filled]
+        faults += [f"{field} may not read column {column!r}." for field in filled if not pinned]
+    return [Reason(code="out-of-scope", message=fault, source=brief.name) for fault in faults]
 
 
 def _check_names(bench: Bench, target: Target, wishes: Wishes, allow_loss: Sequence[str]) -> None:

@@ -67,7 +67,8 @@ class Guard:
         real = path.resolve()
         if not real.is_relative_to(self._root):
             return "is outside the folder that you work in"
-        names = (one.relative_to(self._root).as_posix() for one in {path, real} if self._root in one.parents)
+        spellings = {Path(os.path.normpath(path)), real}
+        names = (one.relative_to(self._root).as_posix() for one in spellings if self._root in one.parents)
         if any(self._hidden.match(f"{name}/" if real.is_dir() else name) for name in names):
             return "is protected"
         if f"{fold(str(real))}/".startswith(self._elsewhere):

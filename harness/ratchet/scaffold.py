@@ -3,12 +3,13 @@
 import json
 from pathlib import Path
 
-from ratchet import landing
+from ratchet import claude_code, landing
 from ratchet.adapters.schema import load_schema
 from ratchet.config import CONFIG
 from ratchet.errors import InputError
-from ratchet.files import Folder
+from ratchet.files import Folder, replacing
 from ratchet.git import Repo, Tree
+from ratchet.models import Frozen
 from ratchet.workspace import Workspace
 
 SETTINGS = """\
@@ -20,8 +21,15 @@ write = []
 """
 
 
-def init(root: Path, schema: Path | None) -> list[str]:
-    """Returns the paths that were committed."""
+class Written(Frozen):
+    committed: list[str]
+    uncommitted: list[str] = []
+    """On disk alone: git ignores them, or they hold settings that the user has not committed."""
+    kept: list[str] = []
+    """Something of the user's is in their place."""
+
+
+def init(root: Path, schema: Path | None) -> Written:
     if (root / CONFIG).exists():
         raise InputError(f"{root} is a workspace already.", "ratchet onboard FILE")
     files = _schema_files(root, schema) if schema else {}
@@ -31,11 +39,55 @@ def init(root: Path, schema: Path | None) -> list[str]:
     repo.identity()
     if repo.attempt("rev-parse", "--git-dir") is None:
         repo.run("init", "--quiet", f"--initial-branch={repo.attempt('config', 'init.defaultBranch') or 'main'}")
-    with Workspace(root).locked():
-        head = repo.resolve("HEAD")
-        landing.land(repo, Tree(repo, head) if head else None, files, "Make this a Ratchet workspace\n")
-        landing.close(repo, {})
-    return sorted(files)
+    return _install(Workspace(root), files, "Make this a Ratchet workspace\n")
+
+
+def repair(workspace: Workspace) -> Written:
+    """Adds whatever is missing of the set-up for Claude Code."""
+    workspace.repo.identity()
+    return _install(workspace, {}, "Set up Ratchet for Claude Code\n")
+
+
+def _install(workspace: Workspace, files: dict[str, bytes], message: str) -> Written:
+    repo = workspace.repo
+    with workspace.locked():
+        commit = repo.resolve("HEAD")
+        head = Tree(repo, commit) if commit else None
+        wanted, kept = _for_claude_code(workspace)
+        aside = {path: content for path, content in wanted.items() if _is_private(repo, path)}
+        files = {path: content for path, content in wanted.items() if path not in aside} | files
+        if files:
+            landing.land(repo, head, files, message)
+            landing.close(repo, {})
+        for path, content in aside.items():
+            (repo.root / path).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(repo.root / path) as scratch:
+                scratch.write_bytes(content)
+    return Written(committed=sorted(files), uncommitted=sorted(aside), kept=kept)
+
+
+def _for_claude_code(workspace: Workspace) -> tuple[dict[str, bytes], list[str]]:
+    """What is to be written, and the paths that are taken. Settings are merged; nothing else is overwritten."""
+    wanted, kept = {}, []
+    for path, content in claude_code.files().items():
+        theirs = workspace.disk.read(path)
+        if theirs is not None and path == claude_code.SETTINGS:
+            content = claude_code.with_guard(theirs)
+        if theirs == content:
+            continue
+        file, *folders = (workspace.root / step for step in (Path(path), *Path(path).parents[:-1]))
+        linked = any(step.is_symlink() for step in (file, *folders))
+        if linked or any(map(Path.is_file, folders)) or (file.exists() and path != claude_code.SETTINGS):
+            kept.append(path)
+        else:
+            wanted[path] = content
+    return wanted, sorted(kept)
+
+
+def _is_private(repo: Repo, path: str) -> bool:
+    """Whether the user has work there that they have not committed, or keeps the path out of git."""
+    ignored = repo.attempt("--no-literal-pathspecs", "check-ignore", "--quiet", "--", path) is not None
+    return ignored or bool(repo.uncommitted([path]))
 
 
 def _schema_files(root: Path, schema: Path) -> dict[str, bytes]:

@@ -1,10 +1,15 @@
-"""The files that Ratchet ships for agents. In a checkout they are links to the repository's own; a build follows them."""
+"""The files that Ratchet ships for agents. In a checkout they link to the repository's own; a build follows links."""
 
+import re
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
+from ratchet.files import Files, Folder, read_text
+
+FILES = Folder(Path(__file__).parent)
 
 
-def instructions(agent: str) -> str:
-    """An agent's definition less its frontmatter, which only Claude Code reads."""
-    return (FOLDER / "agents" / f"{agent}.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
+def instructions(agent: str, workspace: Files | None = None) -> str:
+    """An agent's definition, the workspace's if it has one, less the frontmatter that only Claude Code reads."""
+    path = f"agents/{agent}.md"
+    text = (workspace and read_text(workspace, path)) or (FILES.root / path).read_text(encoding="utf-8")
+    return re.sub(r"\A---\s.*?\n---\s", "", text, flags=re.DOTALL).strip()

@@ -7,13 +7,13 @@ import typer
 
 from ratchet.cli.console import Json, here
 from ratchet.cli.gates import Yes, conclude, scope_gate
+from ratchet.cli.proposing import Request
 from ratchet.errors import InputError
 
 if TYPE_CHECKING:
     from ratchet.models.change import Target
     from ratchet.models.proposal import Proposal
     from ratchet.proposers.brief import Wishes
-    from ratchet.proposers.proposer import Proposer
     from ratchet.workspace import Workspace
 
 app = typer.Typer()
@@ -32,6 +32,10 @@ Settings = Annotated[
 Reading = Annotated[list[str] | None, typer.Option("--read", metavar="KEY=VALUE", help="Settle how the file is read.")]
 Edits = Annotated[Path | None, typer.Option(metavar="FILE", help="Submit ready edits; - is standard input.")]
 Worktree = Annotated[bool, typer.Option("--worktree", help="Submit your uncommitted edits to the adapter.")]
+Step = Annotated[
+    Literal["brief", "check", "submit"] | None,
+    typer.Option("--subagent", help="For the /ratchet skill: write the brief, check --edits without gold, or submit."),
+]
 Goal = Annotated[str, typer.Option(metavar="TEXT", help="What the agent should achieve.", show_default=False)]
 
 
@@ -46,6 +50,7 @@ def onboard(
     goal: Goal = "",
     edits: Edits = None,
     worktree: Worktree = False,
+    step: Step = None,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
@@ -55,16 +60,13 @@ def onboard(
     Example:
       ratchet onboard ~/deliveries/acme.csv --map "Est.=founded"
     """
-    from ratchet import cycle
     from ratchet.config import source_name
     from ratchet.models.change import Target
 
     workspace = here()
     target = Target(action="onboard", name=source_name(name, file), location=workspace.location(file))
     wishes = _wishes(pins, settings, reading, None, goal)
-    chosen = _proposer(workspace, target.name, proposer, edits, worktree, wishes)
-    change = cycle.run(workspace, target, chosen, scope_gate(workspace, target, yes), wishes, [])
-    conclude(workspace, change, as_json, offer=not yes)
+    Request(workspace, target, wishes, [], yes, as_json).carry_out(proposer, edits, worktree, step)
 
 
 @app.command()
@@ -84,6 +86,7 @@ def fix(
     reading: Reading = None,
     edits: Edits = None,
     worktree: Worktree = False,
+    step: Step = None,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
@@ -93,15 +96,12 @@ def fix(
     Example:
       ratchet fix acme --sample ~/deliveries/acme-march.csv
     """
-    from ratchet import cycle
     from ratchet.models.change import Target
 
     workspace = here()
     target = Target(action="fix", name=source, sample=sample and workspace.location(sample))
     wishes = _wishes(pins, settings, reading, field, goal)
-    chosen = _proposer(workspace, source, proposer, edits, worktree, wishes)
-    change = cycle.run(workspace, target, chosen, scope_gate(workspace, target, yes), wishes, allow_loss or [])
-    conclude(workspace, change, as_json, offer=not yes)
+    Request(workspace, target, wishes, allow_loss or [], yes, as_json).carry_out(proposer, edits, worktree, step)
 
 
 @app.command()
@@ -138,12 +138,15 @@ def undo(
 def _reverse(
     workspace: "Workspace", target: "Target", edits: "Proposal", losses: list[str], yes: bool, as_json: bool
 ) -> None:
-    from ratchet import cycle
     from ratchet.proposers.brief import Wishes
     from ratchet.proposers.proposer import Ready
 
-    change = cycle.run(workspace, target, Ready(edits, "ratchet"), scope_gate(workspace, target, yes), Wishes(), losses)
-    conclude(workspace, change, as_json, offer=not yes)
+    if target.track == "prompt":
+        from ratchet.climbing.climb import undo
+
+        conclude(workspace, undo(workspace, target, edits, scope_gate(workspace, target, yes)), as_json, offer=not yes)
+    else:
+        Request(workspace, target, Wishes(), losses, yes, as_json).finish(Ready(edits, "ratchet"))
 
 
 def _wishes(
@@ -168,24 +171,3 @@ def _split(parts: tuple[str, str, str], text: str, form: str) -> tuple[str, str]
     if not parts[1]:
         raise InputError(f"{form.split()[0]} {text} is not in the right form.", f"write it as {form}")
     return parts[0], parts[2]
-
-
-def _proposer(
-    workspace: "Workspace", name: str, who: str | None, edits: Path | None, worktree: bool, wishes: "Wishes"
-) -> "Proposer":
-    from ratchet import submissions
-    from ratchet.config import load_config
-    from ratchet.proposers.proposer import Matcher, Ready
-
-    steered = who or wishes.pins or wishes.settings or wishes.read
-    if sum(map(bool, (steered, edits, worktree))) > 1:
-        raise InputError(
-            "--edits and --worktree each bring the whole change.",
-            "use neither with the other, --proposer, --map, --set or --read",
-        )
-    if edits:
-        return Ready(submissions.from_file(edits))
-    if worktree:
-        return Ready(submissions.from_worktree(workspace, name), "person")
-    load_config(workspace.repo.head())
-    return Matcher()

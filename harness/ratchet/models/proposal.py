@@ -1,5 +1,7 @@
 """What a proposer hands in, and what it hears back."""
 
+import hashlib
+import json
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -30,6 +32,12 @@ class Proposal(Frozen):
     trace: list[TraceRow] = []
     summary: str = ""
 
+    @property
+    def digest(self) -> str:
+        """Of the edits."""
+        edits = [edit.model_dump() for edit in self.edits]
+        return hashlib.sha256(json.dumps(edits, sort_keys=True).encode()).hexdigest()
+
 
 ReasonCode = Literal[
     "bad-edit",
@@ -39,6 +47,7 @@ ReasonCode = Literal[
     "tests-failed",
     "regression",
     "no-progress",
+    "no-answer",
     "not-proven",
     "overfit",
     "anomaly",

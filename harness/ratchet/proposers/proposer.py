@@ -4,12 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ratchet.errors import RatchetError
 from ratchet.models.change import Effort, ProposerKind, Scope
 from ratchet.models.proposal import Proposal, Reason
 from ratchet.proposers.brief import Brief
 
 Feedback = Callable[[Proposal], list[Reason]]
 """Why a proposal would be refused, as far as can be told without gold."""
+
+
+class Unanswered(Exception):
+    """A proposer failed. The cycle puts its effort on record, and then raises `error`."""
+
+    def __init__(self, error: RatchetError, effort: Effort) -> None:
+        self.error, self.effort = error, effort
 
 
 class Proposer(ABC):

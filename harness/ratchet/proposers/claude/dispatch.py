@@ -23,7 +23,7 @@ from claude_agent_sdk._internal.transport.subprocess_cli import SubprocessCLITra
 
 from ratchet import bundled, guard
 from ratchet.errors import InputError
-from ratchet.files import write_all
+from ratchet.files import Files, write_all
 from ratchet.models import Model, parse
 from ratchet.models.agent import AgentConfig
 from ratchet.proposers.claude.spending import AgentError, Interrupted, Spent
@@ -54,9 +54,11 @@ def dispatch(
     output: type[Model],
     budget: AgentConfig,
     spent: Spent = Spent(),  # noqa: B008 - frozen
+    workspace: Files | None = None,
 ) -> tuple[Model, Spent]:
     """Asks the agent of `agents/<agent>.md`, in a new folder that holds `files` and nothing else.
 
+    The definition is the `workspace`'s if it has one, and otherwise Ratchet's own.
     `spent` is what earlier calls took of the same budget. The result, and any AgentError, carry the new total.
     """
     run, started = _Run(), time.monotonic()
@@ -70,14 +72,15 @@ def dispatch(
         with tempfile.TemporaryDirectory(prefix="ratchet-") as name:
             folder = Path(name).resolve()
             write_all(folder, {path: text.encode(errors="replace") for path, text in files.items()})
-            run.to_end(brief, _options(agent, folder, output, budget, spent), budget.seconds - spent.seconds)
+            options = _options(bundled.instructions(agent, workspace), folder, output, budget, spent)
+            run.to_end(brief, options, budget.seconds - spent.seconds)
         return _answer(run, output, budget), total()
     except AgentError as error:
         error.spent = total()
         raise
 
 
-def _options(agent: str, folder: Path, output: type[Model], budget: AgentConfig, spent: Spent) -> ClaudeAgentOptions:
+def _options(system: str, folder: Path, output: type[Model], budget: AgentConfig, spent: Spent) -> ClaudeAgentOptions:
     """Several of the SDK's defaults fail open, so nothing here is to be left out."""
     watch = guard.for_export(folder)
 
@@ -89,7 +92,7 @@ def _options(agent: str, folder: Path, output: type[Model], budget: AgentConfig,
 
     return ClaudeAgentOptions(
         cwd=folder,
-        system_prompt=bundled.instructions(agent),
+        system_prompt=system,
         tools=list(guard.TOOLS),
         permission_mode="dontAsk",
         setting_sources=[],

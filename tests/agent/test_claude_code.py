@@ -1,0 +1,168 @@
+"""What `init` sets up for Claude Code, the steps of its skill, and `doctor`."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import claude_agent_sdk
+import pytest
+
+from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
+from ratchet import claude_code
+from scripted_api import ScriptedAPI, say, together, use
+
+CLAUDE = Path(claude_agent_sdk.__file__).parent / "_bundled" / "claude"
+SETTINGS = ".claude/settings.json"
+THEIRS = {
+    "model": "theirs",
+    "permissions": {"deny": ["Bash(rm *)"], "allow": ["Bash(ls)"]},
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}], "Stop": []},
+}
+TRACE = [{"field": "founded", "input": "1933-01-01", "output": "1933-01-01"}]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = Space(tmp_path)
+    folder.git("init")
+    return folder
+
+
+def claude(space, *steps, prompt="Go."):
+    """Runs the real CLI in the workspace, as an orchestrator that may use any tool."""
+    with ScriptedAPI(*steps, say("Done.")) as api:
+        command = [CLAUDE, "--print", prompt, "--permission-mode", "dontAsk", "--allowedTools", "Read,Agent,Bash"]
+        subprocess.run(command, cwd=space.root, env=os.environ, stdin=subprocess.DEVNULL, check=True, timeout=120)
+    return api
+
+
+def implementer(prompt="Work."):
+    return use("Agent", subagent_type="implementer", description="Propose", prompt=prompt, run_in_background=False)
+
+
+def step(space, name, rules=None, **more):
+    return space.add(rules, "--subagent", name, **more) if rules else space.propose("fix", "acme", "--subagent", name)
+
+
+def failing(space):
+    done = space.ratchet("doctor", "--json")
+    failed = {check["name"] for check in done.json["checks"] if check["status"] == "failed" and check["unprotected"]}
+    assert done.code == bool(failed)
+    return failed
+
+
+def test_this_repository_has_what_init_writes():
+    assert {path: (PROJECT / path).read_bytes() for path in claude_code.files()} == claude_code.files()
+
+
+def test_the_hook_fires_for_the_implementer_and_only_for_it(onboarded):
+    gold, receipt = onboarded.write("gold/notes.txt", "gold-canary"), onboarded.write("receipts/a.txt", "a-receipt")
+    reads = [use("Read", file_path=str(path)) for path in (gold, receipt, onboarded.root / "adapters/acme.toml")]
+    api = claude(
+        onboarded,
+        implementer(),
+        together(*reads, use("Grep", pattern="canary", output_mode="content")),
+        say("No edits."),
+        together(reads[1], use("Bash", command="ratchet approve"), use("Bash", command="python -m ratchet adopt")),
+        prompt="/ratchet acme",
+    )
+    _, *theirs, read, approve, adopt = api.tool_results
+    assert [failed for failed, _ in theirs] == [True, True, False, True] and "is protected" in theirs[0][1]
+    assert "gold-canary" not in api.heard and "a-receipt" in read[1]
+    assert all(failed and "denied" in text for failed, text in (approve, adopt))
+    assert "Orchestrate one Ratchet cycle for: acme" in api.heard
+
+
+def test_a_briefed_implementer_sees_its_briefing_and_no_partner_s_file(onboarded):
+    untouched = onboarded.state()
+    brief = Path(step(onboarded, "brief").ok().json["brief"])
+    inside = use("Read", file_path=str(brief)), use("Grep", pattern="co-0001", path=str(brief.parent))
+    api = claude(onboarded, implementer(), together(*inside, use("Read", file_path="sources/acme.csv")))
+    _, read, search, source = api.tool_results
+    assert "founded is required" in read[1] and "records.jsonl" in search[1]
+    assert source[0] and str(brief.parent) in source[1]
+    assert onboarded.state() == untouched
+
+
+def test_the_skill_s_steps_hold_edits_to_an_agent_s_rules_and_score_gold_last(onboarded):
+    assert "No briefing is open" in step(onboarded, "check", FOUNDED).text
+    brief = Path(step(onboarded, "brief").ok().json["brief"])
+    dead, untraced = step(onboarded, "check", DEAD_FOUNDED, trace=TRACE), step(onboarded, "check", FOUNDED)
+    assert (dead.code, dead.json["attempts_left"], untraced.reasons) == (1, 2, {"bad-trace"})
+    assert "0 of 600 records" in brief.read_text()
+    assert step(onboarded, "check", FOUNDED, trace=TRACE).ok().json == {"reasons": []}
+    assert "schema_f1" not in dead.text + brief.read_text()
+    assert step(onboarded, "submit", FOUNDED, trace=TRACE).ok().json["after"]["sources"]["acme"]["schema_f1"]
+    effort = onboarded.receipt(onboarded.approve())["proposer"]
+    assert (effort["kind"], effort["attempts"], brief.exists()) == ("claude", 3, False)
+
+
+def test_the_skill_s_attempts_are_capped(onboarded):
+    step(onboarded, "brief").ok()
+    checks = [step(onboarded, "check", FOUNDED) for _ in range(4)]
+    assert checks[2].json["attempts_left"] == 0 and "All 3 attempts" in checks[3].text
+    assert step(onboarded, "submit", FOUNDED).reasons == {"bad-trace"}
+
+
+@pytest.mark.parametrize("state", ["committed", "edited", "untracked", "ignored"])
+def test_init_merges_settings_and_commits_none_that_were_not_committed(folder, state):
+    folder.write(".gitignore", ".claude/\n" * (state == "ignored"))
+    if state in ("committed", "edited"):
+        folder.write(SETTINGS, json.dumps(THEIRS if state == "committed" else {}))
+    folder.commit("Start")
+    folder.write(SETTINGS, json.dumps(THEIRS))
+    written = folder.ratchet("init", "--json").ok().json
+    merged = json.loads(folder.read(SETTINGS))
+    assert merged["model"] == "theirs" and merged["permissions"]["allow"] == ["Bash(ls)"]
+    assert merged["permissions"]["deny"][0] == "Bash(rm *)" and merged["hooks"]["Stop"] == []
+    assert merged["hooks"]["PreToolUse"][0] == THEIRS["hooks"]["PreToolUse"][0]
+    assert folder.git("show", "--name-only", "--format=").split() == written["committed"]
+    assert SETTINGS in written["committed" if state == "committed" else "uncommitted"]
+    assert folder.git("rev-list", "--count", "HEAD") == "2" and failing(folder) == set()
+
+
+def test_init_overwrites_nothing_and_stops_at_broken_settings(folder):
+    folder.write(SETTINGS, "{")
+    assert folder.ratchet("init").code == 2 and not (folder.root / "ratchet.toml").exists()
+    folder.write(SETTINGS, "{}")
+    folder.write(claude_code.SUBAGENT, "---\nname: implementer\n---\nTheirs, with every tool.\n")
+    assert folder.ratchet("init", "--json").ok().json["kept"] == [claude_code.SUBAGENT]
+    assert failing(folder) == {"implementer"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "failed"),
+    [
+        (SETTINGS, "{", {"hook", "approval"}),
+        (".claude/settings.local.json", '{"disableAllHooks": true}', {"hook"}),
+        ("hooks/guard.sh", "exit 0\n", {"hook"}),
+        ("ratchet.toml", "[protcet]\n", {"config", "hook"}),
+    ],
+)
+def test_doctor_finds_a_broken_file(space, path, text, failed):
+    space.write(path, text)
+    assert failing(space) == failed
+
+
+def test_doctor_finds_what_makes_claude_code_skip_the_hook(space, monkeypatch):
+    assert failing(Space(space.root / "sources")) == {"hook"}
+    monkeypatch.setenv("CLAUDE_CODE_SIMPLE", "1")
+    assert failing(space) == {"hook"}
+
+
+def test_doctor_repairs_a_workspace_that_was_written_by_hand(folder):
+    folder.write("ratchet.toml", "")
+    folder.commit("Start")
+    assert failing(folder) == {"hook", "implementer", "approval"}
+    folder.ratchet("doctor", "--repair").ok()
+    assert folder.git("status", "--porcelain") == ""
+
+
+def test_without_ratchet_the_hook_stops_the_implementer_alone(space):
+    def status(event):
+        options = {"input": event, "text": True, "env": {"PATH": "/bin:/usr/bin"}, "capture_output": True}
+        return subprocess.run(["sh", space.root / "hooks/guard.sh"], check=False, **options).returncode
+
+    events = [json.dumps({"tool_name": "Read", **who}) for who in ({}, {"agent_type": "implementer"})]
+    assert [status(event) for event in (*events, "")] == [0, 2, 2]
