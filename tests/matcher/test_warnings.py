@@ -145,3 +145,9 @@ def test_a_delivery_with_next_to_no_records_is_no_trouble(partners, rows):
     partners.onboard("second")
     partners.deliver("second", rows)
     assert {kind for _, _, kind in kinds(partners)} == {"unconfirmed"}
+
+
+def test_the_column_that_links_the_records_does_not_unseat_one_that_mostly_agrees(partners):
+    partners.onboard("first", name=lambda record: record["name"].split()[0])
+    partners.onboard("second", pins={"name": "name"}, town=lambda record: record["name"].split()[0])
+    assert partners.warnings("second", "wrong-column") == {}

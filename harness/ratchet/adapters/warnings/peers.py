@@ -54,12 +54,15 @@ class _Comparison:
     def _linked(self, field: str, found: Agreement) -> Iterator[tuple[str, str]]:
         here, there = self.side.name, self.peer.name
         said = f"{field} in {here} agrees with {there} on {found.share:.0%} of {found.records:,} linked records"
-        if rival := better_column(self.side, field, self.theirs, self._strength, LINKED_MARGIN):
+        rival = better_column(self.side, field, self.theirs, self._strength, LINKED_MARGIN)
+        # The linking key agrees in every record by construction, so only a swap can unseat a column that mostly agrees.
+        doubtful = found.share < AGREES
+        if rival and (doubtful or self.theirs.keys() & self.side.readers.get(rival[0], [])):
             key, values = rival
             better = self.agreement(values, self.theirs[field]) or found
             how = f"agree on {better.share:.0%}" if 2 * better.share > better.strength else "rise and fall with it"
             yield "wrong-column", f"{said}; {key} would {how}."
-        elif found.strength < AGREES and (other := self._other_field(field, found)):
+        elif doubtful and found.strength < AGREES and (other := self._other_field(field, found)):
             yield "wrong-column", f"{said}; {label(self.side, field)} agrees with {there}'s {other}."
         elif found.line:
             yield "wrong-unit", f"{said}: {self._scaled(field, found.line)}"
