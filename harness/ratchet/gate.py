@@ -9,7 +9,7 @@ from ratchet.errors import EvidenceError, InputError
 from ratchet.files import encoded
 from ratchet.git import Tree
 from ratchet.models.change import EVERY_FIELD, Answer, Change, Findings, Target
-from ratchet.receipts import store
+from ratchet.receipts import looks, store
 from ratchet.receipts.issuing import issue
 from ratchet.receipts.statement import Decision, Receipt, Status, serialize
 from ratchet.workspace import Workspace
@@ -94,7 +94,9 @@ def record(workspace: Workspace) -> list[str]:
         head = workspace.repo.head()
         files = _held_files(workspace, head)
         if files:
-            message = f"Record {len(files)} attempt{'s' * (len(files) > 1)} that did not land\n"
+            attempts = sum(not path.startswith(looks.FOLDER) for path in files)
+            what = f"{attempts} attempt{'s' * (attempts > 1)} that did not land" if attempts else "the ledger of looks"
+            message = f"Record {what}\n"
             _tidy(workspace, landing.land(workspace.repo, head, files, message))
     return sorted(files)
 
@@ -136,7 +138,7 @@ def _closing(
 
 def _held_files(workspace: Workspace, head: Tree) -> dict[str, bytes | None]:
     files = {store.receipt_path(receipt_id): data for receipt_id, data in store.held(workspace).items()}
-    return {path: data for path, data in files.items() if path not in head.entries}
+    return {path: data for path, data in {**files, **looks.held(workspace)}.items() if path not in head.entries}
 
 
 def _tidy(workspace: Workspace, commit: str) -> None:

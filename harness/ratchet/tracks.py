@@ -6,6 +6,10 @@ from ratchet.workspace import Workspace
 
 
 def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:
+    if change.attempt.track == "prompt":
+        from ratchet.climbing import examining
+
+        return examining.examine(workspace, head, change)
     from ratchet import bench
 
     return bench.examine(workspace, head, change)

@@ -10,10 +10,11 @@ from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate, require_columns
 from ratchet.adapters.trace import dead_mappings
+from ratchet.auditing import governed
 from ratchet.auditing.past import Past
 from ratchet.cache import Cache
 from ratchet.config import CONFIG, Config, load_config
-from ratchet.files import Files, Overlay
+from ratchet.files import Files, Overlay, sha256
 from ratchet.judge import altered_fields, losses, regression
 from ratchet.models import Frozen
 from ratchet.models.change import Loss
@@ -70,6 +71,7 @@ def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Che
             lambda: _lost_since(_side(catalog, approved(past, fresh, disk), kept, cluster), after, now, policy),
         )
         reasons = _removed(base, catalog.config, receipts if ref is None else [], fresh, kept)
+        reasons += _unproven(base, disk, receipts if ref is None else [], fresh)
         reasons += [reason for source in after.sources.values() for reason in dead_mappings([source], fields)]
         reasons += [regression(loss) for loss in lost if loss not in waived]
         if not reasons:
@@ -126,3 +128,24 @@ def _removed(
         for name in sorted(names)
         if base.read(adapter_path(name)) is not None and adapter_path(name) not in retired
     ]
+
+
+def _unproven(base: Files, now: Files, earlier: Sequence[Receipt], fresh: Sequence[Receipt]) -> list[Reason]:
+    """Prompts that differ from the base's, with no chain of receipts between the two. No model is called."""
+
+    def digest(files: Files, path: str) -> str | None:
+        return None if (data := files.read(path)) is None else sha256(data)
+
+    # By name, or pointing the config at another file would be a way round.
+    approved_at = {one.name: step.path for one in earlier if one.track == "prompt" for step in one.steps}
+    old, reasons = {**governed.prompts(base.read(CONFIG)), **approved_at}, []
+    for name, path in governed.prompts(now.read(CONFIG)).items():
+        start = digest(base, old.get(name, path))
+        reached, standing = {start, digest(base, path)}, start
+        for step in (step for one in fresh for step in one.steps if step.path == path):
+            if step.before in reached:
+                reached.add(standing := step.after)
+        if digest(now, path) != standing:
+            message = f"{path} has changed without a receipt. Use ratchet prompt climb, or commit and ratchet adopt."
+            reasons.append(Reason(code="not-proven", message=message, source=name))
+    return reasons

@@ -38,7 +38,7 @@ class Verification(Frozen):
         return all(one.status == "reproduced" for one in self.receipts)
 
 
-def verify(workspace: Workspace, wanted: str | None, folder: Path | None) -> Verification:
+def verify(workspace: Workspace, wanted: str | None, folder: Path | None, *, call_model: bool = False) -> Verification:
     """Takes the receipts from the working tree, so that what an auditor reads is what is verified."""
     if folder and not folder.is_dir():
         raise InputError(f"{folder} is not a folder.", "give --data the folder that holds past deliveries")
@@ -58,7 +58,7 @@ def verify(workspace: Workspace, wanted: str | None, folder: Path | None) -> Ver
         broken = [one for one in broken if one.id.startswith(store.id_in(wanted))]
         chosen = [] if broken else [store.find(receipts, wanted)]
     with Cache.fresh() as cache, Past.of(workspace, receipts, cache, folder) as past:
-        return Verification(receipts=[*(_verified(past, receipt) for receipt in chosen), *broken])
+        return Verification(receipts=[*(_verified(past, one, receipts, call_model) for one in chosen), *broken])
 
 
 def sides(past: Past, receipt: Receipt) -> tuple[Side, Side]:
@@ -78,9 +78,17 @@ def sides(past: Past, receipt: Receipt) -> tuple[Side, Side]:
     return built[0], built[1]
 
 
-def _verified(past: Past, receipt: Receipt) -> Verified:
+def _verified(past: Past, receipt: Receipt, receipts: list[Receipt], call_model: bool) -> Verified:
     if unsound := faults(receipt):
         return Verified(id=receipt.id, status="mismatch", details=unsound)
+    if receipt.track == "prompt":
+        from ratchet.auditing import prompts
+
+        try:
+            differences = list(prompts.differences(past, receipt, receipts, call_model=call_model))
+        except RatchetError as error:
+            return Verified(id=receipt.id, status="cannot-reproduce", details=[str(error)])
+        return Verified(id=receipt.id, status="mismatch" if differences else "reproduced", details=differences)
     same_evaluator = receipt.regime.evaluator == evaluator_version()
     try:
         differences = list(_differences(past, receipt, warnings=same_evaluator))

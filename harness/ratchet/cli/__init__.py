@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ratchet import __version__
-from ratchet.cli import audits, cycles, decisions, reports, setup
+from ratchet.cli import audits, cycles, decisions, prompts, reports, setup
 from ratchet.cli.console import fail
 from ratchet.errors import RatchetError, SetupError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (setup, cycles, decisions, reports, audits):
+for commands in (setup, cycles, prompts, decisions, reports, audits):
     app.add_typer(commands.app)
 
 

@@ -64,6 +64,7 @@ def audit(
 def verify(
     receipt: Annotated[str | None, typer.Argument(metavar="[RECEIPT]", help="By default, all that landed.")] = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder of past deliveries.")] = None,
+    call_model: Annotated[bool, typer.Option("--call-model", help="Run prompts on their holdout again.")] = False,
     as_json: Json = False,
 ) -> None:
     """Compute the figures in receipts again.
@@ -75,7 +76,7 @@ def verify(
     from ratchet.auditing.verify import verify
     from ratchet.review.audits import verification_screen
 
-    found = verify(here(), receipt, data)
+    found = verify(here(), receipt, data, call_model=call_model)
     report(found, verification_screen(found), as_json)
     raise typer.Exit(0 if found.passed else 1)
 

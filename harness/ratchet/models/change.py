@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field, JsonValue
 
 from ratchet.models import Frozen
 from ratchet.models.evaluation import Evaluation, Example, Gap
+from ratchet.models.proof import PromptEvidence
 from ratchet.models.proposal import Proposal, Reason, ReasonCode
 
 Track = Literal["adapter", "prompt"]
@@ -53,6 +54,10 @@ class Retry(Frozen):
 
     edits_sha256: str
     reasons: list[ReasonCode]
+
+    @classmethod
+    def of(cls, proposal: Proposal, reasons: list[Reason]) -> "Retry":
+        return cls(edits_sha256=proposal.digest, reasons=sorted({reason.code for reason in reasons}))
 
 
 class Effort(Frozen):
@@ -207,6 +212,7 @@ class Findings(Frozen):
     fields: list[FieldChange] = []
     notes: list[str] = []
     """For the review alone: how a file is read, what was skipped, which partner values would be committed."""
+    prompt: PromptEvidence | None = Field(default=None, exclude_if=lambda prompt: prompt is None)
 
 
 class Change(Frozen):

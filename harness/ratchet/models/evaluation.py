@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt
 
 from ratchet.models import Frozen
+from ratchet.models.proof import PromptScore
 
 
 class Yield(Frozen):
@@ -48,9 +49,10 @@ class Evaluation(Frozen):
     sources: dict[str, SourceScore] = {}
     samples: dict[str, SourceScore] = Field(default={}, exclude_if=lambda samples: not samples)
     """By source, the further delivery that `--sample` named."""
+    prompts: dict[str, PromptScore] = Field(default={}, exclude_if=lambda prompts: not prompts)
 
     def of(self, names: list[str]) -> "Evaluation":
-        """The part that is about these sources."""
+        """The part that is about these sources or prompts."""
         return Evaluation(**{group: {name: scores[name] for name in names if name in scores} for group, scores in self})
 
 

@@ -1,12 +1,10 @@
 """From a change to its receipt. This is where every partner value and every word of an agent is left behind."""
 
-import json
-
 from ratchet.config import CONFIG
 from ratchet.files import Files, read_text, sha256
 from ratchet.models.change import Change, FieldChange, now
 from ratchet.models.evaluation import Evaluation, SourceScore
-from ratchet.models.proposal import Proposal, Reason
+from ratchet.models.proposal import Reason
 from ratchet.receipts.restoring import restore_hunks
 from ratchet.receipts.statement import Decision, Receipt, Status, Step, Trace
 
@@ -33,7 +31,7 @@ def issue(change: Change, base: Files, status: Status, decision: Decision | None
         scope=attempt.scope,
         agreed=attempt.agreed,
         proposer=attempt.proposer,
-        edits_sha256=edits_digest(attempt.proposal),
+        edits_sha256=attempt.proposal.digest,
         summary_sha256=sha256(attempt.proposal.summary.encode(errors="replace")),
         revises=attempt.revises,
         steps=[_step(path, base, text, status) for path, text in sorted(findings.files.items()) if path != CONFIG],
@@ -41,6 +39,7 @@ def issue(change: Change, base: Files, status: Status, decision: Decision | None
         before=without_values(findings.before),
         after=findings.after and without_values(findings.after),
         trace=traces(findings.fields),
+        prompt=findings.prompt and findings.prompt.without_values(),
         reasons=[_in_general(reason) for reason in findings.reasons],
         decision=decision,
     )
@@ -57,10 +56,6 @@ def traces(fields: list[FieldChange]) -> list[Trace]:
         )
         for field in fields
     ]
-
-
-def edits_digest(proposal: Proposal) -> str:
-    return sha256(json.dumps([edit.model_dump() for edit in proposal.edits], sort_keys=True).encode())
 
 
 def without_values(evaluation: Evaluation) -> Evaluation:

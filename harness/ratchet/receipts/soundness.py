@@ -1,6 +1,7 @@
 """What can be held against a receipt with no data at all: it must tell a story that the gate could have let through."""
 
 from ratchet.judge import altered_fields, losses
+from ratchet.models.proof import alpha_at
 from ratchet.receipts.statement import Receipt
 
 
@@ -11,7 +12,7 @@ def faults(receipt: Receipt) -> list[str]:
         return ["It has landed without a person's decision, without figures, or over a refusal."]
     found = [*_counts(receipt)]
     if receipt.status == "approved":
-        found += _steps(receipt)
+        found += _steps(receipt) + _proof(receipt)
         if losses(receipt.before, receipt.after, altered_fields(receipt.trace)) != receipt.decision.waived:
             found.append("Its figures show other losses than those that were waived.")
     return found
@@ -38,3 +39,18 @@ def _steps(receipt: Receipt) -> list[str]:
         if adapter and not (step.path == f"adapters/{receipt.name}.toml" and scored):
             found.append(f"It has a step for {step.path}, which it did not score.")
     return found
+
+
+def _proof(receipt: Receipt) -> list[str]:
+    if receipt.track != "prompt" or (receipt.action == "undo" and receipt.revises):
+        return []
+    evidence = receipt.prompt
+    if not (evidence and evidence.look and evidence.proof and evidence.finalist and receipt.after):
+        return ["It changes a prompt without a look at the holdout that passed."]
+    if not evidence.proof.p <= evidence.look.alpha == alpha_at(evidence.look.k):
+        return ["Its p does not meet the level of its look."]
+    if [step.after for step in receipt.steps] != [evidence.finalist.sha256]:
+        return ["It lands another prompt than its finalist."]
+    if evidence.scores != (receipt.before.prompts.get(receipt.name), receipt.after.prompts.get(receipt.name)):
+        return ["Its scores are not those of its evidence."]
+    return []

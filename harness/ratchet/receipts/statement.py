@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field
 from ratchet.models import Frozen
 from ratchet.models.change import AboutField, Action, Answer, Effort, Loss, Regime, Scope, Track
 from ratchet.models.evaluation import Evaluation, Gap
+from ratchet.models.proof import PromptEvidence
 from ratchet.models.proposal import Reason
 
 Status = Literal["approved", "adopted", "rejected", "refused", "replaced"]
@@ -69,6 +70,7 @@ class Receipt(Frozen):
     before: Evaluation
     after: Evaluation | None
     trace: list[Trace] = []
+    prompt: PromptEvidence | None = Field(default=None, exclude_if=lambda prompt: prompt is None)
     reasons: list[Reason] = []
     decision: Decision | None = None
     """Null where the judge refused, and no person was asked."""

@@ -10,7 +10,8 @@ from ratchet.files import Files
 from ratchet.receipts.statement import Receipt, Statement, Step, subjects
 from ratchet.workspace import Workspace
 
-RECEIPT_PATH = re.compile(r"receipts/[^/]+\.json")
+RECEIPT_PATH = re.compile(r"receipts/(?P<ledger>ledger/)?[^/]+\.json")
+"""A receipt, or an entry of the ledger of looks. No commit may alter either."""
 
 
 def receipt_path(receipt_id: str) -> str:
@@ -41,7 +42,8 @@ def id_in(path: str) -> str:
 
 def raw(files: Files) -> dict[str, bytes]:
     """By id, the receipts among some files."""
-    return {id_in(path): files.read(path) or b"" for path in filter(RECEIPT_PATH.fullmatch, files.under("receipts"))}
+    found = filter(None, map(RECEIPT_PATH.fullmatch, files.under("receipts")))
+    return {id_in(path[0]): files.read(path[0]) or b"" for path in found if not path["ledger"]}
 
 
 def committed(files: Files) -> list[Receipt]:

@@ -7,6 +7,7 @@ from ratchet.gate import approve_command
 from ratchet.judge import regression
 from ratchet.models.change import Change, FieldChange, Findings, Scope
 from ratchet.models.evaluation import Evaluation, Gap, SourceScore
+from ratchet.review.prompt import evidence_sections, warning_section
 from ratchet.review.scores import gold_moves, warning_lines
 from ratchet.review.text import WIDTH, count, inline, value, wrapped
 
@@ -39,7 +40,9 @@ def change_screen(change: Change) -> list[str]:
             *wrapped(attempt.proposer.describe(), "Proposer  "),
             *(part for line in attempt.proposal.summary.splitlines() for part in wrapped(line, "  | ", "  |   ")),
         ],
+        warning_section(findings.prompt) if findings.prompt else [],
         findings.diff.split("\n") if findings.diff else [],
+        *(evidence_sections(findings.prompt) if findings.prompt else []),
         list(_fields(findings)),
         list(_scores(findings)),
         [line for note in findings.notes for line in wrapped(note, "", "  ")],
@@ -121,14 +124,14 @@ def _warnings(findings: Findings) -> Iterator[str]:
 
 
 def _verdict(change: Change) -> Iterator[str]:
-    findings = change.findings
+    findings, adapter = change.findings, change.attempt.track == "adapter"
     for reason in findings.reasons:
         first, *more = reason.message.splitlines() or [""]
         yield from wrapped(first, f"Refused, {reason.code}: ", "  ")
         yield from (f"  | {line}" for line in more)
     if findings.reasons:
         yield f"Nothing has changed. The attempt is on record: ratchet show {change.attempt.id}"
-        for reason in [reason for reason in findings.reasons if reason.code == "regression"][:1]:
+        for reason in [reason for reason in findings.reasons if reason.code == "regression" and adapter][:1]:
             yield f"If that loss is right, add --allow-loss '{reason.source}.{reason.field or '*'}'."
         return
     for loss in findings.losses:
@@ -137,19 +140,17 @@ def _verdict(change: Change) -> Iterator[str]:
         kind for _, _, kind in {(field.source, field.field, field.kind) for field in findings.fields}
     )
     done = [f"{count(kinds[kind], 'field')} {kind} ({sign})" for kind, sign in SIGNS.items() if kinds[kind]]
-    yield from wrapped(
-        f"{', '.join(done + ['no count falls'] * (not findings.losses)).capitalize()}. Nothing has landed yet.".lstrip(
-            ". "
-        )
-    )
+    done += ["no count falls"] * (adapter and not findings.losses)
+    yield from wrapped(f"{', '.join(done).capitalize()}. Nothing has landed yet.".lstrip(". "))
     yield ""
     yield from decisions(change)
 
 
 def decisions(change: Change) -> Iterator[str]:
+    amend = {f"ratchet review {change.attempt.id} --edit": "amend it, and judge it again"}
     commands = {
         approve_command(change): "commit the change and its receipt",
-        f"ratchet review {change.attempt.id} --edit": "amend it, and judge it again",
+        **(amend if change.attempt.track == "adapter" else {}),
         f"ratchet reject {change.attempt.id} --reason TEXT": "drop it, and keep its receipt",
     }
     for command, effect in commands.items():

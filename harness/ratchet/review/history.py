@@ -7,6 +7,7 @@ from ratchet.judge import regression
 from ratchet.models.change import Answer
 from ratchet.models.proposal import Reason
 from ratchet.receipts.statement import Receipt
+from ratchet.review.prompt import evidence_sections, warning_section
 from ratchet.review.scores import gold_moves, warning_lines
 from ratchet.review.text import count, table, value, wrapped
 
@@ -79,6 +80,9 @@ def _answer(answer: Answer) -> str:
 
 
 def _figures(receipt: Receipt) -> Iterator[str]:
+    if receipt.prompt:
+        sections = [warning_section(receipt.prompt), *evidence_sections(receipt.prompt)]
+        yield from (line for section in sections if section for line in ("", *section))
     if receipt.after is None:
         return
     for name in dict.fromkeys([receipt.name, *(row.source for row in receipt.trace)]):

@@ -1,0 +1,125 @@
+"""The time that Ratchet and DSPy take to score 1,000 examples against an instant model on loopback.
+
+    python -m venv /tmp/dspy && /tmp/dspy/bin/pip install dspy
+    python benchmarks/prompt_overhead.py --dspy /tmp/dspy/bin/python
+
+Each figure is a whole process, from its start to its exit, with 8 calls at a time. The two take turns. Cold is with an
+empty cache of replies; cached is the same command again. Ratchet's is `prompt probe --measure` on 1,000 train rows.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from itertools import count, islice
+from pathlib import Path
+
+from aiohttp import web
+
+from ratchet.prompts.split import position
+
+ROWS, AT_ONCE = 1000, 8
+LABELS = ("billing", "delivery", "account", "other")
+RATCHET = Path(sys.executable).with_name("ratchet")
+DSPY = """
+import json, sys, dspy
+server = {"model_type": "chat", "api_base": sys.argv[1], "api_key": "none"}
+dspy.configure(lm=dspy.LM("openai/instant", temperature=0, max_tokens=256, **server))
+records = map(json.loads, open(sys.argv[2]))
+rows = [dspy.Example(text=row["input"], label=row["label"]).with_inputs("text") for row in records]
+metric = lambda row, said, trace=None: row.label == said.label
+evaluate = dspy.Evaluate(devset=rows, metric=metric, num_threads=int(sys.argv[3]))
+print(json.dumps({"score": evaluate(dspy.Predict("text -> label")).score / 100}))
+"""
+
+
+class Instant:
+    """Answers "billing" at once, in the form that the client asks for, and counts the calls."""
+
+    def __init__(self):
+        self.calls, loop, app = 0, asyncio.new_event_loop(), web.Application()
+        app.router.add_post("/v1/chat/completions", self.chat)
+        runner = web.AppRunner(app, access_log=None)
+        loop.run_until_complete(runner.setup())
+        loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
+        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+        threading.Thread(target=loop.run_forever, daemon=True).start()
+
+    async def chat(self, request):
+        self.calls += 1
+        text = "<label>billing</label>" if b"<label>" in await request.read() else "billing"
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        usage = {"prompt_tokens": 20, "completion_tokens": 1, "total_tokens": 21}
+        reply = {"id": "1", "object": "chat.completion", "created": 0, "model": "instant", "usage": usage}
+        return web.json_response({**reply, "choices": [choice]})
+
+
+def prepare(folder, url):
+    """A workspace whose rows all fall on the train side, and an environment that names nothing but loopback."""
+    ids = islice((f"row{n}" for n in count() if position("ratchet-split-v1", f"row{n}") >= 0.4), ROWS)
+    rows = (
+        {"id": one, "input": f"Ticket {one} is about order {7 * at}, please help", "label": LABELS[at % len(LABELS)]}
+        for at, one in enumerate(ids)
+    )
+    (folder / "data.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    (folder / ".gitconfig").write_text("[user]\nname = Benchmark\nemail = benchmark@example.com\n")
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(folder),
+        "DSPY_CACHEDIR": str(folder / "dspy-cache"),
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "LITELLM_TELEMETRY": "False",
+        "DO_NOT_TRACK": "1",
+        "HF_HUB_OFFLINE": "1",
+    }
+    for command in ("init", f"prompt new bench --data data.jsonl --model instant --base-url {url}"):
+        subprocess.run([RATCHET, *command.split()], cwd=folder, env=environment, check=True, capture_output=True)
+    return environment
+
+
+def timed(command, folder, environment):
+    """Wall seconds and processor seconds."""
+
+    def used():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    started, before = time.perf_counter(), used()
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    took = time.perf_counter() - started, used() - before
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout[done.stdout.index("{") :])["score"] == 1 / len(LABELS), done.stdout
+    return took
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--dspy", required=True, help="a Python that has DSPy")
+    parser.add_argument("--repeats", type=int, default=5)
+    options, server = parser.parse_args(), Instant()
+    commands = {
+        "Ratchet": [RATCHET, "prompt", "probe", "bench", "--measure", "--json"],
+        "DSPy": [options.dspy, "-c", DSPY, server.url, "data.jsonl", str(AT_ONCE)],
+    }
+    times = {(tool, state): [] for state in ("cold", "cached") for tool in commands}
+    for _ in range(options.repeats):
+        with tempfile.TemporaryDirectory() as folder:
+            environment = prepare(Path(folder), server.url)
+            for (tool, state), taken in times.items():
+                server.calls = 0
+                taken.append(timed(commands[tool], folder, environment))
+                assert server.calls == (ROWS if state == "cold" else 0), (tool, state, server.calls)
+    for state in ("cold", "cached"):
+        for at, clock in enumerate(("wall", "processor")):
+            ours, theirs = (statistics.median(one[at] for one in times[tool, state]) for tool in commands)
+            print(f"{state}, {clock}: Ratchet {ours:.2f} s, DSPy {theirs:.2f} s, ratio {ours / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The order of steps on the prompt track."""

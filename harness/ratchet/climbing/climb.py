@@ -1,0 +1,137 @@
+"""One climb: gap, scope gate, search, one look at the holdout, and the wait at the acceptance gate."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ratchet import applier, gate, history
+from ratchet.climbing.examining import findings
+from ratchet.climbing.subject import Subject
+from ratchet.config import load_config
+from ratchet.errors import InputError
+from ratchet.files import Recording
+from ratchet.models.change import Answer, Attempt, Change, Effort, Grant, Scope, Target
+from ratchet.models.evaluation import Gap
+from ratchet.models.prompt import Limits
+from ratchet.models.proposal import Proposal
+from ratchet.prompts import outlook
+from ratchet.prompts.calls import Caller
+from ratchet.prompts.contest import Contest
+from ratchet.prompts.data import digest
+from ratchet.prompts.search import screen
+from ratchet.prompts.task import Task
+from ratchet.proposers import mutations
+from ratchet.workspace import Workspace
+
+Agree = Callable[[Gap, Scope], Answer]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line says over the config."""
+
+    candidates: Path | None = None
+    agent: bool = False
+    rounds: int | None = None
+    max_calls: int | None = None
+
+
+def climb(workspace: Workspace, target: Target, options: Options, agree: Agree) -> Change:
+    subject = Subject.at(workspace, workspace.repo.head(), target.name)
+    task, grant = subject.task, Grant(change=[subject.path])
+    _require_editable(subject, grant)
+    with subject.caller(_limits(task, options)) as caller:
+        source = _source(subject, caller, options)
+        gap = Gap(kind="prompt-errors", source=task.name, records=0, message=f"{subject.path} may get labels wrong.")
+        budget = [f"{limit:,} {unit}" for unit, limit in caller.budget.limits if limit] or ["no limit on calls"]
+        scope = Scope(
+            files=grant,
+            sends=[_sent(task), *source.sends],
+            budget="; ".join(filter(None, [", ".join(budget), source.budget, "one look at the holdout"])),
+        )
+        agreed, started = agree(gap, scope), caller.budget.start()
+        decided = Contest(task, caller, subject.ledger).run(source, _rounds(task, source, options))
+    if train := decided.evidence.train:
+        message = f"{subject.path} has a mean score of {train.before:.3f} on {train.rows:,} train rows."
+        gap = gap.model_copy(update={"message": message})
+    edits = [] if decided.finalist is None else [applier.rewrite(subject.path, subject.files, decided.finalist)]
+    attempt = Attempt(
+        **dict(target),
+        gap=gap,
+        scope=scope,
+        agreed=agreed,
+        proposer=source.effort.model_copy(update={"seconds": round(time.monotonic() - started, 2)}),
+        proposal=Proposal(edits=edits),
+    )
+    found = findings(subject.head, subject.files, attempt, decided.evidence, decided.reasons)
+    return gate.submit(workspace, Change(attempt=attempt, base=subject.head.commit, findings=found))
+
+
+def dry_run(workspace: Workspace, name: str, options: Options) -> outlook.Plan:
+    subject = Subject.at(workspace, workspace.repo.head(), name)
+    task = subject.task
+    with subject.caller() as caller:
+        source = _source(subject, caller, options)
+        foreseen = source.foreseen(task.incumbent)
+        # Only the guards on train: a dry run leaves no receipt, so it must not say what the holdout holds.
+        texts = (
+            None
+            if foreseen is None
+            else [one.text for one, fault in screen(task, foreseen, holdout=False) if not fault]
+        )
+        count = mutations.ASKED_FOR if texts is None else len(texts)
+        return outlook.plan(task, subject.ledger, caller, texts, count, _rounds(task, source, options))
+
+
+def undo(workspace: Workspace, target: Target, proposal: Proposal, agree: Agree) -> Change:
+    """Going back to an earlier prompt is a person's decision. It claims no gain, so it spends no look."""
+    head = workspace.repo.head()
+    message = f"Take back {target.revises}. The earlier prompt is not measured again."
+    gap = Gap(kind="request", source=target.name, records=0, message=message)
+    scope = Scope(files=Grant(change=[edit.file for edit in proposal.edits]))
+    attempt = Attempt(
+        **dict(target),
+        gap=gap,
+        scope=scope,
+        agreed=agree(gap, scope),
+        proposer=Effort(kind="ratchet"),
+        proposal=proposal,
+    )
+    found = findings(head, Recording(head), attempt, None, [])
+    return gate.submit(workspace, Change(attempt=attempt, base=head.commit, findings=found))
+
+
+def _source(subject: Subject, caller: Caller, options: Options) -> mutations.Mutations:
+    if options.candidates and options.agent:
+        raise InputError("--candidates and --proposer claude each bring all the candidates.", "use one of them")
+    if options.candidates:
+        return mutations.Whole.on_disk(options.candidates)
+    if not options.agent:
+        return mutations.configured(subject.task.config.mutations, subject.head)
+    occasion = digest(sorted(one.id for one in history.log(subject.workspace, subject.task.name).attempts))
+    return mutations.Agent(load_config(subject.head).agent, caller.budget, caller.replies, occasion)
+
+
+def _limits(task: Task, options: Options) -> Limits:
+    limits = task.config.budget
+    return limits.model_copy(update={"calls": options.max_calls or limits.calls})
+
+
+def _rounds(task: Task, source: mutations.Mutations, options: Options) -> int:
+    return (options.rounds or task.config.rounds) if source.repeats else 1
+
+
+def _sent(task: Task) -> str:
+    model = task.model
+    where = model.runner or f"{model.name} at {urlsplit(model.base_url).netloc if model.base_url else model.protocol}"
+    return f"the inputs of {len(task.rows):,} rows, without ids or labels, to {where}"
+
+
+def _require_editable(subject: Subject, grant: Grant) -> None:
+    """Found before anything is spent."""
+    edit = applier.rewrite(subject.path, subject.head, subject.task.incumbent)
+    protection = load_config(subject.head).protection
+    if reasons := applier.apply([edit], subject.head, grant, protection, subject.head.is_link).reasons:
+        raise InputError(f"No change to this prompt could land. {reasons[0].message}", "move it, to prompts/ say")

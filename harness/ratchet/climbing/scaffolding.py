@@ -1,0 +1,97 @@
+"""`prompt new`: a first prompt and its config, from a file of labelled data, committed with a receipt."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from ratchet import gate
+from ratchet.climbing.examining import EVALUATOR
+from ratchet.climbing.subject import untracked
+from ratchet.config import CONFIG, load_config, locate
+from ratchet.errors import InputError
+from ratchet.files import Overlay, read_text
+from ratchet.models import parse
+from ratchet.models.change import Answer, Attempt, Change, Effort, Findings, Grant, Regime, Scope
+from ratchet.models.evaluation import Evaluation, Gap
+from ratchet.models.prompt import PromptConfig
+from ratchet.models.proposal import Proposal
+from ratchet.prompts import scoring, task
+from ratchet.prompts.data import Row
+from ratchet.receipts.issuing import issue
+from ratchet.receipts.statement import Decision
+from ratchet.workspace import Workspace
+
+MOST_CODES = 2
+"""More distinct numbers than this are taken for grades."""
+
+
+def new(workspace: Workspace, name: str, given: Mapping[str, Any], start: str | None, answer: Answer) -> list[str]:
+    """`given` holds keys of the prompt's config, and `start` its first text. Returns the paths that were committed."""
+    path, files = f"prompts/{name}.md", dict[str, bytes | None]()
+
+    def read(location: str) -> bytes:
+        file = Path(locate(location, workspace.root))
+        if not file.is_file():
+            raise InputError(f"There is no file {location}.", "check the path")
+        if untracked(workspace, plain := workspace.location(str(file))):
+            files[plain] = file.read_bytes()
+        return file.read_bytes()
+
+    with workspace.locked():
+        head = workspace.repo.head()
+        if name in load_config(head).prompts or head.read(path) is not None:
+            raise InputError(f"There is a prompt {name}, or a file {path}, already.", "choose another name")
+        table = {"prompt": path, **given}
+        rows = task.ingest(parse(PromptConfig, table, "The options"), head, read)
+        table.setdefault("score", "absolute-error" if _are_grades(rows) else "exact")
+        text = start or read_text(workspace.disk, path) or _draft(rows, table["score"])
+        files |= {path: text.encode(), CONFIG: _with_prompt(read_text(head, CONFIG) or "", name, table).encode()}
+        proposed = Overlay(head, files)
+        task.load(name, load_config(proposed).prompts[name], proposed, read, set())
+        attempt = Attempt(
+            track="prompt",
+            action="adopt",
+            name=name,
+            gap=Gap(kind="request", source=name, records=len(rows), message=f"{path} is a new prompt."),
+            scope=Scope(files=Grant(change=[path])),
+            agreed=answer,
+            proposer=Effort(kind="person"),
+            proposal=Proposal(edits=[]),
+        )
+        found = Findings(
+            before=Evaluation(), after=Evaluation(), regime=Regime(evaluator=EVALUATOR), files={path: text}
+        )
+        decision = Decision(answer=answer, reason="The first version, which nothing has measured yet.")
+        receipt = issue(Change(attempt=attempt, base=head.commit, findings=found), head, "adopted", decision)
+        gate.land(workspace, head, [receipt], files)
+    return sorted(files)
+
+
+def _are_grades(rows: list[Row]) -> bool:
+    labels = {row.label for row in rows}
+    return len(labels) > MOST_CODES and all(map(scoring.NUMBER.fullmatch, labels))
+
+
+def _draft(rows: list[Row], score: str) -> str:
+    if score == "absolute-error":
+        grades = [float(grade) for grade in scoring.absolute_error(rows).spelling.values()]
+        return f"Grade this from {min(grades):g} to {max(grades):g}. Reply with the number only.\n\n{{input}}\n"
+    if classes := scoring.exact(rows).classes:
+        return f"Label this as one of: {', '.join(classes)}. Reply with the label only.\n\n{{input}}\n"
+    return "Reply with the answer only.\n\n{input}\n"
+
+
+def _with_prompt(config: str, name: str, table: Mapping[str, Any]) -> str:
+    document, entry = tomlkit.parse(config), tomlkit.table()
+    for key, setting in table.items():
+        if isinstance(setting, dict):
+            inline = tomlkit.inline_table()
+            inline.update(setting)
+            setting = inline
+        entry[key] = setting
+    if "model" not in table:
+        entry.add(tomlkit.comment('model = { protocol = "openai", base_url = "http://127.0.0.1:8080/v1", name = "" }'))
+    document.setdefault("prompts", tomlkit.table(is_super_table=True))[name] = entry
+    return tomlkit.dumps(document)
