@@ -8,11 +8,11 @@ case $event in
   '{'*'"tool_name"'*'}') exit 0 ;;
 esac
 
-for ratchet in "$(command -v ratchet)" "$(dirname "$0")/../.venv/bin/ratchet"; do
+for ratchet in "$(dirname "$0")/../.venv/bin/ratchet" "$(command -v ratchet)"; do
   if [ -x "$ratchet" ]; then
     printf '%s' "$event" | "$ratchet" guard || exit 2
     exit 0
   fi
 done
-echo "The ratchet command is not on the PATH or in .venv, so the implementer may read nothing." >&2
+echo "The ratchet command is not in .venv or on the PATH, so the implementer may read nothing." >&2
 exit 2

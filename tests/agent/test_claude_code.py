@@ -10,6 +10,7 @@ import pytest
 
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
 from ratchet import claude_code
+from ratchet.bundled import FILES
 from scripted_api import ScriptedAPI, say, together, use
 
 CLAUDE = Path(claude_agent_sdk.__file__).parent / "_bundled" / "claude"
@@ -54,6 +55,7 @@ def failing(space):
 
 def test_this_repository_has_what_init_writes():
     assert {path: (PROJECT / path).read_bytes() for path in claude_code.files()} == claude_code.files()
+    assert not any((FILES.root / name).is_symlink() for name in FILES.under("."))  # an sdist would leave it dangling
 
 
 def test_the_hook_fires_for_the_implementer_and_only_for_it(onboarded):

@@ -1,4 +1,8 @@
-"""The files that Ratchet ships for agents. In a checkout they link to the repository's own; a build follows links."""
+"""The files that Ratchet ships for agents.
+
+In a checkout the folders here are links to the repository's own, which a build follows. An sdist keeps a link to a
+single file as a link, so settings.json is a copy.
+"""
 
 import re
 from pathlib import Path
