@@ -203,3 +203,10 @@ def test_pointing_the_config_at_another_file_is_no_way_round_check(climbed):
     climbed.replace("ratchet.toml", "prompts/intent.md", "prompts/other.md")
     climbed.commit("Swap")
     assert [climbed.ratchet("check", *base).code for base in ([], ["--base", "HEAD~1"])] == [1, 1]
+
+
+def test_beating_a_poor_incumbent_but_not_a_fixed_answer_draws_a_warning(climbed):
+    assert "one fixed answer" not in climbed.ratchet("review").text
+    climbed.write("prompts/intent.md", "skill=2\n{input}\n")
+    climbed.commit("Start lower")
+    assert "one fixed answer" in climbed.climb("skill=25").ok().text

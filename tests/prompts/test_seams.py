@@ -47,7 +47,11 @@ def test_every_seam_takes_a_function_from_the_last_commit(intent):
     intent.write("ratchet.toml", CONFIG)
     intent.commit("Bring our own")
     intent.write("own/words.py", "raise SystemExit('uncommitted code ran')\n")
-    assert intent.climb().ok().json["after"]["prompts"]["intent"]["bench"] == pytest.approx(0.9)
+    intent.write("own/seams.py", f"{OWN}# Not committed.")
+    outcome = intent.climb().ok()
+    assert "will not see your changes to own/seams.py" in outcome.err
+    intent.write("own/seams.py", OWN)
+    assert outcome.json["after"]["prompts"]["intent"]["bench"] == pytest.approx(0.9)
     intent.write("own/words.py", "LABELS = ('yes', 'no')  # Changed.\n")
     intent.commit("Change what the scorer imports")
     assert "scorer" in intent.ratchet("approve").text

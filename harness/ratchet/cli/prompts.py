@@ -1,13 +1,16 @@
 """Commands of the prompt track."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ratchet.cli.console import Json, here, report
+from ratchet.cli.console import Json, here, report, say
 from ratchet.cli.gates import Yes, answer, conclude, scope_gate
 from ratchet.errors import InputError
+
+if TYPE_CHECKING:
+    from ratchet.workspace import Workspace
 
 app = typer.Typer()
 prompt = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -52,10 +55,14 @@ def new(
       ratchet prompt new intent --data gold/intent.csv --model small --base-url http://127.0.0.1:8080/v1
     """
     from ratchet.climbing import scaffolding
-    from ratchet.config import source_name
+    from ratchet.config import NAME
     from ratchet.files import decode
     from ratchet.models.prompt import FUNCTION
 
+    if not NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a prompt.", "use letters, digits, '_' and '-'")
+    if (protocol or base_url) and not model:
+        raise InputError("--protocol and --base-url need a model's name.", "add --model NAME")
     if malformed := [text for text in columns or [] if "=" not in text]:
         raise InputError(f"--column {malformed[0]} is not in the right form.", "write it as --column ROLE=HEADER")
     workspace = here()
@@ -70,7 +77,7 @@ def new(
     }
     table = {key: setting for key, setting in given.items() if setting}
     text = decode(start.read_bytes(), str(start)) if start else None
-    files = scaffolding.new(workspace, source_name(name, name), table, text, answer(workspace, "command"))
+    files = scaffolding.new(workspace, name, table, text, answer(workspace, "command"))
     first = "" if "model" in table else "name a model in ratchet.toml and commit that, then "
     lines = [f"Committed {', '.join(files[:5])}{' and more' * (len(files) > 5)}."]
     report({"committed": files}, [*lines, f"Next: {first}ratchet prompt probe {name} --measure"], as_json)
@@ -96,7 +103,7 @@ def probe(
     from ratchet.climbing import probing
     from ratchet.review.prompt_outlook import probe_screen
 
-    found = probing.probe(here(), name, predictions, measure=measure)
+    found = probing.probe(_noting_uncommitted(name), name, predictions, measure=measure)
     report(found, probe_screen(found), as_json)
 
 
@@ -124,7 +131,8 @@ def climb(
     from ratchet.climbing import climb
     from ratchet.models.change import Target
 
-    workspace, options = here(), climb.Options(candidates, proposer == "claude", rounds, max_calls)
+    workspace = _noting_uncommitted(name, gated=not dry_run)
+    options = climb.Options(candidates, proposer == "claude", rounds, max_calls)
     if dry_run:
         from ratchet.review.prompt_outlook import plan_screen
 
@@ -135,3 +143,14 @@ def climb(
     conclude(
         workspace, climb.climb(workspace, target, options, scope_gate(workspace, target, yes)), as_json, offer=not yes
     )
+
+
+def _noting_uncommitted(name: str, *, gated: bool = False) -> "Workspace":
+    """With `gated`, a scope gate follows, which itself names the config and gold."""
+    from ratchet.climbing.subject import unseen
+
+    workspace = here()
+    told = workspace.uncommitted_policy() if gated else []
+    if paths := [path for path in unseen(workspace, name) if path not in told]:
+        say([f"This uses the last commit, so it will not see your changes to {', '.join(paths)}."], aside=True)
+    return workspace

@@ -44,7 +44,7 @@ def new(workspace: Workspace, name: str, given: Mapping[str, Any], start: str | 
         if name in load_config(head).prompts or head.read(path) is not None:
             raise InputError(f"There is a prompt {name}, or a file {path}, already.", "choose another name")
         table = {"prompt": path, **given}
-        rows = task.ingest(parse(PromptConfig, table, "The options"), head, read)
+        rows = task.ingest(parse(PromptConfig, table, "the command's options"), head, read)
         table.setdefault("score", "absolute-error" if _are_grades(rows) else "exact")
         text = start or read_text(workspace.disk, path) or _draft(rows, table["score"])
         files |= {path: text.encode(), CONFIG: _with_prompt(read_text(head, CONFIG) or "", name, table).encode()}

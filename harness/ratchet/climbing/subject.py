@@ -13,7 +13,7 @@ from ratchet.config import CONFIG, load_config, locate
 from ratchet.errors import InputError, SetupError
 from ratchet.files import Recording
 from ratchet.git import Tree
-from ratchet.models.prompt import Limits
+from ratchet.models.prompt import FUNCTION, Limits
 from ratchet.prompts import task as tasks
 from ratchet.prompts.budget import Budget
 from ratchet.prompts.calls import Caller
@@ -95,3 +95,15 @@ def labelled(workspace: Workspace, head: Tree, path: str) -> bytes:
 
 def untracked(workspace: Workspace, path: str) -> bool:
     return not posixpath.isabs(path) and bool(workspace.repo.uncommitted([path]))
+
+
+def unseen(workspace: Workspace, name: str) -> list[str]:
+    """The prompt's files that have changes which the last commit lacks."""
+    config = load_config(workspace.repo.head()).prompts.get(name)
+    if config is None:
+        return []
+    named = [config.prompt, config.data, config.config, config.base, config.score, config.mutations]
+    texts = [one for one in [*named, config.model and config.model.runner] if isinstance(one, str)]
+    paths = (f"{one.partition(':')[0].replace('.', '/')}.py" if FUNCTION.fullmatch(one) else one for one in texts)
+    inside = [path for path in map(posixpath.normpath, paths) if not path.startswith(("/", ".."))]
+    return workspace.repo.uncommitted([CONFIG, *inside])

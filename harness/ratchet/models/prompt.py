@@ -23,7 +23,7 @@ class ModelConfig(Frozen):
     protocol: Literal["openai", "anthropic"] | None = None
     runner: Function | None = None
     name: str = ""
-    base_url: str | None = Field(default=None, pattern=r"^https?://[^\s@/]+(/\S*)?$")
+    base_url: str | None = None
     key_env: str | None = Field(default=None, pattern=r"^([A-Z_][A-Z0-9_]*)?$")
     """The variable that holds the key. By default the provider's usual one; empty sends no key."""
     system: str = ""
@@ -40,6 +40,8 @@ class ModelConfig(Frozen):
     def _one_way(self) -> Self:
         if (self.protocol is None) == (self.runner is None):
             raise ValueError("give either a protocol or a runner")
+        if self.base_url is not None and not re.fullmatch(r"https?://[^\s@/]+(/\S*)?", self.base_url):
+            raise ValueError("base_url starts with http:// or https://, and holds no password")
         if self.protocol and not self.name:
             raise ValueError("name is missing")
         return self

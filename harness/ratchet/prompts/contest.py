@@ -87,11 +87,7 @@ class Contest:
         task, caller, text = self.task, self.caller, finalist.candidate.text
         prompts, regime = (text_digest(task.incumbent), text_digest(text)), task.regime(caller.reported)
         holdout, train, searched = digests(task.split.holdout), finalist.paired.comparison(), caller.spend
-        last = [one.regime for one in self.ledger.looks if one.name == task.name][-1:]
-        if changed := "".join(changes(was, regime) for was in last):
-            self.warnings.append(f"Changed since the last look: {changed}. No earlier score is compared with these.")
-        if guards.too_good(train, task.scorer):
-            self.warnings.insert(0, "The result on train may be too good to be true. Check that no label has leaked.")
+        self._warn(finalist, train, regime)
         earlier = self.ledger.earlier(prompts, regime, holdout)
         verdict = earlier and self.ledger.verdict(earlier.id)
         if earlier and verdict and verdict != "passed":
@@ -114,6 +110,16 @@ class Contest:
         if proof and guards.overfit(train, proof.holdout):
             self.warnings.append(f"{OVERFIT} Go by the holdout.")
         return Decided(self._evidence(search, look=look, proof=proof), [], text)
+
+    def _warn(self, finalist: Entrant, train: Comparison, regime: dict[str, str]) -> None:
+        task = self.task
+        last = [one.regime for one in self.ledger.looks if one.name == task.name][-1:]
+        if changed := "".join(changes(was, regime) for was in last):
+            self.warnings.append(f"Changed since the last look: {changed}. No earlier score is compared with these.")
+        if guards.too_good(train, task.scorer):
+            self.warnings.insert(0, "The result on train may be too good to be true. Check that no label has leaked.")
+        if guards.no_better_than_constant(finalist.paired):
+            self.warnings.append("On train, one fixed answer for every row would score as well as the finalist.")
 
     def _judge(self, paired: Paired, train: Comparison, look: Look, seed: str) -> tuple[Verdict, Proof | None]:
         config, outcomes = self.task.config, paired.outcomes()

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from statistics import mode
 from typing import Literal
 
 from ratchet.models.prompt import Floor
@@ -53,6 +54,18 @@ def under_floor(classes: Iterable[Slice], floors: Mapping[str, Floor]) -> str | 
 def too_good(train: Comparison, scorer: Scorer) -> bool:
     perfect = train.rows >= PERFECT_ROWS and train.after >= scorer.best - TOLERANCE
     return perfect or train.gain > SUSPECT_GAIN * (scorer.best - scorer.worst) + TOLERANCE
+
+
+def no_better_than_constant(paired: Paired) -> bool:
+    """Where labels are skewed, a prompt can beat a poor incumbent and still lose to one that never reads the input."""
+    scorer, labels = paired.scorer, [row.label for row in paired.rows]
+    if scorer.metric == "custom":
+        return False
+    fixed = mode(labels) if scorer.metric == "exact" else sorted(labels, key=float)[len(labels) // 2]
+    lead = math.fsum(
+        one.score - scorer.result(fixed, row).score for one, row in zip(paired.after, paired.rows, strict=True)
+    )
+    return lead <= TOLERANCE
 
 
 def overfit(train: Comparison, holdout: Comparison) -> bool:
