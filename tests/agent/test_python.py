@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import textwrap
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -67,6 +68,19 @@ def test_what_it_returns_must_satisfy_the_schema(spec, good, value, bad):
     ]
 
 
+def test_a_column_gives_what_its_cells_give_one_by_one():
+    made = converter(
+        "return datetime.date(2000 + {'a': 1, 'b': 2}[value], 1, 1)",
+        TEXT | {"format": "date"},
+        nulls="-",
+        lookup={"c": "a"},
+    )
+    for cells in (["a", " b", "a ", None, "-", "c", ""], ["b", "a"], ["-", ""], [None], []):
+        assert convert(made, *cells) == [
+            (made.outcome(cell or "").value, made.outcome(cell or "").state) for cell in cells
+        ]
+
+
 def test_many_cells_from_several_threads_take_few_processes():
     made = converter("return f'{os.getpid()} {value}'")
     chunks = [[f"{chunk}.{cell}" for cell in range(3000)] for chunk in range(6)]
@@ -79,6 +93,13 @@ def test_many_cells_from_several_threads_take_few_processes():
     for pid in processes:
         with pytest.raises(ChildProcessError):
             os.waitpid(pid, os.WNOHANG)
+
+
+def test_idle_processes_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(python.Function, "_starters", deque(maxlen=2))
+    functions = [converter("return str(os.getpid())") for _ in range(3)]
+    first, _, last = (convert(made, "cell") for made in functions)
+    assert convert(functions[2], "other") == last and convert(functions[0], "other") != first
 
 
 @linux

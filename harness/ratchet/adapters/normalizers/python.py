@@ -4,6 +4,8 @@ import json
 import math
 import re
 import threading
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 # One call may take SECONDS, and a second more for every thousand cells.
 SECONDS = 10.0
 MOST_CELLS, MOST_CHARACTERS = 20_000, 2_000_000
+MOST_PROCESSES = 16
 Check = Callable[[Any], Any]
 
 
@@ -35,28 +38,49 @@ def python(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
         raise InputError(f"{field.name} needs {module_path(rule.function)}, which does not exist.", "add that file")
     function, (dtype, check) = Function(rule.function, code), _typed(field)
 
-    def read(text: str) -> Any:
-        value = function.result(text)
+    def checked(value: Any) -> Any:
         if isinstance(value, Unreadable):
             raise Unreadable(*value.args)
         # A blank must not raise the count of values produced.
         blank = value is None or value == [] or (isinstance(value, str) and not value.strip(BLANKS))
         return None if blank else check(value)
 
-    return Normalizer(dtype, read, ahead=function.call_ahead)
+    def produced(value: Any) -> Any:
+        try:
+            return checked(value)
+        except Unreadable:
+            return None
+
+    def quick(cells: pl.Series) -> pl.Series:
+        texts = cells.str.strip_chars()
+        texts = texts.set(texts.is_in(["", *(token.strip(BLANKS) for token in rule.nulls), *rule.lookup]), None)
+        distinct = texts.drop_nulls().unique(maintain_order=True)
+        values = pl.Series(list(map(produced, function.results(distinct.to_list()))), dtype=dtype)
+        return (
+            values if len(distinct) == len(cells) else texts.replace_strict(distinct, values, default=None).cast(dtype)
+        )
+
+    flat = not dtype.is_nested()
+    return Normalizer(dtype, lambda text: checked(function.result(text)), quick if flat else None, function.call_ahead)
 
 
 class Function:
     """Has a process for each thread that is calling it at once. They end when it is no longer referred to."""
+
+    _starters: "deque[weakref.ref[Function]]" = deque(maxlen=MOST_PROCESSES)
+    """Who started the latest processes. A workspace can have hundreds of functions, so older ones let theirs go."""
 
     def __init__(self, name: str, code: dict[str, bytes]) -> None:
         self._name, self._code = name, code
         self._idle: list[Sandbox] = []
         self._ready = threading.local()
 
+    def results(self, texts: list[str]) -> list[Any]:
+        """For each, what the function returned, or an Unreadable."""
+        return [result for batch in _batches(texts) for result in self._call(batch)]
+
     def call_ahead(self, texts: list[str]) -> None:
-        results = (result for batch in _batches(texts) for result in self._call(batch))
-        self._ready.results = dict(zip(texts, results, strict=True))
+        self._ready.results = dict(zip(texts, self.results(texts), strict=True))
 
     def result(self, text: str) -> Any:
         try:
@@ -85,6 +109,9 @@ class Function:
         try:
             sandbox = self._idle.pop()
         except IndexError:
+            if len(self._starters) == self._starters.maxlen and (oldest := self._starters[0]()):
+                oldest._idle.clear()
+            self._starters.append(weakref.ref(self))
             sandbox = Sandbox(calling.__name__, self._code)
         try:
             reply = sandbox.ask(request, seconds)
