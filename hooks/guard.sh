@@ -8,7 +8,9 @@ case $event in
   '{'*'"tool_name"'*'}') exit 0 ;;
 esac
 
-for ratchet in "$(dirname "$0")/../.venv/bin/ratchet" "$(command -v ratchet)"; do
+# The last is a link to the command that ran `ratchet init` in this clone.
+root=$(dirname "$0")/..
+for ratchet in "$root/.venv/bin/ratchet" "$(command -v ratchet)" "$root/.git/ratchet/command"; do
   if [ -x "$ratchet" ]; then
     printf '%s' "$event" | "$ratchet" guard || exit 2
     exit 0

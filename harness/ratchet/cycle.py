@@ -67,6 +67,7 @@ class Cycle:
     def _record(self, failure: Unanswered) -> None:
         """What was paid for stays on record. After a colon comes what the API or the agent said, which does not."""
         if failure.effort.input_tokens or failure.effort.output_tokens:
+            self._workspace.repo.reopen()
             reason = Reason(code="no-answer", message=failure.error.cause.partition(":")[0])
             self._submit(self._attempt(Proposal(edits=[]), failure.effort), self._bench.refuse([reason]))
 

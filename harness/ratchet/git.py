@@ -124,6 +124,10 @@ class Repo:
         """An object's content, through one long-lived process."""
         return bytes(self._git.get_object_data(name)[3])
 
+    def reopen(self) -> None:
+        """Ctrl-C in a terminal ends that process too. The next read starts another."""
+        self._git.clear_cache()
+
     def oid(self, name: str) -> str | None:
         try:
             return os.fsdecode(self._git.get_object_header(name)[0])

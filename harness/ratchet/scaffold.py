@@ -1,6 +1,7 @@
 """`init`: makes a folder a workspace, and commits only the files that it adds."""
 
 import json
+import sys
 from pathlib import Path
 
 from ratchet import claude_code, landing
@@ -63,6 +64,10 @@ def _install(workspace: Workspace, files: dict[str, bytes], message: str) -> Wri
             (repo.root / path).parent.mkdir(parents=True, exist_ok=True)
             with replacing(repo.root / path) as scratch:
                 scratch.write_bytes(content)
+        # For the hook, where Claude Code's PATH lacks this environment. No path of this machine is committed.
+        command = repo.state_dir / "command"
+        command.unlink(missing_ok=True)
+        command.symlink_to(Path(sys.executable).with_name("ratchet"))
     return Written(committed=sorted(files), uncommitted=sorted(aside), kept=kept)
 
 

@@ -3,7 +3,9 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import claude_agent_sdk
 import pytest
@@ -11,6 +13,7 @@ import pytest
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
 from ratchet import claude_code
 from ratchet.bundled import FILES
+from ratchet.sandbox import process
 from scripted_api import ScriptedAPI, say, together, use
 
 CLAUDE = Path(claude_agent_sdk.__file__).parent / "_bundled" / "claude"
@@ -153,6 +156,11 @@ def test_doctor_finds_what_makes_claude_code_skip_the_hook(space, monkeypatch):
     assert failing(space) == {"hook"}
 
 
+def test_doctor_finds_a_platform_with_no_sandbox(space, monkeypatch):
+    monkeypatch.setattr(process, "sys", SimpleNamespace(**vars(sys) | {"platform": "sunos5"}))
+    assert failing(space) == {"sandbox"}
+
+
 def test_doctor_repairs_a_workspace_that_was_written_by_hand(folder):
     folder.write("ratchet.toml", "")
     folder.commit("Start")
@@ -161,10 +169,13 @@ def test_doctor_repairs_a_workspace_that_was_written_by_hand(folder):
     assert folder.git("status", "--porcelain") == ""
 
 
-def test_without_ratchet_the_hook_stops_the_implementer_alone(space):
+def test_the_hook_finds_ratchet_off_the_path_or_else_stops_the_implementer_alone(space):
     def status(event):
         options = {"input": event, "text": True, "env": {"PATH": "/bin:/usr/bin"}, "capture_output": True}
         return subprocess.run(["sh", space.root / "hooks/guard.sh"], check=False, **options).returncode
 
-    events = [json.dumps({"tool_name": "Read", **who}) for who in ({}, {"agent_type": "implementer"})]
+    read = {"tool_name": "Read", "tool_input": {"file_path": "schema.json"}, "cwd": str(space.root)}
+    events = [json.dumps(read | who) for who in ({}, {"agent_type": "implementer"})]
+    assert [status(event) for event in events] == [0, 0]
+    (space.root / ".git/ratchet/command").unlink()
     assert [status(event) for event in (*events, "")] == [0, 2, 2]

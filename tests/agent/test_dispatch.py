@@ -48,7 +48,6 @@ def test_an_agent_reads_its_folder_and_nothing_else(tmp_path):
         (answer(changes="none"), {}, "did not answer in the format"),
         (READ, {"turns": 3}, "(turns = 3)"),
         (replace(READ, output_tokens=10**6), {"dollars": 0.5}, "(dollars = 0.5)"),
-        (replace(READ, hangs=True), {"seconds": 3}, "(seconds = 3)"),
     ],
 )
 def test_a_fault_is_named_and_keeps_what_it_cost(last, budget, said):
@@ -56,6 +55,11 @@ def test_a_fault_is_named_and_keeps_what_it_cost(last, budget, said):
         ask(**budget)
     assert said in str(raised.value)
     assert raised.value.spent.input_tokens >= 1000 and raised.value.spent.dollars > 0
+
+
+def test_an_api_that_never_answers_is_given_up_on():
+    with ScriptedAPI(replace(READ, hangs=True)), pytest.raises(AgentError, match="seconds = 1"):
+        ask(seconds=1)
 
 
 def test_without_credentials_nothing_is_sent():

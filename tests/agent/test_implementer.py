@@ -83,6 +83,15 @@ def test_attempts_are_capped_and_a_pin_binds_the_agent(onboarded):
     assert "-01-01" not in text_of(api.requests[0]["messages"]).partition("## Normalizers")[0]
 
 
+def test_a_slip_is_found_before_anything_is_sent(space):
+    space.write("sources/empty.csv", "id,name\n")
+    with ScriptedAPI(READ) as api:
+        misspelt = space.propose("onboard", "sources/acme.csv", "--proposer", "claude", "--map", "Atribute_2=")
+        empty = space.propose("onboard", "sources/empty.csv", "--proposer", "claude")
+    assert (misspelt.code, empty.code, api.requests) == (2, 2, [])
+    assert "Atribute_2" in misspelt.text and "no records" in empty.text
+
+
 def test_only_the_sample_that_the_gate_names_is_sent(space):
     rows = "".join(f"key-{row:04},Firm,Unclear {row % 2},0{row % 9 + 1}/02/2020\n" for row in range(500))
     space.write("sources/new.csv", f"id,name,note @gold/acme.json,founded\n{rows}")
@@ -187,10 +196,11 @@ def test_no_process_outlives_the_command(onboarded, how):
         options = {"cwd": onboarded.root, "env": {**os.environ, "TMPDIR": str(scratch)}, "text": True}
         # A shell that starts a job in the background has it ignore SIGINT, and so would the command.
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-        with subprocess.Popen(command, stderr=subprocess.PIPE, **options) as running:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, **options) as running:
             signal.signal(signal.SIGINT, previous)
             assert api.hanging.wait(60) and working_in(scratch)
-            running.send_signal(how)
+            # Ctrl-C reaches the whole group; a kill, the command alone.
+            (os.killpg if how == signal.SIGINT else os.kill)(running.pid, how)
             said = running.communicate(timeout=60)[1]
         deadline = time.monotonic() + 20
         while working_in(scratch):

@@ -48,7 +48,7 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
     left_out = [column for column, fields in brief.wishes.pins.items() if not fields]
     draft, base = _draft(brief, scope), own_adapter(brief, brief.files)
     deliveries = [_readable(brief, data, [draft.adapter, base]) for data in (brief.data, brief.sample) if data]
-    _check_wishes(brief, deliveries)
+    _check(brief, deliveries)
     excerpts = dict(zip(SAMPLES, (Excerpt.of(one, records, left_out) for one in deliveries), strict=False))
     gaps = [gap for gap in brief.gaps if gap.column not in left_out][:MOST_GAPS]
     own = {path: text for path in (*shown(brief), *brief.schema.files) if (text := read_text(brief.files, path))}
@@ -111,8 +111,10 @@ def _readable(brief: Brief, data: Data, adapters: list[Adapter | None]) -> Sourc
     return read(Adapter(read=detect(data.paths[0], brief.wishes.read)))
 
 
-def _check_wishes(brief: Brief, deliveries: list[Source]) -> None:
-    """A mistyped `--map COLUMN=` would send the very column that it was meant to keep back."""
+def _check(brief: Brief, deliveries: list[Source]) -> None:
+    """Before anything is spent. A mistyped `--map COLUMN=` would send the very column that it was to keep back."""
+    if not any(source.records for source in deliveries):
+        raise InputError(f"{brief.data.files[0].name} has no records.", "give a file that has some")
     names = {name for source in deliveries for column in source.columns for name in (column.key, column.header)}
     if unknown := [column for column in brief.wishes.pins if column not in names]:
         raise InputError(f"--map names column {unknown[0]!r}, which {brief.name} does not have.", "check its spelling")

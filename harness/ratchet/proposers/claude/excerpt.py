@@ -17,35 +17,38 @@ MOST_SHAPES, MOST_VALUES, LONGEST_CELL = 5, 6, 300
 class Excerpt:
     name: str
     total: int
-    records: pl.DataFrame
+    size: int
+    columns: dict[str, list[str | None]]
     profiles: list[str]
 
     @classmethod
     def of(cls, source: Source, size: int, left_out: Collection[str]) -> "Excerpt":
         keys = [one.key for one in source.columns if one.key not in left_out and one.header not in left_out]
-        shapes = {key: _shapes(source.sample[key]) for key in keys}
+        # polars would take a header such as ^a$ for a pattern.
+        cells = {key: source.sample.get_column(key).alias("cell") for key in keys}
+        shapes = {key: _shapes(cells[key]) for key in keys}
         # First a record for each shape in each column, so that a rare form is seen; then an even spread.
         telling = chain.from_iterable(zip_longest(*(found["first"] for found in shapes.values())))
         height = source.sample.height
         spread = (index * height // min(size, height) for index in range(min(size, height)))
         rows = sorted([row for row in dict.fromkeys(chain(telling, spread)) if row is not None][:size])
-        records = pl.DataFrame([_clipped(source.sample[key].gather(rows)) for key in keys])
-        profiles = [_profile(source, records[key], shapes[key]) for key in keys]
+        sent = {key: _clipped(cells[key].gather(rows)) for key in keys}
+        profiles = [_profile(source, key, cells[key], sent[key], shapes[key]) for key in keys]
         first, others = source.data.files[0].name, len(source.data.files) - 1
-        return cls(f"{first} and {others:,} more files" if others else first, source.records, records, profiles)
+        name = f"{first} and {others:,} more" if others else first
+        return cls(name, source.records, len(rows), {key: column.to_list() for key, column in sent.items()}, profiles)
 
     def describe(self) -> str:
-        return (
-            f"{self.records.height:,} of the {self.total:,} records of {self.name}, in {self.records.width:,} columns"
-        )
+        return f"{self.size:,} of the {self.total:,} records of {self.name}, in {len(self.columns):,} columns"
 
     @property
     def values(self) -> set[str]:
-        return {cell.strip() for column in self.records for cell in column.drop_nulls()}
+        return {cell.strip() for column in self.columns.values() for cell in column if cell}
 
     @property
     def json_lines(self) -> str:
-        return "".join(f"{quoted(record)}\n" for record in self.records.iter_rows(named=True))
+        records = (dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True))
+        return "".join(f"{quoted(record)}\n" for record in records)
 
 
 def quoted(value: object) -> str:
@@ -65,13 +68,13 @@ def _clipped(cells: pl.Series) -> pl.Series:
     return cells.zip_with(cells.str.len_chars().fill_null(0) <= LONGEST_CELL, cells.str.head(LONGEST_CELL) + "…")
 
 
-def _profile(source: Source, sent: pl.Series, shapes: pl.DataFrame) -> str:
-    filled = sum(part.outline.filled.get(sent.name, 0) for part in source.parts)
+def _profile(source: Source, key: str, cells: pl.Series, sent: pl.Series, shapes: pl.DataFrame) -> str:
+    filled = sum(part.outline.filled.get(key, 0) for part in source.parts)
     values = sent.filter(sent.str.strip_chars() != "").unique(maintain_order=True).to_frame("cell")
     varied = values.sort(pl.int_range(pl.len()).over(shape_of(pl.col("cell"))), maintain_order=True)["cell"]
     forms = ", ".join(f"{quoted(shape)} {share:.1%}" for shape, share in shapes.select("shape", "share").iter_rows())
-    distinct = source.sample[sent.name].replace("", None).drop_nulls().n_unique()
+    distinct = cells.replace("", None).drop_nulls().n_unique()
     return (
-        f"- {quoted(sent.name)}: {filled:,} filled; {distinct:,} distinct in {source.sample.height:,} records;"
+        f"- {quoted(key)}: {filled:,} filled; {distinct:,} distinct in {len(cells):,} records;"
         f" shapes {forms or 'none'}; values {quoted(varied.head(MOST_VALUES).to_list())}"
     )
