@@ -87,8 +87,9 @@ def _name_columns(headers: Sequence[str]) -> list[Column]:
         key = header
         if not header or counts[header] > 1:
             key = f"{header}#{seen[header] if header else position}"
-            while key in counts:
-                key += "#"
+        # polars would take such a name for a pattern of names.
+        while key == "*" or (key.startswith("^") and key.endswith("$")) or (key != header and key in counts):
+            key += "#"
         columns.append(Column(key, header))
     return columns
 
