@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/ratchet demo
@@ -14,6 +14,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
+
+benchmark: .venv/installed
+	$(BIN)/pip install --quiet duckdb xlsxwriter
+	$(BIN)/python benchmarks/commands.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from ratchet import gate
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.data import Data
-from ratchet.bench import Bench
+from ratchet.adapting.bench import Bench, grant
+from ratchet.adapting.gaps import answered, starting_gaps
 from ratchet.errors import InputError
-from ratchet.gaps import answered, starting_gaps
-from ratchet.models.change import EVERY_FIELD, Answer, Attempt, Change, Effort, Findings, Grant, Scope, Target
+from ratchet.models.change import EVERY_FIELD, Answer, Attempt, Change, Effort, Findings, Scope, Target
 from ratchet.models.evaluation import Gap
 from ratchet.models.proposal import Proposal, Reason
 from ratchet.proposers.brief import Brief, Wishes
@@ -77,10 +77,6 @@ class Cycle:
 
     def _submit(self, attempt: Attempt, findings: Findings) -> Change:
         return gate.submit(self._workspace, Change(attempt=attempt, base=self._bench.head.commit, findings=findings))
-
-
-def grant(name: str) -> Grant:
-    return Grant(change=[adapter_path(name), "adapters/*.py"], create=["tests/adapters/test_*.py"])
 
 
 def _brief(bench: Bench, target: Target, wishes: Wishes) -> Brief:

@@ -95,14 +95,20 @@ def _walk(top: Path) -> Iterator[Path]:
                 folders.append(real)
 
 
-def for_workspace(start: Path) -> Guard:
-    """Raises where there is no sound config. While a briefing is open, the implementer is held to its folder."""
+def _policy(start: Path) -> tuple[Path, dict[str, Any]]:
+    """The workspace's root and its config. Raises where there is no sound one."""
     root = next((folder for folder in (start, *start.parents) if (folder / CONFIG).is_file()), None)
     if root is None:
         raise FileNotFoundError(f"there is no {CONFIG} in {start} or above it")
     root = root.resolve()
     config = tomllib.loads((root / CONFIG).read_text(encoding="utf-8-sig"))
     check_policy(config)
+    return root, config
+
+
+def for_workspace(start: Path) -> Guard:
+    """While a briefing is open, the implementer is held to its folder."""
+    root, config = _policy(start)
     if (root / BRIEFING).is_dir() and (root / BRIEFING).resolve() == root / BRIEFING:
         return for_export(root / BRIEFING)
     hidden = Protection.of(config).read
@@ -139,10 +145,10 @@ def main() -> int:
         agent = event.get("agent_type") or ""
         if not isinstance(event["tool_name"], str) or not isinstance(agent, str):
             raise ValueError("this is not a tool call")
-        # Others are let through before the config is read, or the orchestrator could not mend a broken one.
-        if agent not in IMPLEMENTERS:
-            return ALLOW
         start = os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or "."
+        if agent not in IMPLEMENTERS:
+            _policy(Path(start).absolute())
+            return ALLOW
         denial = for_workspace(Path(start).absolute()).denial({**event, "cwd": event.get("cwd") or Path.cwd()})
     except BaseException as error:
         denial = f"The guard cannot judge this call, so it is denied ({type(error).__name__}: {error})."

@@ -1,7 +1,6 @@
-"""What the receipts add up to, and the values that they point at."""
+"""What the receipts add up to."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
@@ -48,12 +47,6 @@ class Log(Frozen):
     """The newest first."""
 
 
-class Lookup(Frozen):
-    field: str
-    record: int
-    input: str | None
-
-
 class Overview(Frozen):
     """A workspace and its history, with no partner value."""
 
@@ -67,8 +60,8 @@ class Overview(Frozen):
 
 
 def overview(workspace: Workspace) -> Overview:
-    from ratchet import scoring
     from ratchet.adapters.schema import load_schema
+    from ratchet.adapting import scoring
 
     receipts, config = store.every(workspace), load_config(workspace.disk)
     try:
@@ -112,18 +105,3 @@ def totals(receipt: Receipt, by_id: Mapping[str, Receipt]) -> Totals:
     costs = [effort.cost_usd for effort in efforts if effort.cost_usd is not None]
     sums = {key: sum(getattr(one, key) for one in efforts) for key in Totals.model_fields if key != "cost_usd"}
     return Totals(cost_usd=sum(costs) if costs else None, **sums)
-
-
-def look_up(workspace: Workspace, receipt: Receipt) -> list[Lookup]:
-    """The traced cells, where the very file that was scored is at hand. A receipt keeps only their record numbers."""
-    from ratchet.auditing.past import Past
-
-    found = []
-    with suppress(RatchetError), Past.of(workspace, store.every(workspace), workspace.cache) as past:
-        catalog, files = past.catalog(receipt), past.files(receipt, after=True)
-        for row in receipt.trace:
-            deliveries = (receipt.regime.samples if row.in_sample else receipt.regime.data).get(row.source, [])
-            if row.record is not None and deliveries:
-                first = catalog.source(row.source, files, past.data(row.source, deliveries)).tallies[row.field].first
-                found += [Lookup(field=row.field, record=first.record, input=first.value)] if first else []
-    return found

@@ -10,6 +10,6 @@ def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:
         from ratchet.climbing import examining
 
         return examining.examine(workspace, head, change)
-    from ratchet import bench
+    from ratchet.adapting import bench
 
     return bench.examine(workspace, head, change)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from driver import Space
+from driver import PROJECT, Space
 from ratchet.config import Config
 from ratchet.protection import POLICY_KEYS
 
@@ -110,10 +110,12 @@ def test_it_binds_the_implementer_alone_and_says_where_to_look(place):
         '[sources.a]\npath = "a.csv"\nprotect.read = ["adapters/"]\n',
     ],
 )
-def test_without_a_sound_config_only_the_orchestrator_can_go_on(place, config):
+def test_without_a_sound_config_the_guard_denies_everything_and_the_hook_lets_the_orchestrator_mend_it(place, config):
     place.write("ratchet.toml", config) if config else (place.root / "ratchet.toml").unlink()
     assert call(place, "Read", file_path="adapters/a.toml").code == 2
-    assert call(place, "Edit", None, file_path="ratchet.toml").code == 0
+    assert call(place, "Edit", None, file_path="ratchet.toml").code == 2
+    mending = json.dumps({"tool_name": "Edit", "tool_input": {"file_path": "ratchet.toml"}})
+    assert subprocess.run(["sh", PROJECT / "hooks/guard.sh"], input=mending, text=True, check=False).returncode == 0
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", "{}", "null", '{"tool_name": "Read", "agent_type": ["implementer"]}'])

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driver import ADAPTER, FOUNDED
+from ratchet.adapting.bench import grant
 from ratchet.applier import apply
-from ratchet.cycle import grant
 from ratchet.files import Folder, Overlay
 from ratchet.models.change import Grant
 from ratchet.models.proposal import Edit

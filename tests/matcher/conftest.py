@@ -11,9 +11,9 @@ from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.source import Source
 from ratchet.adapters.warnings import warn
+from ratchet.adapting.gaps import find_gaps
 from ratchet.cache import Cache
 from ratchet.files import Folder
-from ratchet.gaps import find_gaps
 from ratchet.proposers.brief import Brief, Wishes
 from ratchet.proposers.matcher import propose
 

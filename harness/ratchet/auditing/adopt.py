@@ -7,10 +7,10 @@ from ratchet import gate
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.catalog import Catalog, if_readable
 from ratchet.adapters.evaluator import Side, evaluate
+from ratchet.adapting.bench import regime
 from ratchet.auditing import governed
 from ratchet.auditing.audit import History
 from ratchet.auditing.past import Past
-from ratchet.bench import regime
 from ratchet.config import CONFIG, load_config
 from ratchet.errors import InputError
 from ratchet.files import Files, Overlay, Recording, sha256

@@ -42,7 +42,7 @@ def review(
 
     workspace = here()
     if edit:
-        from ratchet.amending import amend
+        from ratchet.adapting.amending import amend
 
         change = amend(workspace, wanted)
     else:

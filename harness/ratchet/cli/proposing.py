@@ -47,7 +47,7 @@ class Request:
         return Cycle(self.workspace, self.target, proposer, agree, self.wishes, self.allow_loss)
 
     def _proposer(self, who: str | None, edits: Path | None, worktree: bool) -> "Proposer":
-        from ratchet import submissions
+        from ratchet.adapting import submissions
         from ratchet.config import load_config
         from ratchet.proposers.proposer import Matcher, Ready
 
@@ -70,9 +70,9 @@ class Request:
 
     def _relay(self, step: str, edits: Path | None) -> None:
         """One step of a cycle that Claude Code orchestrates. Only `submit` reads gold, and it ends the briefing."""
-        from ratchet import submissions
+        from ratchet.adapting import submissions
+        from ratchet.adapting.handover import Handover
         from ratchet.config import load_config
-        from ratchet.handover import Handover
         from ratchet.models.proposal import Proposal
         from ratchet.proposers.claude.implementer import Subagent
 

@@ -20,8 +20,8 @@ def evaluate(source: AnySource = None, address: Address = None, as_json: Json = 
     Example:
       ratchet eval acme --json
     """
-    from ratchet import scoring
     from ratchet.adapters.cluster import Cluster
+    from ratchet.adapting import scoring
     from ratchet.review.scores import evaluation_screen
 
     with Cluster.at(address) as cluster:
@@ -37,7 +37,7 @@ def gaps(source: AnySource = None, as_json: Json = False) -> None:
     Example:
       ratchet gaps acme
     """
-    from ratchet import scoring
+    from ratchet.adapting import scoring
     from ratchet.review.scores import gaps_screen
 
     found = scoring.gaps(here(), source)
@@ -62,8 +62,8 @@ def run(
     Example:
       ratchet run acme acme-march.csv --output acme.parquet --rejects rejects.csv
     """
-    from ratchet import production
     from ratchet.adapters.cluster import Cluster
+    from ratchet.adapting import production
     from ratchet.review.scores import run_screen
 
     workspace = here()
@@ -102,13 +102,13 @@ def show(
     Example:
       ratchet show 7c1e
     """
-    from ratchet import history
+    from ratchet.auditing.lookup import look_up
     from ratchet.receipts import store
     from ratchet.review.history import receipt_screen
 
     workspace = here()
     found = store.find(store.every(workspace), receipt)
-    lookups = history.look_up(workspace, found)
+    lookups = look_up(workspace, found)
     report({**dict(found), "traced_values": lookups}, receipt_screen(found, lookups), as_json)
 
 

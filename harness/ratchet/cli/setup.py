@@ -10,7 +10,7 @@ import typer
 from ratchet.cli.console import Json, report
 
 if TYPE_CHECKING:
-    from ratchet.scaffold import Written
+    from ratchet.setup.scaffold import Written
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ def init(
     Example:
       ratchet init --schema company.schema.json
     """
-    from ratchet import scaffold
+    from ratchet.setup import scaffold
 
     written = scaffold.init(Path.cwd(), schema)
     next_step = "ratchet onboard FILE" if schema else "ratchet prompt new NAME --data FILE"
@@ -66,9 +66,9 @@ def doctor(
     Example:
       ratchet doctor --json
     """
-    from ratchet import scaffold
-    from ratchet.doctor import examine
     from ratchet.review.text import wrapped
+    from ratchet.setup import scaffold
+    from ratchet.setup.doctor import examine
     from ratchet.workspace import Workspace
 
     workspace = Workspace.around(Path.cwd())

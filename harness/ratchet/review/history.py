@@ -1,8 +1,9 @@
 """Receipts, for a terminal."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from ratchet.history import Log, Lookup, Totals
+from ratchet.history import Log, Totals
 from ratchet.judge import regression
 from ratchet.models.change import Answer
 from ratchet.models.proposal import Reason
@@ -10,6 +11,9 @@ from ratchet.receipts.statement import Receipt
 from ratchet.review.prompt import evidence_sections, warning_section
 from ratchet.review.scores import gold_moves, warning_lines
 from ratchet.review.text import count, table, value, wrapped
+
+if TYPE_CHECKING:
+    from ratchet.auditing.lookup import Lookup
 
 HOW = {"option": "with --yes", "terminal": "in a terminal", "command": "by command"}
 
@@ -32,7 +36,7 @@ def effort(total: Totals) -> str:
     return f"{count(total.attempts, 'attempt')}{tokens}{cost}, {total.seconds:.1f} s"
 
 
-def receipt_screen(receipt: Receipt, lookups: Sequence[Lookup]) -> list[str]:
+def receipt_screen(receipt: Receipt, lookups: Sequence["Lookup"]) -> list[str]:
     decision, gap = receipt.decision, receipt.gap
     rows = [
         ("Gap", f"{gap.message} ({count(gap.records, 'record')})" if gap.records else gap.message),

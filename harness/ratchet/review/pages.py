@@ -12,7 +12,7 @@ from ratchet.judge import regression
 from ratchet.models.change import Change
 from ratchet.models.evaluation import SourceScore
 from ratchet.receipts.statement import Receipt
-from ratchet.review.history import effort
+from ratchet.review import prompt
 from ratchet.review.scores import gold_moves
 from ratchet.review.text import count, figure, printable, value
 
@@ -42,7 +42,7 @@ def report_page(overview: history.Overview) -> str:
         "report.html",
         overview=overview,
         scores=scores,
-        fields=list(dict.fromkeys([*overview.fields, *(field for score in scores.values() for field in score.fields)])),
+        fields=list(dict.fromkeys([*overview.fields, *(field for one in scores.values() for field in one.fields)])),
         charts={name: _points([one for one in attempts if one.name == name], overview.fields) for name in names},
         totals={one.id: history.totals(one, by_id) for one in overview.receipts if one.status == "approved"},
     )
@@ -74,10 +74,11 @@ def _render(template: str, **context: object) -> str:
         "value": lambda item: value(item, 200),
         "counted": count,
         "figure": figure,
-        "effort": effort,
+        "spent": prompt.spent,
         "loss": lambda loss: regression(loss).message,
     }
-    return environment.get_template(template).render(gold_moves=gold_moves, **context)
+    environment.globals |= {name: getattr(prompt, name) for name in ("score", "gain", "SCORES", "TESTS")}
+    return environment.get_template(template).render(context, gold_moves=gold_moves)
 
 
 def _percent(share: float) -> str:

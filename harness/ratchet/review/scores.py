@@ -8,7 +8,7 @@ from ratchet.models.evaluation import Caution, Evaluation, Gap, SourceScore, Yie
 from ratchet.review.text import count, figure, table, value, wrapped
 
 if TYPE_CHECKING:
-    from ratchet.production import Run
+    from ratchet.adapting.production import Run
 
 MOST_GAPS = 30
 

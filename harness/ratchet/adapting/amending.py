@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ratchet import gate, pending
 from ratchet.adapters.adapter import adapter_path
+from ratchet.adapting.bench import Bench, examine
 from ratchet.applier import rewrite
-from ratchet.bench import Bench, examine
 from ratchet.config import CONFIG
 from ratchet.errors import InputError, SetupError
 from ratchet.files import decode, read_text

@@ -9,16 +9,21 @@ from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapters.notes import review_notes
 from ratchet.adapters.source import Source
 from ratchet.adapters.trace import bad_rows, dead_mappings
+from ratchet.adapting.suite import Suite
 from ratchet.cache import evaluator_version
 from ratchet.config import CONFIG, SourceConfig, load_config, with_source
 from ratchet.errors import DriftError, InputError
 from ratchet.files import Files, Overlay, Recording, encoded, read_text
 from ratchet.git import Tree
 from ratchet.judge import judge
-from ratchet.models.change import Attempt, Change, Delivery, FieldChange, Findings, Regime, Target
+from ratchet.models.change import Attempt, Change, Delivery, FieldChange, Findings, Grant, Regime, Target
 from ratchet.models.proposal import Proposal, Reason
-from ratchet.suite import Suite
 from ratchet.workspace import Workspace
+
+
+def grant(name: str) -> Grant:
+    """The files that a cycle on this source may touch."""
+    return Grant(change=[adapter_path(name), "adapters/*.py"], create=["tests/adapters/test_*.py"])
 
 
 def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from ratchet import claude_code, guard
-from ratchet.claude_code import SETTINGS, SUBAGENT
+from ratchet import guard
 from ratchet.config import CONFIG, load_config
 from ratchet.errors import RatchetError
 from ratchet.models import Frozen
 from ratchet.protection import BRIEFING
 from ratchet.sandbox.process import Sandbox, Stopped
+from ratchet.setup import claude_code
+from ratchet.setup.claude_code import SETTINGS, SUBAGENT
 from ratchet.workspace import Workspace
 
 SKIP_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from ratchet.adapters.adapter import adapter_path
+from ratchet.adapting.bench import grant
 from ratchet.applier import granted, rewrite
-from ratchet.cycle import grant
 from ratchet.errors import InputError
 from ratchet.files import decode, read_text
 from ratchet.models import load_json, parse

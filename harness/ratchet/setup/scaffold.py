@@ -4,13 +4,14 @@ import json
 import sys
 from pathlib import Path
 
-from ratchet import claude_code, landing
+from ratchet import landing
 from ratchet.adapters.schema import load_schema
 from ratchet.config import CONFIG
 from ratchet.errors import InputError
 from ratchet.files import Folder, replacing
 from ratchet.git import Repo, Tree
 from ratchet.models import Frozen
+from ratchet.setup import claude_code
 from ratchet.workspace import Workspace
 
 SETTINGS = """\

@@ -6,9 +6,9 @@ from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.evaluator import Side, evaluate, require_columns
 from ratchet.adapters.source import Source
+from ratchet.adapting.gaps import find_gaps, ranked
 from ratchet.config import load_config
 from ratchet.errors import RatchetError
-from ratchet.gaps import find_gaps, ranked
 from ratchet.models.evaluation import Evaluation, Gap
 from ratchet.workspace import Workspace
 

@@ -1,0 +1,1 @@
+"""Makes a workspace, and tests its set-up."""
