@@ -1,5 +1,6 @@
 """The `ratchet` command."""
 
+import gc
 import sys
 
 
@@ -9,9 +10,14 @@ def main() -> None:
         from ratchet import guard
 
         sys.exit(guard.main())
+    # Most objects come from imports and live to the end, so the collector need not look so often.
+    gc.set_threshold(200_000)
     from ratchet.cli import start
 
-    start()
+    try:
+        start()
+    finally:
+        gc.freeze()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from driver import ADAPTER, FOUNDED, ID_AND_NAME, rule
 from ratchet import cache
-from ratchet.adapters import data, part
+from ratchet.adapters import chunks, data
 from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.gold import GoldMapping, schema_f1
 from ratchet.adapters.schema import load_schema
@@ -99,7 +99,7 @@ def test_a_glob_counts_as_one_file_would(onboarded):
 
 @pytest.mark.parametrize("most_distinct", [20, 200_000])
 def test_a_file_larger_than_its_sample_counts_as_it_runs(onboarded, monkeypatch, most_distinct):
-    monkeypatch.setattr(part, "MOST_DISTINCT", most_distinct)
+    monkeypatch.setattr(chunks, "MOST_DISTINCT", most_distinct)
     onboarded.write("sources/acme.csv", companies.delivery(records=30_000))
     onboarded.add(FOUNDED).ok()
     onboarded.approve()

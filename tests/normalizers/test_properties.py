@@ -14,6 +14,7 @@ from ratchet.adapters.schema import FieldSpec
 
 DAY = {"type": "string", "format": "date"}
 RULES = [
+    ({"normalizer": "text"}, {"type": "string"}),
     ({"normalizer": "text", "nulls": ["NA"]}, {"type": "string"}),
     ({"normalizer": "text", "lookup": {"1": "x"}}, {"type": "string", "minLength": 2, "pattern": "^[0-9a-z]"}),
     ({"normalizer": "text", "case": "upper", "pad": 4, "prefix": "+", "scientific": False}, {"type": "string"}),
@@ -74,6 +75,7 @@ def test_each_cell_has_one_state_of_its_own_and_only_valid_values_are_produced(a
     validator = Draft202012Validator(RULES[at][1], format_checker=Draft202012Validator.FORMAT_CHECKER)
     frame = convert.convert(pl.Series(cells, dtype=pl.String))
     assert frame.schema == {"value": convert.dtype, "state": pl.UInt8}
+    assert convert.states(pl.Series(cells, dtype=pl.String)).to_list() == frame["state"].to_list()
     for cell, (value, state) in zip(cells, frame.rows(), strict=True):
         assert state in (PRODUCED, EMPTY, DROPPED, FAILED)
         assert (value is not None) == (state == PRODUCED)

@@ -201,7 +201,7 @@ def test_the_table_says_what_it_skipped(save):
 
 def test_a_duplicated_header_matters_only_where_its_columns_differ(save):
     table = open_table(save(",Price,^.*$,Price,Tag,Tag\n0,1,x,2,a,a\n"), ReadOptions())
-    assert [column.key for column in table.columns] == ["#1", "Price#1", "^.*$", "Price#2", "Tag#1", "Tag#2"]
+    assert [column.key for column in table.columns] == ["#1", "Price#1", "^.*$#", "Price#2", "Tag#1", "Tag#2"]
     [batch] = table.batches()
     assert agreed(batch, find(table.columns, ["Tag"])).to_list() == ["a"]
     assert agreed(batch, find(table.columns, ["Price#2"])).to_list() == ["2"]

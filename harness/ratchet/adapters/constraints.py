@@ -100,6 +100,7 @@ class Constraints:
         rest = {keyword: spec[keyword] for keyword in spec if keyword in ASSERTIONS and keyword not in direct}
         self._rest = _validator(spec) if rest else None
         self.vectorised = not rest and all(column_test for _, column_test, _ in self._demands)
+        self.none = not (rest or self._demands)
 
     def broken(self, value: Any) -> str:
         """The first demand that the value breaks, or an empty string."""

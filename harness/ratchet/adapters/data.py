@@ -3,7 +3,6 @@
 import glob
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from blake3 import blake3
@@ -14,7 +13,7 @@ from ratchet.errors import InputError
 
 # A file system's clock is coarse: a file this young could change again and keep its change time.
 SETTLED_NS = 2_000_000_000
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18
 
 
 class File:
@@ -26,35 +25,30 @@ class File:
         self._cache = cache
         self._stamp = self._look()
         self.size = self._stamp[0]
+        self.known_digest = (cache.get(fingerprint("digest", self._stamp)) or b"").decode()
+        """Empty until the file has been read."""
 
     @property
     def path(self) -> Path:
         """Where this machine can read it."""
         return Path(self.location)
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """BLAKE3, as `b3sum` prints it. It is remembered by change time, which no program can set."""
-        if self.known_digest:
-            return self.known_digest
-        settled, digest = self._settled(), blake3()
-        with self.path.open("rb", buffering=0) as file:
-            while block := file.read(BLOCK_BYTES):
-                digest.update(block)
-        self.require_unchanged()
-        if settled:
-            self._cache.put(fingerprint("digest", self._stamp), digest.hexdigest().encode())
-        return digest.hexdigest()
-
-    @cached_property
-    def known_digest(self) -> str | None:
-        """The digest, where it takes no reading."""
-        return (self._cache.get(fingerprint("digest", self._stamp)) or b"").decode() or None
+        if not self.known_digest:
+            settled, digest = self._settled(), blake3()
+            with self.path.open("rb", buffering=0) as file:
+                while block := file.read(BLOCK_BYTES):
+                    digest.update(block)
+            self.take_digest(digest.hexdigest())
+            if settled:
+                self._cache.put(fingerprint("digest", self._stamp), self.known_digest.encode())
+        return self.known_digest
 
     def take_digest(self, digest: str) -> None:
-        """From a worker that has read the file."""
         self.require_unchanged()
-        self.digest = self.known_digest = digest
+        self.known_digest = digest
 
     def require_unchanged(self) -> None:
         """Figures must belong to the digest that they are filed under."""

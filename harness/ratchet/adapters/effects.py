@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from ratchet.adapters.chunks import RECORD, Job, weights
 from ratchet.adapters.engine import to_json
 from ratchet.adapters.evaluator import Side
-from ratchet.adapters.part import RECORD, WEIGHT, Job, Part
+from ratchet.adapters.part import Part
 from ratchet.adapters.records import batches
 from ratchet.adapters.source import Source
 from ratchet.adapters.tally import commonest
@@ -93,9 +94,9 @@ def _job(old: Source, new: Source, field: str, part: Part, offset: int) -> Job[D
     def work(chunk: pl.DataFrame) -> Difference:
         cells = now.cells(chunk)
         before, after = was.converter.convert(was.cells(chunk))["value"], now.converter.convert(cells)["value"]
-        return _compare(cells, before, after, chunk[RECORD] + offset, chunk[WEIGHT])
+        return _compare(cells, before, after, chunk[RECORD] + offset, weights(chunk))
 
-    return Job(tuple(dict.fromkeys(now.keys + was.keys)), work)
+    return Job(tuple(dict.fromkeys(now.keys + was.keys)), work, was.converter.cheap and now.converter.cheap)
 
 
 def _compare(cells: pl.Series, before: pl.Series, after: pl.Series, record: pl.Series, weight: pl.Series) -> Difference:

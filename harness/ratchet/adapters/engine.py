@@ -39,6 +39,9 @@ class Converter:
         self._nulls = frozenset(token.strip(BLANKS) for token in rule.nulls)
         self._outcomes: dict[str, Outcome] = {}
         self.dtype = self._normalizer.dtype
+        plain = rule.model_fields_set <= {"column", "normalizer"} and rule.normalizer in ("text", "integer", "number")
+        self.cheap = plain and self._constraints.vectorised and "pattern" not in field.spec
+        """Whether a cell takes no more than a trim or a cast."""
 
     def cells(self, inputs: Sequence[pl.Series], height: int) -> pl.Series:
         """The text that the field reads in each record, from the columns of `rule.inputs`."""
@@ -78,8 +81,7 @@ class Converter:
         value = self._quick(cells)
         missing = value.is_null()
         state = missing.cast(pl.UInt8)  # PRODUCED or EMPTY, which is right for all but the cells that are left
-        if value.null_count() > cells.null_count():
-            left = missing & cells.is_not_null()
+        if value.null_count() and (left := missing & (cells != "").fill_null(False)).any():
             if value.null_count() == len(cells):
                 return self._each(cells)
             rows = left.arg_true()
@@ -90,6 +92,14 @@ class Converter:
                 places.scatter(rows, pl.int_range(len(rows), dtype=pl.UInt32, eager=True))
                 value = value.zip_with(~left, rest["value"].gather(places))
         return pl.DataFrame({"value": value, "state": state})
+
+    def states(self, cells: pl.Series) -> pl.Series:
+        """The `state` alone. Where any text will do, a cell that starts visibly need not be trimmed."""
+        if not (self.cheap and self.dtype == pl.String and self._constraints.none):
+            return self.convert(cells)["state"]
+        unsure = ((cells < "!") | (cells > "\x7f")).fill_null(True)
+        state, rows = unsure.cast(pl.UInt8), (unsure & (cells != "")).fill_null(False).arg_true()
+        return state.scatter(rows, self.convert(cells.gather(rows))["state"]) if len(rows) else state
 
     def _quick(self, cells: pl.Series) -> pl.Series:
         """The values that polars can produce by itself; null for every other cell."""

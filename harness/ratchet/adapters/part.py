@@ -1,41 +1,20 @@
 """One file of a source, read in as few passes as the cache allows."""
 
-import io
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
-from typing import Generic, TypeVar
 
 import polars as pl
 
 from ratchet import progress
+from ratchet.adapters.chunks import RECORD, WEIGHT, Census, Job, Result, numbered
 from ratchet.adapters.data import File
 from ratchet.adapters.reading import Column, ReadOptions, Skipped, Table, open_table
 from ratchet.cache import Cache, fingerprint
 from ratchet.models import Frozen
 from ratchet.threads import in_order
 
-# No header can take these names: a reader never keeps a NUL.
-RECORD, WEIGHT = "\0record", "\0weight"
 SAMPLE_HEAD, SAMPLE_SPREAD = 4096, 8192
-MOST_DISTINCT = 200_000
-PROBE_ROWS = 8192
-
-Keys = tuple[str, ...]
-Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Job(Generic[Result]):
-    """Work on some columns, a chunk at a time and in any order.
-
-    A row of a chunk stands for WEIGHT records with those cells, of which RECORD is the first.
-    """
-
-    keys: Keys
-    work: Callable[[pl.DataFrame], Result]
 
 
 class Header(Frozen):
@@ -99,11 +78,11 @@ class Part:
         """For each job, the results of its chunks. The file is read at most once."""
         outline = self._known_outline
         if outline and outline.records <= SAMPLE_HEAD + SAMPLE_SPREAD:
-            return [[job.work(_grouped(self.sample, job.keys))] for job in jobs]
-        known = {keys: self._frame(fingerprint("distinct", self.key, keys)) for keys in {job.keys for job in jobs}}
-        unread = [job for job in jobs if known[job.keys] is None]
+            return [[job.work(self.sample)] if outline.records else [] for job in jobs]
+        known = [self._frame(fingerprint("distinct", self.key, job.keys)) for job in jobs]
+        unread = [job for job, table in zip(jobs, known, strict=True) if table is None]
         fresh = iter(self._read(unread, survey=outline is None) if unread else [])
-        return [next(fresh) if (table := known[job.keys]) is None else [job.work(table)] for job in jobs]
+        return [next(fresh) if table is None else [job.work(table)] for job, table in zip(jobs, known, strict=True)]
 
     @cached_property
     def _reading(self) -> str:
@@ -130,81 +109,61 @@ class Part:
         return self._surveyed
 
     def _read(self, jobs: Sequence[Job[Result]], *, survey: bool) -> list[list[Result]]:
-        """One pass. Columns that repeat themselves are gathered, so that each distinct value is worked on once."""
+        """One pass. A column that repeats itself is counted first, so that each distinct cell is worked on once."""
         table, self._opened = self._opened or self.open(), None
-        results: list[list[Result]] = [[] for _ in jobs]
-        by_keys: dict[Keys, list[int]] = defaultdict(list)
-        for index, job in enumerate(jobs):
-            by_keys[job.keys].append(index)
-        gathered: dict[Keys, list[pl.DataFrame]] = {keys: [] for keys in by_keys}
-        scattered: set[Keys] = set()
+        censuses = {job.keys: Census(job.keys[0]) for job in jobs if len(job.keys) == 1 and not job.cheap}
 
-        def work(keys: Keys, chunk: pl.DataFrame) -> None:
-            for index in by_keys[keys]:
-                results[index].append(jobs[index].work(chunk))
+        def work(batch: pl.DataFrame) -> list[list[Result]]:
+            taken = {keys for keys, census in censuses.items() if census.take(batch)}
+            return [[] if job.keys in taken else [job.work(batch)] for job in jobs]
 
-        def split(batch: pl.DataFrame) -> dict[Keys, pl.DataFrame]:
-            repeating = {keys: _grouped(batch, keys) for keys in by_keys if _repeats(batch, keys)}
-            for keys in by_keys.keys() - repeating.keys():
-                scattered.add(keys)
-                work(keys, batch.select(*map(pl.selectors.by_name, keys), RECORD, pl.lit(1, pl.UInt32).alias(WEIGHT)))
-            return repeating
-
-        needed = list(dict.fromkeys(key for keys in by_keys for key in keys)) or [table.columns[0].key]
+        needed = list(dict.fromkeys(key for job in jobs for key in job.keys))
         batches = self._surveying(table) if survey else numbered(table.batches(needed, checked=True))
-        for repeating in in_order(split, batches):
+        results: list[list[Result]] = [[] for _ in jobs]
+        for found in in_order(work, batches):
             progress.report(self.file.name, table.progress)
-            for keys, chunk in repeating.items():
-                gathered[keys].append(chunk)
-                if sum(chunk.height for chunk in gathered[keys]) > 2 * MOST_DISTINCT:
-                    gathered[keys] = [_merged(gathered[keys], keys)]
-                    if gathered[keys][0].height > MOST_DISTINCT:
-                        scattered.add(keys)
-                        work(keys, gathered[keys].pop())
+            for so_far, more in zip(results, found, strict=True):
+                so_far += more
         self.file.require_unchanged()
-        for keys, chunks in gathered.items():
-            if chunks:
-                work(keys, distinct := _merged(chunks, keys))
-                if keys not in scattered and self.outline.records > SAMPLE_HEAD + SAMPLE_SPREAD:
-                    self._keep(fingerprint("distinct", self.key, keys), distinct)
+        for keys, census in censuses.items():
+            for chunk in census.chunks():
+                for job, so_far in zip(jobs, results, strict=True):
+                    so_far += [job.work(chunk)] if job.keys == keys else []
+                if census.complete and WEIGHT in chunk:
+                    self._keep(fingerprint("distinct", self.key, keys), chunk)
         return results
 
     def _surveying(self, table: Table) -> Iterator[pl.DataFrame]:
         """Passes the whole table on, and takes its outline and its sample on the way."""
         keys = [column.key for column in table.columns]
-        sample = pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), RECORD: pl.Int64})
+        pieces = [pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), RECORD: pl.Int64})]
         filled = dict.fromkeys(keys, 0)
         records = 0
         for batch in numbered(table.batches()):
             stride = _stride(records + batch.height)
-            head = max(SAMPLE_HEAD - records, 0)
-            start = head + -(records + head) % stride
-            rows = [*range(min(head, batch.height)), *range(start, batch.height, stride)]
-            kept = sample.filter((pl.col(RECORD) <= SAMPLE_HEAD) | ((pl.col(RECORD) - 1) % stride == 0))
-            sample = pl.concat([kept, _copied(batch[rows], keys)]) if rows else kept
+            if stride > _stride(records):
+                kept = (pl.col(RECORD) <= SAMPLE_HEAD) | ((pl.col(RECORD) - 1) % stride == 0)
+                pieces = [pl.concat(pieces).filter(kept)]
+            head = min(max(SAMPLE_HEAD - records, 0), batch.height)
+            rows = [*range(head), *range(head + -(records + head) % stride, batch.height, stride)]
+            pieces += [_copied(batch[rows]) if stride > 1 else batch]
             for key in keys:
                 filled[key] += int((batch[key] != "").sum())
             records += batch.height
             yield batch
         self.file.require_unchanged()
-        outline = Outline(records=records, filled=filled, skipped=table.skipped)
-        self._surveyed = outline, sample.rechunk()
+        outline, sample = Outline(records=records, filled=filled, skipped=table.skipped), pl.concat(pieces).rechunk()
+        self._surveyed = outline, sample
         self._keep(fingerprint("sample", self.key), sample)
         self._cache.save(fingerprint("outline", self.key), outline)
 
     def _frame(self, key: str) -> pl.DataFrame | None:
         data = self._cache.get(key)
-        return None if data is None else pl.DataFrame.deserialize(io.BytesIO(data))
+        return None if data is None else pl.DataFrame.deserialize(data)
 
     def _keep(self, key: str, frame: pl.DataFrame) -> None:
         if self._cache.folder:
             self._cache.put(key, frame.serialize())
-
-
-def numbered(batches: Iterator[pl.DataFrame], first: int = 1) -> Iterator[pl.DataFrame]:
-    for batch in batches:
-        yield batch.with_columns(pl.int_range(first, first + batch.height, eager=True).alias(RECORD))
-        first += batch.height
 
 
 def _stride(records: int) -> int:
@@ -215,23 +174,6 @@ def _stride(records: int) -> int:
     return stride
 
 
-def _copied(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+def _copied(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows taken from a batch point into its buffers, and would keep the whole file in memory."""
-    return rows.with_columns(rows[key] + "" for key in keys)
-
-
-def _repeats(batch: pl.DataFrame, keys: Keys) -> bool:
-    probe = batch.head(PROBE_ROWS)
-    return all(probe[key].n_unique() <= 0.9 * (probe.height - probe[key].null_count()) + 1 for key in keys)
-
-
-def _grouped(batch: pl.DataFrame, keys: Keys) -> pl.DataFrame:
-    totals = pl.col(RECORD).min(), pl.len().alias(WEIGHT)
-    return batch.group_by(pl.selectors.by_name(keys)).agg(totals) if keys else batch.select(totals)
-
-
-def _merged(chunks: list[pl.DataFrame], keys: Keys) -> pl.DataFrame:
-    totals = pl.col(RECORD).min(), pl.col(WEIGHT).sum()
-    chunk = pl.concat(chunks)
-    merged = chunk.group_by(pl.selectors.by_name(keys)).agg(totals) if keys else chunk.select(totals)
-    return _copied(merged, keys)
+    return pl.DataFrame.deserialize(rows.serialize())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ratchet.adapters.part import RECORD, numbered
+from ratchet.adapters.chunks import RECORD, numbered
 from ratchet.adapters.reading import Table
 from ratchet.adapters.source import Binding, Source
 from ratchet.threads import in_order

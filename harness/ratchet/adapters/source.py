@@ -7,9 +7,10 @@ from itertools import accumulate
 import polars as pl
 
 from ratchet.adapters.adapter import Adapter, adapter_path
+from ratchet.adapters.chunks import RECORD, Job, Result
 from ratchet.adapters.data import Data
 from ratchet.adapters.engine import Converter
-from ratchet.adapters.part import RECORD, SAMPLE_HEAD, SAMPLE_SPREAD, Job, Part, Result
+from ratchet.adapters.part import SAMPLE_HEAD, SAMPLE_SPREAD, Part
 from ratchet.adapters.reading import Column, agreed, find
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.tally import Tally, shape_of, tally, total
@@ -156,7 +157,7 @@ class Source:
         found: dict[str, list[pl.Series]] = {key: [] for key in keys}
         for part in self.parts:
             present = [column.key for column in part.header.columns if column.key in found]
-            jobs = [Job((key,), lambda chunk: _varied(chunk.to_series())) for key in present]
+            jobs = [Job((key,), partial(_varied_in, key)) for key in present]
             for key, chunks in zip(present, part.sweep(jobs), strict=True):
                 found[key] += chunks
         return {key: pl.concat([self.sample[key], _varied(pl.concat(found[key]))]) for key in keys}
@@ -167,7 +168,7 @@ class Source:
 
     def _job(self, part: Part, field: str, work: Callable[[pl.Series, pl.DataFrame], Result]) -> Job[Result]:
         binding = self.bind(field, part.header.columns)
-        return Job(binding.keys, lambda chunk: work(binding.cells(chunk), chunk))
+        return Job(binding.keys, lambda chunk: work(binding.cells(chunk), chunk), binding.converter.cheap)
 
     def _tally_key(self, part: Part, field: str) -> str:
         return fingerprint("tally", part.key, self.rule_keys[field])
@@ -187,6 +188,10 @@ class Source:
         samples = [part.sample for part in self.parts]
         step = -(-sum(sample.height for sample in samples) // (SAMPLE_HEAD + SAMPLE_SPREAD + 1))
         return [sample.gather_every(step) for sample in samples] if step > 1 else samples
+
+
+def _varied_in(key: str, chunk: pl.DataFrame) -> pl.Series:
+    return _varied(chunk[key])
 
 
 def _varied(cells: pl.Series) -> pl.Series:

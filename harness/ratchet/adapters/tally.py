@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from ratchet.adapters.chunks import RECORD, records_in, weights
 from ratchet.adapters.engine import DROPPED, EMPTY, FAILED, PRODUCED, Converter
-from ratchet.adapters.part import RECORD, WEIGHT
 from ratchet.models import Frozen
 from ratchet.models.evaluation import Example, Failure, Yield
 
@@ -32,27 +32,25 @@ class Tally(Frozen):
 
 def tally(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
     """`cells` are what the field reads in each row of `chunk`."""
-    return tally_states(cells, converter.convert(cells)["state"], chunk)
-
-
-def tally_states(cells: pl.Series, state: pl.Series, chunk: pl.DataFrame) -> Tally:
-    weight, record = chunk[WEIGHT], chunk[RECORD]
+    state, record = converter.states(cells), chunk[RECORD]
     masks = {code: state == code for code in (PRODUCED, EMPTY, DROPPED, FAILED)}
-    single = weight.max() == 1
-    counts = {code: int(mask.sum() if single else weight.filter(mask).sum()) for code, mask in masks.items()}
-    first = None
+    counts = {code: records_in(chunk, mask) for code, mask in masks.items()}
+    first, failures = None, []
     if counts[PRODUCED]:
-        row = masks[PRODUCED].arg_max() if record.is_sorted() else record.set(~masks[PRODUCED], None).arg_min()
-        assert row is not None
+        row = masks[PRODUCED].arg_max() or 0
         first = Example(record=record[row], value=cells[row] or "")
-    failing = pl.DataFrame({"value": cells, "record": record, "records": weight})
+    if counts[FAILED]:
+        rows = masks[FAILED].arg_true()
+        failures = _failures(
+            pl.DataFrame({"value": cells[rows], "record": record[rows], "records": weights(chunk)[rows]})
+        )
     return Tally(
         produced=counts[PRODUCED],
         empty=counts[EMPTY],
         dropped=counts[DROPPED],
         failed=counts[FAILED],
         first=first,
-        failures=_failures(failing.filter(masks[FAILED])) if counts[FAILED] else [],
+        failures=failures,
     )
 
 

@@ -15,10 +15,10 @@ from ratchet.workspace import Workspace
 
 def score(workspace: Workspace, only: str | None, cluster: Cluster | None = None) -> Evaluation:
     sources = _sources(workspace, only, cluster)
-    for name, source in sources.items():
-        if only in (None, name):
-            require_columns(source)
-    return evaluate(Side(sources), workspace.disk, only)
+    evaluation = evaluate(Side(sources), workspace.disk, only)
+    for name in evaluation.sources:
+        require_columns(sources[name])
+    return evaluation
 
 
 def gaps(workspace: Workspace, only: str | None) -> list[Gap]:

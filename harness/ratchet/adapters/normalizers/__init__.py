@@ -27,3 +27,8 @@ class Normalizer:
     quick: Callable[[pl.Series], pl.Series] | None = None
     # Told which texts this thread will `read` next, where it is far cheaper to work on them together.
     ahead: Callable[[list[str]], None] | None = None
+
+
+def blanks(cells: pl.Series) -> int:
+    """The cells that hold nothing at all. Readers give those as null or as the empty text."""
+    return cells.null_count() + int((cells == "").sum())

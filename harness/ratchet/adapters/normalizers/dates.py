@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from ratchet.adapters.normalizers import Normalizer, Unreadable
+from ratchet.adapters.normalizers import Normalizer, Unreadable, blanks
 from ratchet.adapters.normalizers.formats import COUNTS, parser, zone
 from ratchet.adapters.normalizers.texts import only
 from ratchet.adapters.rules import Rule
@@ -59,7 +59,7 @@ def instant(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     def quick(cells: pl.Series) -> pl.Series:
         values = pl.Series(dtype=_INSTANT).clear(len(cells))
         for written in _ISO_INSTANTS if first == "iso" else [first]:
-            if values.null_count() == cells.null_count():
+            if values.null_count() == blanks(cells):
                 break
             if local is dt.UTC or (first == "iso" and written.endswith(("Z", "%:z"))):
                 plain = only(cells, _guard(written))

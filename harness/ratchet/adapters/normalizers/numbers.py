@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ratchet.adapters.normalizers import Normalizer, Unreadable
+from ratchet.adapters.normalizers import Normalizer, Unreadable, blanks
 from ratchet.adapters.normalizers.texts import LOST_DIGITS, SCIENTIFIC, only
 from ratchet.adapters.normalizers.units import conversion
 from ratchet.adapters.rules import Rule
@@ -133,7 +133,7 @@ def _cast(cells: pl.Series, dtype: pl.DataType, rule: Rule, finish: Callable[[pl
     decimal = rule.decimal or "."
     if decimal == ".":
         values = cells.cast(dtype, strict=False)
-        if (values.null_count() - cells.null_count()) * 50 <= len(cells):
+        if (values.null_count() - blanks(cells)) * 50 <= len(cells):
             return values
     cells = cells.str.strip_chars()
     if rule.currency and not re.search(r"[-+0-9.,()]|^$", mark := rule.currency[0]):

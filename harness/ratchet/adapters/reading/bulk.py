@@ -115,18 +115,19 @@ def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) 
             quote_char=dialect.quote or None,
             empty_string_is_null=False,
         )
-        return scan.select(map(str, positions)).collect()
+        return scan.select(map(str, positions)).collect(engine="in-memory")
     except (pl.exceptions.PolarsError, OSError):
         return None
 
 
 def _has_other_rows(frame: pl.DataFrame, grid: Grid) -> bool:
     """Whether a row is blank, a subtotal or the header again, as far as these columns show."""
-    first = pl.first()
-    odd = (first < FIRST_VISIBLE) | (first > LAST_VISIBLE) | first.is_null() | (first == grid.headers[0])
+    cells = frame.to_series().fill_null("")
+    odd = (cells < FIRST_VISIBLE) | (cells > LAST_VISIBLE) | (cells == grid.headers[0])
     # Two comparisons cost less than a search for each way in which a subtotal begins.
-    odd |= (first >= min(SUBTOTAL_STARTS)) & (first < max(SUBTOTAL_STARTS) + LAST_VISIBLE)
-    if not (rows := frame.lazy().filter(odd).collect()).height:
+    odd |= (cells >= min(SUBTOTAL_STARTS)) & (cells < max(SUBTOTAL_STARTS) + LAST_VISIBLE)
+    if not odd.any():
         return False
+    rows, first = frame.filter(odd), pl.first()
     blank = pl.all_horizontal(pl.all().fill_null("").str.contains(r"^[\s\x1c-\x1f]*$"))
     return bool(rows.select((blank | first.is_in(grid.first_headers) | first.str.contains(SUBTOTAL)).any()).item())

@@ -21,7 +21,7 @@ from ratchet.adapters.reading.text import Piece
 from ratchet.errors import AmbiguityError, DriftError, InputError
 
 HEAD_BYTES = 1 << 16
-PIECE_BYTES = 6 << 20
+PIECE_BYTES = 9 << 20
 HEAD_LINES = 60
 FOOT_LINES = 4 * FOOT_ROWS
 WORKERS = 2
