@@ -8,12 +8,15 @@ from ratchet.config import CONFIG
 from ratchet.errors import EvidenceError, InputError
 from ratchet.files import encoded
 from ratchet.git import Tree
-from ratchet.models.change import EVERY_FIELD, Answer, Change, Findings, Target
+from ratchet.models.change import Answer, Change, Findings, Scope, Target
+from ratchet.models.evaluation import Gap
 from ratchet.receipts import looks, store
 from ratchet.receipts.issuing import issue
 from ratchet.receipts.statement import Decision, Receipt, Status, serialize
 from ratchet.workspace import Workspace
 
+Agree = Callable[[Gap, Scope], Answer]
+"""The scope gate: a person's answer, or an exception."""
 Examine = Callable[[Workspace, Tree, Change], Findings]
 """A track's way to examine a change again, on the branch and the data as they are now."""
 
@@ -60,7 +63,7 @@ def approve(
         change = Change(attempt=shown.attempt, base=head.commit, findings=examine(workspace, head, shown))
         _require_same(shown, change)
         _require_waivers(change, waive, reason)
-        decision = Decision(answer=answer, reason=reason, waived=change.findings.losses, over_warnings=standing(change))
+        decision = Decision(answer=answer, reason=reason, waived=change.findings.losses, over_warnings=change.warnings)
         receipt = issue(change, head, "approved", decision)
         [receipt], commit = land(workspace, head, [receipt], encoded(change.findings.files))
     return receipt, commit
@@ -118,16 +121,6 @@ def recover(workspace: Workspace) -> str | None:
         return f'An interrupted command had not landed "{subject}". What was pending is still pending.'
 
 
-def standing(change: Change) -> list[str]:
-    """The warnings on what the change affects."""
-    after = change.findings.after
-    scores = (
-        [(name, score) for group in (after.sources, after.samples) for name, score in group.items()] if after else []
-    )
-    affected = ((name, score) for name, score in scores if name in change.findings.affected)
-    return sorted({f"{name}.{one.field}:{one.kind}" for name, score in affected for one in score.warnings})
-
-
 def _closing(
     workspace: Workspace, change: Change, status: Status, decision: Decision | None = None
 ) -> dict[str, str | None]:
@@ -176,15 +169,8 @@ def _require_waivers(change: Change, waive: list[str], reason: str | None) -> No
         raise InputError("A waiver needs a reason, which the receipt keeps.", approve_command(change))
 
 
-def waivers_for(change: Change) -> list[str]:
-    """The fewest keys that waive all of a change's losses."""
-    losses = change.findings.losses
-    whole = [loss.key for loss in losses if loss.field == EVERY_FIELD]
-    return sorted({*whole, *(loss.key for loss in losses if not loss.within(whole))})
-
-
 def approve_command(change: Change) -> str:
-    waivers = "".join(f" --waive {shlex.quote(key)}" for key in waivers_for(change))
+    waivers = "".join(f" --waive {shlex.quote(key)}" for key in change.waivers)
     return f"ratchet approve {change.attempt.id}{waivers}{' --reason TEXT' if waivers else ''}"
 
 

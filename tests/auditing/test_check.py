@@ -63,6 +63,24 @@ def test_a_source_removed_without_a_receipt_fails(branch, args):
     assert reasons(branch, *args) == [("regression", None)]
 
 
+def test_a_branch_may_add_a_field_and_cannot_loosen_one(onboarded):
+    (branch := onboarded).git("rm", "-r", "gold")
+    branch.commit("Do without gold")
+    branch.replace("schema.json", '"founded": {', '"year": {"type": "integer"}, "founded": {')
+    branch.write(ADAPTER, branch.read(ADAPTER) + rule("year", "Attribute_6", "year"))
+    assert reasons(branch, "--base", "main") == []
+    branch.replace("schema.json", '"minimum": 1', '"minimum": -1')
+    branch.write(ADAPTER, branch.read(ADAPTER) + rule("employees", "Attribute_5", "integer", scale=-0.001, decimals=0))
+    scored = branch.ratchet("check", "--base", "main", "--json").json["after"]["sources"]["acme"]["fields"]
+    assert (scored["year"]["produced"], scored["employees"]["produced"]) == (348, 0)
+
+
+def test_a_new_layout_is_no_cover_for_dropping_a_field(branch):
+    branch.replace("sources/acme.csv", ",", ";")
+    branch.write(ADAPTER, '[read]\ndelimiter = ";"\n' + branch.read(ADAPTER).replace(CITY, ""))
+    assert reasons(branch, "--base", "main") == [("regression", "city")]
+
+
 def test_missing_data_is_no_pass(branch):
     (branch.root / "sources/acme.csv").unlink()
     assert branch.ratchet("check", "--base", "main").code == 2

@@ -8,7 +8,7 @@ from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapters.notes import review_notes
 from ratchet.adapters.source import Source
-from ratchet.adapters.trace import bad_rows, dead_mappings
+from ratchet.adapters.trace import bad_rows, dead_mappings, unprovable
 from ratchet.adapting.suite import Suite
 from ratchet.cache import evaluator_version
 from ratchet.config import CONFIG, SourceConfig, load_config, with_source
@@ -61,7 +61,8 @@ class Bench:
         try:
             after = self._candidate(Overlay(self.base, encoded(files)))
             fields = field_changes(self.before, after)
-            reasons = self._trace(attempt.proposal, after, fields, by_agent) + self._unprovable(after)
+            reasons = self._trace(attempt.proposal, after, fields, by_agent)
+            reasons += unprovable(self.catalog, self.base, self.before, after)
         except (InputError, DriftError) as error:
             refused = self.refuse([Reason(code="bad-edit", message=str(error), source=self.name)], gold=gold)
             return refused.model_copy(update={"files": files, "diff": diff})
@@ -113,20 +114,6 @@ class Bench:
             field for field, rule in deliveries[0].adapter.fields.items() if rule != old.get(field) or field in shifted
         ]
         return dead_mappings(deliveries, fields) + bad_rows(deliveries, proposal.trace, changed if by_agent else [])
-
-    def _unprovable(self, after: Side) -> list[Reason]:
-        """Where the base cannot read the source there are no counts to fall, so no field may go."""
-        if self.name in self.before.sources or self.retires:
-            return []
-        try:
-            fields = self.catalog.adapter(self.name, self.base).fields
-        except InputError:
-            return []
-        message = "is removed while the base cannot be scored. Mend how the file is read first."
-        gone = (field for field in fields if field not in after.sources[self.name].converters)
-        return [
-            Reason(code="regression", message=f"{field} {message}", source=self.name, field=field) for field in gone
-        ]
 
     def _config_change(self) -> dict[str, str]:
         """Ratchet itself, never a proposer, says where a source is."""

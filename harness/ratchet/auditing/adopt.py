@@ -84,7 +84,7 @@ def _receipt(workspace: Workspace, head: Tree, owner: Owner, steps: list[Step], 
     )
     findings = _findings(workspace, head, name, paths if track == "adapter" else [])
     change = Change(attempt=attempt, base=head.commit, findings=findings)
-    decision = decision.model_copy(update={"over_warnings": gate.standing(change)})
+    decision = decision.model_copy(update={"over_warnings": change.warnings})
     return issue(change, head, "adopted", decision).model_copy(update={"steps": steps})
 
 

@@ -1,7 +1,6 @@
 """`check`: the working tree's adapters beside their last approved versions, or beside another commit's."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from ratchet.adapters.adapter import adapter_path
@@ -9,7 +8,8 @@ from ratchet.adapters.catalog import Catalog, if_readable
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate, require_columns
-from ratchet.adapters.trace import dead_mappings
+from ratchet.adapters.schema import Schema
+from ratchet.adapters.trace import dead_mappings, unprovable
 from ratchet.auditing import governed
 from ratchet.auditing.past import Past
 from ratchet.cache import Cache
@@ -34,19 +34,22 @@ class Check(Frozen):
     after: Evaluation
 
 
-@dataclass(frozen=True)
-class Preferring:
-    """The first files' version of a file, or else the second's."""
+class BranchCatalog(Catalog):
+    """The base's policy, with the sources and the fields that the branch adds. It can change none that the base has."""
 
-    first: Files
-    second: Files
+    def __init__(self, branch: Catalog, policy: Files) -> None:
+        self._branch = branch
+        own = load_config(policy) if policy.read(CONFIG) is not None else Config()
+        sources = {**branch.config.sources, **own.sources}
+        super().__init__(branch.root, policy, own.model_copy(update={"sources": sources}), branch.cache)
 
-    def read(self, path: str) -> bytes | None:
-        data = self.first.read(path)
-        return self.second.read(path) if data is None else data
-
-    def under(self, folder: str) -> list[str]:
-        return sorted({*self.first.under(folder), *self.second.under(folder)})
+    def schema(self, name: str) -> Schema:
+        theirs = self._branch.schema(name)
+        named = self.config.sources[name].schema_path or self.config.schema_path
+        if named is None or self.policy.read(self.config.schema_of(name)) is None:
+            return theirs
+        ours = super().schema(name)
+        return Schema({**theirs.fields, **ours.fields}, ours.files)
 
 
 def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Check:
@@ -57,7 +60,7 @@ def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Che
         base = policy if ref else approved(past, receipts, head)
         fresh = [receipt for receipt in receipts if ref and policy.read(store.receipt_path(receipt.id)) is None]
         current = load_config(disk)
-        catalog = Catalog(workspace.root, Preferring(policy, disk), _config(policy, current), cache)
+        catalog = BranchCatalog(Catalog(workspace.root, disk, current, cache), policy)
         kept = [name for name in sorted(current.sources) if disk.read(adapter_path(name)) is not None]
         after = Side({name: catalog.source(name, disk) for name in kept})
         if cluster:
@@ -73,6 +76,7 @@ def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Che
         reasons = _removed(base, catalog.config, receipts if ref is None else [], fresh, kept)
         reasons += _unproven(base, disk, receipts if ref is None else [], fresh)
         reasons += [reason for source in after.sources.values() for reason in dead_mappings([source], fields)]
+        reasons += unprovable(catalog, base, before, after)
         reasons += [regression(loss) for loss in lost if loss not in waived]
         if not reasons:
             for source in after.sources.values():
@@ -86,15 +90,6 @@ def approved(past: Past, receipts: Sequence[Receipt], otherwise: Files) -> Files
     return Overlay(
         otherwise, {step.path: past.content(step.path, step.after) if step.after else None for step in steps}
     )
-
-
-def _config(policy: Files, current: Config) -> Config:
-    """The base's policy, with the sources that the branch adds."""
-    if policy.read(CONFIG) is None:
-        return current
-    config = load_config(policy)
-    added = {"sources": {**current.sources, **config.sources}, "schema_path": config.schema_path or current.schema_path}
-    return config.model_copy(update=added)
 
 
 def _side(catalog: Catalog, files: Files, names: list[str], cluster: Cluster | None) -> Side:

@@ -9,8 +9,7 @@ from ratchet.cli.console import ask, in_terminal, report, say
 from ratchet.errors import SetupError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
+    from ratchet.gate import Agree
     from ratchet.models.change import Answer, Change, Scope, Target
     from ratchet.models.evaluation import Gap
     from ratchet.workspace import Workspace
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to the scope. Approval is always a step of its own.")]
 
 
-def scope_gate(workspace: "Workspace", target: "Target", yes: bool) -> "Callable[[Gap, Scope], Answer]":
+def scope_gate(workspace: "Workspace", target: "Target", yes: bool) -> "Agree":
     from ratchet import gate
     from ratchet.models.change import Answer
     from ratchet.review.change import scope_screen

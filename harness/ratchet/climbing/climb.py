@@ -1,7 +1,6 @@
 """One climb: gap, scope gate, search, one look at the holdout, and the wait at the acceptance gate."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,7 +11,7 @@ from ratchet.climbing.subject import Subject
 from ratchet.config import load_config
 from ratchet.errors import InputError
 from ratchet.files import Recording
-from ratchet.models.change import Answer, Attempt, Change, Effort, Grant, Scope, Target
+from ratchet.models.change import Attempt, Change, Effort, Grant, Scope, Target
 from ratchet.models.evaluation import Gap
 from ratchet.models.prompt import Limits
 from ratchet.models.proposal import Proposal
@@ -25,8 +24,6 @@ from ratchet.prompts.task import Task
 from ratchet.proposers import mutations
 from ratchet.workspace import Workspace
 
-Agree = Callable[[Gap, Scope], Answer]
-
 
 @dataclass(frozen=True)
 class Options:
@@ -38,7 +35,7 @@ class Options:
     max_calls: int | None = None
 
 
-def climb(workspace: Workspace, target: Target, options: Options, agree: Agree) -> Change:
+def climb(workspace: Workspace, target: Target, options: Options, agree: gate.Agree) -> Change:
     subject = Subject.at(workspace, workspace.repo.head(), target.name)
     task, grant = subject.task, Grant(change=[subject.path])
     _require_editable(subject, grant)
@@ -85,7 +82,7 @@ def dry_run(workspace: Workspace, name: str, options: Options) -> outlook.Plan:
         return outlook.plan(task, subject.ledger, caller, texts, count, _rounds(task, source, options))
 
 
-def undo(workspace: Workspace, target: Target, proposal: Proposal, agree: Agree) -> Change:
+def undo(workspace: Workspace, target: Target, proposal: Proposal, agree: gate.Agree) -> Change:
     """Going back to an earlier prompt is a person's decision. It claims no gain, so it spends no look."""
     head = workspace.repo.head()
     message = f"Take back {target.revises}. The earlier prompt is not measured again."

@@ -224,3 +224,17 @@ class Change(Frozen):
     @property
     def status(self) -> Literal["pending", "refused"]:
         return "refused" if self.findings.reasons else "pending"
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that stand on what it affects, each as SOURCE.FIELD:KIND."""
+        after = (self.findings.after or Evaluation()).of(self.findings.affected)
+        scores = (*after.sources.items(), *after.samples.items())
+        return sorted({f"{name}.{one.field}:{one.kind}" for name, score in scores for one in score.warnings})
+
+    @property
+    def waivers(self) -> list[str]:
+        """The fewest keys that waive all of its losses."""
+        losses = self.findings.losses
+        whole = [loss.key for loss in losses if loss.field == EVERY_FIELD]
+        return sorted({*whole, *(loss.key for loss in losses if not loss.within(whole))})
