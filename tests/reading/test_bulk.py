@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from ratchet.adapters.reading import ReadOptions, bulk, delimited, json_lines, json_shape, open_table
+from ratchet.adapters.reading import ReadOptions, bulk, delimited, json_lines, open_table
 from ratchet.errors import InputError
 
 HEADER = ["a", "b", "c"]
@@ -72,6 +72,45 @@ def test_csv_is_read_or_refused_as_by_the_standard_library(save, small_pieces, s
         assert cells(table, [HEADER[position]], checked=True) == [[row[position]] for row in expected], content
 
 
+@pytest.mark.parametrize("delimiter", [",", ", "])
+def test_blank_rows_spaces_and_merged_rows_come_out_as_without_polars(save, small_pieces, monkeypatch, delimiter):
+    def outcome(path):
+        try:
+            return cells(table := open_table(path, ReadOptions())), table.skipped
+        except InputError as error:
+            return error.cause
+
+    chance = random.Random(1)
+    odd = [
+        "",
+        "",
+        " ,,",
+        "\r",
+        ' x,  "a, ""b", y',
+        'x,"a\n\nb",y',
+        'x,"a,b\n \nc,d",y',
+        'x,y,"a,b\nc,d,e\nf"',
+        '2", "x,y",z',
+    ]
+    for _ in range(40):
+        lines = random_file(chance).split("\n")
+        for line in chance.choices(odd, k=3):
+            lines.insert(chance.randrange(10, 45), line)
+        path = save("\n".join(lines).replace(",", delimiter))
+        in_bulk = outcome(path)
+        with monkeypatch.context() as patch:
+            patch.setattr(bulk, "parse", lambda *_: None)
+            assert in_bulk == outcome(path), lines
+
+
+@pytest.mark.parametrize("records", ['x, "q, r", z\n', "x, y, z\n\n, ,\n", 'x, y,"a,b,c\nd,e,f\ng"\n'])
+def test_spaces_blank_rows_and_prose_do_not_need_the_strict_parser(save, small_pieces, monkeypatch, records):
+    results, parse = [], bulk.parse
+    monkeypatch.setattr(bulk, "parse", lambda *args: results.append(parse(*args)) or results[-1])
+    assert len(cells(open_table(save("a, b, c\n" + records * 100), ReadOptions()))) == 100
+    assert sum(result is not None for result in results) > 5
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 @pytest.mark.parametrize("checked", [False, True])
 def test_ordinary_records_do_not_need_the_strict_parser(save, small_pieces, monkeypatch, end, checked):
@@ -121,5 +160,13 @@ def test_json_lines_read_the_same_in_bulk_as_one_by_one(save, read, monkeypatch)
 
     path = save("".join(line() for _ in range(2000)), "partner.jsonl")
     in_bulk = read(path)
-    monkeypatch.setattr(json_shape.Shape, "matches", lambda _, lines: lines.is_null())
+    monkeypatch.setattr(json_lines, "matches", lambda lines, _: lines.is_null())
     assert in_bulk == read(path)
+
+
+def test_a_key_that_changes_far_down_is_read_in_every_piece(save, read, monkeypatch):
+    monkeypatch.setattr(json_lines, "PIECE_BYTES", 200)
+    path = save('{"a":1}\n' * 200 + '{"a":{"b":2.5}}\r\n' * 200 + '{"c":"x"}', "partner.jsonl")
+    assert read(path) == [["a", "a.b", "c"], *[["1", "", ""]] * 200, *[["", "2.5", ""]] * 200, ["", "", "x"]]
+    with pytest.raises(InputError, match="Line 201 "):
+        read(save('{"a":1,"b":2}\n' * 200 + '{"a":1"b":2}\n' + '{"a":1,"b":2}\n' * 200, "partner.jsonl"))

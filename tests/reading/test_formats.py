@@ -155,7 +155,7 @@ def test_two_lists_of_records_are_ambiguous(save, read, name, content, place):
         ("p.jsonl", '{"a": 1}\n[1]\n', "Line 2 .* not an object"),
         ("p.xml", '<!DOCTYPE r [<!ENTITY e "text">]><r><i>&e;</i></r>', "entities are not expanded"),
         ("p.xml", "<r><i></r>", "not valid XML"),
-        ("p.xml", "<a>" * 70, "nested more than 64"),
+        ("p.xml", "<a>" * 70 + "</a>" * 70, "nested more than 64"),
         ("p.xlsx", b"\xd0\xcf\x11\xe0" + b"\0" * 600, "damaged"),
         ("p.xlsx", b"PK\3\4 cut off", "damaged"),
         ("p.parquet", b"PAR1 cut off here", "damaged"),

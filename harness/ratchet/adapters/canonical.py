@@ -88,7 +88,7 @@ class Conversion:
             failed = batch.states[field] == FAILED
             if failed.any():
                 cells = batch.cells[field].filter(failed)
-                reasons = cells.replace_strict({cell: converter.explain(cell) for cell in cells.unique()})
+                reasons = converter.reasons(cells)
                 frames.append(
                     pl.select(row=batch.records.filter(failed), field=pl.lit(field), value=cells, reason=reasons)
                 )

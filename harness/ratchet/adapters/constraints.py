@@ -14,7 +14,7 @@ from pydantic import JsonValue
 
 from ratchet.adapters.keywords import ASSERTIONS, Spec, matcher
 from ratchet.adapters.normalizers.registers import COUNTRIES
-from ratchet.adapters.normalizers.texts import EMAIL
+from ratchet.adapters.normalizers.texts import EMAIL, PLAIN_EMAIL
 
 _BOUNDS = {
     "minimum": (operator.ge, "is under the minimum of {}"),
@@ -62,6 +62,16 @@ def _country_code(form: str) -> Callable[[str], bool]:
     return lambda text: text.isupper() and COUNTRIES.form_of(text) == form
 
 
+_UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_LABEL, _OCTET = "[A-Za-z0-9][A-Za-z0-9-]{0,62}", "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
+# For polars: values that are sure to be in a format. Any other is tested by itself.
+_SURE = {
+    "uuid": f"^{_UUID}$",
+    "hostname": rf"^{_LABEL}(\.{_LABEL})*$",
+    "ipv4": rf"^{_OCTET}(\.{_OCTET}){{3}}$",
+    **dict.fromkeys(("email", "idn-email"), PLAIN_EMAIL),
+    **dict.fromkeys(("uri", "url", "iri"), "^[A-Za-z][A-Za-z0-9+.-]*:[!-~]+$"),
+}
 _CLOCK = r"\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)"
 # Each format that is checked: the normalizer whose values meet it already, and the test for any other's.
 _FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
@@ -70,7 +80,7 @@ _FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
     "time": ("time", _parses(rf"{_CLOCK}?", time.fromisoformat)),
     **dict.fromkeys(("email", "idn-email"), ("email", EMAIL.fullmatch)),
     **dict.fromkeys(("uri", "url", "iri"), ("url", _URI)),
-    "uuid": ("", re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}").fullmatch),
+    "uuid": ("", re.compile(_UUID).fullmatch),
     "hostname": ("", re.compile(r"(?!-)[A-Za-z0-9-]{1,63}(\.(?!-)[A-Za-z0-9-]{1,63})*\.?").fullmatch),
     "ipv4": ("", _parses(r"[0-9.]+", _address)),
     "ipv6": ("", _parses(r".*:.*", _address)),
@@ -112,7 +122,7 @@ class Constraints:
         return self._rest(to_json(value)) if self._rest else ""
 
     def tests(self, values: pl.Series) -> list[pl.Series]:
-        """For each demand, which values meet it. Only for constraints that are `vectorised`."""
+        """For each demand, values that are sure to meet it. Only for constraints that are `vectorised`."""
         if self._temporal and self._demands:
             whole = isinstance(values.dtype, pl.Date)
             values = values.dt.to_string("%Y-%m-%d" if whole else "%Y-%m-%dT%H:%M:%S%.6fZ").str.replace(r"\.0+Z", "Z")
@@ -144,7 +154,8 @@ class Constraints:
             test_all = (lambda column: column.str.contains(pattern)) if native else None
             self._demands.append((test, test_all, f"does not match the pattern {pattern}"))
         if (written := spec.get("format")) in _FORMATS and _FORMATS[written][0] != normalizer:
-            self._demands.append((_FORMATS[written][1], None, f"is not in the format {written}"))
+            sure = (lambda column: column.str.contains(_SURE[written])) if written in _SURE else None
+            self._demands.append((_FORMATS[written][1], sure, f"is not in the format {written}"))
 
     def _members(self, enum: list[Any], dtype: pl.DataType) -> None:
         why = "is not one of the schema's values"

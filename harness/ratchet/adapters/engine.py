@@ -8,7 +8,18 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ratchet.adapters.constraints import Constraints, to_json
-from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable, dates, lists, names, numbers, python, texts
+from ratchet.adapters.normalizers import (
+    BLANKS,
+    Normalizer,
+    Unreadable,
+    dates,
+    filled,
+    lists,
+    names,
+    numbers,
+    python,
+    texts,
+)
 from ratchet.adapters.rules import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.errors import InputError
@@ -33,8 +44,8 @@ class Converter:
     """One rule applied to one field. A cell's result depends on that cell alone."""
 
     def __init__(self, rule: Rule, field: FieldSpec, files: Files) -> None:
-        self._rule = rule
-        self._normalizer = _build(rule.normalizer, rule, field, files)
+        self.rule = rule
+        self._normalizer = _build(rule, field, files)
         self._constraints = Constraints(field.spec, self._normalizer.dtype, rule.normalizer)
         self._nulls = frozenset(token.strip(BLANKS) for token in rule.nulls)
         self._outcomes: dict[str, Outcome] = {}
@@ -45,26 +56,32 @@ class Converter:
 
     def cells(self, inputs: Sequence[pl.Series], height: int) -> pl.Series:
         """The text that the field reads in each record, from the columns of `rule.inputs`."""
-        if self._rule.constant is not None:
-            return pl.repeat(self._rule.constant, height, dtype=pl.String, eager=True)
+        if self.rule.constant is not None:
+            return pl.repeat(self.rule.constant, height, dtype=pl.String, eager=True)
         if len(inputs) == 1:
             return inputs[0]
         parts = [pl.lit(column).str.strip_chars().replace("", None) for column in inputs]
         real = [pl.when(~part.is_in(list(self._nulls))).then(part) for part in parts] if self._nulls else parts
-        if self._rule.join is not None:
-            real = [pl.concat_str(real, separator=self._rule.join, ignore_nulls=True).replace("", None)]
+        if self.rule.join is not None:
+            real = [pl.concat_str(real, separator=self.rule.join, ignore_nulls=True).replace("", None)]
         # Where every part is blank or a null token, a token is kept so that the record counts as dropped.
         return pl.select(pl.coalesce(*real, *parts)).to_series()
 
     def outcome(self, cell: str) -> Outcome:
         """What becomes of one cell. `convert` gives the same for many."""
         text = cell.strip(BLANKS)
+        return self._outcome(text, _cut_one(self.rule, text))
+
+    def remembered(self, cell: str) -> Outcome:
+        return self._outcomes.get(cell) or self._remember(cell, self.outcome(cell))
+
+    def _outcome(self, text: str, cut: str | None) -> Outcome:
         if not text:
             return Outcome(EMPTY)
         if text in self._nulls:
             return Outcome(DROPPED)
         try:
-            value = self._normalizer.read(text)
+            value = self._normalizer.read(_looked_up(self.rule, text, cut))
         except Unreadable as error:
             return Outcome(FAILED, None, error.args[0])
         if value is None:
@@ -75,6 +92,11 @@ class Converter:
     def explain(self, cell: str) -> str:
         """Why the cell failed, without quoting it. Empty if it did not."""
         return self.outcome(cell).why
+
+    def reasons(self, cells: pl.Series) -> pl.Series:
+        """`explain` for many cells."""
+        distinct = cells.unique()
+        return cells.replace_strict(distinct, [outcome.why for outcome in self._outcomes_of(distinct)])
 
     def convert(self, cells: pl.Series) -> pl.DataFrame:
         """The `value` and the `state` of each cell."""
@@ -87,10 +109,7 @@ class Converter:
             rows = left.arg_true()
             rest = self._each(cells.gather(rows))
             state = state.scatter(rows, rest["state"])
-            if rest["value"].null_count() < len(rows):
-                places = pl.repeat(None, len(cells), dtype=pl.UInt32, eager=True)
-                places.scatter(rows, pl.int_range(len(rows), dtype=pl.UInt32, eager=True))
-                value = value.zip_with(~left, rest["value"].gather(places))
+            value = filled(value, rows, rest["value"])
         return pl.DataFrame({"value": value, "state": state})
 
     def states(self, cells: pl.Series) -> pl.Series:
@@ -105,21 +124,21 @@ class Converter:
         """The values that polars can produce by itself; null for every other cell."""
         if self._normalizer.quick is None or not self._constraints.vectorised:
             return pl.Series(dtype=self.dtype).clear(len(cells))
-        value = self._normalizer.quick(cells)
+        cut = _cut(self.rule, cells)
+        value = self._normalizer.quick(cut)
         tests = self._constraints.tests(value)
-        if special := [*self._nulls, *self._rule.lookup]:
+        if special := [*self._nulls, *self.rule.lookup]:
             tests.append(~cells.str.strip_chars().is_in(special))
+        if self.rule.lookup and cut is not cells:
+            tests.append(~cut.is_in(list(self.rule.lookup)))
         for passed in tests:
             if not passed.all():
-                value = value.set(~passed.fill_null(False), None)
+                value = value.zip_with(passed.fill_null(False), value.clear(1))
         return value
 
     def _each(self, cells: pl.Series) -> pl.DataFrame:
         distinct = cells.drop_nulls().unique()
-        if self._normalizer.ahead:
-            unknown = {cell.strip(BLANKS) for cell in distinct.to_list() if cell not in self._outcomes}
-            self._normalizer.ahead(sorted(unknown.difference(self._nulls, [""])))
-        outcomes = [*map(self._remembered, distinct.to_list()), Outcome(EMPTY)]
+        outcomes = [*self._outcomes_of(distinct), Outcome(EMPTY)]
         table = pl.DataFrame(
             [
                 pl.Series("value", [outcome.value for outcome in outcomes], self.dtype),
@@ -128,64 +147,83 @@ class Converter:
         )
         return table[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))]
 
-    def _remembered(self, cell: str) -> Outcome:
-        outcome = self._outcomes.get(cell)
-        if outcome is None:
-            outcome = self.outcome(cell)
-            if len(self._outcomes) < _MOST_REMEMBERED and len(cell) <= _LONGEST_REMEMBERED:
-                self._outcomes[cell] = outcome
+    def _outcomes_of(self, distinct: pl.Series) -> list[Outcome]:
+        cells, texts = distinct.to_list(), distinct.str.strip_chars()
+        pairs = list(zip(texts.to_list(), _cut(self.rule, texts).to_list(), strict=True))
+        known = list(map(self._outcomes.get, cells))
+        if self._normalizer.ahead:
+            coming = set()
+            for (text, cut), outcome in zip(pairs, known, strict=True):
+                if not outcome and text and text not in self._nulls:
+                    with suppress(Unreadable):
+                        coming.add(_looked_up(self.rule, text, cut))
+            self._normalizer.ahead(sorted(coming))
+        each = zip(cells, pairs, known, strict=True)
+        return [outcome or self._remember(cell, self._outcome(*pair)) for cell, pair, outcome in each]
+
+    def _remember(self, cell: str, outcome: Outcome) -> Outcome:
+        if len(self._outcomes) < _MOST_REMEMBERED and len(cell) <= _LONGEST_REMEMBERED:
+            self._outcomes[cell] = outcome
         return outcome
 
 
-def _build(name: str, rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
+def _build(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
+    name = rule.normalizer
     normalizer = _BUILDERS[name](rule, field, files)
     written = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.List: "array"}
     if written.get(type(normalizer.dtype), "string") not in field.types:
         wanted = " or ".join(field.types) or "always null"
         advice = f'use normalizer = "{field.kind}"' if field.kind in _BUILDERS else "leave the field out"
         raise InputError(f"The {name} normalizer cannot fill {field.name}, which is {wanted} in the schema.", advice)
-    if not (prepare := preparer(rule)):
-        return normalizer
-    quick = None if rule.extract or rule.remove else normalizer.quick
-    ahead = (lambda texts: tell(_prepared(prepare, texts))) if (tell := normalizer.ahead) else None
-    return Normalizer(normalizer.dtype, lambda text: normalizer.read(prepare(text)), quick, ahead)
-
-
-def _prepared(prepare: Callable[[str], str], texts: list[str]) -> list[str]:
-    prepared = set()
-    for text in texts:
-        with suppress(Unreadable):
-            prepared.add(prepare(text))
-    return sorted(prepared)
+    if rule.extract:
+        try:
+            _cut_one(rule, "text")
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"The extract pattern of {field.name} cannot be used ({str(error).strip().splitlines()[-1]}).",
+                "write it without look-around or backreferences, and put a group round the part to read",
+            ) from None
+    return normalizer
 
 
 def preparer(rule: Rule) -> Callable[[str], str] | None:
-    """What `extract`, `remove` and `lookup` do to a cell, if any is set. A cell in the table skips the other two."""
+    """What `extract`, `remove` and `lookup` do to a cell, if any is set."""
     if not (rule.lookup or rule.extract or rule.remove):
         return None
-    pattern = re.compile(rule.extract) if rule.extract else None
-    removed = dict.fromkeys(map(ord, rule.remove))
+    return lambda text: _looked_up(rule, text, _cut_one(rule, text))
 
-    def prepare(text: str) -> str:
-        if text not in rule.lookup:
-            if pattern:
-                if not (found := pattern.search(text)):
-                    raise Unreadable("does not match the extract pattern")
-                text = found[min(pattern.groups, 1)] or ""
-            text = text.translate(removed).strip(BLANKS)
-        if not (text := rule.lookup.get(text, text).strip(BLANKS)):
-            raise Unreadable("has nothing left to read")
-        return text
 
-    return prepare
+def _cut(rule: Rule, cells: pl.Series) -> pl.Series:
+    """What `extract` and `remove` leave. polars' engine does not backtrack, so no pattern can hang a command."""
+    if not (rule.extract or rule.remove):
+        return cells
+    cut = pl.first().str.strip_chars()
+    if rule.extract:
+        cut = cut.str.extract(rule.extract, min(re.compile(rule.extract).groups, 1))
+    if rule.remove:
+        cut = cut.str.replace_many(list(rule.remove), [""])
+    return cells.to_frame().select(cut.str.strip_chars()).to_series()
+
+
+def _cut_one(rule: Rule, text: str) -> str | None:
+    return _cut(rule, pl.Series([text])).item() if rule.extract or rule.remove else text
+
+
+def _looked_up(rule: Rule, text: str, cut: str | None) -> str:
+    """A cell that the table names whole is not cut."""
+    if (key := text if text in rule.lookup else cut) is None:
+        raise Unreadable("does not match the extract pattern")
+    if not (text := rule.lookup.get(key, key).strip(BLANKS)):
+        raise Unreadable("has nothing left to read")
+    return text
 
 
 def _list(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     if field.items.kind not in _BUILDERS or field.items.kind == "list":
         raise InputError(f"No normalizer can fill the items of {field.name}.", "leave the field out")
     name = "enum" if rule.vocabulary else field.items.kind
-    item = _build(name, rule.model_copy(update={"extract": None, "remove": ""}), field.items, files)
-    return lists.list_of(item, Constraints(field.items.spec, item.dtype, name).broken, rule)
+    of_items = rule.model_copy(update={"normalizer": name, "extract": None, "remove": "", "nulls": []})
+    return lists.list_of(Converter(of_items, field.items, files), rule)
 
 
 _BUILDERS: dict[str, Builder] = {

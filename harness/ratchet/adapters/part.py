@@ -15,6 +15,7 @@ from ratchet.models import Frozen
 from ratchet.threads import in_order
 
 SAMPLE_HEAD, SAMPLE_SPREAD = 4096, 8192
+SAMPLE_BYTES, MOST_THINNING = 32 << 20, 8
 
 
 class Header(Frozen):
@@ -77,7 +78,7 @@ class Part:
     def sweep(self, jobs: Sequence[Job[Result]]) -> list[list[Result]]:
         """For each job, the results of its chunks. The file is read at most once."""
         outline = self._known_outline
-        if outline and outline.records <= SAMPLE_HEAD + SAMPLE_SPREAD:
+        if outline and outline.records <= SAMPLE_HEAD + SAMPLE_SPREAD and outline.records == self.sample.height:
             return [[job.work(self.sample)] if outline.records else [] for job in jobs]
         known = [self._frame(fingerprint("distinct", self.key, job.keys)) for job in jobs]
         unread = [job for job, table in zip(jobs, known, strict=True) if table is None]
@@ -138,13 +139,15 @@ class Part:
         keys = [column.key for column in table.columns]
         pieces = [pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), RECORD: pl.Int64})]
         filled = dict.fromkeys(keys, 0)
-        records = 0
+        records = first = spread = 0
         for batch in numbered(table.batches()):
-            stride = _stride(records + batch.height)
-            if stride > _stride(records):
-                kept = (pl.col(RECORD) <= SAMPLE_HEAD) | ((pl.col(RECORD) - 1) % stride == 0)
+            if not records:
+                first, spread = _sample_size(batch)
+            stride = _stride(records + batch.height - first, spread)
+            if stride > _stride(records - first, spread):
+                kept = (pl.col(RECORD) <= first) | ((pl.col(RECORD) - 1) % stride == 0)
                 pieces = [pl.concat(pieces).filter(kept)]
-            head = min(max(SAMPLE_HEAD - records, 0), batch.height)
+            head = min(max(first - records, 0), batch.height)
             rows = [*range(head), *range(head + -(records + head) % stride, batch.height, stride)]
             pieces += [_copied(batch[rows]) if stride > 1 else batch]
             for key in keys:
@@ -166,10 +169,18 @@ class Part:
             self._cache.put(key, frame.serialize())
 
 
-def _stride(records: int) -> int:
+def _sample_size(batch: pl.DataFrame) -> tuple[int, int]:
+    """The head and the spread, which are smaller where the first records are long."""
+    start = batch.head(100).drop(RECORD)
+    size = sum(int(cells.str.len_bytes().sum()) for cells in start) // max(start.height, 1)
+    thinning = min(1 + size * (SAMPLE_HEAD + SAMPLE_SPREAD) // SAMPLE_BYTES, MOST_THINNING)
+    return SAMPLE_HEAD // thinning, SAMPLE_SPREAD // thinning
+
+
+def _stride(records: int, spread: int) -> int:
     """A power of two, so that a longer file's spread is part of a shorter one's, however it was cut into batches."""
     stride = 1
-    while records - SAMPLE_HEAD > stride * SAMPLE_SPREAD:
+    while records > stride * spread:
         stride *= 2
     return stride
 

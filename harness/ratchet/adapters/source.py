@@ -11,7 +11,7 @@ from ratchet.adapters.chunks import RECORD, Job, Result
 from ratchet.adapters.data import Data
 from ratchet.adapters.engine import Converter
 from ratchet.adapters.part import SAMPLE_HEAD, SAMPLE_SPREAD, Part
-from ratchet.adapters.reading import Column, agreed, find
+from ratchet.adapters.reading import Column, agreed, find, with_decimal_commas
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.tally import Tally, shape_of, tally, total
 from ratchet.cache import Cache, fingerprint
@@ -33,7 +33,11 @@ class Binding:
     def cells(self, batch: pl.DataFrame) -> pl.Series:
         if self.gone:
             return pl.Series([None] * batch.height, dtype=pl.String)
-        return self.converter.cells([agreed(batch, found) for found in self.found], batch.height)
+        return self.converter.cells([self._input(batch, found) for found in self.found], batch.height)
+
+    def _input(self, batch: pl.DataFrame, found: list[Column]) -> pl.Series:
+        cells, rule = agreed(batch, found), self.converter.rule
+        return with_decimal_commas(cells, found[0], [*rule.nulls, *rule.lookup]) if rule.decimal == "," else cells
 
 
 def compile_rules(adapter: Adapter, schema: Schema, files: Files, path: str) -> dict[str, Converter]:

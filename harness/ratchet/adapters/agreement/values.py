@@ -32,7 +32,7 @@ class Values:
         series = self.series
         if isinstance(series.dtype, pl.List):
             series = series.cast(pl.List(pl.String)).list.join(", ")
-        return series.cast(pl.String).str.strip_chars().replace("", None)
+        return series.cast(pl.String) if self.measured else series.cast(pl.String).str.strip_chars().replace("", None)
 
     @cached_property
     def glance(self) -> pl.Series:

@@ -6,44 +6,23 @@ from collections.abc import Callable
 
 import polars as pl
 
-from ratchet.adapters.normalizers import Normalizer, Unreadable, blanks
+from ratchet.adapters.normalizers import Normalizer, Unreadable, in_turn
 from ratchet.adapters.normalizers.formats import COUNTS, parser, zone
-from ratchet.adapters.normalizers.texts import only
+from ratchet.adapters.normalizers.plain_dates import days, instants
 from ratchet.adapters.rules import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.files import Files
 
-_INSTANT = pl.Datetime("us", "UTC")
-# polars' own parser is lenient, so it only sees cells in which every part has its full width.
-_STRICT = {
-    "%Y": "[1-8][0-9]{3}",
-    "%m": "[0-9]{2}",
-    "%d": "[0-9]{2}",
-    "%H": "[0-9]{2}",
-    "%M": "[0-9]{2}",
-    "%S": "[0-5][0-9]",
-    "%.f": r"(?:\.[0-9]{1,6})?",
-    "%:z": "[+-](?:0[0-9]|1[0-4]):[0-5][0-9]",
-    **{mark: f"[{mark}]" for mark in "-/.: TZ"},
-}
-_ISO_INSTANTS = [f"%Y-%m-%d{mark}%H:%M:%S%.f{end}" for end in ("Z", "", "%:z") for mark in "T "]
 _TIME = re.compile(r"(\d\d?)(?::(\d\d)(?::(\d\d)(\.\d{1,6})?)?)?\s*(?:([ap])\.?m\.?)?(Z|[+-]\d\d:\d\d)?", re.IGNORECASE)
 
 
 def date(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     read = _reader(rule)
-    first = (rule.formats or ["iso"])[0].replace("iso", "%Y-%m-%d")
-    guard = _guard(first)
-
-    def quick(cells: pl.Series) -> pl.Series:
-        return only(cells, guard).str.to_date(first, strict=False, cache=False)
-
-    return Normalizer(pl.Date(), lambda cell: read(cell).date(), quick if guard and "%H" not in first else None)
+    return Normalizer(pl.Date(), lambda cell: read(cell).date(), in_turn(days(rule)))
 
 
 def instant(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     parse, local = _reader(rule), zone(rule.timezone or "UTC")
-    first = (rule.formats or ["iso"])[0]
 
     def read(cell: str) -> dt.datetime:
         moment = parse(cell)
@@ -56,19 +35,7 @@ def instant(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
         except OverflowError:
             raise Unreadable("is outside the calendar") from None
 
-    def quick(cells: pl.Series) -> pl.Series:
-        values = pl.Series(dtype=_INSTANT).clear(len(cells))
-        for written in _ISO_INSTANTS if first == "iso" else [first]:
-            if values.null_count() == blanks(cells):
-                break
-            if local is dt.UTC or (first == "iso" and written.endswith(("Z", "%:z"))):
-                plain = only(cells, _guard(written))
-                if plain.null_count() < len(plain):
-                    parsed = plain.str.to_datetime(written, time_unit="us", time_zone="UTC", strict=False, cache=False)
-                    values = values.fill_null(parsed)
-        return values
-
-    return Normalizer(_INSTANT, read, quick if first == "iso" or ("%H" in first and _guard(first)) else None)
+    return Normalizer(pl.Datetime("us", "UTC"), read, in_turn(instants(rule)))
 
 
 def year(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
@@ -109,11 +76,3 @@ def _reader(rule: Rule) -> Callable[[str], dt.datetime]:
         raise Unreadable(why)
 
     return read
-
-
-def _guard(written: str) -> str:
-    """A pattern for the cells that polars may read in this format. Empty if it may read none."""
-    pieces = re.findall(r"%[.:]?.|.", written)
-    if not {"%Y", "%m", "%d"} <= set(pieces) <= _STRICT.keys() or ("%H" in pieces) != ("%M" in pieces):
-        return ""
-    return f"^{''.join(_STRICT[piece] for piece in pieces)}$"

@@ -41,7 +41,11 @@ _DIRECTIVES = {
     "%": "%",
 }
 _SYNONYMS = {"%B": "%b", "%h": "%b", "%A": "%a", "%e": "%d", "%Z": "%z", "%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%.f": ""}
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_COUNT = r"-?[0-9]{1,19}(\.[0-9]{1,20})?"
 
 
 def check_format(written: str) -> None:
@@ -63,7 +67,7 @@ def zone(name: str) -> tzinfo:
 @cache
 def months(locales: tuple[str, ...] = ()) -> Mapping[str, int]:
     """Month numbers by folded name. A name that two of the languages use for different months is left out."""
-    found = {(name[:end], at) for at, name in enumerate(_MONTHS.split(), 1) for end in (3, None)} | {("sept", 9)}
+    found = {(name[:end], at) for at, name in enumerate(MONTHS, 1) for end in (3, None)} | {("sept", 9)}
     for code in locales:
         for widths in locale(code).months.values():
             names = [(fold(name), at) for width in ("wide", "abbreviated") for at, name in widths[width].items()]
@@ -88,12 +92,24 @@ def parser(written: str, pivot: int | None = None, locales: tuple[str, ...] = ()
     return parse
 
 
+def pieces_of(written: str) -> list[str]:
+    """The directives, each under one of its names, and what stands between them."""
+    plain = re.sub(r"%\.f|%-?.", lambda found: _SYNONYMS.get(found[0], "%" + found[0][-1]), written)
+    return re.findall(r"%.?|\s+|.", plain)
+
+
+def ascii_pattern(written: str) -> str:
+    """For polars: of the cells in printable ASCII, those that have the shape of this format."""
+    pattern = _COUNT if written in COUNTS else re.sub(r"\?P<\w+>", "?:", _pattern(written).pattern)
+    # Classes of all Unicode are slow to compile.
+    return "(?i:^{}$)".format(pattern.replace(r"[^\W\d_]", "[a-z]").replace(r"\d", "[0-9]"))
+
+
 @cache
 def _pattern(written: str) -> re.Pattern[str]:
     if written == "iso":
         return re.compile(_ISO, re.IGNORECASE)
-    plain = re.sub(r"%\.f|%-?.", lambda found: _SYNONYMS.get(found[0], "%" + found[0][-1]), written)
-    pieces = re.findall(r"%.?|\s+|.", plain)
+    pieces = pieces_of(written)
     used = [piece[1:] for piece in pieces if piece.startswith("%") and piece != "%%"]
     if unknown := [letter for letter in used if letter not in _DIRECTIVES]:
         raise ValueError(f"the format {written!r} has an unknown directive, %{unknown[0]}")
@@ -105,7 +121,7 @@ def _pattern(written: str) -> re.Pattern[str]:
         for piece in pieces
     )
     # Without separators, only fixed widths tell 2024111 from 2024111.
-    packed = re.search(r"%[YymdHIM]%[YymdHIMS]", plain)
+    packed = re.search(r"%[YymdHIM]%[YymdHIMS]", "".join(pieces))
     return re.compile(pattern.replace(r">\d\d?)", r">\d\d)") if packed else pattern, re.IGNORECASE)
 
 
@@ -139,7 +155,7 @@ def _offset(text: str | None) -> tzinfo | None:
 
 
 def _counted(text: str, origin: datetime, unit: int, least: int | None) -> datetime | None:
-    if not re.fullmatch(r"-?[0-9]{1,19}(\.[0-9]{1,20})?", text) or (least is not None and Decimal(text) < least):
+    if not re.fullmatch(_COUNT, text) or (least is not None and Decimal(text) < least):
         return None
     micros = round(Decimal(text) * unit)
     try:

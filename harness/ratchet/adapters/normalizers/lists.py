@@ -5,26 +5,30 @@ import csv
 import json
 import re
 import warnings
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable
+from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable, filled, in_turn
+from ratchet.adapters.normalizers.texts import only
 from ratchet.adapters.rules import Rule
 
+if TYPE_CHECKING:
+    from ratchet.adapters.engine import Converter
+
 _LITERAL = re.compile(r"\[\s*(?:u?['\"\[{]|\]$|[-0-9].*\]$|(?:null|true|false|None|True|False)\b)", re.DOTALL)
+_WORD = r'"[^"\\\x00-\x1f]*"'
 
 
 def is_literal(cell: str) -> bool:
     return bool(_LITERAL.match(cell))
 
 
-def split(cell: str, separator: str | None) -> list[str]:
+def split(cell: str, separator: str | None, decimal: str = ".") -> list[str]:
     """The items of a cell as trimmed text, less the blank ones."""
     separator = ";" if separator is None else separator
     if is_literal(cell):
-        items = _literal(cell)
+        items = _literal(cell, decimal)
     elif len(separator) == 1 and separator not in '"\r\n' and '"' in cell:
         try:
             items = next(csv.reader([cell], delimiter=separator, skipinitialspace=separator != " ", strict=True))
@@ -35,33 +39,51 @@ def split(cell: str, separator: str | None) -> list[str]:
     return [text for item in items if (text := item.strip(BLANKS))]
 
 
-def list_of(item: Normalizer, broken: Callable[[Any], str], rule: Rule) -> Normalizer:
+def list_of(item: "Converter", rule: Rule) -> Normalizer:
+    separator = ";" if rule.separator is None else rule.separator
+
     def read(cell: str) -> list[Any]:
-        texts = [text for text in split(cell, rule.separator) if text not in rule.nulls]
+        texts = [text for text in split(cell, separator, rule.decimal or ".") if text not in rule.nulls]
         if not texts and not is_literal(cell):
             raise Unreadable("has no items")
-        try:
-            values = [item.read(text) for text in texts]
-        except Unreadable as error:
-            raise Unreadable(f"has an item that {error}") from None
-        if why := next(filter(None, map(broken, values)), ""):
+        outcomes = list(map(item.remembered, texts))
+        if why := next(filter(None, (outcome.why for outcome in outcomes)), ""):
             raise Unreadable(f"has an item that {why}")
-        return values
+        return [outcome.value for outcome in outcomes]
 
-    return Normalizer(pl.List(item.dtype), read)
+    def gathered(lists: pl.Series) -> pl.Series:
+        items = lists.to_frame("text").with_row_index("row").explode("text")
+        items = items.with_columns(pl.col("text").str.strip_chars('"').str.strip_chars())
+        items = items.filter(~pl.col("text").is_in(["", *rule.nulls]))
+        values = items.with_columns(item.convert(items["text"])["value"]).group_by("row", maintain_order=True)
+        whole = values.agg("value", failed=pl.col("value").null_count()).filter(failed=0)
+        return filled(whole["value"].clear(len(lists)), whole["row"], whole["value"])
+
+    def separated(cells: pl.Series) -> pl.Series:
+        plain = only(cells.str.strip_chars(), r'^[^\["][^"]*$')
+        return gathered(plain.str.split(separator) if separator else plain.reshape((-1, 1)).arr.to_list())
+
+    def quoted(cells: pl.Series) -> pl.Series:
+        return gathered(only(cells, rf"^\[{_WORD}(?:, ?{_WORD})*\]$").str.extract_all(_WORD))
+
+    return Normalizer(pl.List(item.dtype), read, in_turn([separated, quoted]))
 
 
-def _literal(cell: str) -> list[str]:
+def _literal(cell: str, decimal: str) -> list[str]:
+    def marked(number: object) -> str:
+        """A number outside quotes has a decimal point, whatever the partner's text has."""
+        return str(number).replace(".", decimal)
+
     try:
         try:
-            # Numbers stay as they were written, so that an id keeps its digits.
-            items = json.loads(cell, parse_int=str, parse_float=str, parse_constant=str)
+            # Numbers keep the digits that they were written with.
+            items = json.loads(cell, parse_int=str, parse_float=marked, parse_constant=str)
         except ValueError:
             with warnings.catch_warnings(action="ignore"):  # A stray backslash is no reason to print.
                 items = ast.literal_eval(cell)
         if not isinstance(items, list) or not all(isinstance(item, str | int | float | None) for item in items):
             raise Unreadable("is not a flat list")
-        texts = [str(item).lower() if isinstance(item, bool) else str(item) for item in items if item is not None]
+        texts = [item if isinstance(item, str) else marked(item).lower() for item in items if item is not None]
         "".join(texts).encode()  # An escape can name half a character, which no column can hold.
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         raise Unreadable("starts like a list but is not a valid one") from None

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
 import polars as pl
 
-from ratchet.adapters.normalizers import Normalizer, Unreadable, blanks
+from ratchet.adapters.normalizers import Normalizer, Quick, Unreadable, in_turn
 from ratchet.adapters.normalizers.texts import LOST_DIGITS, SCIENTIFIC, only
 from ratchet.adapters.normalizers.units import conversion
 from ratchet.adapters.rules import Rule
@@ -33,6 +34,10 @@ _PARTS = re.compile(
     r"(?:[eE](?P<exponent>[+-]?0{0,9}[0-9]{1,3}))?(?P<after>(?:[^0-9]{1,24}(?:(?<=[a-z])[23])?)?)"
 )
 _LARGEST = Decimal("1e308")
+_DIGITS = r"[0-9](?:[0-9.,' ]*[0-9])?"
+_EXACT = 2**53  # Below this a float holds every whole number, and so a quotient of two is rounded only once.
+_MOST_FORMS = 64
+Exact = Callable[[str], Decimal | Fraction]
 
 
 def _grammar(decimal: str, group: str) -> str:
@@ -86,17 +91,19 @@ def integer(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     exact = _exact_reader(rule, field)
 
     def read(cell: str) -> int:
-        value = exact(cell)
+        value = _rounded(exact(cell), rule.decimals)
         if not -(2**63) <= value < 2**63:
             raise Unreadable("has too many digits for a 64-bit integer")
         if value != int(value):
             raise Unreadable("is not a whole number")
         return int(value)
 
-    def quick(cells: pl.Series) -> pl.Series:
-        return _cast(cells, pl.Int64(), rule, lambda rest: only(rest, r"^-?[0-9]+(\.0*)?$").str.replace(r"\.0*$", ""))
+    def marked(cells: pl.Series) -> pl.Series:
+        above, below = _fractions(cells, rule, exact)
+        return (above // below).set(above % below != 0, None)
 
-    return Normalizer(pl.Int64(), read, None if _computes(rule) else quick)
+    casts = _casts(rule, lambda digits: digits.cast(pl.Int64, strict=False))
+    return Normalizer(pl.Int64(), read, in_turn([*casts, marked]))
 
 
 def number(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
@@ -105,46 +112,97 @@ def number(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
     exact = _exact_reader(rule, field)
 
     def read(cell: str) -> float:
-        value = exact(cell)
+        value = _rounded(exact(cell), rule.decimals)
         if not -_LARGEST < value < _LARGEST:
             raise Unreadable("is too large")
         if abs(nearest := float(value)) < 1e-307 and value:
             raise Unreadable("is too small")
         return nearest
 
-    def quick(cells: pl.Series) -> pl.Series:
-        values = _cast(cells, pl.Float64(), rule, lambda rest: rest)
+    def cast(cells: pl.Series) -> pl.Series:
+        values = cells.cast(pl.Float64, strict=False)
         # The cast takes "nan", "inf" and exponents that overflow or underflow.
         size = values.abs()
         doubtful = ~(size < 1e307)
-        if (tiny := size < 1e-307).any():
+        if (tiny := size < 1e-307).any() and (tiny := tiny & (cells != "0")).any():
             doubtful |= tiny & ~cells.str.contains(r"^[0.,]+$")
         return values.set(doubtful, None) if doubtful.any() else values
 
-    return Normalizer(pl.Float64(), read, None if _computes(rule) or rule.scientific is False else quick)
+    def marked(cells: pl.Series) -> pl.Series:
+        above, below = _fractions(cells, rule, exact)
+        return above.cast(pl.Float64) / below.cast(pl.Float64)
+
+    return Normalizer(pl.Float64(), read, in_turn([*_casts(rule, cast), marked]))
 
 
 def _computes(rule: Rule) -> bool:
     return rule.scale is not None or rule.unit is not None or rule.decimals is not None
 
 
-def _cast(cells: pl.Series, dtype: pl.DataType, rule: Rule, finish: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """A plain cast, and where that leaves many cells, a cast of those that only need their marks taken out."""
-    decimal = rule.decimal or "."
-    if decimal == ".":
-        values = cells.cast(dtype, strict=False)
-        if (values.null_count() - blanks(cells)) * 50 <= len(cells):
-            return values
-    cells = cells.str.strip_chars()
-    if rule.currency and not re.search(r"[-+0-9.,()]|^$", mark := rule.currency[0]):
-        bare = cells.str.strip_suffix(mark).zip_with(cells.str.ends_with(mark), cells.str.strip_prefix(mark))
-        cells = bare.str.strip_chars(" ")
-    digits = only(cells, rf"^-?(?:{_GRAMMARS[decimal].pattern})$")
+def _casts(rule: Rule, cast: Quick) -> list[Quick]:
+    """The steps for cells that need no arithmetic: as they are, and without the marks that group their digits."""
+    if _computes(rule):
+        return []
+    as_they_are = [] if rule.decimal == "," or rule.scientific is False else [cast]
+    return [*as_they_are, lambda cells: cast(_ungrouped(cells, rule.decimal or "."))]
+
+
+def _ungrouped(cells: pl.Series, decimal: str) -> pl.Series:
+    """`plain_digits` of a column."""
     marks = {"," if decimal == "." else ".": "", " ": "", "'": ""} | ({",": "."} if decimal == "," else {})
-    return finish(digits.str.replace_many(marks)).cast(dtype, strict=False)
+    return only(cells, rf"^-?(?:{_GRAMMARS[decimal].pattern})$").str.replace_many(marks)
 
 
-def _exact_reader(rule: Rule, field: FieldSpec) -> Callable[[str], Decimal | Fraction]:
+def _fractions(cells: pl.Series, rule: Rule, exact: Exact) -> tuple[pl.Series, pl.Series]:
+    """Each value as a numerator and a denominator; null where either is too long for a float.
+
+    A column has few forms, such as `($1)` or `1 kg`, so `exact` is asked what each does to the digits in it.
+    """
+    if cells.str.contains(f"^{_DIGITS}$").all():
+        digits, forms = cells, pl.repeat("1", len(cells), eager=True)
+    else:
+        cells = cells.str.strip_chars().str.replace_many({chr(code): plain for code, plain in _PLAIN.items()})
+        digits, forms = cells.str.extract(_DIGITS, 0), cells.str.replace(_DIGITS, "1")
+    common = forms.drop_nulls().rename("form").value_counts().top_k(_MOST_FORMS, by="count")["form"]
+    lines = {form: line for form in common if (line := _line(form, exact))}
+    table = pl.DataFrame(list(lines.values()), dict.fromkeys("abc", pl.Int128), orient="row")
+    times, plus, over = table.select(pl.all().gather(forms.cast(pl.Enum(list(lines)), strict=False).to_physical()))
+    plain = _ungrouped(digits, rule.decimal or ".")
+    plain = plain.set(plain.str.len_bytes() > 18, None)
+    places = (plain.str.len_bytes() - plain.str.find(".", literal=True) - 1).fill_null(0)
+    power = pl.Series([10**n for n in range(18)], dtype=pl.Int128).gather(places)
+    whole = plain.str.replace(".", "", literal=True).cast(pl.Int64).cast(pl.Int128)
+    above, below = _short(whole * times + plus * power), _short(over * power)
+    if rule.decimals is not None:
+        unit = pl.repeat(10**rule.decimals, len(cells), dtype=pl.Int128, eager=True)
+        steps = ((above + above).abs() * unit + below) // (below + below)
+        above, below = _short(steps * above.sign()), unit
+    return above.cast(pl.Int64), below.cast(pl.Int64)
+
+
+def _short(numbers: pl.Series) -> pl.Series:
+    return numbers.set(numbers.abs() >= _EXACT, None)
+
+
+def _line(form: str, exact: Exact) -> tuple[int, int, int] | None:
+    """The a, b and c for which the form gives (ax + b) / c, with the digits x in place of its 1."""
+    if re.fullmatch("[^0-9]*1[^0-9]*", form) and (written := take_apart(form)) and written.digits == "1":
+        with suppress(Unreadable):
+            zero, one = Fraction(exact(form.replace("1", "0"))), Fraction(exact(form))
+            over = math.lcm(zero.denominator, one.denominator)
+            line = int((one - zero) * over), int(zero * over), over
+            return line if max(map(abs, line)) < _EXACT else None
+    return None
+
+
+def _rounded(value: Decimal | Fraction, decimals: int | None) -> Decimal | Fraction:
+    if decimals is None:
+        return value
+    steps = math.floor(abs(Fraction(value)) * 10**decimals + Fraction(1, 2))
+    return Fraction(steps if value >= 0 else -steps, 10**decimals)
+
+
+def _exact_reader(rule: Rule, field: FieldSpec) -> Exact:
     decimal = rule.decimal or "."
     scale = Fraction(Decimal(repr(rule.scale or 1)))
     if rule.unit and rule.to_unit and not conversion(rule.unit, rule.to_unit):
@@ -171,9 +229,6 @@ def _exact_reader(rule: Rule, field: FieldSpec) -> Callable[[str], Decimal | Fra
             if not (linear := conversion(unit, rule.to_unit)):
                 raise Unreadable(f"has a unit that cannot be converted to {rule.to_unit}")
             value = value * linear[0] + linear[1]
-        if rule.decimals is not None:
-            steps = math.floor(abs(value) * 10**rule.decimals + Fraction(1, 2))
-            value = Fraction(steps if value >= 0 else -steps, 10**rule.decimals)
         return value
 
     return read

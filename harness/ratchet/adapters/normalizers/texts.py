@@ -13,6 +13,7 @@ from ratchet.files import Files
 SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]")
 LOST_DIGITS = "is in scientific notation, so digits may be lost"
 EMAIL = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*@(?:[^\W_][\w-]*\.)+[^\W\d_][\w-]+")
+PLAIN_EMAIL = r"^[A-Za-z0-9_+-]+(?:\.[A-Za-z0-9_+-]+)*@(?:[a-z0-9][a-z0-9-]*\.)+[a-z]{2,}$"
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^\s/?#<>\"\\,;|]+)([/?#][^\x00-\x1f]*)?")
 BARE_URL = re.compile(r"(?:[^\W_][\w-]*\.)+[^\W\d_]{2,}(?::[0-9]+)?(?:[/?#]\S*)?")
 _UNSAFE = {ord(character): f"%{ord(character):02X}" for character in ' "<>\\^`{|}'}
@@ -91,8 +92,7 @@ def email(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
                 return f"{mailbox}@{domain.lower()}"
         raise Unreadable("is not an email address")
 
-    plain = r"^[A-Za-z0-9_+-]+(?:\.[A-Za-z0-9_+-]+)*@(?:[a-z0-9][a-z0-9-]*\.)+[a-z]{2,}$"
-    return Normalizer(pl.String(), read, lambda cells: only(cells, plain))
+    return Normalizer(pl.String(), read, lambda cells: only(cells, PLAIN_EMAIL))
 
 
 def only(cells: pl.Series, pattern: str) -> pl.Series:

@@ -2,6 +2,18 @@
 
 from ratchet.adapters.reading.layouts import detect, from_frame, open_table, widen
 from ratchet.adapters.reading.options import ReadOptions
-from ratchet.adapters.reading.table import Column, Skipped, Table, agreed, find
+from ratchet.adapters.reading.table import Column, Skipped, Table, agreed, find, with_decimal_commas
 
-__all__ = ["Column", "ReadOptions", "Skipped", "Table", "agreed", "detect", "find", "from_frame", "open_table", "widen"]
+__all__ = [
+    "Column",
+    "ReadOptions",
+    "Skipped",
+    "Table",
+    "agreed",
+    "detect",
+    "find",
+    "from_frame",
+    "open_table",
+    "widen",
+    "with_decimal_commas",
+]

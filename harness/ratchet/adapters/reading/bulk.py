@@ -3,6 +3,7 @@
 polars alone pads short rows, drops stray quotes and lets two inch marks swallow the rows between them.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,10 +24,40 @@ FIRST_VISIBLE, LAST_VISIBLE = "!", "\x7f"
 class Parsed(NamedTuple):
     frame: pl.DataFrame
     lines: int
+    blank_rows: int = 0
+    first_blank: int = 0
+    """How many lines are above the first blank row."""
 
 
 def parse(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) -> Parsed | None:
-    """None unless the piece is nothing but whole records. Line breaks pass in the `trusted` columns."""
+    """None unless the piece is nothing but whole records and blank rows. Line breaks pass in the `trusted` columns."""
+    piece = _unspaced(piece, dialect) if dialect.spaced else piece
+    if parsed := _records(piece, dialect, grid, trusted):
+        return parsed
+    blank = re.compile(rb"\n[ %b]*\r?(?=\n)" % re.escape(dialect.delimiter.encode()))
+    if not (first := blank.search(piece := b"\n" + piece)):
+        return None
+    rest, count = blank.subn(b"", piece)
+    parsed = _records(rest[1:], dialect, grid, trusted)
+    # If a cell has a line break, a blank line may have been a part of it.
+    if not parsed or parsed.lines != parsed.frame.height:
+        return None
+    return Parsed(parsed.frame, parsed.lines + count, count, piece.count(b"\n", 0, first.start()))
+
+
+def _unspaced(piece: bytes, dialect: Dialect) -> bytes:
+    """Without the spaces before cells. A stray quote misleads this, and is then caught by `_count_marks`."""
+    quote = dialect.quote.encode()
+    parts = piece.split(quote) if quote else [piece]
+    outside = quote.join(parts[::2]).lstrip(b" ")
+    for edge in (dialect.delimiter.encode(), b"\n"):
+        while edge + b" " in outside:
+            outside = outside.replace(edge + b" ", edge)
+    parts[::2] = outside.split(quote) if quote else [outside]
+    return quote.join(parts)
+
+
+def _records(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) -> Parsed | None:
     if not _is_plain(piece, dialect) or (marks := _count_marks(piece, dialect)) is None:
         return None
     frame = _scan(piece, dialect, grid, range(grid.span))
@@ -37,18 +68,27 @@ def parse(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) ->
     in_cells = frame.select(pl.all().str.len_bytes().sum()).row(0)
     if sum(in_cells) + frame.height * grid.span + syntax != len(piece) or any(in_cells[grid.width :]):
         return None
-    if lines != frame.height:
-        cells = pl.exclude([str(position) for position in trusted])
-        delimiters = cells.str.count_matches(dialect.delimiter, literal=True)
-        merged = cells.str.contains("\n", literal=True) & (delimiters >= grid.span - 1)
-        if any(suspects.any() for suspects in frame.select(merged)):
-            return None
-    return Parsed(frame, lines)
+    return None if lines != frame.height and _may_be_merged(frame, dialect, trusted) else Parsed(frame, lines)
+
+
+def _may_be_merged(frame: pl.DataFrame, dialect: Dialect, trusted: Sequence[int]) -> bool:
+    """True wherever `Dialect.is_merged` is, for a row with a line break that is not trusted."""
+    cells = pl.exclude([str(position) for position in trusted])
+    delimiters = cells.str.count_matches(dialect.delimiter, literal=True)
+    suspect = cells.str.contains("\n", literal=True) & (delimiters >= frame.width - 1)
+    if not (suspects := frame.filter(pl.any_horizontal(False, suspect))).height:
+        return False
+    mark = pl.escape_regex(dialect.delimiter)
+    cell = rf"[^{mark}\r\n]*"
+    line = rf"[\s\x1c-\x1f]*|(?:{cell}{mark}){{{frame.width - 1}}}{cell}"
+    rows = pl.concat_str(pl.all().fill_null(""), separator=dialect.delimiter)
+    merged = rows.str.contains(rf"^[\s\x1c-\x1f]*[^\r\n]*(?:[\r\n](?:{line}))*$", strict=False)
+    return bool(suspects.select(merged.fill_null(True).any()).item())
 
 
 def project(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) -> Parsed | None:
     """Some columns of a piece that is known to be sound. None unless each of its lines is a record."""
-    if not _is_plain(piece, dialect) or (b"\r" in piece and _count_marks(piece, dialect) is None):
+    if dialect.spaced or not _is_plain(piece, dialect) or (b"\r" in piece and _count_marks(piece, dialect) is None):
         return None
     # The first column shows blank rows. The last makes polars split each line to its end, and not skip by quotes.
     frame = _scan(piece, dialect, grid, sorted({0, *positions, grid.span - 1}))
@@ -65,7 +105,6 @@ def _is_plain(piece: bytes, dialect: Dialect) -> bool:
     """Whether the piece is free of all that polars does not do."""
     return (
         bool(dialect.delimiter)
-        and not dialect.spaced
         and piece.endswith(b"\n")
         and len(piece) <= limits.CELL_CHARACTERS
         and not piece.startswith("\ufeff".encode())

@@ -8,7 +8,7 @@ import polars as pl
 from ratchet.adapters.reading import limits
 from ratchet.adapters.reading.options import Layout
 from ratchet.adapters.reading.packing import damaged, unpack, whole
-from ratchet.adapters.reading.table import BATCH_ROWS, Table, Wanted
+from ratchet.adapters.reading.table import BATCH_ROWS, Points, Table, Wanted
 
 FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
@@ -25,7 +25,7 @@ class ColumnarTable(Table):
             for n, (header, dtype) in enumerate(types.items())
             for leaf in _leaves(name, header, pl.nth(n), dtype, 1)
         ]
-        super().__init__(name, [header for header, _ in self._leaves], typed=True)
+        super().__init__(name, [leaf[0] for leaf in self._leaves], points=[leaf[2] for leaf in self._leaves])
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
         cells = [self._leaves[position][1].alias(str(position)) for position in positions]
@@ -50,13 +50,14 @@ def open_parquet(path: Path, layout: Layout, wanted: Wanted) -> Table:
     )
 
 
-def _leaves(name: str, header: str, cells: pl.Expr, dtype: object, depth: int) -> Iterator[tuple[str, pl.Expr]]:
+def _leaves(name: str, header: str, cells: pl.Expr, dtype: object, depth: int) -> Iterator[tuple[str, pl.Expr, Points]]:
     limits.check_nesting(name, depth)
     if isinstance(dtype, pl.Struct):
         for n, field in enumerate(dtype.fields):
             yield from _leaves(name, f"{header}.{field.name}", cells.struct[n], field.dtype, depth + 1)
     else:
-        yield header, _text(cells, dtype)
+        numeric = isinstance(dtype, pl.DataType) and dtype.is_numeric()
+        yield header, _text(cells, dtype), "numbers" if numeric else "both" if dtype == pl.Object else "text"
 
 
 def _text(cells: pl.Expr, dtype: object) -> pl.Expr:

@@ -68,7 +68,7 @@ class DelimitedTable(Table):
         rows = [unwrap(row) for row in rows] if '="' in head else rows
         self._stated = bool(SEP_LINE.match(head))
         self._grid = Grid(path.name, rows[self._stated :], layout, wanted)
-        super().__init__(path.name, self._grid.headers, typed=False)
+        super().__init__(path.name, self._grid.headers, points=None)
         self._trusted = [self.columns.index(column) for column in find(self.columns, layout.multiline)]
         body = rows[self._stated + self._grid.start :]
         broken = [row for row in body if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
@@ -89,6 +89,8 @@ class DelimitedTable(Table):
         with closing(_parsed_ahead(self._pieces(), parse)) as pieces:
             for piece, ahead in pieces:
                 if not above and ahead and (parsed := ahead.result()):
+                    if parsed.blank_rows:
+                        tally.add("blank rows", line + parsed.first_blank, parsed.blank_rows)
                     frame, line = parsed.frame, line + parsed.lines
                 else:
                     whole = line == 1

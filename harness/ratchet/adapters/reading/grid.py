@@ -9,7 +9,7 @@ from ratchet.adapters.reading import limits
 from ratchet.adapters.reading.footer import SUBTOTAL_STARTS, is_subtotal, split_footer
 from ratchet.adapters.reading.header import Row, column, is_units, locate
 from ratchet.adapters.reading.options import Layout
-from ratchet.adapters.reading.table import LoadedTable, Skipped, Table, Wanted, text_frame
+from ratchet.adapters.reading.table import LoadedTable, Skipped, Table, Wanted, points_of, text_frame
 from ratchet.errors import AmbiguityError, InputError
 
 
@@ -19,9 +19,9 @@ class Tally:
     def __init__(self) -> None:
         self._lines: dict[str, tuple[int, int]] = {}
 
-    def add(self, what: str, line: int) -> None:
+    def add(self, what: str, line: int, more: int = 1) -> None:
         rows, first = self._lines.get(what, (0, line))
-        self._lines[what] = rows + 1, first
+        self._lines[what] = rows + more, first
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -117,6 +117,8 @@ def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wan
     rows = [Row(line, row[margin:]) for line, row in enumerate(cells, 1)]
     grid = Grid(name, rows, layout, wanted)
     tally = grid.tally()
-    table = LoadedTable(name, grid.headers, grid.records(rows[grid.start :], tally, last=True, whole=True), typed=True)
+    body = rows[grid.start :]
+    points = [points_of(row.cells[n] for row in body if n < len(row.cells)) for n in range(grid.width)]
+    table = LoadedTable(name, grid.headers, grid.records(body, tally, last=True, whole=True), points=points)
     table.skipped = tally.skipped
     return table

@@ -8,10 +8,10 @@ from typing import Any
 
 from ratchet.adapters.reading import limits, text
 from ratchet.adapters.reading.grid import load_grid
-from ratchet.adapters.reading.nested import Number, Pairs, json_text, load_records
+from ratchet.adapters.reading.nested import Pairs, json_text, load_records
 from ratchet.adapters.reading.options import Layout
 from ratchet.adapters.reading.packing import whole
-from ratchet.adapters.reading.table import Table, Wanted
+from ratchet.adapters.reading.table import Number, Table, Wanted
 from ratchet.errors import AmbiguityError, DriftError, InputError
 
 DECODER = json.JSONDecoder(

@@ -10,14 +10,29 @@ from collections.abc import Iterator
 import polars as pl
 
 from ratchet.adapters.reading.nested import Pairs
+from ratchet.adapters.reading.table import Number
 
 SPACE = "[ \t]*"
-STRING = r'"(?:[^"\\\x00-\x1f]|\\[^u]|\\u[^dD]|\\u[dD][89abAB]..\\u[dD][c-fC-F])*"'
+STRING = r'"(?:[^"\\\x00-\x1f]|\\[^u\n]|\\u[^dD\n]|\\u[dD][89abAB]..\\u[dD][c-fC-F])*"'
 # At most 15 digits and no trailing zero, so that the float prints as it was written.
 FRACTIONS = [rf"-?(?:0|[1-9][0-9]{{0,{whole - 1}}})\.[0-9]{{0,{14 - whole}}}[1-9]" for whole in (3, 9, 13)]
 WORD = r'"[^"\\\x00-\x1f]*"'
 WORDS = rf"\[(?:{WORD}(?:, ?{WORD})*)?\]"
-VALUE = "|".join([STRING, "true|false|0|-?[1-9][0-9]{0,17}", *FRACTIONS, WORDS])
+# A kind of value is let through only once it has been seen under its key, so that a column's `Points` are known.
+KINDS = {"fraction": "|".join(FRACTIONS), "string": STRING, "other": f"true|false|0|-?[1-9][0-9]{{0,17}}|{WORDS}"}
+
+
+def kind_of(value: object) -> str:
+    if isinstance(value, Number):
+        return "fraction" if "." in value else "other"
+    return "string" if isinstance(value, str) else "other"
+
+
+def matches(texts: pl.Series, pattern: str) -> pl.Series:
+    try:
+        return texts.str.contains(f"^{pattern}$")
+    except pl.exceptions.ComputeError:  # There are too many keys for one pattern.
+        return pl.repeat(False, len(texts), eager=True)
 
 
 class Shape:
@@ -25,7 +40,7 @@ class Shape:
 
     def __init__(self) -> None:
         self._members: dict[str, Shape] = {}
-        self._has_value = False
+        self._kinds: set[str] = set()
 
     def learn(self, pairs: Pairs) -> None:
         before = None
@@ -39,28 +54,21 @@ class Shape:
                 self._members = dict(members)
             if isinstance(value, tuple):
                 self._members[key].learn(value)
-            else:
-                self._members[key]._has_value |= value is not None
+            elif value is not None:
+                self._members[key]._kinds |= {kind_of(value), "other"}
             before = key
 
-    def matches(self, lines: pl.Series) -> pl.Series:
-        try:
-            return lines.str.contains(f"^{self._pattern()}$")
-        except pl.exceptions.ComputeError:  # There are too many keys for one pattern.
-            return pl.repeat(False, len(lines), eager=True)
-
-    def read(self, lines: pl.Series) -> dict[str, pl.Series]:
+    def read(self, lines: bytes) -> dict[str, pl.Series]:
         """The cells by path. The pattern is lax about commas, so polars may still raise."""
-        frame = pl.read_ndjson(lines.str.join("\n").cast(pl.Binary).item(), schema=self._types())
-        return dict(self._leaves(list(frame), ""))
+        return dict(self._leaves(list(pl.read_ndjson(lines, schema=self._types())), ""))
 
-    def _pattern(self) -> str:
+    def pattern(self) -> str:
         members = ""
         for key, shape in self._members.items():
             spellings = {json.dumps(key), json.dumps(key, ensure_ascii=False)}
             name = "|".join(map(pl.escape_regex, sorted(spellings)))
-            value = shape._pattern() if shape._members else VALUE if shape._has_value else "null"
-            members += f"(?:(?:{name}){SPACE}:{SPACE}(?:null|{value}){SPACE},?{SPACE})?"
+            values = [shape.pattern()] if shape._members else [KINDS[kind] for kind in sorted(shape._kinds)]
+            members += f"(?:(?:{name}){SPACE}:{SPACE}(?:{'|'.join(['null', *values])}){SPACE},?{SPACE})?"
         return rf"\{{{SPACE}{members}\}}"
 
     def _types(self) -> dict[str, pl.DataType]:

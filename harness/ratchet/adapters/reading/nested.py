@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ratchet.adapters.reading import limits
-from ratchet.adapters.reading.table import LoadedTable, Table, text_frame
+from ratchet.adapters.reading.table import LoadedTable, Number, Table, points_of, text_frame
 from ratchet.errors import InputError
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -15,10 +15,6 @@ Pairs = tuple[tuple[str, Any], ...]
 Slot = tuple[str, int]
 """A path, and how many other values that path has had in the same record."""
 Record = dict[Slot, str | None]
-
-
-class Number(str):
-    """A number as it was written, so that no digit is lost."""
 
 
 def flatten(name: str, pairs: Pairs, record: Record | None = None, prefix: str = "", depth: int = 1) -> Record:
@@ -76,4 +72,5 @@ def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> Table:
     seen: dict[Slot, bool] = {}
     note_slots(name, seen, records)
     slots = columns_of(seen)
-    return LoadedTable(name, [path for path, _ in slots], record_frame(name, records, slots), typed=typed)
+    points = [points_of([record.get(slot) for record in records]) for slot in slots] if typed else None
+    return LoadedTable(name, [path for path, _ in slots], record_frame(name, records, slots), points=points)

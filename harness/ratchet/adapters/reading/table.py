@@ -1,11 +1,13 @@
 """What every reader gives: named columns, and records as batches of text."""
 
+import re
 import shlex
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import polars as pl
 
@@ -17,11 +19,28 @@ Wanted = Sequence[Sequence[str]]
 BATCH_ROWS = 100_000
 
 
+GROUPED = r"^\s*-?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
+"""A number that is a thousand times larger under a decimal comma."""
+_is_grouped = re.compile(GROUPED).match
+Points = Literal["text", "numbers", "both"]
+"""Whether a column has typed numbers with a decimal point, and if so whether it may also have GROUPED text."""
+
+
+class Number(str):
+    """A typed number as it was written, so that no digit is lost."""
+
+
+def points_of(cells: Iterable[str | None]) -> Points:
+    kinds = {type(cell) for cell in cells if cell and "." in cell and (type(cell) is Number or _is_grouped(cell))}
+    return "text" if Number not in kinds else "numbers" if len(kinds) == 1 else "both"
+
+
 @dataclass(frozen=True)
 class Column:
     key: str
     """Unique within the table: the header itself, or `Price#2` for a repeated one and `#1` for a blank one."""
     header: str
+    points: Points = field(default="text", compare=False)
 
 
 class Skipped(Frozen):
@@ -33,11 +52,12 @@ class Skipped(Frozen):
 
 
 class Table(ABC):
-    def __init__(self, name: str, headers: Sequence[str], *, typed: bool) -> None:
+    def __init__(self, name: str, headers: Sequence[str], *, points: Sequence[Points] | None) -> None:
+        """`points` is None for a format that holds nothing but text."""
         limits.check_columns(name, len(headers))
         self.name = name
-        self.columns = _name_columns(headers)
-        self.typed = typed
+        self.columns = _name_columns(headers, points or ["text"] * len(headers))
+        self.typed = points is not None
         """Numbers came from typed cells, so "1.125" has a decimal point whatever the partner's language."""
         self.skipped: list[Skipped] = []
         self.progress = 0.0
@@ -63,8 +83,10 @@ class Table(ABC):
 class LoadedTable(Table):
     """The records of a format that can only be read whole."""
 
-    def __init__(self, name: str, headers: Sequence[str], frame: pl.DataFrame, *, typed: bool) -> None:
-        super().__init__(name, headers, typed=typed)
+    def __init__(
+        self, name: str, headers: Sequence[str], frame: pl.DataFrame, *, points: Sequence[Points] | None
+    ) -> None:
+        super().__init__(name, headers, points=points)
         self._frame = frame
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
@@ -77,7 +99,7 @@ def text_frame(columns: Iterable[Sequence[str | None]], height: int) -> pl.DataF
     return pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in enumerate(columns)] or None, height=height)
 
 
-def _name_columns(headers: Sequence[str]) -> list[Column]:
+def _name_columns(headers: Sequence[str], points: Sequence[Points]) -> list[Column]:
     headers = [header if header.strip() else "" for header in headers]
     counts = Counter(headers)
     seen: Counter[str] = Counter()
@@ -90,7 +112,7 @@ def _name_columns(headers: Sequence[str]) -> list[Column]:
         # polars would take such a name for a pattern of names.
         while key == "*" or (key.startswith("^") and key.endswith("$")) or (key != header and key in counts):
             key += "#"
-        columns.append(Column(key, header))
+        columns.append(Column(key, header, points[position - 1]))
     return columns
 
 
@@ -101,11 +123,11 @@ def fold(header: str) -> str:
 
 def find(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
     """The columns that answer to any of `names`: exactly, or else but for letter case and spaces."""
-    found: set[Column] = set()
+    found: set[str] = set()
     for name in names:
-        exact = [column for column in columns if name in (column.key, column.header)]
-        found.update(exact or (column for column in columns if fold(name) in (fold(column.key), fold(column.header))))
-    return [column for column in columns if column in found]
+        exact = [column.key for column in columns if column.key == name or column.header == name]
+        found.update(exact or (c.key for c in columns if fold(name) in (fold(c.key), fold(c.header))))
+    return [column for column in columns if column.key in found]
 
 
 def count_found(headers: Iterable[str], wanted: Wanted) -> int:
@@ -125,3 +147,18 @@ def agreed(batch: pl.DataFrame, found: Sequence[Column]) -> pl.Series:
                 f"choose one with {choices}",
             )
     return first
+
+
+def with_decimal_commas(cells: pl.Series, column: Column, kept: Sequence[str]) -> pl.Series:
+    """A typed number has a point whatever the partner's text has. Cells that are `kept` stay as they are."""
+    if column.points == "text":
+        return cells
+    free = ~cells.str.strip_chars().is_in(kept)
+    if column.points == "both" and (free & cells.str.contains(GROUPED)).any():
+        raise AmbiguityError(
+            f"Column {column.key!r} is ambiguous: it holds both numbers and text, so under a decimal comma "
+            "a cell such as 1.125 may be a little over one or over a thousand.",
+            "ask the partner for a column of one type",
+        )
+    typed = free & cells.str.contains(r"^-?[0-9]+\.[0-9]+(?:[eE][+-]?[0-9]+)?$")
+    return cells.str.replace(".", ",", literal=True).zip_with(typed.fill_null(False), cells)

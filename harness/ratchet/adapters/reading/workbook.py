@@ -11,7 +11,7 @@ from ratchet.adapters.reading import limits
 from ratchet.adapters.reading.grid import load_grid
 from ratchet.adapters.reading.options import Layout
 from ratchet.adapters.reading.packing import damaged, whole
-from ratchet.adapters.reading.table import Table, Wanted, count_found, fold
+from ratchet.adapters.reading.table import Number, Table, Wanted, count_found, fold
 from ratchet.errors import AmbiguityError, DriftError, InputError
 
 EXACT_DIGITS = 15
@@ -78,7 +78,7 @@ def _text(cell: object) -> str:
     if isinstance(cell, float | int):
         # A spreadsheet turns the digits after the 15th into zeros. The exponent gives away an id so damaged.
         exact = abs(cell) < 10**EXACT_DIGITS
-        return repr(cell).removesuffix(".0") if exact else f"{Decimal(repr(cell)).normalize():e}"
+        return Number(repr(cell).removesuffix(".0") if exact else f"{Decimal(repr(cell)).normalize():e}")
     if isinstance(cell, date | time):
         return cell.isoformat()
     if isinstance(cell, timedelta):

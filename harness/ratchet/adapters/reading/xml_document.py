@@ -34,17 +34,7 @@ def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
 
 def _parse(path: Path, layout: Layout) -> Element:
     """Names lose their namespace prefixes, which differ between exports of the same data."""
-    builder, depth = TreeBuilder(), 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        limits.check_nesting(path.name, depth := depth + 1)
-        builder.start(_local(tag), {k: v for k, v in attributes.items() if not k.startswith(("xmlns", "xsi:"))})
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(_local(tag))
+    builder = TreeBuilder()
 
     def refuse_entity(entity: str, *_: object) -> NoReturn:
         raise InputError(
@@ -54,13 +44,23 @@ def _parse(path: Path, layout: Layout) -> Element:
 
     parser = expat.ParserCreate(None if layout.encoding == "utf-8" else layout.encoding)
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
     try:
         parser.Parse(whole(path).lstrip(b" \t\r\n"), True)
     except (expat.ExpatError, ValueError, LookupError) as error:
         raise InputError(f"{path.name} is not valid XML: {error}.", "ask the partner to send it again") from None
-    return builder.close()
+    level, depth = [root := builder.close()], 0
+    while level:
+        limits.check_nesting(path.name, depth := depth + 1)
+        for element in level:
+            if ":" in element.tag:
+                element.tag = _local(element.tag)
+            if attributes := element.items():
+                element.attrib = {key: value for key, value in attributes if not key.startswith(("xmlns", "xsi:"))}
+        level = [child for element in level if len(element) for child in element]
+    return root
 
 
 def _local(name: str) -> str:
@@ -90,7 +90,7 @@ def _find_records(name: str, root: Element) -> tuple[str, list[Element]]:
         found = [
             (where, group)
             for where, group in level.items()
-            if len(group) > 1 and any(len(e) or e.attrib for e in group)
+            if len(group) > 1 and any(len(e) or e.keys() for e in group)
         ]
         if len(found) > 1:
             raise AmbiguityError(
@@ -109,7 +109,14 @@ def _find_records(name: str, root: Element) -> tuple[str, list[Element]]:
     return where, [element]
 
 
+def _is_flat(element: Element) -> bool:
+    """Whether its children are bare text, each under a tag of its own."""
+    return len({child.tag for child in element if not (len(child) or child.keys())}) == len(element)
+
+
 def _repeated(element: Element, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if _is_flat(element):
+        return
     for tag, group in _grouped((child.tag, child) for child in element).items():
         if len(group) > 1:
             yield (*above, tag)
@@ -119,9 +126,11 @@ def _repeated(element: Element, above: tuple[str, ...]) -> Iterator[tuple[str, .
 
 def _members(element: Element, above: tuple[str, ...], lists: set[tuple[str, ...]]) -> Pairs:
     """An element that repeats in any record is a list in all of them, so that its column has one form."""
-    pairs: list[tuple[str, Any]] = [(_local(key), value) for key, value in element.attrib.items()]
+    pairs: list[tuple[str, Any]] = [(_local(key), value) for key, value in element.items()]
     if not above and (text := _text(element)):
         pairs.append((element.tag, text))
+    if not lists and _is_flat(element):
+        return (*pairs, *[(child.tag, child.text) for child in element])
     for tag, group in _grouped((child.tag, child) for child in element).items():
         tags = (*above, tag)
         if tags in lists:
