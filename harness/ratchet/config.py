@@ -110,9 +110,10 @@ def locate(path: str, root: Path) -> str:
     return location if is_url(location) else str(root / Path(location).expanduser())
 
 
-def with_source(text: str, name: str, source: SourceConfig | None) -> str:
+def with_source(text: str, name: str, source: SourceConfig | None, remark: str) -> str:
     """The config's text with a source added or (None) removed, and all else as it was typed."""
     import tomlkit
+    import tomlkit.items
 
     document = tomlkit.parse(text)
     if source is None:
@@ -120,4 +121,7 @@ def with_source(text: str, name: str, source: SourceConfig | None) -> str:
     else:
         sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
         sources[name] = source.model_dump(by_alias=True, exclude_none=True)
+        # The remark also makes the line unlike any other, which a union merge needs to keep two tables apart.
+        if not isinstance(sources, tomlkit.items.InlineTable):
+            sources[name]["path"].comment(remark)
     return tomlkit.dumps(document)

@@ -137,7 +137,8 @@ def _held_files(workspace: Workspace, head: Tree) -> dict[str, bytes | None]:
 def _tidy(workspace: Workspace, commit: str) -> None:
     """Drops the refs of every attempt whose receipt is in `commit`."""
     entries = Tree(workspace.repo, commit).entries
-    folders = workspace.refs("pending"), workspace.refs("receipts")
+    # A commit on a detached HEAD may be left behind, and the attempts that failed should not go with it.
+    folders = [workspace.refs("pending"), *[workspace.refs("receipts")] * (not workspace.repo.detached)]
     refs = ((folder, name) for folder in folders for name in workspace.repo.refs(folder))
     landing.close(
         workspace.repo, {f"{folder}/{name}": None for folder, name in refs if store.receipt_path(name) in entries}

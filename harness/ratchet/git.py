@@ -176,8 +176,13 @@ class Repo:
         parents = ["-p", parent.commit] if parent else []
         return self.run("commit-tree", tree, *parents, "-S" if sign else "--no-gpg-sign", stdin=message.encode())
 
-    def uncommitted(self, paths: list[str]) -> list[str]:
-        rows = self.run("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall", "--", *paths)
+    @property
+    def detached(self) -> bool:
+        return self.attempt("symbolic-ref", "--quiet", "HEAD") is None
+
+    def uncommitted(self, paths: list[str], *, ignored: bool = False) -> list[str]:
+        options = "--porcelain", "-z", "--no-renames", "-uall", f"--ignored={'traditional' if ignored else 'no'}"
+        rows = self.run("--no-optional-locks", "status", *options, "--", *paths)
         return [row[3:].removeprefix(self.prefix) for row in rows.split("\0") if row]
 
 

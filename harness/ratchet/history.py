@@ -101,13 +101,7 @@ def log(workspace: Workspace, name: str | None) -> Log:
 
 
 def totals(receipt: Receipt, by_id: Mapping[str, Receipt]) -> Totals:
-    attempts = [receipt, *(by_id[one] for one in receipt.failed_first if one in by_id)]
-    spends = [one.proposer for one in attempts] + [one.prompt.spend for one in attempts if one.prompt]
-    costs = [spend.cost_usd for spend in spends if spend.cost_usd is not None]
-    return Totals(
-        attempts=sum(one.proposer.attempts for one in attempts),
-        input_tokens=sum(spend.input_tokens for spend in spends),
-        output_tokens=sum(spend.output_tokens for spend in spends),
-        cost_usd=sum(costs) if costs else None,
-        seconds=sum(one.proposer.seconds for one in attempts),
-    )
+    efforts = [receipt.spent, *(by_id[one].spent for one in receipt.failed_first if one in by_id)]
+    costs = [effort.cost_usd for effort in efforts if effort.cost_usd is not None]
+    sums = {key: sum(getattr(one, key) for one in efforts) for key in Totals.model_fields if key != "cost_usd"}
+    return Totals(cost_usd=sum(costs) if costs else None, **sums)

@@ -1,6 +1,7 @@
 """Retiring a source and undoing a change. Ratchet writes the edits, and they go through the gate like any other."""
 
 from ratchet.adapters.adapter import adapter_path
+from ratchet.adapters.catalog import Catalog
 from ratchet.applier import rewrite
 from ratchet.auditing.past import Past
 from ratchet.config import load_config
@@ -39,16 +40,22 @@ def undoing(workspace: Workspace, wanted: str) -> tuple[Target, Proposal, list[s
             if step.before:
                 edits.append(rewrite(step.path, head, decode(past.content(step.path, step.before), step.path)))
     retired = any(step.path == adapter_path(receipt.name) and step.after is None for step in receipt.steps)
+    shared = _loaded_by_others(workspace, head, receipt.name) if receipt.track == "adapter" else set()
     target = Target(
         track=receipt.track,
         action="undo",
         name=receipt.name,
         location=_last_location(head, receipt) if retired else None,
-        removes=[step.path for step in receipt.steps if step.before is None],
+        removes=[step.path for step in receipt.steps if step.before is None and step.path not in shared],
         revises=receipt.id,
     )
     sources = dict.fromkeys([receipt.name, *(row.source for row in receipt.trace)])
     return target, Proposal(edits=edits), [] if retired else [f"{name}.{EVERY_FIELD}" for name in sources]
+
+
+def _loaded_by_others(workspace: Workspace, head: Tree, name: str) -> set[str]:
+    catalog = Catalog(workspace.root, head, load_config(head), workspace.cache)
+    return {path for other in catalog.names(head) if other != name for path in catalog.source(other, head).governed}
 
 
 def _last_location(head: Tree, receipt: Receipt) -> str:

@@ -4,6 +4,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -14,11 +15,26 @@ from ratchet.files import Folder
 from ratchet.git import Repo
 
 
+@dataclass(frozen=True)
+class Checkout(Folder):
+    """The working tree's files as git would commit them: without the Windows line ends that it may have given them."""
+
+    repo: Repo
+
+    def read(self, path: str) -> bytes | None:
+        data = super().read(path)
+        if data is None or b"\r\n" not in data:
+            return data
+        plain = data.replace(b"\r\n", b"\n")
+        stored = self.repo.attempt("hash-object", "--", path)
+        return plain if stored == self.repo.run("hash-object", "--stdin", stdin=plain) else data
+
+
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.repo = Repo(root)
-        self.disk = Folder(root)
+        self.disk = Checkout(root, self.repo)
 
     @classmethod
     def around(cls, folder: Path) -> "Workspace":
@@ -44,12 +60,14 @@ class Workspace:
 
     def uncommitted_policy(self) -> list[str]:
         inside = [path for path in load_config(self.repo.head()).schemas if not path.startswith(("/", ".."))]
-        return self.repo.uncommitted([CONFIG, "gold", *inside])
+        return self.repo.uncommitted([CONFIG, "gold", *inside], ignored=True)
 
     def refs(self, kind: str) -> str:
         """The folder for this workspace's refs of one kind. One repository can hold several workspaces."""
         nested = f"in-{self.repo.prefix.encode().hex()}/" if self.repo.prefix else ""
-        return f"refs/ratchet/{nested}{kind}"
+        # What one worktree has reviewed is not another's to approve.
+        linked = kind == "pending" and self.repo.git_dir.resolve() != self.repo.state_dir.parent
+        return f"refs/ratchet/{nested}{f'at-{self.repo.git_dir.name}/' * linked}{kind}"
 
     @contextmanager
     def locked(self, *, wait: bool = True) -> Iterator[bool]:

@@ -95,7 +95,7 @@ def test_the_skill_s_steps_hold_edits_to_an_agent_s_rules_and_score_gold_last(on
     brief = Path(step(onboarded, "brief").ok().json["brief"])
     dead, untraced = step(onboarded, "check", DEAD_FOUNDED, trace=TRACE), step(onboarded, "check", FOUNDED)
     assert (dead.code, dead.json["attempts_left"], untraced.reasons) == (1, 2, {"bad-trace"})
-    assert "0 of 600 records" in brief.read_text()
+    assert "0 of acme's 600 records" in brief.read_text()
     assert step(onboarded, "check", FOUNDED, trace=TRACE).ok().json == {"reasons": []}
     assert "schema_f1" not in dead.text + brief.read_text()
     assert step(onboarded, "submit", FOUNDED, trace=TRACE).ok().json["after"]["sources"]["acme"]["schema_f1"]

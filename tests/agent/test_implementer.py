@@ -52,7 +52,7 @@ def test_a_dead_mapping_goes_back_and_the_right_one_reaches_the_gate(onboarded):
         outcome = fix(onboarded).ok()
     first, second, third = map(text_of, api.requests)
     assert all(part in first for part in ("founded is required", "When it was founded", '"1933-01-01"', "Its edits"))
-    assert "dead-mapping" not in first and "produces a value in 0 of 600 records" in second
+    assert "dead-mapping" not in first and "produces a value in 0 of acme's 600 records" in second
     assert "founded has no trace row" in third and "schema_f1" not in api.heard
     assert "40 of the 600 records of acme.csv" in outcome.text and "$1, 30 turns" in outcome.text
     assert onboarded.state() == untouched

@@ -63,6 +63,22 @@ def test_adopting_says_what_the_hand_edit_lost(onboarded):
     assert "city falls from 600" in onboarded.ratchet("adopt", "--reason", "Not needed").text
 
 
+def test_a_later_fix_does_not_hide_what_a_hand_edit_lost(onboarded):
+    onboarded.replace(ADAPTER, CITY, "")
+    onboarded.commit("Drop the city")
+    assert "was edited by hand" in onboarded.add(FOUNDED).text
+    onboarded.approve()
+    assert "city falls from 600" in onboarded.ratchet("adopt", "--reason", "Not needed").text
+    assert "was edited by hand" not in onboarded.add(EMPLOYEES).text
+    onboarded.ratchet("verify").ok()
+
+
+def test_show_takes_a_commit(onboarded):
+    receipt = fixed(onboarded, FOUNDED)
+    assert onboarded.ratchet("show", "HEAD", "--json").json["id"] == receipt
+    assert "brings no receipt" in onboarded.ratchet("show", by_hand(onboarded, EMPLOYEES)).err
+
+
 def test_an_old_receipt_does_not_cover_the_same_edit_made_again(onboarded):
     fixed(onboarded, FOUNDED)
     text = onboarded.read(ADAPTER)
@@ -91,6 +107,7 @@ def test_a_squash_is_covered_by_an_unbroken_chain(space, hand_edit, status):
     space.commit("Squash")
     clone = cloned(space, "--single-branch")
     assert statuses(clone) == [status]
+    assert ("changed with no receipt between receipt" in clone.ratchet("audit").text) == hand_edit
     assert clone.ratchet("verify").code == int(hand_edit)
 
 

@@ -81,6 +81,13 @@ def test_a_new_layout_is_no_cover_for_dropping_a_field(branch):
     assert reasons(branch, "--base", "main") == [("regression", "city")]
 
 
+def test_a_fall_that_comes_from_the_data_is_said_and_no_records_is_no_pass(branch):
+    branch.replace("sources/acme.csv", ",Japan,", ",Atlantis,")
+    assert "against 100% approved: run stops" in branch.ratchet("check").ok().text
+    branch.write("sources/acme.csv", branch.read("sources/acme.csv").splitlines(keepends=True)[0])
+    assert branch.ratchet("check").code == 2
+
+
 def test_missing_data_is_no_pass(branch):
     (branch.root / "sources/acme.csv").unlink()
     assert branch.ratchet("check", "--base", "main").code == 2

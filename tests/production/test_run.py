@@ -152,6 +152,15 @@ def test_an_unusable_output_is_refused(ready, output):
     assert (ready.outside / "next.csv").read_text() == NEXT
 
 
+@pytest.mark.parametrize("output", ["sources/acme.csv", "parts/1.csv", "parts/new.csv", "gold/acme.records.jsonl"])
+def test_no_output_takes_the_place_of_any_source_or_of_gold(ready, output):
+    ready.write("parts/1.csv", NEXT)
+    ready.write("ratchet.toml", ready.read("ratchet.toml") + '[sources.other]\npath = "parts/*.csv"\n')
+    untouched = ready.state()
+    assert deliver(ready, NEXT, ready.root / output).code == 2
+    assert (ready.state(), ready.read("parts/1.csv")) == (untouched, NEXT)
+
+
 def test_the_api_gives_what_run_gives_from_a_file_or_a_frame(ready):
     ran = deliver(ready, NEXT, "out.parquet", "--json").json
     adapter = ratchet.load_adapter(ready.root / ADAPTER)

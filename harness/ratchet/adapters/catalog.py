@@ -43,7 +43,7 @@ class Catalog:
         try:
             return self.data(location)
         except InputError as error:
-            raise InputError(f"Source {name}: {error.cause}", f"put it back, or correct its path in {CONFIG}") from None
+            raise InputError(f"Source {name}: {error.cause}", f"{error.next_step} (it is set in {CONFIG})") from None
 
     def adapter(self, name: str, files: Files) -> Adapter:
         path = adapter_path(name)

@@ -13,6 +13,7 @@ from ratchet.errors import InputError
 
 # A file system's clock is coarse: a file this young could change again and keep its change time.
 SETTLED_NS = 2_000_000_000
+LFS_POINTER, LFS_POINTER_BYTES = b"version https://git-lfs", range(100, 300)
 BLOCK_BYTES = 1 << 18
 
 
@@ -83,6 +84,9 @@ class Data:
             files = [File(path, cache) for path in sorted(matches) if Path(path).is_file()]
         if not files:
             raise InputError(f"There is no file {location}.", "check the path")
+        for file in files:
+            if file.size in LFS_POINTER_BYTES and file.path.read_bytes().startswith(LFS_POINTER):
+                raise InputError(f"{file.location} is a Git LFS pointer, and not the file itself.", "git lfs pull")
         return cls(tuple(files))
 
     @property

@@ -28,7 +28,7 @@ def dead_mappings(deliveries: Sequence[Source], changes: Sequence[FieldChange]) 
         if field in source.missing:
             message = f"{field} reads column {source.missing[field]!r}, which {source.name} does not have."
         elif not any(delivery.tallies[field].produced for delivery in deliveries):
-            message = f"{field} <- {change.reads} produces a value in 0 of {source.records:,} records"
+            message = f"{field} <- {change.reads} produces a value in 0 of {source.name}'s {source.records:,} records"
             message += f": {_shown(change.failing[0].value)} {change.failing[0].why}." if change.failing else "."
         else:
             continue

@@ -1,5 +1,7 @@
 """Examines a change to adapters: applier, trace, tests, evaluator, judge. It writes nothing but the cache."""
 
+from functools import cached_property
+
 from ratchet import applier
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.catalog import Catalog, if_readable
@@ -18,6 +20,7 @@ from ratchet.git import Tree
 from ratchet.judge import judge
 from ratchet.models.change import Attempt, Change, Delivery, FieldChange, Findings, Grant, Regime, Target
 from ratchet.models.proposal import Proposal, Reason
+from ratchet.receipts.store import is_hand_edited
 from ratchet.workspace import Workspace
 
 
@@ -56,7 +59,7 @@ class Bench:
         if applied.reasons:
             return self.refuse(applied.reasons, gold=gold)
         removed = {path: None for path in attempt.removes if self.base.read(path) is not None}
-        files = {**applied.files, **removed, **self._config_change()}
+        files = {**applied.files, **removed, **self._config_change(attempt.id)}
         diff = applier.diff(self.head, files)
         try:
             after = self._candidate(Overlay(self.base, encoded(files)))
@@ -82,13 +85,23 @@ class Bench:
             diff=diff,
             affected=[self.name, *(name for name, peer in self.peers.items() if after.sources[name] is not peer)],
             fields=fields,
-            notes=review_notes(self.before, after, self.name, self.base, applied.files),
+            notes=review_notes(self.before, after, self.name, self.base, applied.files) + self._doubts,
         )
 
     def refuse(self, reasons: list[Reason], *, gold: bool = True) -> Findings:
         """The findings where there is no candidate to score."""
         before = evaluate(self.before, self.base if gold else None)
         return Findings(reasons=reasons, before=before, regime=self._regime(self.before))
+
+    @cached_property
+    def _doubts(self) -> list[str]:
+        path = adapter_path(self.name)
+        if self.base.read(path) is None or not is_hand_edited(self.head, path):
+            return []
+        return [
+            f"{path} was edited by hand after its last receipt, and the figures before are those of that edit. "
+            "Approving does not cover it: ratchet check shows what it lost, and ratchet adopt puts it on record."
+        ]
 
     def _candidate(self, files: Files) -> Side:
         peers = {name: self.catalog.source(name, files) for name in self.peers}
@@ -115,7 +128,7 @@ class Bench:
         ]
         return dead_mappings(deliveries, fields) + bad_rows(deliveries, proposal.trace, changed if by_agent else [])
 
-    def _config_change(self) -> dict[str, str]:
+    def _config_change(self, receipt: str) -> dict[str, str]:
         """Ratchet itself, never a proposer, says where a source is."""
         known = self.catalog.config.sources.get(self.name)
         if self.retires and known:
@@ -124,7 +137,7 @@ class Bench:
             source = (known or SourceConfig(path="")).model_copy(update={"path": self._location})
         else:
             return {}
-        return {CONFIG: with_source(read_text(self.head, CONFIG) or "", self.name, source)}
+        return {CONFIG: with_source(read_text(self.head, CONFIG) or "", self.name, source, f"since receipt {receipt}")}
 
     def _regime(self, *sides: Side) -> Regime:
         return regime(self.catalog, self.base, *sides)

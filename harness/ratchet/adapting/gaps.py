@@ -9,10 +9,9 @@ from ratchet.models.evaluation import Gap, SourceScore
 from ratchet.proposers.brief import Wishes
 
 MOST_SHAPES_A_FIELD = 10
-TRIAL_CELLS = 300
+TRIAL_CELLS, MOST_FIELDS_TRIED = 300, 10
 FAILURES = ("unreadable", "missing-column", "failing-values")
-# A warning is a doubt and not yet a failure, and no change to an adapter can supply what no column has.
-LAST = {"warning": 1, "no-column": 2}
+WRONG_VALUES = ("wrong-column", "wrong-unit", "mixed-scale")
 
 
 def find_gaps(source: Source, score: SourceScore) -> list[Gap]:
@@ -22,7 +21,7 @@ def find_gaps(source: Source, score: SourceScore) -> list[Gap]:
 
 
 def ranked(gaps: Iterable[Gap]) -> list[Gap]:
-    return sorted(gaps, key=lambda gap: (LAST.get(gap.kind, 0), -gap.records))
+    return sorted(gaps, key=lambda gap: (not gap.urgent, gap.kind == "unused-column" and not gap.urgent, -gap.records))
 
 
 def starting_gaps(before: Side, target: Target, wishes: Wishes) -> list[Gap]:
@@ -93,6 +92,7 @@ def _failing(source: Source) -> Iterator[Gap]:
                 message=f"{field} fails on values shaped {failure.shape!r}.",
                 shape=failure.shape,
                 examples=failure.examples,
+                why=source.converters[field].explain(failure.examples[0].value),
             )
 
 
@@ -114,9 +114,10 @@ def _unmapped(source: Source, unused: list[str]) -> Iterator[Gap]:
                 source=source.name,
                 records=source.records,
                 field=field,
+                urgent=bool(able),
                 message=f"{field} is required and not mapped; values of its type are in {columns}."
                 if able
-                else f"{field} is required, and no unused column has values that fit it: ask the partner.",
+                else f"{field} is required, and no unused column has values that fit it.",
             )
 
 
@@ -129,9 +130,12 @@ def _could_fill(source: Source, key: str, field: str) -> bool:
 
 
 def _idle(source: Source, unused: dict[str, int]) -> Iterator[Gap]:
+    """A column is worth a cycle only while some field that it could fill is open."""
+    open_fields = [field for field in source.schema.fields if field not in source.converters]
     for key, cells in unused.items():
         message = f"No field reads column {key!r}."
-        yield Gap(kind="unused-column", source=source.name, records=cells, column=key, message=message)
+        urgent = any(_could_fill(source, key, field) for field in open_fields[:MOST_FIELDS_TRIED])
+        yield Gap(kind="unused-column", source=source.name, records=cells, column=key, message=message, urgent=urgent)
 
 
 def _warned(source: Source, score: SourceScore) -> Iterator[Gap]:
@@ -144,4 +148,5 @@ def _warned(source: Source, score: SourceScore) -> Iterator[Gap]:
             field=warning.field,
             column=score.mapping.get(warning.field),
             message=f"{warning.kind}: {warning.message}",
+            urgent=warning.kind in WRONG_VALUES,
         )

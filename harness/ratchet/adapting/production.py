@@ -1,7 +1,8 @@
 """`run`: a delivery becomes canonical records, under the adapter's receipt, or nothing is written."""
 
+import glob
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from ratchet.adapters.drift import drifted
 from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapters.source import Source
 from ratchet.adapters.writing import writing
-from ratchet.config import is_url, load_config
-from ratchet.errors import DriftError, EvidenceError, InputError
+from ratchet.config import is_url, load_config, locate
+from ratchet.errors import DriftError, EvidenceError, InputError, SetupError
 from ratchet.files import sha256
 from ratchet.models import Frozen
 from ratchet.models.evaluation import SourceScore, Yield
@@ -30,6 +31,8 @@ class Run(Frozen):
     records: int
     incomplete: int
     """Records that lack a required field. They are written all the same."""
+    lacking: list[str]
+    """The required fields that they lack."""
     fields: dict[str, Yield]
     defused: int
     """CSV cells that got a leading apostrophe, because a spreadsheet would have run them."""
@@ -48,7 +51,7 @@ def run(
     catalog = Catalog(workspace.root, workspace.disk, load_config(workspace.disk), workspace.cache)
     catalog.config.source(name)
     source = catalog.source(name, workspace.disk, catalog.data(delivery) if delivery else None)
-    _require_apart(source, output, rejects)
+    _require_apart(catalog, source, [output, *filter(None, [rejects])])
     receipts = store.landed(store.committed(workspace.repo.head()))
     last = next(
         (one for one in reversed(receipts) if one.after and name in one.after.sources and _about(one, source)), None
@@ -69,12 +72,14 @@ def run(
     except DriftError as error:
         fix = f"ratchet fix {shlex.quote(name)}" + (f" --sample {shlex.quote(delivery)}" if delivery else "")
         raise DriftError(f"{error.cause} Nothing was written.", fix) from None
+    whole = {field: counts.produced == conversion.counts.records for field, counts in conversion.fields.items()}
     return Run(
         source=name,
         output=str(output),
         receipt=last.id if last and vouched else None,
         records=conversion.counts.records,
         incomplete=conversion.counts.incomplete,
+        lacking=[field for field, spec in source.schema.fields.items() if spec.required and not whole.get(field)],
         fields=conversion.fields,
         defused=writer.defused + (failures.defused if failures else 0),
     )
@@ -94,14 +99,15 @@ def _vouched(
         **{path: step.after for path, (step, _) in store.last_steps(receipts).items()},
     }
     for path in source.governed:
-        content = workspace.disk.read(path) or b""
-        # git may have given the checkout Windows line ends.
-        digests = {sha256(content), sha256(content.replace(b"\r\n", b"\n"))}
-        if expected.get(path, sha256(head.read(path) or b"")) not in digests:
+        if expected.get(path, sha256(head.read(path) or b"")) != sha256(workspace.disk.read(path) or b""):
             if unapproved:
                 return False
             since = "its last receipt" if path in expected else "the last commit"
-            way = f"fix {source.name} --worktree" if workspace.repo.uncommitted([path]) else "adopt --reason TEXT"
+            way = (
+                f"fix {shlex.quote(source.name)} --worktree"
+                if workspace.repo.uncommitted([path])
+                else "adopt --reason TEXT"
+            )
             raise EvidenceError(f"{path} differs from {since}.", f"ratchet {way}, or run it with --unapproved")
     return last is not None
 
@@ -129,9 +135,19 @@ def _require_fit(conversion: Conversion, approved: list[SourceScore], points: fl
         raise DriftError(f"The delivery has drifted: {'; '.join(falls)}.")
 
 
-def _require_apart(source: Source, output: Path, rejects: Path | None) -> None:
-    for path in filter(None, (output, rejects)):
-        if path.exists() and any(path.samefile(one.location) for one in source.data.files if not is_url(one.location)):
-            raise InputError(f"{path} is the partner's own file.", "write somewhere else")
-    if rejects and rejects.resolve() == output.resolve():
+def _require_apart(catalog: Catalog, source: Source, outputs: list[Path]) -> None:
+    """An output takes the place of whatever is there, and a partner's file is rarely in git."""
+    if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("--output and --rejects name the same file.", "give each its own")
+    locations = [glob.escape(file.location) for file in source.data.files]
+    for entry in catalog.config.sources.values():
+        with suppress(SetupError):
+            locations += [location := locate(entry.path, catalog.root), glob.escape(location)]
+    theirs = {Path(found).resolve() for one in locations if not is_url(one) for found in glob.glob(one, recursive=True)}  # noqa: PTH207
+    for path in map(Path.resolve, outputs):
+        if path in theirs or any(len(path.parts) == len(Path(one).parts) and path.match(one) for one in locations):
+            raise InputError(f"{path} is a partner's file, or would be read as one.", "write somewhere else")
+        if path.is_relative_to(catalog.root) and catalog.protection.write.match(
+            path.relative_to(catalog.root).as_posix()
+        ):
+            raise InputError(f"{path} is protected.", "write somewhere else")

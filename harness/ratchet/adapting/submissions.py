@@ -21,7 +21,7 @@ def from_file(path: Path) -> Proposal:
 
 def from_worktree(workspace: Workspace, name: str) -> Proposal:
     head, scope = workspace.repo.head(), grant(name)
-    changed = workspace.repo.uncommitted(["adapters", "tests/adapters"])
+    changed = workspace.repo.uncommitted(["adapters", "tests/adapters"], ignored=True)
     mine = [
         path
         for path in changed

@@ -9,7 +9,7 @@ from ratchet.adapters.catalog import Catalog, if_readable
 from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapting.bench import regime
 from ratchet.auditing import governed
-from ratchet.auditing.audit import History
+from ratchet.auditing.coverage import History
 from ratchet.auditing.past import Past
 from ratchet.config import CONFIG, load_config
 from ratchet.errors import InputError
@@ -82,18 +82,19 @@ def _receipt(workspace: Workspace, head: Tree, owner: Owner, steps: list[Step], 
         proposer=Effort(kind="person"),
         proposal=Proposal(edits=[]),
     )
-    findings = _findings(workspace, head, name, paths if track == "adapter" else [])
+    findings = _findings(workspace, head, name, steps if track == "adapter" else [])
     change = Change(attempt=attempt, base=head.commit, findings=findings)
     decision = decision.model_copy(update={"over_warnings": change.warnings})
     return issue(change, head, "adopted", decision).model_copy(update={"steps": steps})
 
 
-def _findings(workspace: Workspace, head: Tree, name: str, paths: list[str]) -> Findings:
-    """The files as they are, beside their last approved versions: the receipt shows what the hand edits did."""
+def _findings(workspace: Workspace, head: Tree, name: str, steps: list[Step]) -> Findings:
+    """The files as they are, beside those before the first hand edit: the receipt shows what the hand edits did."""
     receipts = store.committed(head)
-    last = {path: step.after for path, (step, _) in store.last_steps(receipts).items()}
+    first = {step.path: step.before for step in reversed(steps)}
+    paths = sorted(first)
     with Past.of(workspace, receipts, workspace.cache) as past:
-        old = {path: past.content(path, digest) if (digest := last.get(path)) else None for path in paths}
+        old = {path: past.content(path, digest) if (digest := first[path]) else None for path in paths}
     base = Recording(Overlay(head, old))
     now: Files = Overlay(base, {path: head.read(path) for path in paths})
     catalog = Catalog(workspace.root, base, load_config(head), workspace.cache)

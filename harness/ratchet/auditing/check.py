@@ -1,11 +1,12 @@
 """`check`: the working tree's adapters beside their last approved versions, or beside another commit's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.catalog import Catalog, if_readable
 from ratchet.adapters.cluster import Cluster
+from ratchet.adapters.drift import drifted
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate, require_columns
 from ratchet.adapters.schema import Schema
@@ -14,6 +15,7 @@ from ratchet.auditing import governed
 from ratchet.auditing.past import Past
 from ratchet.cache import Cache
 from ratchet.config import CONFIG, Config, load_config
+from ratchet.errors import InputError
 from ratchet.files import Files, Overlay, sha256
 from ratchet.judge import altered_fields, losses, regression
 from ratchet.models import Frozen
@@ -30,6 +32,8 @@ class Check(Frozen):
     status: str
     reasons: list[Reason]
     waived: list[Loss]
+    notes: list[str]
+    """Yield that has fallen since its approval, through the data or the schema and not through an adapter."""
     before: Evaluation
     after: Evaluation
 
@@ -81,7 +85,22 @@ def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Che
         if not reasons:
             for source in after.sources.values():
                 require_columns(source)
-    return Check(status="failed" if reasons else "passed", reasons=reasons, waived=waived, before=was, after=now)
+                if not source.records:
+                    raise InputError(f"{source.name} has no records, so nothing can be checked.", "fetch its file")
+        notes = [] if reasons or waived else list(_drifts(now, receipts, catalog.config.drift.points))
+    return Check(
+        status="failed" if reasons else "passed", reasons=reasons, waived=waived, notes=notes, before=was, after=now
+    )
+
+
+def _drifts(now: Evaluation, receipts: Sequence[Receipt], points: float) -> Iterator[str]:
+    last = {one.name: one.after.sources.get(one.name) for one in receipts if one.after and one.track == "adapter"}
+    for name, score in now.sources.items():
+        for field, share in drifted(
+            score.fields, score.records, [then] if (then := last.get(name)) else [], points
+        ).items():
+            produced = score.fields[field].produced / score.records
+            yield f"{name}: {field} is produced in {produced:.0%} of records against {share:.0%} approved: run stops."
 
 
 def approved(past: Past, receipts: Sequence[Receipt], otherwise: Files) -> Files:
@@ -138,7 +157,7 @@ def _unproven(base: Files, now: Files, earlier: Sequence[Receipt], fresh: Sequen
         start = digest(base, old.get(name, path))
         reached, standing = {start, digest(base, path)}, start
         for step in (step for one in fresh for step in one.steps if step.path == path):
-            if step.before in reached:
+            if step.before in reached or step.before is None:
                 reached.add(standing := step.after)
         if digest(now, path) != standing:
             message = f"{path} has changed without a receipt. Use ratchet prompt climb, or commit and ratchet adopt."

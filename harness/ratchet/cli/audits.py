@@ -100,7 +100,7 @@ def adopt(
     receipts, commit = adopt(workspace, source, answer(workspace, "command"), reason)
     lines = [f"Adopted {one.name} in commit {commit[:12]}, with receipt {one.id}." for one in receipts]
     lost = [loss for one in receipts if one.after for loss in losses(one.before, one.after, {})]
-    lines += [f"Since the last receipt, {regression(loss).message}" for loss in lost]
+    lines += [f"Since before the hand edits, {regression(loss).message}" for loss in lost]
     report({"commit": commit, "receipts": [one.id for one in receipts], "losses": lost}, lines, as_json)
 
 

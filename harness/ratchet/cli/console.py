@@ -1,11 +1,12 @@
 """All that is printed or asked goes through here."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -58,10 +59,19 @@ BAR = Bar()
 def say(lines: Iterable[str], *, aside: bool = False) -> None:
     """`aside` is for standard error."""
     BAR.hide()
-    stream = sys.stderr if aside else sys.stdout
+    stream: TextIO | None = sys.stderr if aside else sys.stdout
+    if stream is None:
+        return
     encoding = stream.encoding or "utf-8"
-    text = printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding)
-    print(text, file=stream, flush=True)
+    try:
+        print(
+            printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True
+        )
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader such as `head` has seen enough. That must not change the exit status, which is the verdict.
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def report(data: "BaseModel | dict[str, Any]", lines: Iterable[str], as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """The two questions that only a person answers."""
 
 import os
+import shlex
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -24,7 +25,7 @@ def scope_gate(workspace: "Workspace", target: "Target", yes: bool) -> "Agree":
 
     person = workspace.repo.identity()
     if unseen := workspace.uncommitted_policy():
-        say([f"A cycle uses the last commit, so it will not see your changes to {', '.join(unseen)}."], aside=True)
+        say([f"A cycle uses the last commit, so it will not see your changes to {', '.join(unseen[:5])}."], aside=True)
 
     def agree(gap: "Gap", scope: "Scope") -> Answer:
         say([*scope_screen(target.name, gap, scope, gate.replaced_by(workspace, target)), ""], aside=True)
@@ -60,12 +61,17 @@ def accept(
     how: Literal["terminal", "command"],
     as_json: bool,
 ) -> None:
-    from ratchet import gate, tracks
+    from ratchet import gate, pending, tracks
+    from ratchet.config import locate
 
+    sample = pending.choose(workspace, wanted).attempt.sample
     receipt, commit = gate.approve(workspace, wanted, tracks.examine, answer(workspace, how), waive, reason)
     lines = [f"Approved: {receipt.action} {receipt.name} is commit {commit[:12]}, with receipt {receipt.id}."]
     if receipt.action in ("onboard", "fix"):
-        lines.append(f"Next: ratchet run {receipt.name} --output {receipt.name}.jsonl")
+        delivery = [locate(sample, workspace.root)] if sample else []
+        lines.append(f"Next: ratchet run {shlex.join([receipt.name, *delivery, '--output', f'{receipt.name}.jsonl'])}")
+    if workspace.repo.detached:
+        say(["HEAD is detached, so this commit is on no branch. Keep it with: git switch -c NAME"], aside=True)
     report({"id": receipt.id, "status": receipt.status, "commit": commit}, lines, as_json)
 
 

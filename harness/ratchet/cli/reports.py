@@ -93,7 +93,7 @@ def log(
 
 @app.command()
 def show(
-    receipt: Annotated[str, typer.Argument(metavar="RECEIPT", help="The start of its id, or its path.")],
+    receipt: Annotated[str, typer.Argument(metavar="RECEIPT", help="The start of its id, its path, or its commit.")],
     as_json: Json = False,
 ) -> None:
     """Show one attempt in full.
@@ -107,7 +107,7 @@ def show(
     from ratchet.review.history import receipt_screen
 
     workspace = here()
-    found = store.find(store.every(workspace), receipt)
+    found = store.find(store.every(workspace), store.brought_by(workspace, receipt) or receipt)
     lookups = look_up(workspace, found)
     report({**dict(found), "traced_values": lookups}, receipt_screen(found, lookups), as_json)
 

@@ -100,4 +100,8 @@ class Gap(Frozen):
     """Goes into receipts, so it quotes no value."""
     shape: str | None = None
     examples: list[Example] = []
+    why: str = Field(default="", exclude_if=lambda why: not why)
+    """Why the first example fails. A function's own words can quote it, so a receipt keeps neither."""
     in_sample: bool = False
+    urgent: bool = Field(default=True, exclude=True)
+    """False for a doubt, and for what no change to the adapter is likely to mend."""

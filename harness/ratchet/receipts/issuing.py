@@ -27,7 +27,7 @@ def issue(change: Change, base: Files, status: Status, decision: Decision | None
         track=attempt.track,
         action=attempt.action,
         name=attempt.name,
-        gap=attempt.gap.model_copy(update={"examples": []}),
+        gap=attempt.gap.model_copy(update={"examples": [], "why": ""}),
         scope=attempt.scope,
         agreed=attempt.agreed,
         proposer=attempt.proposer,

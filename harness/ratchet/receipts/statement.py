@@ -76,6 +76,14 @@ class Receipt(Frozen):
     """Null where the judge refused, and no person was asked."""
 
     @property
+    def spent(self) -> Effort:
+        """With the calls to a prompt's model. Their budget counts the agent's tokens too."""
+        if self.prompt is None:
+            return self.proposer
+        spend = self.prompt.spend.model_dump(include={"input_tokens", "output_tokens", "cost_usd"}, exclude_none=True)
+        return self.proposer.model_copy(update=spend)
+
+    @property
     def landed(self) -> bool:
         return self.status in ("approved", "adopted")
 

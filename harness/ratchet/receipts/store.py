@@ -1,16 +1,18 @@
 """Where receipts are: committed in `receipts/`, or under `refs/ratchet/` until the next commit takes them along."""
 
+import json
 import re
 from collections.abc import Iterable
 
 from pydantic import ValidationError
 
 from ratchet.errors import InputError
-from ratchet.files import Files
+from ratchet.files import Files, sha256
+from ratchet.git import Tree, diffs
 from ratchet.receipts.statement import Receipt, Statement, Step, subjects
 from ratchet.workspace import Workspace
 
-RECEIPT_PATH = re.compile(r"receipts/(?P<ledger>ledger/)?[^/]+\.json")
+RECEIPT_PATH = re.compile(r"receipts/((?P<ledger>ledger/)[^/]+|[0-9a-f]{12})\.json")
 """A receipt, or an entry of the ledger of looks. No commit may alter either."""
 
 
@@ -29,9 +31,8 @@ def read_receipt(data: bytes, path: str) -> Receipt:
             "upgrade Ratchet, or see ratchet audit for the commit that altered it",
         ) from None
     receipt = found.predicate
-    if path != receipt_path(receipt.id) or {one.name: one.digest.get("sha256") for one in found.subject} != subjects(
-        receipt
-    ):
+    named = {one.name: one.digest.get("sha256") for one in found.subject}
+    if path != receipt_path(receipt.id) or named != subjects(receipt):
         raise InputError(f"The name or the subjects of {path} do not match its content.", "see ratchet audit")
     return receipt
 
@@ -74,6 +75,33 @@ def find(receipts: Iterable[Receipt], wanted: str) -> Receipt:
         cause = f"Several receipts start with {wanted!r}." if found else f"There is no receipt {wanted!r}."
         raise InputError(cause, "take an id from ratchet log")
     return found[0]
+
+
+def brought_by(workspace: Workspace, revision: str) -> str | None:
+    """The receipt with which a commit landed. None where `revision` is no commit, or is a receipt too."""
+    commit = workspace.repo.resolve(revision)
+    if commit is None or any(one.id.startswith(revision) for one in every(workspace)):
+        return None
+    added = {touch.path for diff in diffs(workspace.repo, [f"{commit}^!"]) for touch in diff.touches if not touch.old}
+    found = [one.id for one in landed(committed(Tree(workspace.repo, commit))) if receipt_path(one.id) in added]
+    if len(found) != 1:
+        brings = f"the receipts {', '.join(found)}" if found else "no receipt of a change that landed"
+        raise InputError(f"Commit {commit[:12]} brings {brings}.", "ratchet show RECEIPT" if found else "ratchet audit")
+    return found[0]
+
+
+def is_hand_edited(head: Tree, path: str) -> bool:
+    """Whether a file has had a receipt, and none that landed gives it as it is. It reads only those that could."""
+
+    def mentioning(text: str) -> list[Receipt]:
+        found = head.repo.attempt("grep", "-lzF", "-e", text, head.commit, "--", "receipts") or ""
+        paths = filter(RECEIPT_PATH.fullmatch, (name.partition(":")[2] for name in found.split("\0")))
+        return landed(read_receipt(head.read(one) or b"", one) for one in paths if "ledger/" not in one)
+
+    digest = sha256(head.read(path) or b"")
+    if any(step.after == digest for one in mentioning(f'"after": "{digest}"') for step in one.steps):
+        return False
+    return bool(mentioning(f'"path": {json.dumps(path)}'))
 
 
 def landed(receipts: Iterable[Receipt]) -> list[Receipt]:

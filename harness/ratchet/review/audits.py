@@ -23,6 +23,7 @@ def audit_screen(audit: "Audit") -> list[str]:
         lines.append(f"{one.commit[:12]}  {one.status:<9}  {inline(one.subject)}")
         receipts = f"; receipt {', '.join(one.receipts)}" if one.receipts else ""
         lines += wrapped(f"{', '.join(one.files)}{receipts}", INDENT)
+        lines += [line for detail in one.details for line in wrapped(detail, INDENT)]
         lines += wrapped(f"{one.author}; signature: {one.signature}", INDENT)
     if audit.policy:
         lines += ["", "Changes to policy, which are a person's to make:"]
@@ -31,6 +32,10 @@ def audit_screen(audit: "Audit") -> list[str]:
     lines += ["", _summary((one.status for one in audit.commits), "No commit touches a governed file.")]
     if any(one.status == "uncovered" for one in audit.commits):
         lines.append("Next: read each uncovered commit, then ratchet adopt --reason TEXT")
+    for one in [one for one in audit.commits if one.status == "tampered"][:1]:
+        lines.append(
+            f"Nothing adopts tampering. Once it is explained, audit from there: ratchet audit {one.commit[:12]}.."
+        )
     return lines
 
 
@@ -69,8 +74,12 @@ def _moved(check: "Check") -> Iterator[list[str]]:
 def _verdict(check: "Check") -> Iterator[str]:
     yield from (f"Waived by a receipt: {regression(loss).message}" for loss in check.waived)
     yield from (f"Fails, {reason.code}: {reason.message}" for reason in check.reasons)
+    yield from check.notes
+    if any(reason.code == "regression" and reason.field for reason in check.reasons):
+        yield "To give ground back on purpose, take the edit out and make it with ratchet fix --allow-loss."
     if not check.reasons:
-        yield f"No ground is lost without a waiver in {', '.join(check.after.sources) or 'any source'}."
+        scored = f"No ground is lost without a waiver in {', '.join(check.after.sources)}"
+        yield f"{scored if check.after.sources else 'There is no source to score'}. The check passes."
 
 
 def _escaped(text: str) -> str:

@@ -24,7 +24,7 @@ def scope_screen(name: str, gap: Gap, scope: Scope, replaces: Change | None) -> 
         ("May lose", ", ".join(scope.allow_loss)),
         *(("Sends", line) for line in scope.sends or ["nothing; no data leaves this machine"]),
         ("Budget", scope.budget or ""),
-        ("Replaces", f"the pending change {replaces.attempt.id}" if replaces else ""),
+        ("Replaces", f"the pending change {replaces.attempt.id}, if this one passes" if replaces else ""),
     ]
     return [f"Scope for {name}", *(line for label, text in rows if text for line in wrapped(text, f"  {label:<12}"))]
 
@@ -38,10 +38,10 @@ def change_screen(change: Change) -> list[str]:
             f"{change.status.capitalize()} change {attempt.id}: {attempt.action} {attempt.name}{size}",
             *wrapped(attempt.gap.message, "Gap       "),
             *wrapped(attempt.proposer.describe(), "Proposer  "),
-            *(part for line in attempt.proposal.summary.splitlines() for part in wrapped(line, "  | ", "  |   ")),
         ],
         warning_section(findings.prompt) if findings.prompt else [],
         findings.diff.split("\n") if findings.diff else [],
+        [part for line in attempt.proposal.summary.splitlines() for part in wrapped(line, "| ", "|   ")],
         *(evidence_sections(findings.prompt) if findings.prompt else []),
         list(_fields(findings)),
         list(_scores(findings)),
@@ -110,16 +110,15 @@ def _scores(findings: Findings) -> Iterator[str]:
 
 def _warnings(findings: Findings) -> Iterator[str]:
     before, after = findings.before, findings.after or Evaluation()
-    for name in findings.affected:
-        old = before.sources[name].warnings if name in before.sources else []
-        for label, scores in ((name, after.sources), (f"{name} (sample)", after.samples)):
-            yield from warning_lines(label, scores[name].warnings if name in scores else [])
-        standing = {(one.field, one.kind) for one in after.sources[name].warnings} if name in after.sources else None
-        if gone := [
-            f"{one.kind} on {one.field}"
-            for one in old
-            if standing is not None and (one.field, one.kind) not in standing
-        ]:
+    for name, score in after.sources.items():
+        was = {(one.field, one.kind) for one in before.sources[name].warnings} if name in before.sources else set()
+        now = {(one.field, one.kind) for one in score.warnings}
+        # A disagreement has two sides, so a change can raise or settle a warning on a source that it leaves alone.
+        shown = [one for one in score.warnings if name in findings.affected or (one.field, one.kind) not in was]
+        yield from warning_lines(name, shown)
+        further = after.samples[name].warnings if name in after.samples else []
+        yield from warning_lines(f"{name} (sample)", [one for one in further if (one.field, one.kind) not in now])
+        if gone := sorted(f"{kind} on {name}.{field}" for field, kind in was - now):
             yield from wrapped(", ".join(gone), "Warnings removed: ", "  ")
 
 
@@ -133,6 +132,8 @@ def _verdict(change: Change) -> Iterator[str]:
         yield f"Nothing has changed. The attempt is on record: ratchet show {change.attempt.id}"
         for reason in [reason for reason in findings.reasons if reason.code == "regression" and adapter][:1]:
             yield f"If that loss is right, add --allow-loss '{reason.source}.{reason.field or '*'}'."
+        if adapter and not findings.diff and findings.reasons[0].code == "no-progress":
+            yield "Say what to change with --map or --set, or ask an agent with --proposer claude."
         return
     for loss in findings.losses:
         yield from wrapped(regression(loss).message, "Gives ground back: ", "  ")

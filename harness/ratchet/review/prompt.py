@@ -27,7 +27,7 @@ def evidence_sections(evidence: PromptEvidence) -> list[list[str]]:
         sections += [_slices(metric, f"{kind} ({name})", one) for kind, one in _breakdowns(side)]
     sections += [list(_confusion(name, side)) for name, side in list(sides.items())[:1]]
     sections += [list(_examples(*shown)) for shown in (("Mended", evidence.mended), ("Broken", evidence.broken))]
-    sealed = "; the look is not counted in" * bool(evidence.look and not proof)
+    sealed = ". That leaves out the look, which is sealed" * bool(evidence.look and not proof)
     return [*sections, list(_candidates(evidence)), wrapped(spent(evidence.spend) + sealed, "Spent     ")]
 
 

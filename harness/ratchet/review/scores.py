@@ -1,5 +1,7 @@
 """Evaluations and gaps, for a terminal."""
 
+import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ from ratchet.review.text import count, figure, table, value, wrapped
 if TYPE_CHECKING:
     from ratchet.adapting.production import Run
 
-MOST_GAPS = 30
+MOST_GAPS, MOST_OF_A_KIND = 30, 3
 
 
 def evaluation_screen(evaluation: Evaluation) -> list[str]:
@@ -34,7 +36,7 @@ def run_screen(run: "Run") -> list[str]:
     under = f"under receipt {run.receipt}" if run.receipt else "with an adapter that no receipt covers"
     lines = [f"Wrote {count(run.records, 'record')} to {run.output}, {under}.", *yield_table(run.fields, {})]
     if run.incomplete:
-        lines.append(f"Records that lack a required field: {run.incomplete:,}.")
+        lines += wrapped(f"Records that lack a required field ({', '.join(run.lacking)}): {run.incomplete:,}.")
     if run.defused:
         lines.append(f"{count(run.defused, 'cell')} got a leading ' so that no spreadsheet runs it as a formula.")
     return lines
@@ -55,11 +57,14 @@ def warning_lines(source: str, warnings: Sequence[Caution]) -> Iterator[str]:
 
 def gaps_screen(gaps: Sequence[Gap]) -> list[str]:
     if not gaps:
-        return ["No gaps: every required field is filled, no value fails and every column is used."]
-    lines = [f"{'records':>10}  gap"]
-    for gap in gaps[:MOST_GAPS]:
-        shown = f" For example: {', '.join(value(one.value) for one in gap.examples[:3])}." if gap.examples else ""
+        return ["No source has a gap."]
+    lines, seen, listed = [f"{'records':>10}  gap"], Counter[object](), []
+    for gap in gaps:
+        seen[kin := (gap.source, gap.kind, gap.field)] += 1
+        listed += [gap] * (seen[kin] <= MOST_OF_A_KIND)
+    for gap in (listed := listed[:MOST_GAPS]):
+        shown = "".join(f" {value(one.value)} {gap.why}." for one in gap.examples[:1])
         lines += wrapped(f"{gap.source}: {gap.message}{shown}", f"{gap.records:>10,}  ")
-    if len(gaps) > MOST_GAPS:
-        lines.append(f"{len(gaps) - MOST_GAPS:,} more; --json lists them all.")
-    return lines + [f"\nNext: ratchet fix {gap.source}" for gap in gaps[:1] if gap.kind != "no-column"]
+    if len(gaps) > len(listed):
+        lines.append(f"{len(gaps) - len(listed):,} more; --json lists them all.")
+    return lines + [f"\nNext: ratchet fix {shlex.quote(gap.source)}" for gap in gaps[:1] if gap.urgent]

@@ -23,6 +23,10 @@ write = []
 """
 
 
+ATTRIBUTES = ".gitattributes"
+UNION_MERGE = f"# Two branches that each add a source both add it at the end.\n/{CONFIG} merge=union\n"
+
+
 class Written(Frozen):
     committed: list[str]
     uncommitted: list[str] = []
@@ -41,6 +45,9 @@ def init(root: Path, schema: Path | None) -> Written:
     repo.identity()
     if repo.attempt("rev-parse", "--git-dir") is None:
         repo.run("init", "--quiet", f"--initial-branch={repo.attempt('config', 'init.defaultBranch') or 'main'}")
+    attributes = Workspace(root).disk.read(ATTRIBUTES) or b""
+    if not (root / ATTRIBUTES).is_symlink() and not repo.uncommitted([ATTRIBUTES], ignored=True):
+        files[ATTRIBUTES] = attributes + b"\n" * (attributes[-1:] not in (b"", b"\n")) + UNION_MERGE.encode()
     return _install(Workspace(root), files, "Make this a Ratchet workspace\n")
 
 
