@@ -128,3 +128,26 @@ def test_a_header_that_looks_like_toml_stays_text(partners):
     partners.write("shop", [header, "other"], ["x", "y"])
     partners.propose("shop", pins={header: ["note"]})
     assert partners.source("shop").values["note"].to_list() == ["x"]
+
+
+def test_another_column_of_dates_settles_their_order(partners):
+    partners.use_schema(dict.fromkeys(["ordered", "shipped"], TEXT | {"format": "date"}))
+    partners.write("shop", ["Ordered", "Shipped"], ["03/04/2024", "03/15/2024"])
+    assert "taken to be written like Shipped" in partners.propose("shop").summary
+    assert partners.source("shop").adapter.fields["ordered"].formats == ["%m/%d/%Y"]
+
+
+def test_a_wide_file_is_matched_by_name_and_a_namesake_that_is_left_out_is_explained(partners):
+    names = [first + second for first in "bcdfghjk" for second in "aeiouy"]
+    partners.use_schema(dict.fromkeys(names, WHOLE))
+    partners.write("wide", [name.upper() for name in names], ["", "many", *range(len(names) - 2)])
+    summary = partners.propose("wide").summary
+    assert partners.source("wide").mapping == {name: name.upper() for name in names[2:]}
+    assert "BA is blank throughout" in summary
+    assert "BE has its name, but no value that it can take" in summary
+
+
+def test_a_header_alone_is_not_blamed_on_the_columns(partners):
+    partners.write("shop", FIELDS)
+    with pytest.raises(InputError, match="no records"):
+        partners.propose("shop")

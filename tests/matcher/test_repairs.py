@@ -96,7 +96,9 @@ def test_wishes_are_all_that_is_done(partners):
 
 def test_a_sound_adapter_is_left_alone(partners):
     partners.onboard("acme")
-    assert partners.propose("acme").edits == []
+    proposal = partners.propose("acme")
+    assert proposal.edits == []
+    assert "can close no gap" in proposal.summary
 
 
 def test_a_gap_that_needs_an_answer_does_not_hold_up_the_next(partners):
@@ -126,3 +128,18 @@ def test_an_adapter_in_any_style_of_toml_can_be_edited(partners, text):
     assert partners.source("acme").mapping == {"name": "name", "span": "span"}
     assert failures(partners, "acme") == 0
     assert "# kept" in partners.adapter_file("acme").read_text()
+
+
+def test_one_stated_unit_outweighs_sources_that_only_agree(partners):
+    for name in ("first", "second", "third"):
+        partners.onboard(name, span=lambda record: round(record["span"] / 0.3048))
+    partners.propose("first", settings={"span": {"unit": "ft"}})
+    partners.propose("second", only="span")
+    assert partners.source("second").adapter.fields["span"].unit == "ft"
+
+
+def test_a_null_token_joins_the_others_and_a_list_replaces_them(partners):
+    partners.deliver("acme", span=lambda record: "n/a" if record["cost"] % 5 == 0 else record["span"])
+    for typed, nulls in [("0", ["n/a", "0"]), ("-1", ["n/a", "0", "-1"]), ('["?"]', ["?"])]:
+        partners.propose("acme", settings={"span": {"nulls": typed}})
+        assert partners.source("acme").adapter.fields["span"].nulls == nulls

@@ -1,7 +1,7 @@
 """Choosing a rule from the evidence of a column. What is chosen is pinned, so no later delivery is guessed at."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,8 +38,12 @@ def fit(
     settled: Mapping[str, str] = {},
     *,
     typed: bool = False,
+    beside: Collection[str] = (),
 ) -> Fit | None:
-    """The best rule for this column into this field, or None where no normalizer serves the field's type."""
+    """The best rule for this column into this field, or None where no normalizer serves the field's type.
+
+    `beside` has the cells of the file's other columns of this kind, which may settle a doubt.
+    """
     if field.kind not in NORMALIZERS:
         return None
     counts = _distinct(cells)
@@ -47,11 +51,11 @@ def fit(
     if normalizer == "year" and not dates.are_years(counts):
         normalizer = "integer"
     rule = settle(Rule(column=header, normalizer=normalizer), field.name, settled)
-    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed)
+    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed, beside=beside)
     choice = _choose(evidence, rule.normalizer)
     options = choice.options | {"nulls": null_tokens(counts, rule, field, files)}
-    if options := {key: value for key, value in options.items() if value not in ([], None) and key not in settled}:
-        rule = rule.changed(**options)
+    if options := {key: value for key, value in options.items() if value not in ([], {}, None)}:
+        rule = as_set(rule.changed(**options), field.name, settled)
     if choice.hopeless and not settled:
         tokens = Counter({cell: count for cell, count in counts.items() if cell not in evidence.counts})
         found = _counted(rule, tokens, field, files, choice.problem)
@@ -69,7 +73,7 @@ def repair(
     typed: bool = False,
 ) -> Fit:
     """`rule`, extended so that fewer cells fail and none that produced changes its value."""
-    rule, counts = settle(rule, field.name, settled), _distinct(cells)
+    rule, counts = as_set(rule, field.name, settled), _distinct(cells)
     distinct = pl.Series(list(counts), dtype=pl.String)
 
     def convert(candidate: Rule) -> pl.DataFrame:
@@ -94,6 +98,15 @@ def repair(
         if (after["state"] == FAILED).sum() < len(failing) and after.filter(kept).equals(before.filter(kept)):
             rule, before, failing = candidate, after, distinct.filter(after["state"] == FAILED).to_list()
     return _counted(rule, counts, field, files, choice.problem)
+
+
+def as_set(rule: Rule, field: str, settled: Mapping[str, str]) -> Rule:
+    """`rule` under `--set`. A list of null tokens replaces the rule's, and a single one joins them."""
+    if not settled:
+        return rule
+    changed = settle(rule, field, settled)
+    single = changed.nulls == [settled.get("nulls")]
+    return changed.changed(nulls=list(dict.fromkeys([*rule.nulls, *changed.nulls]))) if single else changed
 
 
 def _distinct(cells: pl.Series) -> Counter[str]:
@@ -136,6 +149,10 @@ def _choose(evidence: Evidence, normalizer: str) -> Choice:
 
 
 def _list(evidence: Evidence) -> Choice:
+    if not evidence.rule.extract and (unwrapping := texts.unwrapping(evidence)):
+        rule = evidence.rule.changed(**unwrapping)
+        inner = _list(replace(evidence, rule=rule, counts=_readable(Counter(evidence.counts), rule)))
+        return Choice(unwrapping).joined(inner)
     separator = texts.separator(evidence) if evidence.rule.separator is None else evidence.rule.separator
     choice, items = Choice(), evidence.field.items
     if items.kind != "text" or "pattern" in items.spec:
@@ -169,6 +186,7 @@ _CHOOSERS: dict[str, Callable[[Evidence], Choice]] = {
     "country": names.country,
     "language": names.language,
     "enum": names.enum,
+    "boolean": texts.boolean,
     "url": texts.url,
     "list": _list,
 }

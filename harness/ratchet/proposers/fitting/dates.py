@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 
 from ratchet.adapters.normalizers.formats import months, parser
@@ -21,6 +22,7 @@ _RANGES = {
     "epoch_ms": (3.2e11, 3e12),
     "epoch_us": (3.2e14, 3e15),
 }
+_EPOCHS = ("epoch", "epoch_ms", "epoch_us")
 _NUMBER = re.compile(r"[0-9]{1,19}(?:\.[0-9]+)?")
 _PAST = {"birth", "born", "dob", "birthday", "birthdate", "founded", "established", "past"}
 _parser = cache(parser)
@@ -92,7 +94,8 @@ def _working(by_cell: Mapping[str, str], locales: tuple[str, ...]) -> list[str]:
             # Without a day there is little to check, and "Mar 4711" is a part number.
             if moment and ("%d" in written or "%" not in written or 1000 <= moment.year < 2200):
                 working.add(written)
-    return sorted(working, key=lambda written: (-counts[written], written))
+    # Milliseconds overflow as seconds, but seconds pass for milliseconds, so the coarser epoch has to come first.
+    return sorted(working, key=lambda written: (written if written in _EPOCHS else "", -counts[written], written))
 
 
 def _any_naive(by_cell: Mapping[str, str], locales: tuple[str, ...]) -> bool:
@@ -128,9 +131,19 @@ def _order(evidence: Evidence, family: Shapes) -> tuple[list[str], str]:
     rivals = [other] * tied + [YEAR_FIRST] * (spans.get(YEAR_FIRST, spans[best]) < spans[best])
     if not rivals:
         return [best], ""
+    if (beside := _order_beside(evidence, family[sample].family)) in (best, *rivals):
+        return [beside], ""
     sample = next((cell for cell in read[best] if read[best][cell] != read[rivals[0]].get(cell)), sample)
     ways = " or ".join(f"{read[order][sample]} ({order})" for order in (best, *rivals) if sample in read[order])
     return [best, *rivals], f"is ambiguous: {sample!r} is {ways}, and no cell shows which"
+
+
+def _order_beside(evidence: Evidence, separator: str) -> str:
+    """The order that the file's other dates with this separator leave in no doubt, if any."""
+    shapes = ((cell, shape_of(cell)) for cell in evidence.beside)
+    family = {cell: shape for cell, shape in shapes if shape and shape.family == separator and "" not in shape.formats}
+    orders, cause = _order(replace(evidence, beside=()), family) if family else ([], "")
+    return orders[0] if orders and not cause else ""
 
 
 def _known_order(evidence: Evidence, separator: str) -> str | None:
@@ -148,10 +161,10 @@ def _known_order(evidence: Evidence, separator: str) -> str | None:
 def _counted(evidence: Evidence, cells: list[str]) -> dict[str, str]:
     """Bare numbers as years, serials or epochs, where nearly all of them fall in one of the ranges."""
     numbers = {cell: float(cell) for cell in cells if _NUMBER.fullmatch(cell)}
-    for written, (low, high) in _RANGES.items():
-        inside = [cell for cell, number in numbers.items() if low <= number < high]
-        if inside and len(inside) >= len(numbers) * 0.9 and (written != "%Y" or evidence.field.kind == "date"):
-            return dict.fromkeys(inside, written)
+    for group in (["%Y"] * (evidence.field.kind == "date"), ["excel"], _EPOCHS):
+        inside = {cell: one for one in group for cell, n in numbers.items() if _RANGES[one][0] <= n < _RANGES[one][1]}
+        if inside and len(inside) >= len(numbers) * 0.9:
+            return inside
     return {}
 
 

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from dataclasses import field as default
 from typing import Any
@@ -35,6 +35,7 @@ class Evidence:
     files: Files
     typed: bool
     approved: bool = False  # the rule has been in use, so even its defaults are pinned
+    beside: Collection[str] = ()  # the cells of the file's other columns of this kind
 
     @property
     def field_words(self) -> set[str]:

@@ -1,7 +1,7 @@
 """The date formats that a cell could be in, going by its shape alone."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ratchet.adapters.normalizers.formats import OFFSET
@@ -11,6 +11,7 @@ DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
 _NINES = str.maketrans("0123456789０１２３４５６７８９", "9" * 20)
 _ISO = re.compile(rf"9999-99-99[T ]99:99(?::99(?:[.,]9{{1,9}})?)?(?: ?{OFFSET})?")
 _CLOCK = re.compile(rf"(?<!9)99?:99(:99(?:[.,]9+)?)?(\s*[ap]\.?m\.?)?(\s*{OFFSET}(?!9))?", re.IGNORECASE)
+_ZONE_NAME = re.compile(r"(.*:99 \w*[+-]9999)( \([A-Za-z ]+\))")
 _TOKEN = re.compile(r"(9+)(?:st|nd|rd|th|er|º)?|([^\W\d_]+)\.?|(\s+|.)", re.DOTALL)
 _WEEKDAYS = {"mon", "tue", "tues", "wed", "thu", "thur", "thurs", "fri", "sat", "sun"}
 _WEEKDAYS |= {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
@@ -26,7 +27,7 @@ class Shape:
 
 
 def shape_of(cell: str) -> Shape | None:
-    return _shape(cell.translate(_NINES)) if 4 <= len(cell) <= 60 else None
+    return _shape(cell.translate(_NINES)) if 4 <= len(cell) <= 90 else None
 
 
 @lru_cache(maxsize=16_384)
@@ -37,6 +38,9 @@ def _shape(nines: str) -> Shape | None:
         return Shape({"": _PACKED.get(nines, "iso")})
     if nines == "9" * 8:
         return Shape({YEAR_FIRST: "%Y%m%d", DAY_FIRST: "%d%m%Y", MONTH_FIRST: "%m%d%Y"}, "packed")
+    # JavaScript names the zone after its offset.
+    if (named := _ZONE_NAME.fullmatch(nines)) and (shape := _shape(named[1])):
+        return replace(shape, formats={order: written + named[2] for order, written in shape.formats.items()})
     clock = _CLOCK.search(nines)
     template, widths, names = "", [], []
     for digits, word, mark in _TOKEN.findall(nines.replace(clock[0], "\0", 1) if clock else nines):
@@ -48,7 +52,7 @@ def _shape(nines: str) -> Shape | None:
         elif word:
             template += "%a" if word.lower() in _WEEKDAYS else "%b"
             names += [] if word.lower() in _WEEKDAYS else [word]
-        elif mark.isspace() or mark in "-/.,'\0":
+        elif mark.isspace() or mark in "-/.,'\0" or (mark == ":" and clock):
             template += " " if mark.isspace() else mark
         else:
             return None

@@ -25,6 +25,8 @@ def propose(brief: Brief) -> Proposal:
 
 def _onboard(brief: Brief) -> Draft:
     draft = Draft(brief, Adapter(read=detect(brief.data.paths[0], brief.wishes.read)))
+    if not draft.source.records:
+        raise InputError(f"{brief.data.paths[0].name} has a header but no records.", "onboard a delivery that has some")
     grant(draft)
     draft.fill(draft.unmapped, draft.unused)
     if not draft.rules:

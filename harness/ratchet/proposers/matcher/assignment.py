@@ -13,7 +13,7 @@ from ratchet.adapters.agreement.profiles import likeness, spread
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.engine import Converter
-from ratchet.proposers.fitting import fit
+from ratchet.proposers.fitting import Fit, fit
 from ratchet.proposers.matcher.evidence import (
     Candidate,
     Precedent,
@@ -103,8 +103,14 @@ class Matcher:
 
     def assign(self, fields: Sequence[str], columns: Sequence[str]) -> dict[str, Pair]:
         """By field. A field is left out where no free column is more likely right than wrong."""
+        filled = [key for key in columns if self.columns[key].cells.text.count()]
+        most = max(SHORTEST_LIST, MOST_PAIRS // max(1, len(fields)))
         for field in fields:
-            shortlist = self._shortlist(field, columns, max(SHORTEST_LIST, MOST_PAIRS // len(fields)))
+            namesakes = [key for key in filled if same(self.columns[key].header, field)] if len(filled) > most else []
+            if len(namesakes) == 1:
+                self._pairs[field] = {key: pair for key in namesakes if (pair := self._by_name(field, key))}
+                continue
+            shortlist = namesakes or self._shortlist(field, filled, most)
             self._pairs[field] = {key: self._hoped(field, key) for key in shortlist}
             self._settle(field)
         while True:
@@ -142,8 +148,7 @@ class Matcher:
         """The signs once the field's normalizer has run on the column; none if it produces next to nothing."""
         column, spec, files = self.columns[key], self.target(field).field, self.source.files
         cells = spread(column.cells.text.drop_nulls(), TRIAL_CELLS)
-        trial = fit(column.header or key, cells, spec, files, self.settings.get(field, {}), typed=self.source.typed)
-        if trial is None or not (trial.produced or trial.problem):
+        if not (trial := self._fit(field, key, cells)):
             return []
         if not trial.produced:
             # Only the partner can say how to read it. If the column wins all the same, they will be asked.
@@ -156,6 +161,20 @@ class Matcher:
         # Text compares by overlap, which takes every value. The other normalizers are slower, and need only some.
         cells = column.cells.series if spec.kind == "text" else self._thinned(column.cells)
         return self._signs(field, key, Values(converter.convert(cells)["value"]), works)
+
+    def _by_name(self, field: str, key: str) -> Pair | None:
+        """A pair with no rival. Weighing its values would take most of the time on a wide file, and decide nothing."""
+        column = self.columns[key]
+        if not self._fit(field, key, spread(column.cells.text.drop_nulls(), TRIAL_CELLS)):
+            return None
+        return Pair(field, key, header_signs(column, self.target(field), self._vocabulary), tried=True)
+
+    def _fit(self, field: str, key: str, cells: pl.Series) -> Fit | None:
+        """None unless it produces a value, or has a question to put."""
+        source, header = self.source, self.columns[key].header or key
+        spec, settings = source.schema.fields[field], self.settings.get(field, {})
+        trial = fit(header, cells, spec, source.files, settings, typed=source.typed)
+        return trial if trial and (trial.produced or trial.problem) else None
 
     def _thinned(self, cells: Values) -> pl.Series:
         """Blank but for the linked records and an even spread of the others."""
@@ -178,12 +197,9 @@ class Matcher:
         signs = [Sign("prior", 1), Sign("crowd", crowd), *header_signs(column, target, self._vocabulary)]
         return signs + value_signs(column, values, works, target)
 
-    def _shortlist(self, field: str, columns: Sequence[str], most: int) -> list[str]:
-        filled = [key for key in columns if self.columns[key].cells.profile.count]
+    def _shortlist(self, field: str, filled: list[str], most: int) -> list[str]:
         if len(filled) <= most:
             return filled
-        if namesakes := [key for key in filled if same(self.columns[key].header, field)]:
-            return namesakes
         target = self.target(field)
         reference = target.precedents[0].values if target.precedents else target.examples
 

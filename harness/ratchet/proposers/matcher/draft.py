@@ -1,8 +1,9 @@
 """An adapter in the making, with a line of reasons for each step."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from statistics import median
 
 import polars as pl
@@ -18,9 +19,13 @@ from ratchet.adapters.source import Source
 from ratchet.errors import InputError
 from ratchet.proposers.brief import Brief
 from ratchet.proposers.fitting import Fit, fit
+from ratchet.proposers.fitting.marks import rounding
 from ratchet.proposers.matcher.assignment import Matcher, Pair
+from ratchet.proposers.matcher.headers import same
 
 SURE = 1.0
+KINDRED = ({"date", "datetime"}, {"integer", "number"})
+"""Kinds of field that one file writes in one way."""
 
 
 class Draft:
@@ -70,7 +75,7 @@ class Draft:
         rule = self.source.adapter.fields.get(field)
         if "unit" not in settings or (rule and rule.to_unit) or not (to_unit := stated_unit(spec)):
             return settings
-        return {"to_unit": to_unit, **({"decimals": "0"} if spec.kind == "integer" else {}), **settings}
+        return {"to_unit": to_unit, **{key: str(value) for key, value in rounding(spec).items()}, **settings}
 
     def fill(self, fields: Sequence[str], columns: Sequence[str]) -> None:
         """Maps those of `fields` that one of `columns` suits."""
@@ -80,28 +85,51 @@ class Draft:
         open_fields = [field for field in self.brief.schema.fields if field in fields or field not in self.rules]
         pairs = {field: pair for field, pair in self.matcher.assign(open_fields, columns).items() if field in fields}
         self.place(list(pairs.values()))
-        for field in fields:
-            if field not in pairs:
-                near = self.matcher.runner_up(field, None)
-                why = f"{near.column} comes nearest, with {near.score:.1f}" if near else "no column suits it"
-                self.notes.append(f"{field} is left unmapped: {why}.")
+        takers = {pair.column: field for field, pair in pairs.items()}
+        for field in (field for field in fields if field not in pairs):
+            self.notes.append(f"{field} is left unmapped: {self._why_unmapped(field, columns, takers)}.")
+
+    def _why_unmapped(self, field: str, columns: Sequence[str], takers: Mapping[str, str]) -> str:
+        if key := next((key for key in columns if same(key, field) and key not in takers), None):
+            if not self.matcher.columns[key].cells.text.count():
+                return f"{key} is blank throughout, and will not be read even if a later delivery fills it"
+            return f"{key} has its name, but no value that it can take. --map {shlex.quote(f'{key}={field}')} shows why"
+        if not (near := self.matcher.runner_up(field, None)):
+            return "no column suits it"
+        taken = f", and went to {takers[near.column]}" if near.column in takers else ""
+        return f"{near.column} comes nearest, with {near.score:.1f}{taken}"
 
     def place(self, pairs: Sequence[Pair]) -> None:
         whole = self.source.whole([pair.column for pair in pairs]) if pairs else {}
         for pair in pairs:
-            self.map(pair.field, pair.column, whole[pair.column])
+            self.map(pair.field, pair.column, whole[pair.column], {one.field: one.column for one in pairs})
             rival = self.matcher.runner_up(pair.field, pair.column)
             second = f"runner-up {rival.column}, {rival.score:.1f}" if rival else "no runner-up"
             why = pair.reasons if pair.score >= SURE else f"a guess; {pair.reasons}"
             self.notes.append(f"{pair.field} <- {pair.column}: {why} (score {pair.score:.1f}; {second}).")
             self.rescale(pair.field)
 
-    def map(self, field: str, key: str, cells: pl.Series) -> None:
+    def map(self, field: str, key: str, cells: pl.Series, along: Mapping[str, str]) -> None:
+        """`along` has the columns of the fields that are being mapped with this one."""
         spec, name = self.brief.schema.fields[field], self.name_of(self.source, key)
-        fitted = fit(name, cells, spec, self.brief.files, self.settings(field), typed=self.source.typed)
+        fitting = partial(fit, name, cells, spec, self.brief.files, self.settings(field), typed=self.source.typed)
+        if (fitted := fitting()) and fitted.problem and (siblings := self._siblings(field, along)):
+            fitted = fitting(
+                beside=pl.concat(self.source.sample.select(siblings)).drop_nulls().unique().sort().to_list()
+            )
+            self.notes.append(
+                f"{field}: {key} reads in two ways, and is taken to be written like {', '.join(siblings)}."
+            )
         if fitted is None:
             raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")
         self.adopt(field, fitted)
+
+    def _siblings(self, field: str, along: Mapping[str, str]) -> list[str]:
+        fields = self.brief.schema.fields
+        held = {name: keys[0] for name in self.source.adapter.fields if (keys := self.source.keys(name))} | dict(along)
+        kinds = next((kinds for kinds in KINDRED if fields[field].kind in kinds), set())
+        akin = {key for name, key in held.items() if name != field and fields[name].kind in kinds}
+        return [key for key in self.source.sample.columns if key in akin]
 
     def adopt(self, field: str, fitted: Fit) -> None:
         if fitted.problem:
@@ -127,6 +155,10 @@ class Draft:
             return
         target, ours = self.matcher.target(field), self._values(field, rule, found[0].key)
         seen = [(peer.source, peer.comparer.agreement(ours, peer.values)) for peer in target.precedents]
+        # A source whose unit has been stated outweighs any number that merely agree with each other.
+        rules = {peer.name: peer.source.adapter.fields.get(field) for peer in self.matcher.peers}
+        stated = [name for name, theirs in rules.items() if theirs and (theirs.unit or theirs.scale)]
+        seen = [(name, agreement) for name, agreement in seen if agreement and name in stated] or seen
         lines = [(name, agreement.line) for name, agreement in seen if agreement and agreement.line]
         if len(lines) <= sum(agreement.share > 0.5 for _, agreement in seen if agreement):
             return

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from ratchet.adapters.reading import find
 from ratchet.adapters.rules import NORMALIZERS, Rule, settle
 from ratchet.errors import InputError
+from ratchet.proposers.fitting import as_set
 from ratchet.proposers.matcher.draft import Draft
 from ratchet.proposers.matcher.extending import add_header, extend
 
@@ -55,7 +56,7 @@ def _pin(draft: Draft, pairs: dict[str, str]) -> None:
         elif single and draft.source.keys(field) == [key]:
             extend(draft, field)
         elif key in whole:
-            draft.map(field, key, whole[key])
+            draft.map(field, key, whole[key], pairs)
             draft.rescale(field)
         else:
             raise InputError(
@@ -66,7 +67,7 @@ def _pin(draft: Draft, pairs: dict[str, str]) -> None:
 def _set(draft: Draft, field: str) -> None:
     settings, kind = draft.settings(field), draft.brief.schema.fields[field].kind
     if field in draft.rules:
-        draft.rules[field] = settle(draft.rules[field], field, settings)
+        draft.rules[field] = as_set(draft.rules[field], field, settings)
     elif settings.keys() & {"column", "columns", "constant"}:
         draft.rules[field] = settle(
             Rule(column="", normalizer=kind if kind in NORMALIZERS else "text"), field, settings
