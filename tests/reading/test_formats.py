@@ -6,7 +6,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from ratchet.adapters.reading import detect, from_frame, limits, open_table, widen
+from ratchet.adapters.reading import detect, from_frame, layouts, limits, open_table, widen
 from ratchet.errors import AmbiguityError, DriftError, InputError
 
 STOCK = [["sku", "stock"], ["a", 1], ["b", 2]]
@@ -192,3 +192,14 @@ def test_parquet_and_data_frames_become_the_same_exact_text(tmp_path, read):
     texts = [text for _, text in columns.values()]
     assert read(tmp_path / "p[1].parquet") == [[*list(columns)[:-1], "^place$.city"], texts, [""] * len(texts)]
     assert [batch.rows() for batch in from_frame(frame).batches()] == [[tuple(texts), (None,) * len(texts)]]
+
+
+def test_a_document_is_loaded_again_only_if_its_bytes_or_what_is_asked_of_them_changed(save, read, monkeypatch):
+    loads, load = [], layouts.READERS["json"]
+    monkeypatch.setitem(layouts.READERS, "json", lambda *args: loads.append(args) or load(*args))
+    assert read(save('{"items": [{"a": 1}]}', "p.json"), wanted=["a"]) == [["a"], ["1"]]
+    assert len(loads) == 1
+    assert read(save('{"items": [{"a": 2}]}', "p.json")) == [["a"], ["2"]]
+    rows = save('[["x", "y"], ["a", "b"], ["c", "d"]]', "p.json")
+    assert read(rows)[0] == ["x", "y"]
+    assert read(rows, wanted=["a", "b"])[0] == ["a", "b"]

@@ -120,5 +120,5 @@ def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wan
     body = rows[grid.start :]
     points = [points_of(row.cells[n] for row in body if n < len(row.cells)) for n in range(grid.width)]
     table = LoadedTable(name, grid.headers, grid.records(body, tally, last=True, whole=True), points=points)
-    table.skipped = tally.skipped
+    table.skipped, table.sought_header = tally.skipped, True
     return table

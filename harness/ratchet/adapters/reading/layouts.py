@@ -1,6 +1,8 @@
 """Works out a file's layout once, and opens each delivery by the layouts that were pinned."""
 
+import hashlib
 from collections.abc import Callable, Mapping
+from copy import copy
 from pathlib import Path
 
 import polars as pl
@@ -30,6 +32,8 @@ ENCODED = ("csv", "json", "jsonl")
 """The formats that do not state their own encoding."""
 TOLERANCES = {"multiline", "short_rows", "total"}
 """The options that settle a doubt about some rows, and make no other layout."""
+LOADED_WHOLE = ("excel", "json", "xml")
+_last_loaded: list[tuple[tuple[Path, bytes], list[Layout], Wanted, Table]] = []
 
 
 def detect(path: Path, settled: Mapping[str, str] = {}) -> ReadOptions:
@@ -125,4 +129,15 @@ def _open(path: Path, layout: Layout, wanted: Wanted, *, thorough: bool) -> Tabl
         )
     if found in ENCODED:
         check_encoding(path, layout, thorough=thorough)
-    return READERS[found](path, layout, wanted)
+    if found not in LOADED_WHOLE:
+        return READERS[found](path, layout, wanted)
+    with path.open("rb") as file:
+        content = path, hashlib.file_digest(file, "sha256").digest()
+    # Onboarding opens a file four times, and to open one of these is all the work of reading it.
+    for known, layouts, asked, table in _last_loaded.copy():
+        if known == content and layout in layouts and (asked == wanted or not table.sought_header):
+            return copy(table)
+    _last_loaded.clear()
+    table = READERS[found](path, layout, wanted)
+    _last_loaded[:] = [(content, [layout, layout.model_copy(update=table.pins)], wanted, table)]
+    return copy(table)

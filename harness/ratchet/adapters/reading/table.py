@@ -63,6 +63,8 @@ class Table(ABC):
         self.progress = 0.0
         self.pins: dict[str, object] = {}
         """The options that were worked out from this file and should hold for the next."""
+        self.sought_header = False
+        """Of a table that was loaded whole: the wanted columns had a say in where it is."""
 
     def batches(self, keys: Sequence[str] | None = None, *, checked: bool = False) -> Iterator[pl.DataFrame]:
         """Every record in order, as text. `checked` says that these bytes have passed a full read before."""
