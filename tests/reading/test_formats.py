@@ -6,7 +6,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from ratchet.adapters.reading import detect, from_frame, layouts, limits, open_table, widen
+from ratchet.adapters.reading import columnar, detect, from_frame, layouts, limits, open_table, widen
 from ratchet.errors import AmbiguityError, DriftError, InputError
 
 STOCK = [["sku", "stock"], ["a", 1], ["b", 2]]
@@ -203,3 +203,9 @@ def test_a_document_is_loaded_again_only_if_its_bytes_or_what_is_asked_of_them_c
     rows = save('[["x", "y"], ["a", "b"], ["c", "d"]]', "p.json")
     assert read(rows)[0] == ["x", "y"]
     assert read(rows, wanted=["a", "b"])[0] == ["a", "b"]
+
+
+def test_parquet_windows_cut_across_row_groups(tmp_path, read, monkeypatch):
+    monkeypatch.setattr(columnar, "WINDOW_ROWS", 7)
+    pl.DataFrame({"a": range(50)}).write_parquet(tmp_path / "p.parquet", row_group_size=10)
+    assert read(tmp_path / "p.parquet") == [["a"], *([str(n)] for n in range(50))]

@@ -50,6 +50,9 @@ def compile_rules(adapter: Adapter, schema: Schema, files: Files, path: str) -> 
 
 
 class Source:
+    salvaged = False
+    """Its adapter does not work as it is written, and this is what does."""
+
     def __init__(self, name: str, data: Data, adapter: Adapter, schema: Schema, files: Files, cache: Cache) -> None:
         self.name, self.data, self.adapter = name, data, adapter
         self.schema, self.files, self.cache = schema, files, cache

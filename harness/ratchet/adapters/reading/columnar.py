@@ -11,6 +11,8 @@ from ratchet.adapters.reading.packing import damaged, unpack, whole
 from ratchet.adapters.reading.table import BATCH_ROWS, Points, Table, Wanted
 
 FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+WINDOW_ROWS = 1 << 20
+"""polars reads ahead of a slow consumer, and so is not shown the whole file at once."""
 
 
 class ColumnarTable(Table):
@@ -34,10 +36,12 @@ class ColumnarTable(Table):
             if not cells:
                 yield pl.DataFrame(height=height)
                 return
-            for frame in self._frame.select(cells).collect_batches(chunk_size=BATCH_ROWS):
-                done += frame.height
-                self.progress = done / max(height, 1)
-                yield frame
+            for start in range(0, height, WINDOW_ROWS):
+                window = self._frame.slice(start, WINDOW_ROWS).select(cells)
+                for frame in window.collect_batches(chunk_size=BATCH_ROWS):
+                    done += frame.height
+                    self.progress = done / height
+                    yield frame
         except FAULTS as error:
             raise damaged(self.name, "Parquet file", error) from None
 
