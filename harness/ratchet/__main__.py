@@ -12,10 +12,12 @@ def main() -> None:
         sys.exit(guard.main())
     # Most objects come from imports and live to the end, so the collector need not look so often.
     gc.set_threshold(200_000)
-    from ratchet.cli import start
-
     try:
+        from ratchet.cli import start
+
         start()
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         gc.freeze()
 

@@ -150,7 +150,7 @@ def _require_same(shown: Change, current: Change) -> None:
         findings, base = change.findings, change.findings.regime.files
         texts = {path: (base.get(path), text) for path, text in findings.files.items() if path != CONFIG}
         figures = [side and side.of(findings.affected) for side in (findings.before, findings.after)]
-        return texts, figures, findings.losses, [field.difference.counts for field in findings.fields]
+        return texts, figures, findings.losses, findings.fields
 
     if current.findings.reasons or evidence(shown) != evidence(current):
         now = f" It would now be refused: {current.findings.reasons[0].message}" if current.findings.reasons else ""

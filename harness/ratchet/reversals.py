@@ -36,7 +36,10 @@ def undoing(workspace: Workspace, wanted: str) -> tuple[Target, Proposal, list[s
     with Past.of(workspace, receipts, workspace.cache) as past:
         for step in receipt.steps:
             if step.after != (None if (data := head.read(step.path)) is None else sha256(data)):
-                raise InputError(f"{step.path} has changed since {receipt.id}.", "undo the later changes first")
+                raise InputError(
+                    f"{step.path} has changed since {receipt.id}.",
+                    f"undo the later changes first, or edit it and ratchet fix {receipt.name} --worktree",
+                )
             if step.before:
                 edits.append(rewrite(step.path, head, decode(past.content(step.path, step.before), step.path)))
     retired = any(step.path == adapter_path(receipt.name) and step.after is None for step in receipt.steps)

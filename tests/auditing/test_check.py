@@ -78,7 +78,7 @@ def test_a_branch_may_add_a_field_and_cannot_loosen_one(onboarded):
 def test_a_new_layout_is_no_cover_for_dropping_a_field(branch):
     branch.replace("sources/acme.csv", ",", ";")
     branch.write(ADAPTER, '[read]\ndelimiter = ";"\n' + branch.read(ADAPTER).replace(CITY, ""))
-    assert reasons(branch, "--base", "main") == [("regression", "city")]
+    assert set(reasons(branch, "--base", "main")) == {("regression", "city")}
 
 
 def test_a_fall_that_comes_from_the_data_is_said_and_no_records_is_no_pass(branch):

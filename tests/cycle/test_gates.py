@@ -114,6 +114,12 @@ def test_new_data_makes_it_stale_until_it_is_reviewed_again(onboarded):
     onboarded.approve()
 
 
+def test_other_values_with_the_same_counts_make_it_stale(onboarded):
+    onboarded.add(FOUNDED).ok()
+    onboarded.replace("sources/acme.csv", "-01-01", "-02-02")
+    assert onboarded.ratchet("approve").code == 1
+
+
 def test_a_change_that_has_gone_dead_cannot_be_approved_or_reviewed_back_to_life(onboarded):
     onboarded.add(FOUNDED).ok()
     onboarded.replace("sources/acme.csv", "-01-01", "/Q1")

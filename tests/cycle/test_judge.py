@@ -2,7 +2,7 @@
 
 import pytest
 
-from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
+from driver import ADAPTER, CITY, COUNTRY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
 
 DROP_NULLS = [(ADAPTER, CITY, rule("city", "Attribute_4", nulls=["null"]))]
 
@@ -90,6 +90,28 @@ def test_gold_comes_from_the_last_commit(onboarded):
     refused = onboarded.propose("fix", "acme", edits=[(ADAPTER, "Attribute_4", "Attribute_2")])
     assert refused.reasons == {"regression"}
     assert "will not see your changes to gold/acme.json" in refused.err
+
+
+def test_after_a_change_of_schema_each_source_is_mended_in_turn_and_loses_nothing_unseen(onboarded):
+    onboarded.onboard(ID_AND_NAME + CITY, "other")
+    for file in ("schema.json", "gold/acme.json"):
+        onboarded.replace(file, '"city"', '"town"')
+    onboarded.commit("Rename a field")
+    renamed = (ADAPTER, "[fields.city]", "[fields.town]")
+    stripped = onboarded.propose("fix", "acme", edits=[renamed, (ADAPTER, COUNTRY, "")])
+    assert ("regression", "country") in [(one["code"], one["field"]) for one in stripped.json["reasons"]]
+    for name in ("acme", "other"):
+        onboarded.propose("fix", name, edits=[(f"adapters/{name}.toml", *renamed[1:])]).ok()
+        onboarded.approve()
+    for command in ("verify", "check", "audit"):
+        onboarded.ratchet(command).ok()
+
+
+def test_a_new_layout_is_no_cover_for_a_loss(onboarded):
+    onboarded.replace("sources/acme.csv", ",", ";")
+    edits = [(ADAPTER, "[fields.id]", '[read]\ndelimiter = ";"\n[fields.id]'), *DROP_NULLS]
+    assert onboarded.propose("fix", "acme", edits=edits).reasons == {"regression"}
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.city", edits=edits).ok()
 
 
 def test_a_source_that_cannot_be_scored_fails_the_cycle(onboarded):

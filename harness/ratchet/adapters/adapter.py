@@ -25,6 +25,7 @@ def parse_adapter(text: str, path: str, schema: Schema) -> Adapter:
     adapter = parse(Adapter, load_toml(text, path), path)
     if unknown := [field for field in adapter.fields if field not in schema.fields]:
         raise InputError(
-            f"{path} fills {unknown[0]!r}, which the schema does not have.", f"use one of {', '.join(schema.fields)}"
+            f"{path} fills {unknown[0]!r}, which the schema does not have.",
+            f"use one of {', '.join(schema.fields)}, then ratchet fix SOURCE --worktree",
         )
     return adapter

@@ -75,7 +75,7 @@ def if_readable(load: Callable[[], Source], score: Callable[[list[Source]], None
         source = load()
         if score:
             score([source])
-        _ = source.tallies
+        _ = source.tallies, source.records
     except (InputError, DriftError):
         return None
     return source

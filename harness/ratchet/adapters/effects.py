@@ -19,7 +19,7 @@ def field_changes(before: Side, after: Side, *, compare: bool = True) -> list[Fi
     changes = []
     for new, in_sample in after.each():
         old = (before.samples if in_sample else before.sources).get(new.name)
-        if old is not new:
+        if old is None or old.key != new.key:
             fields = (_field_change(old, new, field, in_sample, compare) for field in new.schema.fields)
             changes += [change for change in fields if change]
     return changes

@@ -27,6 +27,10 @@ class Side:
         """Every source and sample, with whether it is a sample."""
         return [(one, False) for one in self.sources.values()] + [(one, True) for one in self.samples.values()]
 
+    def is_broken(self, name: str) -> bool:
+        """Whether the source's adapter does not work as it is written. To mend that is progress."""
+        return any(source.salvaged for source in self.deliveries(name))
+
     def deliveries(self, name: str) -> list[Source]:
         """One source, then any sample of it."""
         return [source for source, _ in self.each() if source.name == name]

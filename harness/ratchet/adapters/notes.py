@@ -18,7 +18,9 @@ def review_notes(before: Side, after: Side, name: str, base: Files, texts: Mappi
         return []
     old, deliveries = before.sources.get(name), after.deliveries(name)
     new, notes = deliveries[0], []
-    if old is None or old.adapter.read != new.adapter.read:
+    if before.is_broken(name):
+        notes.append("The base does not work whole here. The figures before are those of its rules that still do.")
+    if old is None or old.adapter.read != new.adapter.read or before.is_broken(name):
         notes.append(f"Read as {new.adapter.read.describe()}.")
     for part in (part for source in deliveries for part in source.parts):
         skipped = [f"{one.what} ({one.rows:,}, from line {one.line:,})" for one in part.outline.skipped]

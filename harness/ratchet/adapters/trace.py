@@ -2,18 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from math import isclose
 
 from pydantic import JsonValue
 
-from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.effects import replay
 from ratchet.adapters.engine import FAILED, to_json
-from ratchet.adapters.evaluator import Side
 from ratchet.adapters.source import Source
-from ratchet.errors import InputError
-from ratchet.files import Files
 from ratchet.models.change import FieldChange
 from ratchet.models.proposal import Reason, TraceRow
 
@@ -33,17 +28,6 @@ def dead_mappings(deliveries: Sequence[Source], changes: Sequence[FieldChange]) 
         else:
             continue
         reasons.append(Reason(code="dead-mapping", message=message, source=source.name, field=field))
-    return reasons
-
-
-def unprovable(catalog: Catalog, base: Files, before: Side, after: Side) -> list[Reason]:
-    """Where the base cannot read a source there are no counts to fall, so none of its fields may go."""
-    reasons = []
-    for name in sorted(after.sources.keys() - before.sources.keys()):
-        with suppress(InputError):
-            for field in sorted(catalog.adapter(name, base).fields.keys() - after.sources[name].converters.keys()):
-                message = f"{name}: {field} is removed while the base cannot be scored. Mend how it is read first."
-                reasons.append(Reason(code="regression", message=message, source=name, field=field))
     return reasons
 
 

@@ -4,13 +4,14 @@ from functools import cached_property
 
 from ratchet import applier
 from ratchet.adapters.adapter import adapter_path
-from ratchet.adapters.catalog import Catalog, if_readable
+from ratchet.adapters.baseline import baseline, bystander, if_whole
+from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.data import Data
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapters.notes import review_notes
 from ratchet.adapters.source import Source
-from ratchet.adapters.trace import bad_rows, dead_mappings, unprovable
+from ratchet.adapters.trace import bad_rows, dead_mappings
 from ratchet.adapting.suite import Suite
 from ratchet.cache import evaluator_version
 from ratchet.config import CONFIG, SourceConfig, load_config, with_source
@@ -42,10 +43,11 @@ class Bench:
         self.catalog = catalog = Catalog(workspace.root, self.base, load_config(head), workspace.cache)
         self.sample = catalog.data(target.sample) if target.sample else None
         self.retires = adapter_path(self.name) in target.removes
-        self.peers = {name: catalog.source(name, self.base) for name in catalog.names(self.base) if name != self.name}
-        own = if_readable(lambda: catalog.source(self.name, self.base))
-        sample = if_readable(lambda: catalog.source(self.name, self.base, self.sample)) if self.sample else None
-        self.before = self._side(own, sample)
+        self.peers = {
+            name: bystander(catalog, name, self.base) for name in catalog.names(self.base) if name != self.name
+        }
+        sample = if_whole(catalog, self.name, self.base, self.sample) if self.sample else None
+        self.before = self._side(if_whole(catalog, self.name, self.base), sample, self.peers)
 
     @property
     def data(self) -> Data:
@@ -63,29 +65,29 @@ class Bench:
         diff = applier.diff(self.head, files)
         try:
             after = self._candidate(Overlay(self.base, encoded(files)))
-            fields = field_changes(self.before, after)
-            reasons = self._trace(attempt.proposal, after, fields, by_agent)
-            reasons += unprovable(self.catalog, self.base, self.before, after)
+            before = self._baseline(after)
+            fields = field_changes(before, after)
+            reasons = self._trace(attempt.proposal, before, after, fields, by_agent)
         except (InputError, DriftError) as error:
             refused = self.refuse([Reason(code="bad-edit", message=str(error), source=self.name)], gold=gold)
             return refused.model_copy(update={"files": files, "diff": diff})
         if not reasons:
             suite = Suite(self.catalog, self.head, files)
             reasons = suite.failures(after.sources, self.name, by_agent=by_agent, discreet=not gold)
-        before, scored = evaluate(self.before, answers), evaluate(after, answers)
-        must_improve = attempt.must_improve and not reasons
-        verdict, losses = judge(before, scored, fields, attempt.scope.allow_loss, must_improve=must_improve)
+        was, scored = evaluate(before, answers), evaluate(after, answers)
+        must_improve = attempt.must_improve and not reasons and not before.is_broken(self.name)
+        verdict, losses = judge(was, scored, fields, attempt.scope.allow_loss, must_improve=must_improve)
         return Findings(
             reasons=reasons + verdict,
             losses=losses,
-            before=before,
+            before=was,
             after=scored,
-            regime=self._regime(self.before, after),
+            regime=self._regime(before, after),
             files=files,
             diff=diff,
-            affected=[self.name, *(name for name, peer in self.peers.items() if after.sources[name] is not peer)],
+            affected=[self.name, *(name for name, peer in self.peers.items() if after.sources[name].key != peer.key)],
             fields=fields,
-            notes=review_notes(self.before, after, self.name, self.base, applied.files) + self._doubts,
+            notes=review_notes(before, after, self.name, self.base, applied.files) + self._doubts,
         )
 
     def refuse(self, reasons: list[Reason], *, gold: bool = True) -> Findings:
@@ -104,7 +106,10 @@ class Bench:
         ]
 
     def _candidate(self, files: Files) -> Side:
-        peers = {name: self.catalog.source(name, files) for name in self.peers}
+        peers = {
+            name: bystander(self.catalog, name, files) if peer.salvaged else self.catalog.source(name, files)
+            for name, peer in self.peers.items()
+        }
         if self.retires:
             return Side(peers)
         sample = self.catalog.source(self.name, files, self.sample) if self.sample else None
@@ -113,15 +118,23 @@ class Bench:
             _ = source.tallies
         return after
 
-    def _side(self, own: Source | None, sample: Source | None, peers: dict[str, Source] | None = None) -> Side:
-        sources = {**(peers or self.peers), **({self.name: own} if own else {})}
+    def _baseline(self, after: Side) -> Side:
+        if self.retires:
+            return self.before
+        own = baseline(self.catalog, self.base, Side({self.name: after.sources[self.name]}, after.samples))
+        return self._side(own.sources.get(self.name), own.samples.get(self.name), self.peers)
+
+    def _side(self, own: Source | None, sample: Source | None, peers: dict[str, Source]) -> Side:
+        sources = {**peers, **({self.name: own} if own else {})}
         return Side(dict(sorted(sources.items())), {self.name: sample} if sample else {})
 
-    def _trace(self, proposal: Proposal, after: Side, fields: list[FieldChange], by_agent: bool) -> list[Reason]:
+    def _trace(
+        self, proposal: Proposal, before: Side, after: Side, fields: list[FieldChange], by_agent: bool
+    ) -> list[Reason]:
         deliveries = after.deliveries(self.name)
         if not deliveries:
             return []
-        old = self.before.sources[self.name].adapter.fields if self.name in self.before.sources else {}
+        old = before.sources[self.name].adapter.fields if self.name in before.sources else {}
         shifted = {one.field for one in fields if one.source == self.name and any(one.difference.counts)}
         changed = [
             field for field, rule in deliveries[0].adapter.fields.items() if rule != old.get(field) or field in shifted

@@ -60,7 +60,9 @@ def answered(gaps: Sequence[Gap], target: Target, findings: Findings) -> Gap:
 def _gaps_in(sources: Mapping[str, Source], scores: Mapping[str, SourceScore], name: str) -> list[Gap]:
     if name in sources:
         return find_gaps(sources[name], scores[name])
-    return [Gap(kind="unreadable", source=name, records=0, message="The adapter cannot read the file.")]
+    return [
+        Gap(kind="unreadable", source=name, records=0, message="The adapter no longer fits the file or the schema.")
+    ]
 
 
 def _requested(target: Target, before: Side) -> Gap:

@@ -1,17 +1,17 @@
 """`verify` for adapters: both sides are scored again, and put to the judge again."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from ratchet.adapters.adapter import adapter_path
-from ratchet.adapters.catalog import if_readable
+from ratchet.adapters.baseline import baseline, bystander, if_whole
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate
+from ratchet.adapters.source import Source
 from ratchet.adapters.trace import dead_mappings
 from ratchet.auditing.past import Past
 from ratchet.judge import judge
-from ratchet.models.change import MUST_IMPROVE
+from ratchet.models.change import MUST_IMPROVE, Delivery
 from ratchet.models.evaluation import Evaluation
 from ratchet.receipts.issuing import traces, without_values
 from ratchet.receipts.statement import Receipt
@@ -30,7 +30,7 @@ def differences(past: Past, receipt: Receipt, *, warnings: bool) -> Iterator[str
         yield "The trace differs."
     if receipt.landed:
         # Where only a warning got better, another evaluator cannot be asked to agree.
-        must_improve = receipt.action in MUST_IMPROVE and warnings
+        must_improve = receipt.action in MUST_IMPROVE and warnings and not before.is_broken(receipt.name)
         reasons, _ = judge(was, now, fields, receipt.scope.allow_loss, must_improve=must_improve)
         dead = dead_mappings(after.deliveries(receipt.name), fields) if receipt.name in after.sources else []
         yield from (f"The judge would refuse it: {reason.code}." for reason in dead + reasons)
@@ -53,15 +53,15 @@ def _differing(where: str, claimed: Any, found: Any) -> Iterator[str]:
 def _sides(past: Past, receipt: Receipt) -> tuple[Side, Side]:
     """The sources before and after, built from what the receipt was computed from and from none of its figures."""
     catalog, regime = past.catalog(receipt), receipt.regime
-    built = []
-    for after in (False, True):
-        files, groups = past.files(receipt, after=after), []
-        for data in (regime.data, regime.samples):
-            names = sorted(name for name in data if adapter_path(name) in files.digests)
-            if after and receipt.after is None:
-                names = []
-            loads = {name: partial(catalog.source, name, files, past.data(name, data[name])) for name in names}
-            found = {name: load() if after else if_readable(load) for name, load in loads.items()}
-            groups.append({name: source for name, source in found.items() if source})
-        built.append(Side(*groups))
-    return built[0], built[1]
+    base, files = past.files(receipt, after=False), past.files(receipt, after=receipt.after is not None)
+
+    def candidates(group: dict[str, list[Delivery]]) -> dict[str, Source]:
+        data = {name: past.data(name, group[name]) for name in sorted(group) if adapter_path(name) in files.digests}
+        return {name: bystander(catalog, name, files, data[name]) for name in data}
+
+    after = Side(candidates(regime.data), candidates(regime.samples))
+    before = baseline(catalog, base, after)
+    if receipt.name in regime.data and receipt.name not in after.sources:
+        retired = if_whole(catalog, receipt.name, base, past.data(receipt.name, regime.data[receipt.name]))
+        before = Side(dict(sorted({**before.sources, **({receipt.name: retired} if retired else {})}.items())))
+    return before, after if receipt.after else Side({})

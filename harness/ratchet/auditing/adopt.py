@@ -1,11 +1,11 @@
 """`adopt`: a person takes responsibility for governed files that were committed without a receipt."""
 
 from collections import defaultdict
-from functools import partial
 
 from ratchet import gate
 from ratchet.adapters.adapter import adapter_path
-from ratchet.adapters.catalog import Catalog, if_readable
+from ratchet.adapters.baseline import baseline
+from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.evaluator import Side, evaluate
 from ratchet.adapting.bench import regime
 from ratchet.auditing import governed
@@ -102,7 +102,6 @@ def _findings(workspace: Workspace, head: Tree, name: str, steps: list[Step]) ->
         one for one in sorted(catalog.names(head)) if one == name or any(_loads(head, one, path) for path in paths)
     ]
     after = Side({one: catalog.source(one, now) for one in loading} if paths else {})
-    found = {one: if_readable(partial(catalog.source, one, base)) for one in after.sources}
-    before = Side({one: source for one, source in found.items() if source})
+    before = baseline(catalog, base, after)
     was, scored = evaluate(before, base), evaluate(after, base)
     return Findings(before=was, after=scored, regime=regime(catalog, base, before, after), affected=[name])

@@ -1,16 +1,16 @@
 """`check`: the working tree's adapters beside their last approved versions, or beside another commit's."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from ratchet.adapters.adapter import adapter_path
-from ratchet.adapters.catalog import Catalog, if_readable
+from ratchet.adapters.baseline import baseline
+from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.drift import drifted
 from ratchet.adapters.effects import field_changes
 from ratchet.adapters.evaluator import Side, evaluate, require_columns
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.trace import dead_mappings, unprovable
+from ratchet.adapters.trace import dead_mappings
 from ratchet.auditing import governed
 from ratchet.auditing.past import Past
 from ratchet.cache import Cache
@@ -67,20 +67,19 @@ def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Che
         catalog = BranchCatalog(Catalog(workspace.root, disk, current, cache), policy)
         kept = [name for name in sorted(current.sources) if disk.read(adapter_path(name)) is not None]
         after = Side({name: catalog.source(name, disk) for name in kept})
-        if cluster:
-            cluster.score(after.sources.values())
-        before, now = _side(catalog, base, kept, cluster), evaluate(after, policy)
+        if score := cluster.score if cluster else None:
+            score(after.sources.values())
+        before, now = baseline(catalog, base, after, score), evaluate(after, policy)
         was, fields = evaluate(before, policy), field_changes(before, after, compare=False)
         lost = losses(was, now, altered_fields(fields))
         waived = _waived(
             lost,
             fresh,
-            lambda: _lost_since(_side(catalog, approved(past, fresh, disk), kept, cluster), after, now, policy),
+            lambda: _lost_since(baseline(catalog, approved(past, fresh, disk), after, score), after, now, policy),
         )
         reasons = _removed(base, catalog.config, receipts if ref is None else [], fresh, kept)
         reasons += _unproven(base, disk, receipts if ref is None else [], fresh)
         reasons += [reason for source in after.sources.values() for reason in dead_mappings([source], fields)]
-        reasons += unprovable(catalog, base, before, after)
         reasons += [regression(loss) for loss in lost if loss not in waived]
         if not reasons:
             for source in after.sources.values():
@@ -109,13 +108,6 @@ def approved(past: Past, receipts: Sequence[Receipt], otherwise: Files) -> Files
     return Overlay(
         otherwise, {step.path: past.content(step.path, step.after) if step.after else None for step in steps}
     )
-
-
-def _side(catalog: Catalog, files: Files, names: list[str], cluster: Cluster | None) -> Side:
-    found = {
-        name: if_readable(partial(catalog.source, name, files), cluster.score if cluster else None) for name in names
-    }
-    return Side({name: source for name, source in found.items() if source})
 
 
 def _lost_since(waived_at: Side, after: Side, now: Evaluation, gold: Files) -> list[Loss]:

@@ -123,11 +123,13 @@ class Past:
         if self._folder:
             yield from sorted(self._folder.rglob("*"), key=lambda path: path.name != name)
         for oid in [oid for path, oids in self._blobs.items() if path.rpartition("/")[2] == name for oid in oids]:
-            copy = self._scratch / oid / name
-            if not copy.exists():
-                copy.parent.mkdir(exist_ok=True)
-                copy.write_bytes(self.workspace.repo.read(oid))
-            yield copy
+            stored = self.workspace.repo.read(oid)
+            # git may have taken the carriage returns out of a file as it was committed.
+            for form, content in enumerate((stored, stored.replace(b"\n", b"\r\n"))):
+                (copy := self._scratch / f"{oid}-{form}" / name).parent.mkdir(exist_ok=True)
+                if not copy.exists():
+                    copy.write_bytes(content)
+                yield copy
 
     def _file(self, path: Path) -> File:
         return self._seen.setdefault(path, File(path, self.cache))

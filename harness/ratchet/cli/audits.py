@@ -56,7 +56,7 @@ def audit(
 
     repo = here().repo
     found = audit.audit(repo, audit.staged(repo) if staged else revisions)
-    report(found, audit_screen(found), as_json)
+    report(found, audit_screen(found, staged=staged), as_json)
     raise typer.Exit(0 if found.passed else 1)
 
 

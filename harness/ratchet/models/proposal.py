@@ -21,7 +21,7 @@ class TraceRow(Frozen):
     """A real source value, and what the proposer says that the changed field makes of it."""
 
     field: str
-    input: str
+    input: str = Field(coerce_numbers_to_str=True)
     output: JsonValue = None
     error: str | None = None
     """Set where the proposer could not get a value out. Such a row refuses the change."""

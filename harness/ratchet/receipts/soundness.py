@@ -11,6 +11,9 @@ def faults(receipt: Receipt) -> list[str]:
     if receipt.decision is None or receipt.after is None or receipt.reasons:
         return ["It has landed without a person's decision, without figures, or over a refusal."]
     found = [*_counts(receipt)]
+    own = receipt.after.sources.get(receipt.name)
+    if own and {f"{receipt.name}.{one.field}:{one.kind}" for one in own.warnings} - {*receipt.decision.over_warnings}:
+        found.append("Its decision leaves out a warning that stood.")
     if receipt.status == "approved":
         found += _steps(receipt) + _proof(receipt)
         if losses(receipt.before, receipt.after, altered_fields(receipt.trace)) != receipt.decision.waived:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 INDENT = " " * 14
 
 
-def audit_screen(audit: "Audit") -> list[str]:
+def audit_screen(audit: "Audit", *, staged: bool) -> list[str]:
     lines = []
     for one in audit.commits:
         lines.append(f"{one.commit[:12]}  {one.status:<9}  {inline(one.subject)}")
@@ -31,7 +31,12 @@ def audit_screen(audit: "Audit") -> list[str]:
         lines += wrapped(f"{change.subject} ({', '.join(change.files)})", f"{change.commit[:12]}  ")
     lines += ["", _summary((one.status for one in audit.commits), "No commit touches a governed file.")]
     if any(one.status == "uncovered" for one in audit.commits):
-        lines.append("Next: read each uncovered commit, then ratchet adopt --reason TEXT")
+        way = (
+            "ratchet fix SOURCE --worktree"
+            if staged
+            else "read each uncovered commit, then ratchet adopt --reason TEXT"
+        )
+        lines.append(f"Next: {way}")
     for one in [one for one in audit.commits if one.status == "tampered"][:1]:
         lines.append(
             f"Nothing adopts tampering. Once it is explained, audit from there: ratchet audit {one.commit[:12]}.."

@@ -132,6 +132,8 @@ def _verdict(change: Change) -> Iterator[str]:
         yield f"Nothing has changed. The attempt is on record: ratchet show {change.attempt.id}"
         for reason in [reason for reason in findings.reasons if reason.code == "regression" and adapter][:1]:
             yield f"If that loss is right, add --allow-loss '{reason.source}.{reason.field or '*'}'."
+        if change.attempt.removes and findings.reasons[0].code == "tests-failed":
+            yield "Tests are a person's to change: first remove those that need what goes, and commit."
         if adapter and not findings.diff and findings.reasons[0].code == "no-progress":
             yield "Say what to change with --map or --set, or ask an agent with --proposer claude."
         return
