@@ -96,9 +96,7 @@ def test_wishes_are_all_that_is_done(partners):
 
 def test_a_sound_adapter_is_left_alone(partners):
     partners.onboard("acme")
-    proposal = partners.propose("acme")
-    assert proposal.edits == []
-    assert "can close no gap" in proposal.summary
+    assert partners.propose("acme").edits == []
 
 
 def test_a_gap_that_needs_an_answer_does_not_hold_up_the_next(partners):

@@ -48,10 +48,6 @@ def _close_first(draft: Draft) -> None:
             return
     if questions:
         raise questions[0]
-    draft.notes.append(
-        "The matcher can close no gap. Say how with --map COLUMN=FIELD or --set FIELD.KEY=VALUE "
-        "(such as unit=ft, nulls=CELL or lookup.CELL=VALUE), or try --proposer claude."
-    )
 
 
 def _close(draft: Draft, kind: str, field: str | None) -> None:
