@@ -151,3 +151,11 @@ def test_a_header_alone_is_not_blamed_on_the_columns(partners):
     partners.write("shop", FIELDS)
     with pytest.raises(InputError, match="no records"):
         partners.propose("shop")
+
+
+def test_one_odd_cell_deep_in_a_large_file_is_evidence(partners):
+    moments = [f"2020-01-{1 + n // 86400:02}T{n // 3600 % 24:02}:{n // 60 % 60:02}:{n % 60:02}" for n in range(60_000)]
+    moments[41_234] = "N/A"
+    partners.write("large", ["id", "opened"], *enumerate(moments))
+    partners.propose("large")
+    assert partners.source("large").adapter.fields["opened"].nulls == ["N/A"]

@@ -151,3 +151,24 @@ def test_the_column_that_links_the_records_does_not_unseat_one_that_mostly_agree
     partners.onboard("first", name=lambda record: record["name"].split()[0])
     partners.onboard("second", pins={"name": "name"}, town=lambda record: record["name"].split()[0])
     assert partners.warnings("second", "wrong-column") == {}
+
+
+def test_one_source_that_states_its_unit_outweighs_several_that_only_agree(partners):
+    feet = {"span": lambda record: round(record["span"] / 0.3048)}
+    for name in ("first", "second", "third"):
+        partners.onboard(name, **feet)
+    partners.propose("first", settings={"span": {"unit": "ft"}})
+    assert all("span" in partners.warnings(name, "wrong-unit") for name in ("second", "third"))
+
+
+def test_two_sources_on_one_wrong_scale_do_not_clear_each_other(partners):
+    for name in ("first", "second"):
+        partners.onboard(name, cost=lambda record: record["cost"] // 10**6)
+    assert all("cost" in partners.warnings(name, "wrong-unit") for name in ("first", "second"))
+
+
+def test_the_advised_scale_takes_in_the_one_that_the_rule_has(partners):
+    partners.onboard("first")
+    partners.onboard("second", cost=lambda record: record["cost"] // 10**6)
+    partners.propose("second", settings={"cost": {"scale": "1000"}})
+    assert "--set cost.scale=1000000 on second" in partners.warnings("second", "wrong-unit")["cost"].message

@@ -167,3 +167,11 @@ def test_a_rule_that_cannot_fill_its_field_is_refused(tmp_path, normalizer, spec
     (tmp_path / "two.csv").write_text("a,b\n1,2\n")
     with pytest.raises(InputError, match=cause):
         converter(normalizer, spec, Folder(tmp_path), **options)
+
+
+def test_seconds_do_not_pass_for_milliseconds():
+    rule = Rule(column="c", normalizer="datetime", formats=["epoch_ms"])
+    states = Converter(rule, FieldSpec("f", {"type": "string"}), None).convert(
+        pl.Series(["1700000000", "1700000000000"])
+    )
+    assert states["value"].dt.year().to_list() == [None, 2023]

@@ -118,6 +118,11 @@ def test_a_source_replaced_by_another_layout_can_be_mended_but_not_stripped(read
     ready.ratchet("verify").ok()
 
 
+def test_a_column_named_for_a_field_that_no_rule_fills_is_pointed_out(ready):
+    ran = deliver(ready, NEXT.replace("Attribute_5", "Employees")).ok()
+    assert "--map Employees=employees" in ran.text
+
+
 def test_no_records_is_drift_and_a_few_blanks_are_noise(ready):
     header = f"{','.join(companies.GOLD)}\n"
     assert deliver(ready, header).code == 1

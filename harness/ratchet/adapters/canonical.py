@@ -10,7 +10,7 @@ import polars as pl
 from ratchet import progress
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.engine import DROPPED, EMPTY, FAILED, PRODUCED, Converter
-from ratchet.adapters.reading import Table
+from ratchet.adapters.reading import Table, find
 from ratchet.adapters.records import Batch, convert
 from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.source import Binding, Source
@@ -27,11 +27,14 @@ class Counts:
     incomplete: int = 0
     """Records that lack a required field."""
     states: Counter[tuple[str, int]] = attribute(default_factory=Counter)
+    unread: dict[str, str] = attribute(default_factory=dict)
+    """From a column to the field of its name, which the adapter does not fill."""
 
     def add(self, other: "Counts") -> None:
         self.records += other.records
         self.incomplete += other.incomplete
         self.states.update(other.states)
+        self.unread |= other.unread
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class Conversion:
         }
         if gone := [f"{binding.gone[0]!r} (for {field})" for field, binding in bindings.items() if binding.gone]:
             raise DriftError(f"{name} has no column {', '.join(gone)}.", "add its new header to the adapter")
+        unfilled = self._schema.fields.keys() - bindings.keys()
+        self.counts.unread |= {column.key: field for field in unfilled for column in find(table.columns, [field])}
         required = [field for field, spec in self._schema.fields.items() if spec.required]
         for batch in convert(table, bindings, self.counts.records + 1):
             height = len(batch.records)

@@ -13,7 +13,7 @@ from ratchet.adapters.engine import Converter
 from ratchet.adapters.part import SAMPLE_HEAD, SAMPLE_SPREAD, Part
 from ratchet.adapters.reading import Column, agreed, find, with_decimal_commas
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.tally import Tally, shape_of, tally, total
+from ratchet.adapters.tally import Tally, has_shape, shape_of, tally, total
 from ratchet.cache import Cache, fingerprint
 from ratchet.errors import InputError
 from ratchet.files import Files, sha256
@@ -203,10 +203,23 @@ def _varied_in(key: str, chunk: pl.DataFrame) -> pl.Series:
 
 def _varied(cells: pl.Series) -> pl.Series:
     """A bounded choice of distinct values that keeps every shape, and both ends of each shape's range."""
-    values = cells.drop_nulls().unique().sort().to_frame("value")
+    values = _thinned(cells.drop_nulls()).unique().sort().to_frame("value")
     if values.height > VALUES_PER_SHAPE:
         shape = shape_of(pl.col("value"))
         rank, size = pl.int_range(pl.len()).over("shape"), pl.len().over("shape")
         spread = (rank % (size // VALUES_PER_SHAPE + 1) == 0) | (rank == size - 1)
         values = values.with_columns(shape=shape).filter(spread).sort(rank, "value").head(MOST_EVIDENCE)
     return (values["value"] + "").alias(cells.name)
+
+
+def _thinned(cells: pl.Series) -> pl.Series:
+    """Leaves out most cells of the commonest shapes: to match a known shape is far quicker than to work one out."""
+    if len(cells) <= MOST_EVIDENCE // 2:
+        return cells
+    probe = cells.gather_every(len(cells) // (4 * VALUES_PER_SHAPE))
+    counts = probe.to_frame("value").group_by(shape=shape_of(pl.col("value"))).len()
+    usual = has_shape(cells, counts.filter(pl.col("len") >= VALUES_PER_SHAPE // 10)["shape"])
+    common = cells.filter(usual)
+    return pl.concat(
+        [probe, pl.Series([common.min(), common.max()], dtype=pl.String).drop_nulls(), cells.filter(~usual)]
+    )

@@ -88,6 +88,13 @@ def shape_of(text: pl.Expr) -> pl.Expr:
     return head.str.replace_all(r"\p{N}", "9").str.replace_all(r"[\p{L}\p{M}]+( [\p{L}\p{M}]+)*", "a")
 
 
+def has_shape(cells: pl.Series, shapes: Iterable[str]) -> pl.Series:
+    """True for the cells in ASCII that have one of these shapes."""
+    parts = {"9": "[0-9]", "a": "[A-Za-z]+(?: [A-Za-z]+)*"}
+    patterns = ["".join(parts.get(mark) or pl.escape_regex(mark) for mark in shape) for shape in shapes]
+    return cells.str.head(LONGEST_SHAPE).str.contains(f"^(?:{'|'.join(patterns)})$")
+
+
 def _failures(failing: pl.DataFrame) -> list[Failure]:
     examples = pl.struct("record", pl.col("value").str.head(LONGEST_EXAMPLE), "records").head(MOST_EXAMPLES)
     shapes = (

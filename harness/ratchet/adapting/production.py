@@ -34,6 +34,8 @@ class Run(Frozen):
     lacking: list[str]
     """The required fields that they lack."""
     fields: dict[str, Yield]
+    unread: dict[str, str]
+    """From a column to the field of its name, which the adapter does not fill."""
     defused: int
     """CSV cells that got a leading apostrophe, because a spreadsheet would have run them."""
 
@@ -81,6 +83,7 @@ def run(
         incomplete=conversion.counts.incomplete,
         lacking=[field for field, spec in source.schema.fields.items() if spec.required and not whole.get(field)],
         fields=conversion.fields,
+        unread=dict(sorted(conversion.counts.unread.items())),
         defused=writer.defused + (failures.defused if failures else 0),
     )
 

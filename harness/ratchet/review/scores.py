@@ -37,6 +37,9 @@ def run_screen(run: "Run") -> list[str]:
     lines = [f"Wrote {count(run.records, 'record')} to {run.output}, {under}.", *yield_table(run.fields, {})]
     if run.incomplete:
         lines += wrapped(f"Records that lack a required field ({', '.join(run.lacking)}): {run.incomplete:,}.")
+    for column, field in run.unread.items():
+        fix = shlex.join(["ratchet", "fix", run.source, "--sample", "FILE", "--map", f"{column}={field}"])
+        lines += wrapped(f"No rule fills {field}, although a column has its name. If that has values: {fix}", "", "  ")
     if run.defused:
         lines.append(f"{count(run.defused, 'cell')} got a leading ' so that no spreadsheet runs it as a formula.")
     return lines

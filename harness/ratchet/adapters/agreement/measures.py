@@ -5,7 +5,7 @@ from typing import Any
 
 from ratchet.adapters.agreement.compare import FAR, Line
 from ratchet.adapters.kinds import words
-from ratchet.adapters.normalizers.units import _COMMON, common_unit, comparable, conversion
+from ratchet.adapters.normalizers.units import COMMON, common_unit, comparable, conversion
 from ratchet.adapters.schema import FieldSpec
 
 POWERS = (100, 10**3, 10**6, 10**9, 10**12, 0.01, 1e-3, 1e-6, 1e-9, 1e-12)
@@ -15,7 +15,7 @@ _AMBIGUOUS = {"in", "min", "day", "week", "hour", "second", "s", "h", "l", "w"}
 
 def unit_in(name: str) -> str | None:
     """The unit that ends a name, or stands in brackets in it: `area_km2`, `Weight (kg)`."""
-    if (bracketed := re.search(r"[(\[](?:in )?([^)\]]+)[)\]]", name)) and (unit := _unit(words(bracketed[1]))):
+    if (bracketed := re.search(r"[(\[](?:in )?([^)\]]+)[)\]]", name)) and (unit := _bracketed(bracketed[1].strip())):
         return unit
     said = words(name)
     endings = (said[start:] for start in range(max(1, len(said) - 3), len(said)))
@@ -42,11 +42,16 @@ def converting(line: Line, field: FieldSpec) -> dict[str, Any] | None:
 
     rounding = {"decimals": 0} if field.kind == "integer" else {}
     if to_unit := stated_unit(field):
-        for unit in sorted({unit for unit in _COMMON.values() if unit != to_unit and comparable(unit, to_unit)}):
+        for unit in sorted({unit for unit in COMMON.values() if unit != to_unit and comparable(unit, to_unit)}):
             if (linear := conversion(unit, to_unit)) and close(*map(float, linear)):
                 return {"unit": unit, "to_unit": to_unit, **rounding}
     scale = next((power for power in POWERS if far and close(power, within=2)), None)
     return {"scale": scale, **rounding} if scale else None
+
+
+def _bracketed(text: str) -> str | None:
+    """A rate is not the sum of its words, and a capital M is millions."""
+    return None if text == "M" else common_unit(text) or (None if "/" in text else _unit(words(text)))
 
 
 def _unit(said: list[str]) -> str | None:

@@ -17,6 +17,8 @@ COUNTS = {
     "excel": (datetime(1899, 12, 30), 86_400 * 10**6, 61),
     "excel1904": (datetime(1904, 1, 1), 86_400 * 10**6, 0),
 }
+# The digits of a present-day count in a coarser unit. Read in this one, it would pass for a day early in 1970.
+COARSER = {"epoch_ms": range(9, 11), "epoch_us": range(9, 14)}
 OFFSET = r"(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)"
 _SECOND = r"(?P<S>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
 _ISO = (
@@ -79,7 +81,8 @@ def months(locales: tuple[str, ...] = ()) -> Mapping[str, int]:
 def parser(written: str, pivot: int | None = None, locales: tuple[str, ...] = ()) -> Callable[[str], datetime | None]:
     """Reads text in one format. The result has a zone only where the text gives one."""
     if written in COUNTS:
-        return lambda text: _counted(text, *COUNTS[written])
+        coarser = COARSER.get(written, ())
+        return lambda text: None if len(text.partition(".")[0]) in coarser else _counted(text, *COUNTS[written])
     pattern, names = _pattern(written), months(locales)
 
     def parse(text: str) -> datetime | None:

@@ -9,7 +9,7 @@ from functools import partial
 import polars as pl
 
 from ratchet.adapters.normalizers import Quick
-from ratchet.adapters.normalizers.formats import COUNTS, MONTHS, ascii_pattern, months, pieces_of, zone
+from ratchet.adapters.normalizers.formats import COARSER, COUNTS, MONTHS, ascii_pattern, months, pieces_of, zone
 from ratchet.adapters.normalizers.texts import only
 from ratchet.adapters.rules import Rule
 
@@ -92,7 +92,8 @@ def _forms(rule: Rule, iso: list[str]) -> Iterator[_Form]:
         earlier = "|".join(map(ascii_pattern, formats[:at]))
         if named in COUNTS:
             if named.startswith("epoch"):
-                yield _Form(named, f"^[0-9]{{1,{18 - len(str(COUNTS[named][1]))}}}$", earlier, zoned=True)
+                fewest = COARSER[named].stop if named in COARSER else 1
+                yield _Form(named, f"^[0-9]{{{fewest},{18 - len(str(COUNTS[named][1]))}}}$", earlier, zoned=True)
             continue
         for written in iso if named == "iso" else [named]:
             pieces = pieces_of(written)

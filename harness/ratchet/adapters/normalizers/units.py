@@ -19,7 +19,7 @@ _QUANTITIES = (
     {"W": "watt", "kW": "kilowatt"},
     {"Wh": "", "kWh": ""},
 )
-_COMMON = {
+COMMON = {
     name.lower(): unit for units in _QUANTITIES for unit, names in units.items() for name in (unit, *names.split())
 }
 
@@ -34,7 +34,7 @@ def common_unit(text: str) -> str | None:
     name = text.lower().replace(" ", "").removesuffix(".")
     if text[:1] == "M" and len(name) <= 2:
         return None  # mega or million, not milli or metre
-    return _COMMON.get(name) or (_COMMON.get(name.removesuffix("s")) if len(name) > 3 else None)
+    return COMMON.get(name) or (COMMON.get(name.removesuffix("s")) if len(name) > 3 else None)
 
 
 @lru_cache(maxsize=1024)

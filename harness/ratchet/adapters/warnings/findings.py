@@ -11,6 +11,8 @@ class Basis(IntEnum):
     SOURCE_ALONE = 1
     DISTRIBUTIONS = 2
     LINKED_RECORDS = 3
+    STATED = 4
+    """A header, a rule or the schema gives the unit. Sources that merely agree may share one mistake."""
 
 
 class Finding(Frozen):

@@ -13,7 +13,7 @@ from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.kinds import words
 from ratchet.adapters.rules import USUAL_NULLS
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.warnings.findings import Finding, Findings
+from ratchet.adapters.warnings.findings import Basis, Finding, Findings
 from ratchet.adapters.warnings.rivals import better_column, label
 from ratchet.adapters.warnings.statements import doubt
 
@@ -51,7 +51,8 @@ def inspect(side: Side) -> Findings:
         }
         for kind, some in faults.items():
             if fault := next(some, None):
-                found.append(Finding(field=field, kind=kind, message=fault[0], values=fault[1][:SHOWN]))
+                basis = Basis.STATED if kind == "wrong-unit" else Basis.SOURCE_ALONE
+                found.append(Finding(field=field, kind=kind, basis=basis, message=fault[0], values=fault[1][:SHOWN]))
     return Findings(all=found)
 
 
@@ -135,7 +136,7 @@ def _placeholder(field: FieldSpec, values: Values) -> Iterator[Fault]:
     if found.height:
         said = f"{found['count'].sum():,} of {len(present):,} sampled values of {field.name} look like a stand-in"
         shown = found.sort(count, value, descending=True)["value"].to_list()
-        yield f"{said} for no value. If so, --set {field.name}.nulls=VALUE drops it.", shown
+        yield f"{said} for no value. If so, --set {field.name}.nulls=VALUE with --allow-loss drops it.", shown
 
 
 def _far_from_zero(values: Values) -> bool:
@@ -163,5 +164,7 @@ def _duplicates(side: Side, field: FieldSpec, values: Values) -> Iterator[Fault]
 
 def _garbled(field: FieldSpec, values: Values) -> Iterator[Fault]:
     if not values.measured and len(found := values.text.filter(values.text.str.contains(GARBLED))):
+        near = found.head(SHOWN).str.extract(f"((?s:.){{0,20}}(?:{GARBLED})(?s:.){{0,12}})").to_list()
         said = f"{len(found):,} of {values.profile.count:,} sampled values of {field.name}"
-        yield f"{said} have characters lost or mangled, as by a wrong encoding.", found.head(SHOWN).to_list()
+        said += " have characters lost or mangled"
+        yield f"{said}, as by a wrong encoding. If no --read encoding=NAME mends them, ask the partner.", near

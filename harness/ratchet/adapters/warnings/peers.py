@@ -13,7 +13,7 @@ from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.warnings.findings import Basis, Finding, Findings
 from ratchet.adapters.warnings.rivals import MOST_PAIRS, better_column, label
-from ratchet.adapters.warnings.statements import code_system, doubt
+from ratchet.adapters.warnings.statements import about_codes, code_system, doubt, states_unit
 
 AGREES, DISAGREES, LINKED_MARGIN = 0.5, 0.1, 0.15
 ALIKE, UNLINKED_MARGIN = 0.6, 0.1
@@ -46,7 +46,10 @@ class _Comparison:
         if found and found.records >= enough and (found.strength >= AGREES or not is_identifier(self.specs[field])):
             linked = dict(self._linked(field, found))
         for kind, message in linked.items():
-            yield Finding(field=field, kind=kind, basis=Basis.LINKED_RECORDS, message=message)
+            stated = kind == "wrong-unit" and states_unit(self.peer, field)
+            yield Finding(
+                field=field, kind=kind, basis=Basis.STATED if stated else Basis.LINKED_RECORDS, message=message
+            )
         if not linked and fewest >= FEWEST_VALUES:
             for kind, message in self._unlinked(field):
                 yield Finding(field=field, kind=kind, basis=Basis.DISTRIBUTIONS, message=message)
@@ -81,7 +84,8 @@ class _Comparison:
         if found.share >= 0.9 and (system or not doubt(self.peer, field)):
             yield "unconfirmed", ""
         elif system and found.share < 0.75 and doubt(self.side, field):
-            yield "unconfirmed", f"{said}, and nothing confirms that {label(self.side, field)} holds {system} codes."
+            holds = f"nothing confirms that {label(self.side, field)} holds {system} codes"
+            yield "unconfirmed", f"{said}, and {holds}. {about_codes(field)}"
 
     def _unlinked(self, field: str) -> Iterator[tuple[str, str]]:
         here, there = self.side.name, self.peer.name
@@ -120,10 +124,15 @@ class _Comparison:
 
     def _conversions(self, field: str, line: Line) -> list[str]:
         back = Line(1 / line.factor, -line.offset / line.factor)
-        ways = ((self.side.name, line), (self.peer.name, back))
-        found = [(name, options) for name, way in ways if (options := converting(way, self.specs[field]))]
-        key = {name: "unit" if "unit" in options else "scale" for name, options in found}
-        return [f"--set {field}.{key[name]}={options[key[name]]} on {name}" for name, options in found]
+        advice = []
+        for side, way in ((self.side, line), (self.peer, back)):
+            rule, options = side.source.adapter.fields[field], converting(way, self.specs[field]) or {}
+            # --set takes the place of what the rule has.
+            if "scale" in options:
+                advice.append(f"--set {field}.scale={options['scale'] * (rule.scale or 1):.15g} on {side.name}")
+            elif "unit" in options and not rule.unit:
+                advice.append(f"--set {field}.unit={options['unit']} on {side.name}")
+        return advice
 
     def _scaled(self, field: str, line: Line) -> str:
         shifted = f" {line.offset:+.3g}" if line.offset else ""

@@ -20,8 +20,13 @@ def doubt(side: Side, field: str) -> str | None:
         return _of_amounts(side, spec, header)
     if (system := code_system(spec)) and not _codes_confirmed(side, spec, header, system):
         said = f"{field} asks for {system} codes, and nothing confirms that {header} does not hold look-alikes."
-        return f"{said} Once they are checked, --set {field}.lookup.CODE=MEANING records it."
+        return f"{said} {about_codes(field)}"
     return None
+
+
+def states_unit(side: Side, field: str) -> bool:
+    rule = side.source.adapter.fields[field]
+    return bool(rule.unit or rule.scale or unit_in(label(side, field)))
 
 
 def code_system(field: FieldSpec) -> str | None:
@@ -29,6 +34,13 @@ def code_system(field: FieldSpec) -> str | None:
         return "ISO"
     named = re.search(r"\b([A-Z]{3,})\b(?: [\w-]+){0,3} (?:code|indicator)\b", field.description)
     return named[1] if named and field.kind == "text" else None
+
+
+def about_codes(field: str) -> str:
+    return (
+        f"If they are of another system, give each its meaning with --set {field}.lookup.CODE=MEANING, or leave the "
+        "column out. If they are right, approve over this."
+    )
 
 
 def _of_amounts(side: Side, field: FieldSpec, header: str) -> str | None:
