@@ -58,17 +58,17 @@ def small(folder: Path, _: argparse.Namespace) -> Rows:
 def beside_peers(folder: Path, options: argparse.Namespace) -> Rows:
     """A cold `eval` and a cycle, beside hand-written scripts that count the same yield"""
     yield ["format", "only reading", "polars", "DuckDB", "cold `eval`", "a cycle"]
-    for suffix in ("csv", "jsonl", "parquet"):
-        stage = Stage(folder / suffix, orders.SCHEMA)
-        stage.add(
-            {"orders": (file := orders.write(orders.frame(options.rows), folder / f"a.{suffix}"))}, orders.ADAPTER
-        )
-        floor, *peers = (stage.time(sys.executable, PEERS, peer, file) for peer in ("floor", "polars", "duckdb"))
+    for suffix, count in (("csv", 4), ("csv", 1), ("jsonl", 1), ("parquet", 1)):
+        stage = Stage(folder / f"{suffix}-{count}", orders.SCHEMA)
+        paths = [orders.write(orders.frame(options.rows, seed), folder / f"{seed}.{suffix}") for seed in range(count)]
+        stage.add({f"s{path.stem}": path for path in paths}, orders.ADAPTER)
+        floor, *peers = (stage.time(sys.executable, PEERS, peer, *paths) for peer in ("floor", "polars", "duckdb"))
         cold = stage.cold("eval", "--json")
-        produced = [counts["produced"] for counts in json.loads(cold.out)["sources"]["orders"]["fields"].values()]
+        scores = json.loads(cold.out)["sources"].values()
+        produced = [[counts["produced"] for counts in score["fields"].values()] for score in scores]
         assert all(json.loads(peer.out) == produced for peer in peers), [produced, *peers]
-        yield [f"{suffix}, {options.rows:,} records", floor, *peers, cold, stage.fix("orders", *orders.SECOND_FORMAT)]
-        file.unlink()
+        cycle = stage.fix("s0", *orders.SECOND_FORMAT)
+        yield [f"{suffix}, {count} × {options.rows:,} records", floor, *peers, cold, cycle]
 
 
 def formats(folder: Path, options: argparse.Namespace) -> Rows:

@@ -1,4 +1,4 @@
-"""What a team would write by hand to count the yield of the orders: `python peers.py polars|duckdb|floor FILE`."""
+"""What a team would write by hand to count the yield of the orders: `python peers.py polars|duckdb|floor FILE...`."""
 
 import json
 import sys
@@ -58,4 +58,5 @@ def floor(path: str) -> list[int]:
 
 
 if __name__ == "__main__":
-    print(json.dumps({"polars": with_polars, "duckdb": with_duckdb, "floor": floor}[sys.argv[1]](sys.argv[2])))
+    script = {"polars": with_polars, "duckdb": with_duckdb, "floor": floor}[sys.argv[1]]
+    print(json.dumps([script(path) for path in sys.argv[2:]]))
