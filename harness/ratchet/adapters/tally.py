@@ -83,8 +83,8 @@ def commonest(examples: Iterable[Example]) -> list[Example]:
 
 
 def shape_of(text: pl.Expr) -> pl.Expr:
-    """Digits become 9 and words become a, so that a shape can stand in a receipt."""
-    head = text.str.strip_chars().str.head(LONGEST_SHAPE)
+    """Digits become 9, words a and pictures *, so that a shape can stand in a receipt."""
+    head = text.str.strip_chars().str.head(LONGEST_SHAPE).str.replace_all(r"[\p{So}\p{Co}]+", "*")
     return head.str.replace_all(r"\p{N}", "9").str.replace_all(r"[\p{L}\p{M}]+( [\p{L}\p{M}]+)*", "a")
 
 
