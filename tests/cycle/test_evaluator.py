@@ -84,6 +84,11 @@ def test_the_four_counts_add_up(tmp_path_factory, cells):
     assert tally.produced + tally.empty + tally.dropped + tally.failed == len(cells)
 
 
+def test_a_warning_is_a_gap_of_the_records_that_it_is_about(onboarded):
+    [gap] = [gap for gap in onboarded.ratchet("gaps", "--json").json["gaps"] if gap["kind"] == "warning"]
+    assert (gap["field"], gap["records"]) == ("city", 46)
+
+
 def test_a_glob_counts_as_one_file_would(onboarded):
     whole = score(onboarded)
     header, *lines = onboarded.read("sources/acme.csv").splitlines(keepends=True)

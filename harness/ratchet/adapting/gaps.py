@@ -146,7 +146,7 @@ def _warned(source: Source, score: SourceScore) -> Iterator[Gap]:
         yield Gap(
             kind="warning",
             source=source.name,
-            records=counts.produced if counts else score.records,
+            records=warning.records or (counts.produced if counts else score.records),
             field=warning.field,
             column=score.mapping.get(warning.field),
             message=f"{warning.kind}: {warning.message}",

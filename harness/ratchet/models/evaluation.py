@@ -30,6 +30,8 @@ class Caution(Frozen):
     """Goes into receipts, so it holds counts, shares and the names of sources, fields and columns, and no value."""
     values: list[str] = Field(default=[], exclude_if=lambda values: not values)
     """Partner values that show the fault."""
+    records: int | None = Field(default=None, exclude_if=lambda records: records is None)
+    """How many records it is about, judging by the sample. Left out where it is about the field as a whole."""
 
 
 class SourceScore(Frozen):

@@ -65,7 +65,10 @@ def gaps_screen(gaps: Sequence[Gap]) -> list[str]:
     for gap in gaps:
         seen[kin := (gap.source, gap.kind, gap.field)] += 1
         listed += [gap] * (seen[kin] <= MOST_OF_A_KIND)
-    for gap in (listed := listed[:MOST_GAPS]):
+    listed = listed[:MOST_GAPS]
+    for gap in listed:
+        if gap is next((one for one in listed if not one.urgent), None):
+            lines += ["", "Doubts, and what a fix is unlikely to mend:"]
         shown = "".join(f" {value(one.value)} {gap.why}." for one in gap.examples[:1])
         lines += wrapped(f"{gap.source}: {gap.message}{shown}", f"{gap.records:>10,}  ")
     if len(gaps) > len(listed):

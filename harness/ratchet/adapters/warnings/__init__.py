@@ -47,4 +47,4 @@ def _upheld(findings: Sequence[Finding]) -> Caution | None:
     against = [finding for finding in firmest if finding.message]
     if 2 * len(against) <= len(firmest):
         return None
-    return Caution(field=against[0].field, kind=against[0].kind, message=against[0].message, values=against[0].values)
+    return Caution(**against[0].model_dump(exclude={"basis"}))

@@ -22,6 +22,7 @@ class Finding(Frozen):
     message: str = ""
     """Empty where the evidence clears the field of this kind of fault."""
     values: list[str] = []
+    records: int | None = None
 
 
 class Findings(Frozen):

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -30,8 +31,14 @@ IMPOSSIBLE_DAYS = r"^(000[01]-01-01|9999-)"
 EPOCHS = r"^(1753-01-01|1899-12-3[01]|1900-01-01|1970-01-01)"
 NO_AMOUNT = r"^(-1|-99|-?999+)(\.[09]+)?$"
 FEW_BY_NATURE = {"boolean", "enum", "country", "language", "year", "date"}
-Fault = tuple[str, list[str]]
-"""A message, and the values that show it."""
+
+
+class Fault(NamedTuple):
+    message: str
+    values: Sequence[str] = ()
+    """Some that show it."""
+    sampled: int | None = None
+    """How many of the sample's records it is about, if not all."""
 
 
 def inspect(side: Side) -> Findings:
@@ -47,12 +54,14 @@ def inspect(side: Side) -> Findings:
             "placeholder": _placeholder(spec, values),
             "duplicate-key": _duplicates(side, spec, values),
             "garbled-text": _garbled(spec, values),
-            "unconfirmed": ((message, []) for message in [doubt(side, field)] if message),
+            "unconfirmed": (Fault(message) for message in [doubt(side, field)] if message),
         }
         for kind, some in faults.items():
             if fault := next(some, None):
                 basis = Basis.STATED if kind == "wrong-unit" else Basis.SOURCE_ALONE
-                found.append(Finding(field=field, kind=kind, basis=basis, message=fault[0], values=fault[1][:SHOWN]))
+                records = fault.sampled and fault.sampled * side.source.records // len(values.series)
+                said = {"message": fault.message, "values": fault.values[:SHOWN], "records": records}
+                found.append(Finding.model_validate({"field": field, "kind": kind, "basis": basis, **said}))
     return Findings(all=found)
 
 
@@ -62,12 +71,12 @@ def _unsuited(side: Side, field: str, examples: dict[str, Values]) -> Iterator[F
         return
     namesake = next((other for other in side.source.schema.fields if words(other) == words(header)), None)
     if namesake and side.source.mapping.get(namesake) != header and not is_identifier(side.source.schema.fields[field]):
-        yield f"{field} reads {header}, which has the name of the field {namesake}.", []
+        yield Fault(f"{field} reads {header}, which has the name of the field {namesake}.")
     unnamed = not {*words(header)} & {*words(field)}
     enough = field in examples and side.fields[field].profile.count >= FEWEST_VALUES
     if unnamed and enough and (rival := better_column(side, field, examples, _likeness, EXAMPLES_MARGIN)):
         own, other = (_likeness(values, examples[field]) for values in (side.fields[field], rival[1]))
-        yield f"{header} is {own:.0%} like the schema's examples of {field}; {rival[0]} is {other:.0%}.", []
+        yield Fault(f"{header} is {own:.0%} like the schema's examples of {field}; {rival[0]} is {other:.0%}.")
 
 
 def _likeness(ours: Values, examples: Values) -> float:
@@ -93,7 +102,7 @@ def _off_scale(side: Side, field: FieldSpec, values: Values, examples: Values | 
             said = (
                 f"Nine in ten values of {field.name} are over {OFF_SCALE:,} times {'smaller' if smaller else 'larger'}"
             )
-            yield f"{said} than the schema's examples. --set {field.name}.scale=FACTOR gives the scale.", []
+            yield Fault(f"{said} than the schema's examples. --set {field.name}.scale=FACTOR gives the scale.")
 
 
 def _mixed_scale(field: FieldSpec, values: Values) -> Iterator[Fault]:
@@ -109,7 +118,7 @@ def _mixed_scale(field: FieldSpec, values: Values) -> Iterator[Fault]:
             small = [size for size in sizes if size < 10**valley]
             said = f"{len(small) / len(sizes):.0%} of the values of {field.name} are about {10 ** (high - low):,} times"
             shown = [f"{size:.15g}" for size in (small[len(small) // 2], sizes[(len(small) + len(sizes)) // 2])]
-            yield f"{said} smaller than the rest, with little between: two scales in one column.", shown
+            yield Fault(f"{said} smaller than the rest, with little between: two scales in one column.", shown)
 
 
 def _placeholder(field: FieldSpec, values: Values) -> Iterator[Fault]:
@@ -136,7 +145,11 @@ def _placeholder(field: FieldSpec, values: Values) -> Iterator[Fault]:
     if found.height:
         said = f"{found['count'].sum():,} of {len(present):,} sampled values of {field.name} look like a stand-in"
         shown = found.sort(count, value, descending=True)["value"].to_list()
-        yield f"{said} for no value. If so, --set {field.name}.nulls=VALUE with --allow-loss drops it.", shown
+        yield Fault(
+            f"{said} for no value. If so, --set {field.name}.nulls=VALUE with --allow-loss drops it.",
+            shown,
+            int(found["count"].sum()),
+        )
 
 
 def _far_from_zero(values: Values) -> bool:
@@ -159,7 +172,7 @@ def _duplicates(side: Side, field: FieldSpec, values: Values) -> Iterator[Fault]
         present = values.text.drop_nulls()
         repeats = present.filter(~present.is_first_distinct())
         said = f"{len(repeats):,} of {len(present):,} sampled values of {field.name} repeat an earlier record's."
-        yield said, repeats.unique(maintain_order=True).head(SHOWN).to_list()
+        yield Fault(said, repeats.unique(maintain_order=True).head(SHOWN).to_list(), len(repeats))
 
 
 def _garbled(field: FieldSpec, values: Values) -> Iterator[Fault]:
@@ -167,4 +180,6 @@ def _garbled(field: FieldSpec, values: Values) -> Iterator[Fault]:
         near = found.head(SHOWN).str.extract(f"((?s:.){{0,20}}(?:{GARBLED})(?s:.){{0,12}})").to_list()
         said = f"{len(found):,} of {values.profile.count:,} sampled values of {field.name}"
         said += " have characters lost or mangled"
-        yield f"{said}, as by a wrong encoding. If no --read encoding=NAME mends them, ask the partner.", near
+        yield Fault(
+            f"{said}, as by a wrong encoding. If no --read encoding=NAME mends them, ask the partner.", near, len(found)
+        )
