@@ -8,6 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from ratchet.prompts.runners import retry_after
+from ratchet.prompts.split import position
 
 
 def measure(space):
@@ -119,3 +120,15 @@ def test_replies_of_a_model_that_was_swapped_behind_its_name_are_not_pooled(inte
     outcome = intent.climb("skill=85").ok()
     assert "from small-1 to small-2" in outcome.text
     assert sum("skill=60" in text for text in model.texts) == 200
+
+
+def test_one_row_that_always_fails_does_not_stop_a_small_stage(intent, model):
+    train = (row for row in intent.rows if row not in intent.held)
+    first = min(train, key=lambda row: position("ratchet-split-v1", row["id"]))
+    model.fault = lambda text: (400, {}, "filtered") if first["input"] in text else None
+    assert intent.climb("skill=85").ok().json["prompt"]["train"]["failed"] == [1, 1]
+
+
+def test_a_request_that_the_server_will_never_take_is_not_just_to_be_run_again(intent, model):
+    model.fault = lambda text: (400, {}, "too long") if "skill=85" in text else None
+    assert intent.climb("skill=85").json["error"]["next_step"].startswith("mend the candidate")

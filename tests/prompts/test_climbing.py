@@ -210,3 +210,21 @@ def test_beating_a_poor_incumbent_but_not_a_fixed_answer_draws_a_warning(climbed
     climbed.write("prompts/intent.md", "skill=2\n{input}\n")
     climbed.commit("Start lower")
     assert "one fixed answer" in climbed.climb("skill=25").ok().text
+
+
+def test_the_scope_gives_the_score_once_the_cache_holds_it(intent):
+    def scope():
+        return intent.ratchet("prompt", "climb", "intent", "--candidates", intent.ideas("skill=85")).text
+
+    assert "has not been measured" in scope()
+    found = intent.ratchet("prompt", "probe", "intent", "--measure", "--json").ok().json
+    assert f"an accuracy of {found['score']:.1%} on {found['rows']} train rows" in scope()
+
+
+def test_a_refusal_says_so_when_hardly_a_reply_parses(intent, model):
+    model.reply = lambda text: "Happy to help!"
+    assert "Most replies on train do not parse" in intent.climb("skill=85").text
+
+
+def test_a_refusal_says_so_when_no_candidate_is_new(intent):
+    assert "No candidate differs from the incumbent" in intent.climb("skill=60").text

@@ -107,3 +107,17 @@ def test_a_grade_scores_minus_its_error_and_no_less_than_the_scale(reply, score,
     found = rows(*({"input": str(grade), "label": grade} for grade in (2, 1, 5.0)))
     result = scoring.absolute_error(found).result(reply, found[0])
     assert (result.score, result.answer is not None) == (score, parses)
+
+
+@pytest.mark.parametrize(
+    ("label", "reply", "score"), [(1.0, "1", 1), (1, "1.0", 1), (True, "True", 1), ("1.10", "1.1", 0), (10, "1.0", 0)]
+)
+def test_a_label_that_is_no_text_is_matched_as_people_read_it(label, reply, score):
+    found = rows({"input": "a", "label": label})
+    assert scoring.exact(found).result(reply, found[0]).score == score
+
+
+def test_data_that_is_an_lfs_pointer_is_named_as_one(intent):
+    intent.write("gold/intent.jsonl", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n")
+    intent.commit("Clone without LFS")
+    assert "git lfs pull" in intent.climb("skill=85").text

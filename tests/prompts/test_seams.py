@@ -123,3 +123,18 @@ def test_a_protected_prompt_is_found_before_anything_is_spent(intent, model):
     intent.commit("Freeze the prompts")
     assert "is protected" in intent.climb("skill=85").text
     assert model.requests == []
+
+
+def test_the_agent_follows_the_workspaces_own_instructions(intent):
+    intent.write("agents/prompt-mutator.md", "Write every prompt in Welsh.\n")
+    intent.commit("Instruct the agent")
+    with ScriptedAPI(answer(prompts=["skill=85\n{input}\n"])) as api:
+        intent.climb(args=["--proposer", "claude"]).ok()
+    assert "Write every prompt in Welsh." in api.heard
+
+
+def test_a_mistyped_template_is_named_plainly(intent):
+    intent.configure('mutations = [{ apend = "Be brief." }]')
+    cause = intent.climb().json["error"]["cause"]
+    assert "apend" in cause
+    assert "function-after" not in cause

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from urllib.parse import urlsplit
 
 from ratchet import applier, gate, history
@@ -41,7 +42,7 @@ def climb(workspace: Workspace, target: Target, options: Options, agree: gate.Ag
     _require_editable(subject, grant)
     with subject.caller(_limits(task, options)) as caller:
         source = _source(subject, caller, options)
-        gap = Gap(kind="prompt-errors", source=task.name, records=0, message=f"{subject.path} may get labels wrong.")
+        gap = _known_gap(subject, caller)
         budget = [f"{limit:,} {unit}" for unit, limit in caller.budget.limits if limit] or ["no limit on calls"]
         scope = Scope(
             files=grant,
@@ -51,8 +52,7 @@ def climb(workspace: Workspace, target: Target, options: Options, agree: gate.Ag
         agreed, started = agree(gap, scope), caller.budget.start()
         decided = Contest(task, caller, subject.ledger).run(source, _rounds(task, source, options))
     if train := decided.evidence.train:
-        message = f"{subject.path} has a mean score of {train.before:.3f} on {train.rows:,} train rows."
-        gap = gap.model_copy(update={"message": message})
+        gap = _gap(subject, train.before, train.rows)
     edits = [] if decided.finalist is None else [applier.rewrite(subject.path, subject.files, decided.finalist)]
     attempt = Attempt(
         **dict(target),
@@ -100,6 +100,25 @@ def undo(workspace: Workspace, target: Target, proposal: Proposal, agree: gate.A
     return gate.submit(workspace, Change(attempt=attempt, base=head.commit, findings=found))
 
 
+def _known_gap(subject: Subject, caller: Caller) -> Gap:
+    """As far as the cache can tell, since no call is made before the scope is agreed."""
+    replies = subject.cached(caller)
+    scores = [subject.task.scorer.result(reply, row).score for row, reply in replies.items()]
+    return _gap(subject, fmean(scores) if scores else None, len(scores))
+
+
+def _gap(subject: Subject, score: float | None, rows: int) -> Gap:
+    standing = "has not been measured on train yet"
+    if score is not None:
+        figure = {
+            "exact": f"an accuracy of {score:.1%}",
+            "absolute-error": f"a mean absolute error of {abs(score):.3f}",
+            "custom": f"a mean score of {score:.3f}",
+        }[subject.task.scorer.metric]
+        standing = f"has {figure} on {rows:,} train rows"
+    return Gap(kind="prompt-errors", source=subject.task.name, records=0, message=f"{subject.path} {standing}.")
+
+
 def _source(subject: Subject, caller: Caller, options: Options) -> mutations.Mutations:
     if options.candidates and options.agent:
         raise InputError("--candidates and --proposer claude each bring all the candidates.", "use one of them")
@@ -108,7 +127,7 @@ def _source(subject: Subject, caller: Caller, options: Options) -> mutations.Mut
     if not options.agent:
         return mutations.configured(subject.task.config.mutations, subject.head)
     occasion = digest(sorted(one.id for one in history.log(subject.workspace, subject.task.name).attempts))
-    return mutations.Agent(load_config(subject.head).agent, caller.budget, caller.replies, occasion)
+    return mutations.Agent(load_config(subject.head).agent, subject.head, caller.budget, caller.replies, occasion)
 
 
 def _limits(task: Task, options: Options) -> Limits:

@@ -18,20 +18,20 @@ def probe(workspace: Workspace, name: str, predictions: Path | None, *, measure:
     subject = Subject.at(workspace, workspace.repo.head(), name)
     task, rows = subject.task, rows_in(subject.task.split.train)
     recorded = _from_file(task, predictions) if predictions else {row: row.prediction for row in rows if row.prediction}
-    cached = _from_model(subject, rows, measure) if measure or (task.config.model and not predictions) else {}
+    cached = _from_model(subject, measure) if measure or (task.config.model and not predictions) else {}
     # The cache is sure to be about the incumbent, which a column of predictions is not.
     if len(cached) >= len(recorded):
         return outlook.probe(task, subject.ledger, cached, "cache")
     return outlook.probe(task, subject.ledger, recorded, "predictions")
 
 
-def _from_model(subject: Subject, rows: list[Row], measure: bool) -> dict[Row, str]:
-    requests = subject.task.requests(subject.task.incumbent, rows)
+def _from_model(subject: Subject, measure: bool) -> dict[Row, str]:
+    task = subject.task
     with subject.caller() as caller:
         if measure:
-            subject.ledger.train_on(digests(subject.task.split.train))
-        replies = caller.ask(requests, "The incumbent on train") if measure else map(caller.cached, requests)
-        return {row: reply for row, reply in zip(rows, replies, strict=True) if reply is not None}
+            subject.ledger.train_on(digests(task.split.train))
+            caller.ask(task.requests(task.incumbent, rows_in(task.split.train)), "The incumbent on train")
+        return subject.cached(caller)
 
 
 def _from_file(task: Task, path: Path) -> dict[Row, str]:

@@ -1,14 +1,13 @@
 """`prompt new`: a first prompt and its config, from a file of labelled data, committed with a receipt."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from ratchet import gate
 from ratchet.climbing.examining import EVALUATOR
-from ratchet.climbing.subject import untracked
+from ratchet.climbing.subject import on_disk, untracked
 from ratchet.config import CONFIG, load_config, locate
 from ratchet.errors import InputError
 from ratchet.files import Overlay, read_text
@@ -32,12 +31,10 @@ def new(workspace: Workspace, name: str, given: Mapping[str, Any], start: str | 
     path, files = f"prompts/{name}.md", dict[str, bytes | None]()
 
     def read(location: str) -> bytes:
-        file = Path(locate(location, workspace.root))
-        if not file.is_file():
-            raise InputError(f"There is no file {location}.", "check the path")
-        if untracked(workspace, plain := workspace.location(str(file))):
-            files[plain] = file.read_bytes()
-        return file.read_bytes()
+        content = on_disk(workspace, location)
+        if untracked(workspace, plain := workspace.location(locate(location, workspace.root))):
+            files[plain] = content
+        return content
 
     with workspace.locked():
         head = workspace.repo.head()

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pydantic import Field, RootModel, ValidationError
 
+from ratchet.adapters.data import LFS_POINTER, Data
+from ratchet.cache import Cache
 from ratchet.config import CONFIG, load_config, locate
 from ratchet.errors import InputError, SetupError
 from ratchet.files import Recording
@@ -17,8 +19,10 @@ from ratchet.models.prompt import FUNCTION, Limits
 from ratchet.prompts import task as tasks
 from ratchet.prompts.budget import Budget
 from ratchet.prompts.calls import Caller
+from ratchet.prompts.data import Row
 from ratchet.prompts.ledger import Ledger, Looked, Settled, Trained
 from ratchet.prompts.replies import Replies
+from ratchet.prompts.split import rows_in
 from ratchet.prompts.task import Task
 from ratchet.receipts import looks
 from ratchet.workspace import Workspace
@@ -79,18 +83,28 @@ class Subject:
         with closing(Replies(path)) as replies:
             yield Caller(self.task.model, self.task.runner, replies, Budget(limits or self.task.config.budget))
 
+    def cached(self, caller: Caller) -> dict[Row, str]:
+        """The incumbent's replies on train, as far as they are at hand."""
+        rows = rows_in(self.task.split.train)
+        replies = map(caller.cached, self.task.requests(self.task.incumbent, rows))
+        return {row: reply for row, reply in zip(rows, replies, strict=True) if reply is not None}
+
 
 def labelled(workspace: Workspace, head: Tree, path: str) -> bytes:
     """From the commit. Data that git ignores or cannot see comes from disk, and the regime pins its digest."""
     plain = workspace.location(locate(path, workspace.root))
-    if (content := head.read(plain)) is not None and not content.startswith(b"version https://git-lfs"):
+    if (content := head.read(plain)) is not None and not content.startswith(LFS_POINTER):
         return content
     if content is None and untracked(workspace, plain):
         raise SetupError(f"{plain} is not committed.", "commit it, or have git ignore it")
+    return on_disk(workspace, path)
+
+
+def on_disk(workspace: Workspace, path: str) -> bytes:
     file = Path(locate(path, workspace.root))
     if not file.is_file():
-        raise InputError(f"There is no file {path}.", f"put it there, or correct its path in {CONFIG}")
-    return file.read_bytes()
+        raise InputError(f"There is no file {path}.", "put it there, or correct its path")
+    return Data.at(file, Cache()).paths[0].read_bytes()
 
 
 def untracked(workspace: Workspace, path: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Discriminator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, Tag, model_validator
 
 from ratchet.models import Frozen
 
@@ -73,6 +73,13 @@ class Template(Frozen):
         return self
 
 
+# Told apart first, so that a mistake in a template is not also reported as a list that is no text.
+Mutations = Annotated[
+    Annotated[list[Template], Tag("list")] | Annotated[str, Tag("text")],
+    Discriminator(lambda given: "text" if isinstance(given, str) else "list"),
+]
+
+
 class Floor(Frozen):
     """What a class must keep, as shares."""
 
@@ -101,7 +108,7 @@ class PromptConfig(Frozen):
     score_range: tuple[float, float] = (0, 1)
     """The worst and the best score that the user's own scorer gives."""
     model: ModelConfig | None = None
-    mutations: list[Template] | str = []
+    mutations: Mutations = []
     rounds: PositiveInt = 1
     balanced: bool = False
     few_shot: list[str] = []

@@ -41,9 +41,9 @@ def cost(model: ModelConfig, request: Request, reply: Reply | None = None) -> Co
     """Until there is a reply, an estimate that errs high."""
     sent, received = (reply.input_tokens, reply.output_tokens) if reply else (None, model.max_tokens)
     if sent is None:
-        sent = _tokens(model.system + request.text) + IMAGE_TOKENS * len(request.images)
+        sent = tokens(model.system + request.text) + IMAGE_TOKENS * len(request.images)
     if received is None:
-        received = _tokens(reply.text if reply else "")
+        received = tokens(reply.text if reply else "")
     dollars = (sent * model.price.input + received * model.price.output) / 1e6 if model.price else 0
     return Cost(1, sent, received, dollars)
 
@@ -97,5 +97,5 @@ class Budget:
         self.spent += actual + estimated * -1
 
 
-def _tokens(text: str) -> int:
+def tokens(text: str) -> int:
     return 1 + len(text.encode(errors="replace")) // BYTES_A_TOKEN

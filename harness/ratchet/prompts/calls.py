@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from random import uniform
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,12 @@ def identity(model: ModelConfig, function: Seam | None) -> dict[str, str]:
     }
 
 
+@dataclass
+class _Count:
+    asked: int = 0
+    failed: int = 0
+
+
 class Caller:
     def __init__(self, model: ModelConfig, function: Seam | None, replies: Replies, budget: Budget) -> None:
         self.model, self.function, self.budget = model, function, budget
@@ -48,6 +55,7 @@ class Caller:
         """The model that answered last. A cached reply from any other is not used."""
         self._known: dict[str, str] = {}
         self._cached = 0
+        self._on_train = _Count()
 
     @property
     def spend(self) -> Spend:
@@ -80,8 +88,11 @@ class Caller:
                     missing[key] = request
                 else:
                     self._known[key], self._cached = stored, self._cached + 1
+        # One stage of a search is too small to take a share of. The holdout counts alone, lest an outage cost a look.
+        count = _Count() if private else self._on_train
+        count.asked += len(set(keys))
         if missing:
-            _Batch(self, missing, len(set(keys)), work, private).run()
+            _Batch(self, missing, count, work, private).run()
         return [self._known.get(key) for key in keys]
 
     def keep(self, key: str, reply: Reply) -> None:
@@ -109,9 +120,9 @@ class Caller:
 class _Batch:
     """On any reason to stop, the calls in flight finish and are cached, since they are paid for."""
 
-    def __init__(self, caller: Caller, missing: Mapping[str, Request], asked: int, work: str, private: bool) -> None:
-        self._caller, self._missing, self._asked, self._work, self._private = caller, missing, asked, work, private
-        self._done = self._failed = 0
+    def __init__(self, caller: Caller, missing: Mapping[str, Request], count: _Count, work: str, private: bool) -> None:
+        self._caller, self._missing, self._count, self._work, self._private = caller, missing, count, work, private
+        self._done = 0
         self._paused_until = 0.0
         self._stop: RatchetError | None = None
 
@@ -178,9 +189,11 @@ class _Batch:
         return None
 
     def _give_up(self, failure: CallError) -> None:
-        self._failed += 1
+        count = self._count
+        count.failed += 1
         why = failure.cause + (f": {failure.said}" if failure.said and not self._private else "")
         if failure.hopeless or failure.unreachable:
             raise SetupError(f"{why}.", "check the server, the model's name and the key; a rerun resumes")
-        if self._failed > FAILED_SHARE * self._asked or (self._failed >= FALSE_STARTS and not self._caller.has_replies):
-            raise StoppedError(f"Over {FAILED_SHARE:.0%} of the calls failed, so there is no verdict. {why}.", RESUME)
+        if count.failed > FAILED_SHARE * count.asked or (count.failed >= FALSE_STARTS and not self._caller.has_replies):
+            step = RESUME if failure.retry else "mend the candidate, row or setting that it refuses; a rerun resumes"
+            raise StoppedError(f"Over {FAILED_SHARE:.0%} of the calls failed, so there is no verdict. {why}.", step)

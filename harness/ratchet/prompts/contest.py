@@ -19,6 +19,10 @@ from ratchet.prompts.split import digests, rows_in
 from ratchet.prompts.task import Task, changes, text_digest
 
 OVERFIT = "The gain on train is well above the gain on the holdout, so the search has partly fitted noise."
+UNREAD = (
+    "Most replies on train do not parse, so the scores say little. Ask for the answer alone, raise max_tokens, "
+    "or give a `score` function."
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Contest:
         search = self._search(mutate, rounds)
         if search.leak:
             return self._refused(search, search.leak)
+        if not search.tried:
+            return self._refused(search, self._reason("No candidate differs from the incumbent, so no look was spent."))
         if search.finalist is None:
             message = "No candidate beats the incumbent on train and clears the guards, so no look was spent."
             return self._refused(search, *search.dropped, self._reason(message))
@@ -113,8 +119,8 @@ class Contest:
 
     def _warn(self, finalist: Entrant, train: Comparison, regime: dict[str, str]) -> None:
         task = self.task
-        last = [one.regime for one in self.ledger.looks if one.name == task.name][-1:]
-        if changed := "".join(changes(was, regime) for was in last):
+        earlier = [one.regime for one in self.ledger.looks if one.name == task.name]
+        if earlier and (changed := changes(earlier[-1], regime)):
             self.warnings.append(f"Changed since the last look: {changed}. No earlier score is compared with these.")
         if guards.too_good(train, task.scorer):
             self.warnings.insert(0, "The result on train may be too good to be true. Check that no label has leaked.")
@@ -174,6 +180,8 @@ class Contest:
             train = best.paired.comparison()
             facts |= {"train": train, "mended": best.paired.examples(1), "broken": best.paired.examples(-1)}
             facts["finalist"] = search.tried[best.candidate.text] if search.finalist else None
+            if min(train.unparsed) > train.rows / 2:
+                self.warnings.append(UNREAD)
         if search and search.failed:
             self.warnings.append(f"{search.failed:,} of the calls on train failed, and each took the worst score.")
         return PromptEvidence(

@@ -70,7 +70,6 @@ class Replies:
             raise SetupError(f"The cache of replies cannot be used: {error}.", f"delete {self._path}*") from None
 
     def _open(self) -> sqlite3.Connection:
-
         if self._path is None:
             return _prepared(":memory:")
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

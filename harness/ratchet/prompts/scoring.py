@@ -13,6 +13,7 @@ from ratchet.prompts.data import Row
 from ratchet.prompts.seams import Seam, aside
 
 NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?(?!\w)")
+WHOLE = re.compile(r"\A(-?\d+)\.0+\Z")
 MOST_CLASSES = 200
 
 
@@ -46,8 +47,8 @@ class Scorer:
 
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
-    """Without what nobody means: letter case, spacing, underscores for spaces, a final full stop."""
-    return " ".join(text.casefold().replace("_", " ").split()).removesuffix(".")
+    """Without what nobody means: letter case, spacing, underscores for spaces, a final full stop, the .0 of 1.0."""
+    return WHOLE.sub(r"\1", " ".join(text.casefold().replace("_", " ").split()).removesuffix("."))
 
 
 def number(text: str) -> float | None:

@@ -6,9 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import mode
+from typing import TypeVar
 
 from ratchet.prompts.data import Row
 
+Item = TypeVar("Item")
 NEAR = 0.8
 MOST_PAIRS = 50_000
 
@@ -78,11 +81,16 @@ def split(
 
 
 def interleaved(units: Iterable[Unit], class_of: Callable[[Row], str]) -> list[Unit]:
+    """A unit is of the class that most of its rows have."""
+    return in_turns(units, lambda unit: mode(map(class_of, unit.rows)))
+
+
+def in_turns(items: Iterable[Item], class_of: Callable[[Item], object]) -> list[Item]:
     """The classes take turns, so that every prefix is as balanced as the data allows."""
     classes = defaultdict(list)
-    for unit in units:
-        classes[Counter(map(class_of, unit.rows)).most_common(1)[0][0]].append(unit)
-    return [unit for turn in zip_longest(*classes.values()) for unit in turn if unit]
+    for item in items:
+        classes[class_of(item)].append(item)
+    return [item for turn in zip_longest(*classes.values()) for item in turn if item is not None]
 
 
 def near_duplicates(units: Sequence[Unit]) -> int:

@@ -4,9 +4,9 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import zip_longest
 from pathlib import Path
 
+from ratchet import bundled
 from ratchet.errors import InputError
 from ratchet.files import Files, decode
 from ratchet.models import Frozen
@@ -14,10 +14,11 @@ from ratchet.models.agent import AgentConfig
 from ratchet.models.change import Effort
 from ratchet.models.prompt import FUNCTION, Template
 from ratchet.prompts import seams
-from ratchet.prompts.budget import Budget, Cost
+from ratchet.prompts.budget import Budget, Cost, tokens
 from ratchet.prompts.data import digest
 from ratchet.prompts.replies import Replies
 from ratchet.prompts.search import Candidate, Standing
+from ratchet.prompts.split import in_turns
 from ratchet.proposers.claude.spending import Spent
 
 AGENT = "prompt-mutator"
@@ -101,6 +102,7 @@ class Rewrites(Frozen):
 @dataclass
 class Agent(Mutations):
     config: AgentConfig
+    workspace: Files
     limits: Budget
     memory: Replies
     occasion: str
@@ -124,7 +126,7 @@ class Agent(Mutations):
             f"train rows. Write {ASKED_FOR} new prompts.\n\n"
             + "\n\n".join(f"<file name={json.dumps(name)}>\n{text}\n</file>" for name, text in files.items())
         )
-        key = digest(AGENT, self.occasion, self.config.model, brief)
+        key = digest(AGENT, self.occasion, self.config.model, bundled.instructions(AGENT, self.workspace), brief)
         if (known := self.memory.get(key)) is None:
             known = self._ask(files, brief)
             self.memory.put(key, known)
@@ -139,12 +141,13 @@ class Agent(Mutations):
         from ratchet.proposers.claude.dispatch import dispatch
 
         was, (calls, dollars) = self.spent, self.limits.left
-        self.limits.require(Cost(calls=1, input_tokens=len(brief) // 3))
+        self.limits.require(Cost(calls=1, input_tokens=tokens(brief)))
         caps = {
             "turns": int(min(self.config.turns, was.turns + calls)),
             "dollars": min(self.config.dollars, was.dollars + dollars),
         }
-        answer, now = dispatch(AGENT, files, brief, Rewrites, self.config.model_copy(update=caps), was)
+        capped = self.config.model_copy(update=caps)
+        answer, now = dispatch(AGENT, files, brief, Rewrites, capped, was, self.workspace)
         self.limits.spent += _cost(now) + _cost(was) * -1
         return answer.prompts, asdict(now)
 
@@ -164,12 +167,12 @@ def configured(mutations: list[Template] | str, files: Files) -> Mutations:
 
 def errors(standing: Standing) -> list[dict[str, object]]:
     """The rows that miss the best score. The labels take turns, so that the first few show every kind of error."""
-    by_label: dict[str, list[dict[str, object]]] = {}
-    for row, result in zip(standing.rows, standing.results, strict=True):
-        if result.reply is not None and result.score < standing.best_score:
-            error = {"input": row.input, "label": row.label, "reply": result.reply, "score": result.score}
-            by_label.setdefault(row.label, []).append(error)
-    return [error for turn in zip_longest(*by_label.values()) for error in turn if error]
+    wrong: list[dict[str, object]] = [
+        {"input": row.input, "label": row.label, "reply": result.reply, "score": result.score}
+        for row, result in zip(standing.rows, standing.results, strict=True)
+        if result.reply is not None and result.score < standing.best_score
+    ]
+    return in_turns(wrong, lambda error: error["label"])
 
 
 def _mutated(prompt: str, template: Template) -> str:
