@@ -83,8 +83,8 @@ def _verdict(check: "Check") -> Iterator[str]:
     if any(reason.code == "regression" and reason.field for reason in check.reasons):
         yield "To give ground back on purpose, take the edit out and make it with ratchet fix --allow-loss."
     if not check.reasons:
-        scored = f"No ground is lost without a waiver in {', '.join(check.after.sources)}"
-        yield f"{scored if check.after.sources else 'There is no source to score'}. The check passes."
+        scored = f", and no ground is lost without a waiver in {', '.join(check.after.sources)}"
+        yield f"The check passes: no prompt has changed without a receipt{scored if check.after.sources else ''}."
 
 
 def _escaped(text: str) -> str:

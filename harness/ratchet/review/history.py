@@ -24,10 +24,11 @@ def log_screen(log: Log) -> list[str]:
         what = f"{entry.action} {entry.name}, by {entry.proposer.kind}"
         lines.append(f"{entry.id}  {entry.at:%Y-%m-%d %H:%M}  {entry.status:<8}  {what}")
         codes = ", ".join(dict.fromkeys(map(_code, entry.reasons)))
+        codes += f": {entry.reasons[-1].message}" if codes and entry.action == "climb" else ""
         lines += wrapped(codes or entry.reason or entry.gap.message, " " * 14)
         if entry.totals and (entry.totals.attempts > 1 or entry.totals.input_tokens):
             lines += wrapped(f"in all: {effort(entry.totals)}", " " * 14)
-    return lines or ["There have been no attempts yet. Next: ratchet onboard FILE"]
+    return lines or ["There have been no attempts yet. Next: ratchet onboard FILE, or ratchet prompt climb NAME"]
 
 
 def effort(total: Totals) -> str:
