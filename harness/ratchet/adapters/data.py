@@ -38,7 +38,7 @@ class File:
     def digest(self) -> str:
         """BLAKE3, as `b3sum` prints it. It is remembered by change time, which no program can set."""
         if not self.known_digest:
-            settled, digest = self._settled(), blake3()
+            settled, digest = self.settled, blake3()
             with self.path.open("rb", buffering=0) as file:
                 while block := file.read(BLOCK_BYTES):
                     digest.update(block)
@@ -61,7 +61,9 @@ class File:
         stat = self.path.stat()
         return stat.st_size, stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
 
-    def _settled(self) -> bool:
+    @property
+    def settled(self) -> bool:
+        """Whether its digest can be remembered."""
         return time.time_ns() - self.path.stat().st_ctime_ns > SETTLED_NS
 
 

@@ -39,8 +39,8 @@ class Side:
 def evaluate(side: Side, gold: Files | None, only: str | None = None) -> Evaluation:
     """With `gold` None, nothing in the result derives from gold. With `only`, the others serve as peers."""
     _digest(source for source, _ in side.each())
+    warnings = warn(list(side.sources.values()), lambda source: only in (None, source.name) and source.tallies)
     counted = {name: _count(source) for name, source in side.sources.items() if only in (None, name)}
-    warnings = warn(list(side.sources.values()))
     sources = {name: _finish(score, side.sources[name], warnings[name], gold) for name, score in counted.items()}
     samples = {}
     for name, sample in side.samples.items():

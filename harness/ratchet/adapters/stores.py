@@ -36,7 +36,8 @@ class StoredFile(File):
             info = self._store.info(self._key)
         return info.get("size"), self.location, *(str(info[tag]) for tag in VERSION_TAGS if info.get(tag))
 
-    def _settled(self) -> bool:
+    @property
+    def settled(self) -> bool:
         """Without a version tag, nothing says that the object is still the same."""
         return len(self._stamp) > len(("size", "location"))
 

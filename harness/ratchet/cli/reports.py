@@ -1,5 +1,6 @@
 """Commands that read sources or receipts, and change nothing in the workspace."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -20,12 +21,16 @@ def evaluate(source: AnySource = None, address: Address = None, as_json: Json = 
     Example:
       ratchet eval acme --json
     """
-    from ratchet.adapters.cluster import Cluster
-    from ratchet.adapting import scoring
-    from ratchet.review.scores import evaluation_screen
+    from ratchet.adapting.head_start import hashing
+
+    workspace = here()
+    with nullcontext() if address else hashing(workspace):
+        from ratchet.adapters.cluster import Cluster
+        from ratchet.adapting import scoring
+        from ratchet.review.scores import evaluation_screen
 
     with Cluster.at(address) as cluster:
-        evaluation = scoring.score(here(), source, cluster)
+        evaluation = scoring.score(workspace, source, cluster)
     report(evaluation, evaluation_screen(evaluation), as_json)
 
 

@@ -1,6 +1,7 @@
 """Signs that a field's values are wrong although they count. They need no gold, and read samples only."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.source import Source
@@ -13,18 +14,33 @@ from ratchet.models.evaluation import Caution
 MOST_PEERS = 4
 
 
-def warn(sources: Sequence[Source]) -> dict[str, list[Caution]]:
+def warn(sources: Sequence[Source], read: Callable[[Source], object] = lambda source: None) -> dict[str, list[Caution]]:
+    """`read` is called on each source in turn. Meanwhile another thread looks at those that have been read."""
     sides = [Side(source) for source in sources]
-    return {side.name: _cautions(side, side.nearest(sides, MOST_PEERS)) for side in sides}
+    peers = {side: side.nearest(sides, MOST_PEERS) for side in sides}
+    looks: dict[tuple[Side, Side], Future[list[Finding]]] = {}
+    with ThreadPoolExecutor(1) as pool:
+        for count, side in enumerate(sides, 1):
+            read(side.source)
+            for one, other in dict.fromkeys(pair for ready in sides[:count] for pair in ((side, ready), (ready, side))):
+                if other is one or other in peers[one]:
+                    looks[one, other] = pool.submit(_look, one, other)
+    return {
+        side.name: _cautions(side, [one for other in (side, *peers[side]) for one in looks[side, other].result()])
+        for side in sides
+    }
 
 
-def _cautions(side: Side, peers: Sequence[Side]) -> list[Caution]:
+def _look(side: Side, other: Side) -> list[Finding]:
     """Findings are cached for each source and each pair, so a cycle repeats only those of the source it changed."""
-    source = side.source
-    found = [*source.cache.value(fingerprint("inspection", source.key), Findings, lambda: inspect(side)).all]
-    for peer in peers:
-        found += _beside(side, peer)
-    by_field: dict[str, dict[str, list[Finding]]] = {field: {} for field in source.schema.fields}
+    key = fingerprint("findings", side.source.key, other.source.key)
+    return side.source.cache.value(
+        key, Findings, lambda: inspect(side) if other is side else beside_peer(side, other)
+    ).all
+
+
+def _cautions(side: Side, found: Sequence[Finding]) -> list[Caution]:
+    by_field: dict[str, dict[str, list[Finding]]] = {field: {} for field in side.source.schema.fields}
     for finding in found:
         by_field[finding.field].setdefault(finding.kind, []).append(finding)
     cautions = []
@@ -34,11 +50,6 @@ def _cautions(side: Side, peers: Sequence[Side]) -> list[Caution]:
         explained = any(caution.kind.startswith("wrong-") for caution in upheld)
         cautions += [caution for caution in upheld if not (explained and caution.kind == "unconfirmed")]
     return cautions
-
-
-def _beside(side: Side, peer: Side) -> list[Finding]:
-    key = fingerprint("comparison", side.source.key, peer.source.key)
-    return side.source.cache.value(key, Findings, lambda: beside_peer(side, peer)).all
 
 
 def _upheld(findings: Sequence[Finding]) -> Caution | None:

@@ -1,0 +1,22 @@
+"""Hashes the sources on the cores that would stand idle while polars is imported."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+from ratchet.adapters.data import Data
+from ratchet.config import is_url, load_config, locate
+from ratchet.errors import RatchetError
+from ratchet.threads import WORKERS
+from ratchet.workspace import Workspace
+
+
+@contextmanager
+def hashing(workspace: Workspace) -> Iterator[None]:
+    """The digests go to the cache. Whatever is wrong with a source is left for the command to find."""
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for source in load_config(workspace.disk).sources.values():
+            with suppress(RatchetError):
+                if not is_url(location := locate(source.path, workspace.root)):
+                    pool.map(lambda file: file.settled and file.digest, Data.at(location, workspace.cache).files)
+        yield
