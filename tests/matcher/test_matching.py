@@ -159,3 +159,45 @@ def test_one_odd_cell_deep_in_a_large_file_is_evidence(partners):
     partners.write("large", ["id", "opened"], *enumerate(moments))
     partners.propose("large")
     assert partners.source("large").adapter.fields["opened"].nulls == ["N/A"]
+
+
+YEAR = {"type": "integer", "description": "Year of opening.", "examples": [1966, 1998]}
+
+
+def test_four_digit_amounts_are_not_taken_for_years(partners):
+    partners.use_schema({"name": TEXT, "year": YEAR})
+    partners.deliver("first", **dict.fromkeys(FIELDS[2:]), id=None, c=lambda record: 1700 + record["cost"] % 2000)
+    partners.propose("first")
+    assert partners.source("first").mapping == {"name": "name"}
+
+
+def test_years_of_a_calendar_that_runs_ahead_are_years_if_the_examples_say_so(partners):
+    partners.use_schema({"year": YEAR | {"examples": [2509, 2541]}})
+    partners.onboard("first", **dict.fromkeys(FIELDS), c=lambda record: record["opened"].year + 543)
+    assert partners.source("first").mapping == {"year": "c"}
+
+
+@pytest.mark.parametrize(("year", "day"), [("col1", "col2"), ("col2", "col1")])
+@pytest.mark.parametrize("field", ["year", "opened"])
+def test_between_a_year_and_a_date_a_field_takes_the_one_that_needs_no_rewriting(partners, field, year, day):
+    partners.use_schema({field: YEAR if field == "year" else TEXT | {"format": "date", "examples": ["1966-08-06"]}})
+    columns = {year: lambda record: record["opened"].year, day: "opened"}
+    partners.onboard("first", **dict.fromkeys(FIELDS), **dict(sorted(columns.items())))
+    assert partners.source("first").mapping == {field: year if field == "year" else day}
+
+
+def test_a_short_list_of_categories_that_holds_the_examples_is_no_flag(partners):
+    partners.use_schema({"design": TEXT | {"examples": ["arch", "truss"]}})
+    designs = ["arch", "truss", "beam"]
+    columns = {"col1": lambda record: designs[record["cost"] % 3], "col2": "span", "col3": "cost", "col4": "opened"}
+    partners.onboard("first", **dict.fromkeys(FIELDS), **columns, col5="id", col6="upkeep")
+    assert partners.source("first").mapping == {"design": "col1"}
+
+
+def test_a_serial_number_fills_a_field_that_an_approved_source_fills_with_one(partners):
+    partners.use_schema({"rank": WHOLE})
+    partners.write("first", ["rank"], *([number] for number in range(1, 101)))
+    partners.propose("first")
+    partners.write("second", ["c"], *([number] for number in range(1, 91)))
+    partners.propose("second")
+    assert partners.source("second").mapping == {"rank": "c"}

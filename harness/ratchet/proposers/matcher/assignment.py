@@ -33,6 +33,8 @@ SETTLED = {"prior", "crowd", "worded", "foreign", "known", "key", "flag", "seria
 """Signs that no normalizer can change."""
 HOPE = 2.0
 """What a narrow field's normalizer may add to a pair, by bringing the values into the field's form."""
+DATE_HOPE = 3.0
+"""Dates have no size until they are read. With less hope, a column of bare years would win before they were tried."""
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,8 @@ class Matcher:
         changes = target.narrow or (target.field.kind in {"integer", "number"} and cells.numbers is None)
         if changes:
             signs = [sign for sign in signs if sign.worth > 0 or sign.kind in SETTLED]
+        if target.field.kind == "date" and cells.numbers is None:
+            return Pair(field, key, signs, hope=DATE_HOPE)
         return Pair(field, key, signs, hope=HOPE if target.narrow else 0.5)
 
     def _signs(self, field: str, key: str, values: Values, works: float) -> list[Sign]:

@@ -1,6 +1,7 @@
 """Every sign that a column is a field, and what each is worth."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from statistics import fmean
 
 from ratchet.adapters.agreement.compare import Comparer
 from ratchet.adapters.agreement.expectations import is_identifier, is_key, shown_by
-from ratchet.adapters.agreement.profiles import kinship, likeness, overlap, spread, typical
+from ratchet.adapters.agreement.profiles import Profile, kinship, likeness, overlap, spread, typical
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.kinds import words
 from ratchet.adapters.schema import FieldSpec
@@ -43,6 +44,8 @@ WEIGHTS = {
 """In log-odds: a pair whose signs add up to less than 0 is more likely wrong than right."""
 
 OPEN_KINDS = {"text", "integer", "number", "list"}
+LAST_YEAR = 2200
+TIE_BREAK = 0.1
 
 
 @dataclass(frozen=True)
@@ -120,9 +123,13 @@ class Candidate:
     @cached_property
     def serial(self) -> bool:
         """Whether it numbers the records."""
-        profile = self.cells.profile
-        dense = profile.whole == 1 and profile.numbers[-1] - profile.numbers[0] < 10 * profile.count
-        return dense and profile.distinct == 1
+        return _is_serial(self.cells.profile)
+
+    @cached_property
+    def bare_years(self) -> float:
+        """The share of the values that are four digits and no more."""
+        glance = self.cells.glance
+        return int(glance.str.contains(r"^\d{4}(\.0+)?$").sum()) / len(glance)
 
     @cached_property
     def token(self) -> float:
@@ -168,8 +175,20 @@ def value_signs(column: Candidate, values: Values, works: float, target: Target)
     ]
 
 
+def _is_serial(profile: Profile) -> bool:
+    dense = profile.whole == 1 and profile.numbers[-1] - profile.numbers[0] < 10 * profile.count
+    return dense and profile.distinct == 1
+
+
 def _validity(column: Candidate, values: Values, works: float, target: Target) -> Iterator[Sign]:
     field, numbers = target.field, values.profile.numbers
+    if field.kind == "year" and numbers:
+        # The normalizer reads any four digits, and by size 2,900 is much like 1990. Some calendars do run ahead.
+        last = max(LAST_YEAR, target.examples.profile.numbers[-1] + 100) if target.examples else LAST_YEAR
+        works *= max(1, bisect_right(numbers, last)) / len(numbers)
+    if field.kind in {"year", "date"}:
+        # A year pads to a date and a date cuts to a year, but each is better left as it is.
+        yield Sign("rewritten", TIE_BREAK * (column.bare_years if field.kind == "date" else 1 - column.bare_years))
     yield Sign("yield", math.log(works))
     if target.narrow:
         yield Sign("narrow", works, f"{works:.0%} of its values are valid for it")
@@ -189,10 +208,15 @@ def _examples(column: Candidate, values: Values, target: Target) -> Iterator[Sig
         yield Sign("size", typical(examples, profile) - 0.4, "the examples are typical of it")
         return
     yield Sign("form", likeness(profile, examples) - 0.6, "it looks like the examples")
-    whole = fmean([key in profile.commonest for key in examples.commonest] or [0])
     parts = fmean([word in column.words for word in target.example_words] or [0])
-    yield Sign("examples", whole, "it holds the examples")
+    yield Sign("examples", _held(target, profile), "it holds the examples")
     yield Sign("words", parts, "it has words of the examples")
+
+
+def _held(target: Target, profile: Profile) -> float:
+    """The share of the field's examples that are among the values. It is 0 for amounts, which match by chance."""
+    examples = target.examples.profile.commonest if target.examples else {}
+    return fmean([key in profile.commonest for key in examples] or [0])
 
 
 def _knowledge(column: Candidate, target: Target) -> Iterator[Sign]:
@@ -214,8 +238,11 @@ def _role(column: Candidate, target: Target) -> Iterator[Sign]:
     elif field.name.lower() in {"name", "title"}:
         yield Sign("key", unique - 0.5, "few values repeat")
     if field.kind in OPEN_KINDS and not target.narrow and profile.count >= 30:
-        yield Sign("flag", profile.distinct * profile.count < 5.5)
-        yield Sign("serial", column.serial and not is_identifier(field))
+        # A few values are a short list of categories if the examples are among them.
+        yield Sign("flag", (profile.distinct * profile.count < 5.5) * (1 - _held(target, profile)))
+        # Some fields do number their records, as a rank does.
+        numbering = is_identifier(field) or any(_is_serial(other.values.profile) for other in target.precedents)
+        yield Sign("serial", column.serial and not numbering)
 
 
 def _kinship(column: Candidate, values: Values, target: Target) -> Iterator[Sign]:
