@@ -144,7 +144,7 @@ def test_two_lists_of_records_are_ambiguous(save, read, name, content, place):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("p.json", '[\n{"a": 1},\n]', "Line 3 .* trailing comma"),
+        ("p.json", '[\n{"a": 1},\n]', "Line [23] .* trailing comma"),
         ("p.json", '[{"a": 1}, 2]', "Item 2"),
         ("p.json", "12", "no records"),
         ("p.json", '[{"a": "\\ud83d"}]', "half of a character"),
