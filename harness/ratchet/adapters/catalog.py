@@ -65,9 +65,6 @@ class Catalog:
         """The sources that have an adapter."""
         return [name for name in self.config.sources if files.read(adapter_path(name)) is not None]
 
-    def sources(self, files: Files) -> dict[str, Source]:
-        return {name: self.source(name, files) for name in self.names(files)}
-
 
 def if_readable(load: Callable[[], Source], score: Callable[[list[Source]], None] | None = None) -> Source | None:
     """A base may have no adapter yet, or one that cannot read today's file. That is what a change is for."""

@@ -66,12 +66,11 @@ class History:
         return {commit: sorted(paths) for commit, paths in found.items()}
 
     def _tampering(self, touch: Touch) -> str:
-        named = store.RECEIPT_PATH.fullmatch(touch.path)
-        if not named:
+        if not store.RECEIPT_PATH.fullmatch(touch.path):
             return ""
         if touch.old:
             return f"{touch.path} is {'altered' if touch.new else 'deleted'}."
-        unreadable = not named["ledger"] and self._parsed(touch.path, touch.new) is None
+        unreadable = store.is_receipt(touch.path) and self._parsed(touch.path, touch.new) is None
         return f"{touch.path} is no receipt that this version of Ratchet can read." if unreadable else ""
 
     def _newly_governed(self, diff: Diff, config: Touch) -> Iterator[Finding]:

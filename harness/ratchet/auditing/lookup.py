@@ -1,11 +1,11 @@
 """The partner values that a receipt points at, and does not hold."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ratchet.auditing.past import Past
 from ratchet.errors import RatchetError
 from ratchet.models import Frozen
-from ratchet.receipts import store
 from ratchet.receipts.statement import Receipt
 from ratchet.workspace import Workspace
 
@@ -16,10 +16,10 @@ class Lookup(Frozen):
     input: str | None
 
 
-def look_up(workspace: Workspace, receipt: Receipt) -> list[Lookup]:
+def look_up(workspace: Workspace, receipts: Sequence[Receipt], receipt: Receipt) -> list[Lookup]:
     """The traced cells, where the very file that was scored is at hand. A receipt keeps only their record numbers."""
     found = []
-    with suppress(RatchetError), Past.of(workspace, store.every(workspace), workspace.cache) as past:
+    with suppress(RatchetError), Past.of(workspace, receipts, workspace.cache) as past:
         catalog, files = past.catalog(receipt), past.files(receipt, after=True)
         for row in receipt.trace:
             deliveries = (receipt.regime.samples if row.in_sample else receipt.regime.data).get(row.source, [])

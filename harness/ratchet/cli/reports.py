@@ -112,8 +112,9 @@ def show(
     from ratchet.review.history import receipt_screen
 
     workspace = here()
-    found = store.find(store.every(workspace), store.brought_by(workspace, receipt) or receipt)
-    lookups = look_up(workspace, found)
+    receipts = store.every(workspace)
+    found = store.find(receipts, store.brought_by(workspace, receipts, receipt) or receipt)
+    lookups = look_up(workspace, receipts, found)
     report({**dict(found), "traced_values": lookups}, receipt_screen(found, lookups), as_json)
 
 

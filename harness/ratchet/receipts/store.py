@@ -37,14 +37,18 @@ def read_receipt(data: bytes, path: str) -> Receipt:
     return receipt
 
 
+def is_receipt(path: str) -> bool:
+    named = RECEIPT_PATH.fullmatch(path)
+    return named is not None and not named["ledger"]
+
+
 def id_in(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(".json")
 
 
 def raw(files: Files) -> dict[str, bytes]:
     """By id, the receipts among some files."""
-    found = filter(None, map(RECEIPT_PATH.fullmatch, files.under("receipts")))
-    return {id_in(path[0]): files.read(path[0]) or b"" for path in found if not path["ledger"]}
+    return {id_in(path): files.read(path) or b"" for path in filter(is_receipt, files.under("receipts"))}
 
 
 def committed(files: Files) -> list[Receipt]:
@@ -77,10 +81,10 @@ def find(receipts: Iterable[Receipt], wanted: str) -> Receipt:
     return found[0]
 
 
-def brought_by(workspace: Workspace, revision: str) -> str | None:
+def brought_by(workspace: Workspace, receipts: Iterable[Receipt], revision: str) -> str | None:
     """The receipt with which a commit landed. None where `revision` is no commit, or is a receipt too."""
     commit = workspace.repo.resolve(revision)
-    if commit is None or any(one.id.startswith(revision) for one in every(workspace)):
+    if commit is None or any(one.id.startswith(revision) for one in receipts):
         return None
     added = {touch.path for diff in diffs(workspace.repo, [f"{commit}^!"]) for touch in diff.touches if not touch.old}
     found = [one.id for one in landed(committed(Tree(workspace.repo, commit))) if receipt_path(one.id) in added]
@@ -95,8 +99,8 @@ def is_hand_edited(head: Tree, path: str) -> bool:
 
     def mentioning(text: str) -> list[Receipt]:
         found = head.repo.attempt("grep", "-lzF", "-e", text, head.commit, "--", "receipts") or ""
-        paths = filter(RECEIPT_PATH.fullmatch, (name.partition(":")[2] for name in found.split("\0")))
-        return landed(read_receipt(head.read(one) or b"", one) for one in paths if "ledger/" not in one)
+        paths = filter(is_receipt, (name.partition(":")[2] for name in found.split("\0")))
+        return landed(read_receipt(head.read(one) or b"", one) for one in paths)
 
     digest = sha256(head.read(path) or b"")
     if any(step.after == digest for one in mentioning(f'"after": "{digest}"') for step in one.steps):
