@@ -44,3 +44,13 @@ def space(templates, tmp_path):
 def onboarded(templates, tmp_path):
     """The same, with an approved adapter for acme's id, name, country and city."""
     return Space(shutil.copytree(templates / "onboarded", tmp_path / "workspace", symlinks=True))
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="partner.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ratchet.errors import AmbiguityError, DriftError, InputError, RatchetError
+from ratchet.workspace.errors import AmbiguityError, DriftError, InputError, RatchetError
 
 if TYPE_CHECKING:
     from ratchet.api import LoadedAdapter, Result, load_adapter

@@ -8,13 +8,13 @@ import polars as pl
 
 from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.canonical import REJECTS, Conversion, Piece
-from ratchet.adapters.reading import from_frame, open_table
+from ratchet.adapters.evaluation.scores import Yield
 from ratchet.adapters.schema import load_schema
-from ratchet.adapters.source import compile_rules
-from ratchet.config import CONFIG, load_config
-from ratchet.errors import InputError
-from ratchet.files import Folder, decode
-from ratchet.models.evaluation import Yield
+from ratchet.adapters.sources.source import compile_rules
+from ratchet.readers import from_frame, open_table
+from ratchet.workspace.config import CONFIG, load_config
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Folder, decode
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ratchet.files import Files, read_text
+from ratchet.core.proposal import Edit, Reason
 from ratchet.models.change import Grant
-from ratchet.models.proposal import Edit, Reason
-from ratchet.protection import Protection, fold
+from ratchet.workspace.files import Files, read_text
+from ratchet.workspace.protection import Protection, fold
 
-MOST_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 2_000_000
 PLAIN_PATH = re.compile(r"[^\\:\x00-\x1f\x7f\ud800-\udfff]{1,240}")
 
 
@@ -87,8 +87,8 @@ def _clash(path: str, base: Files, written: Mapping[str, str]) -> str:
 
 
 def _misfit(edit: Edit, text: str | None) -> str:
-    if len(edit.new_string) > MOST_CHARACTERS or re.search(r"[\x00\ud800-\udfff]", edit.new_string):
-        return f"would not be text of at most {MOST_CHARACTERS:,} characters"
+    if len(edit.new_string) > MAX_CHARACTERS or re.search(r"[\x00\ud800-\udfff]", edit.new_string):
+        return f"would not be text of at most {MAX_CHARACTERS:,} characters"
     if text is None:
         return "does not exist; an empty old_string creates it" if edit.old_string else ""
     if not edit.old_string:

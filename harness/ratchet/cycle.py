@@ -4,15 +4,15 @@ import time
 from collections.abc import Sequence
 
 from ratchet import gate
+from ratchet.adapters.brief import Overrides
+from ratchet.adapters.evaluation.gaps import answered
 from ratchet.adapting.bench import Bench, grant
 from ratchet.adapting.briefing import brief_for, check_names, unheeded
-from ratchet.adapting.gaps import answered
+from ratchet.core.proposal import Proposal, Reason
 from ratchet.models.change import Attempt, Change, Effort, Findings, Scope, Target
-from ratchet.models.proposal import Proposal, Reason
-from ratchet.proposers.brief import Wishes
 from ratchet.proposers.disclosure import audible
 from ratchet.proposers.proposer import Proposer, Unanswered
-from ratchet.workspace import Workspace
+from ratchet.workspace.workspace import Workspace
 
 
 class Cycle:
@@ -24,13 +24,13 @@ class Cycle:
         target: Target,
         proposer: Proposer,
         agree: gate.Agree,
-        wishes: Wishes,
+        overrides: Overrides,
         losses: Sequence[str],
     ) -> None:
         self._workspace, self._target, self._proposer = workspace, target, proposer
         self._bench = Bench(workspace, workspace.repo.head(), target)
-        check_names(self._bench, target, wishes, losses)
-        self._brief = brief_for(self._bench, target, wishes)
+        check_names(self._bench, target, overrides, losses)
+        self._brief = brief_for(self._bench, target, overrides)
         self._scope = proposer.terms(self._brief, Scope(files=grant(target.name), allow_loss=list(losses)))
         self._agreed = agree(self._brief.gaps[0], self._scope)
 

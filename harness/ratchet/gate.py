@@ -4,16 +4,16 @@ import shlex
 from collections.abc import Callable
 
 from ratchet import landing, pending
-from ratchet.config import CONFIG
-from ratchet.errors import EvidenceError, InputError
-from ratchet.files import encoded
-from ratchet.git import Tree
+from ratchet.core.gaps import Gap
 from ratchet.models.change import Answer, Change, Findings, Scope, Target
-from ratchet.models.evaluation import Gap
 from ratchet.receipts import looks, store
 from ratchet.receipts.issuing import issue
 from ratchet.receipts.statement import Decision, Receipt, Status, serialize
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.errors import EvidenceError, InputError
+from ratchet.workspace.files import encoded
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 Agree = Callable[[Gap, Scope], Answer]
 """The scope gate: a person's answer, or an exception."""

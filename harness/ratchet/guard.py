@@ -13,14 +13,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ratchet.protection import BRIEFING, CONFIG, Patterns, Protection, check_policy, fold
+from ratchet.workspace.protection import BRIEFING, CONFIG, Patterns, Protection, check_policy, fold
 
 TOOLS = ("Read", "Grep", "Glob")
 IMPLEMENTERS = ("implementer", "ratchet:implementer")
 ALLOW, DENY = 0, 2
 WILDCARD = re.compile(r"[*?\[\]{}()!\\]")
 LEAVES_ITS_FOLDER = re.compile(r"\.\.|[{,]\s*[/~]")
-MOST_SUGGESTIONS = 12
+MAX_SUGGESTIONS = 12
 
 
 class Guard:
@@ -37,7 +37,7 @@ class Guard:
             return None
         places = (path for path in sorted(self._root.iterdir()) if not path.name.startswith("."))
         names = [f"{path.name}{'/' * path.is_dir()}" for path in places if not self._barred(path)]
-        return f"{fault} You may Read, Grep and Glob in {self._root}: try {', '.join(names[:MOST_SUGGESTIONS])}."
+        return f"{fault} You may Read, Grep and Glob in {self._root}: try {', '.join(names[:MAX_SUGGESTIONS])}."
 
     def _fault(self, tool: str, given: Mapping[str, Any], cwd: Path) -> str | None:
         if tool not in TOOLS:

@@ -5,16 +5,17 @@ from datetime import datetime
 from typing import Literal
 
 from ratchet import pending
-from ratchet.config import load_config
-from ratchet.errors import RatchetError
-from ratchet.models import Frozen
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Reason
 from ratchet.models.change import Action, Effort
-from ratchet.models.evaluation import Evaluation, Gap
-from ratchet.models.proposal import Reason
 from ratchet.receipts import store
 from ratchet.receipts.issuing import without_values
 from ratchet.receipts.statement import Receipt, Status
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import load_config
+from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.workspace import Workspace
 
 
 class Totals(Frozen):

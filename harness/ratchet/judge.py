@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Final
 
+from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.core.proposal import Reason
 from ratchet.models.change import EVERY_FIELD, AboutField, FieldChange, Loss
-from ratchet.models.evaluation import Evaluation, SourceScore
-from ratchet.models.proposal import Reason
 
 GOLD_SCORES: Final = ("schema_f1", "value_recall", "correct_records")
 Altered = Mapping[str, Collection[str]]

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ratchet.errors import RatchetError, SetupError
-from ratchet.files import replacing
-from ratchet.git import Entry, GitError, Repo, Tree
+from ratchet.workspace.errors import RatchetError, SetupError
+from ratchet.workspace.files import replacing
+from ratchet.workspace.git import Entry, GitError, Repo, Tree
 
 UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 

@@ -1,11 +1,11 @@
 """Changes that wait for a person. Each is a commit under `refs/ratchet/`: the candidate's files, and its evidence."""
 
-from ratchet.errors import InputError
-from ratchet.files import encoded
-from ratchet.git import Tree
-from ratchet.models import load_json, parse
 from ratchet.models.change import Change
-from ratchet.workspace import Workspace
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import encoded
+from ratchet.workspace.git import Tree
+from ratchet.workspace.models import load_json, parse
+from ratchet.workspace.workspace import Workspace
 
 EVIDENCE = "ratchet-change.json"
 

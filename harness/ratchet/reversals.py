@@ -4,15 +4,15 @@ from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.catalog import Catalog
 from ratchet.applier import rewrite
 from ratchet.auditing.past import Past
-from ratchet.config import load_config
-from ratchet.errors import InputError
-from ratchet.files import decode, sha256
-from ratchet.git import Tree
+from ratchet.core.proposal import Proposal
 from ratchet.models.change import EVERY_FIELD, Target
-from ratchet.models.proposal import Proposal
 from ratchet.receipts import store
 from ratchet.receipts.statement import Receipt
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import load_config
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import decode, sha256
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 
 def retirement(name: str) -> tuple[Target, Proposal, list[str]]:

@@ -1,8 +1,8 @@
 """Sends a pending change to the track that can examine it."""
 
-from ratchet.git import Tree
 from ratchet.models.change import Change, Findings
-from ratchet.workspace import Workspace
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 
 def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:

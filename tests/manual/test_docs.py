@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
-from ratchet.config import Config
+from ratchet.workspace.config import Config
 
 GENERATOR = runpy.run_path(str(PROJECT / "docs/generate.py"))
 HELPS = dict(GENERATOR["helps"]())

@@ -1,10 +1,10 @@
 """The adapter file: how to read a source, and a rule for each field."""
 
-from ratchet.adapters.reading import ReadOptions
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
-from ratchet.errors import InputError
-from ratchet.models import Frozen, load_toml, parse
+from ratchet.readers import ReadOptions
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.models import Frozen, load_toml, parse
 
 
 class Adapter(Frozen):

@@ -8,13 +8,13 @@ from typing import Any
 
 from ratchet.adapters.adapter import Adapter, adapter_path
 from ratchet.adapters.catalog import Catalog, if_readable
-from ratchet.adapters.data import Data
-from ratchet.adapters.evaluator import Side
-from ratchet.adapters.source import Source
-from ratchet.errors import InputError
-from ratchet.files import Files, read_text
-from ratchet.models import load_toml, parse
-from ratchet.protection import Screened
+from ratchet.adapters.evaluation.evaluator import SourceSet
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, read_text
+from ratchet.workspace.models import load_toml, parse
+from ratchet.workspace.protection import VisibleFiles
 
 Score = Callable[[list[Source]], None]
 
@@ -26,13 +26,13 @@ def if_whole(
     return if_readable(lambda: catalog.source(name, files, data), score)
 
 
-def baseline(catalog: Catalog, base: Files, after: Side, score: Score | None = None) -> Side:
+def baseline(catalog: Catalog, base: Files, after: SourceSet, score: Score | None = None) -> SourceSet:
     """The base's adapters on the candidate's data."""
 
     def of(new: Source) -> Source | None:
         return if_whole(catalog, new.name, base, new.data, score) or salvage(catalog, new.name, base, new.data, new)
 
-    return Side(
+    return SourceSet(
         *({name: old for name, new in group.items() if (old := of(new))} for group in (after.sources, after.samples))
     )
 
@@ -41,7 +41,7 @@ def bystander(catalog: Catalog, name: str, files: Files, data: Data | None = Non
     """A source that the change is not about. After a change of schema each is mended in its turn, and none may wait."""
     try:
         source = catalog.source(name, files, data)
-        _ = source.converters
+        source.compile()
     except InputError:
         if (saved := salvage(catalog, name, files, data or catalog.data_of(name))) is None:
             raise
@@ -55,8 +55,8 @@ def salvage(catalog: Catalog, name: str, files: Files, data: Data, candidate: So
 
     def load(read: object, rules: dict[str, Any]) -> Source:
         adapter = parse(Adapter, {"read": read, "fields": rules}, path)
-        source = Source(name, data, adapter, schema, Screened(files, catalog.protection.read), catalog.cache)
-        source.salvaged = True
+        source = Source(name, data, adapter, schema, VisibleFiles(files, catalog.protection.read), catalog.cache)
+        source.is_partial = True
         return source
 
     def scored(read: object, rules: dict[str, Any]) -> Source | None:

@@ -7,15 +7,15 @@ from dataclasses import field as attribute
 
 import polars as pl
 
-from ratchet import progress
 from ratchet.adapters.adapter import Adapter
-from ratchet.adapters.engine import DROPPED, EMPTY, FAILED, PRODUCED, Converter
-from ratchet.adapters.reading import Table, find
-from ratchet.adapters.records import Batch, convert
+from ratchet.adapters.evaluation.scores import Yield
+from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
 from ratchet.adapters.schema import FieldSpec, Schema
-from ratchet.adapters.source import Binding, Source
-from ratchet.errors import DriftError
-from ratchet.models.evaluation import Yield
+from ratchet.adapters.sources.records import Batch, convert
+from ratchet.adapters.sources.source import Binding, Source
+from ratchet.readers import Table, find
+from ratchet.workspace import progress
+from ratchet.workspace.errors import DriftError
 
 REJECTS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "value": pl.String, "reason": pl.String})
 PLAIN_TYPES = {"integer": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean, "date": pl.Date}

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ratchet.adapters.adapter import Adapter, adapter_path, parse_adapter
-from ratchet.adapters.data import Data
 from ratchet.adapters.schema import Schema, load_schema
-from ratchet.adapters.source import Source
-from ratchet.cache import Cache, fingerprint
-from ratchet.config import CONFIG, Config, locate
-from ratchet.errors import DriftError, InputError
-from ratchet.files import Files, read_text
-from ratchet.protection import Screened
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.workspace.cache import Cache, fingerprint
+from ratchet.workspace.config import CONFIG, Config, locate
+from ratchet.workspace.errors import DriftError, InputError
+from ratchet.workspace.files import Files, read_text
+from ratchet.workspace.protection import VisibleFiles
 
 
 class Catalog:
@@ -54,7 +54,7 @@ class Catalog:
 
     def source(self, name: str, files: Files, data: Data | None = None) -> Source:
         data = data or self.data_of(name)
-        visible = Screened(files, self.protection.read)
+        visible = VisibleFiles(files, self.protection.read)
         source = Source(name, data, self.adapter(name, files), self.schema(name), visible, self.cache)
         reading = source.adapter.read.model_dump(mode="json")
         return self._sources.setdefault(
@@ -72,7 +72,7 @@ def if_readable(load: Callable[[], Source], score: Callable[[list[Source]], None
         source = load()
         if score:
             score([source])
-        _ = source.tallies, source.records
+        source.load()
     except (InputError, DriftError):
         return None
     return source

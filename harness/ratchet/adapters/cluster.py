@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ratchet import progress
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.canonical import Conversion, Counts, Piece
-from ratchet.adapters.data import Data, File
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.source import Source
-from ratchet.cache import Cache, evaluator_version
-from ratchet.errors import InputError, SetupError
-from ratchet.files import InMemory
+from ratchet.adapters.sources.data import Data, File
+from ratchet.adapters.sources.source import Source
+from ratchet.workspace import progress
+from ratchet.workspace.cache import Cache, evaluator_version
+from ratchet.workspace.errors import InputError, SetupError
+from ratchet.workspace.files import InMemory
 
 CONNECT_SECONDS = 10
 Result = TypeVar("Result")
@@ -108,7 +108,7 @@ class Cluster:
 def _score(task: Task) -> tuple[str, dict[str, bytes]]:
     with Cache.fresh() as cache:
         source = task.source(cache)
-        _ = source.tallies, source.sample
+        source.load()
         return source.data.files[0].digest, cache.entries()
 
 

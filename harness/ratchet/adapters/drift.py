@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import exp, lgamma, log
 
-from ratchet.models.evaluation import SourceScore, Yield
+from ratchet.adapters.evaluation.scores import SourceScore, Yield
 
 SIGNIFICANCE = 0.01
 

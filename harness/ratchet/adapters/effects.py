@@ -2,19 +2,19 @@
 
 import polars as pl
 
-from ratchet.adapters.chunks import RECORD, Job, weights
-from ratchet.adapters.engine import to_json
-from ratchet.adapters.evaluator import Side
-from ratchet.adapters.part import Part
-from ratchet.adapters.records import batches
-from ratchet.adapters.source import Source
-from ratchet.adapters.tally import commonest
+from ratchet.adapters.evaluation.evaluator import SourceSet
+from ratchet.adapters.rules.converter import to_json
+from ratchet.adapters.sources.chunks import RECORD, Job, weights
+from ratchet.adapters.sources.part import Part
+from ratchet.adapters.sources.records import batches
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.sources.tally import commonest
 from ratchet.models.change import Difference, Failing, FieldChange, Shift, Traced
 
-MOST_SHIFTS = 5
+MAX_SHIFTS = 5
 
 
-def field_changes(before: Side, after: Side, *, compare: bool = True) -> list[FieldChange]:
+def field_changes(before: SourceSet, after: SourceSet, *, compare: bool = True) -> list[FieldChange]:
     """Without `compare` no record is read again, and differences are those of the counts."""
     changes = []
     for new, in_sample in after.each():
@@ -79,7 +79,7 @@ def _difference(old: Source, new: Source, field: str) -> Difference:
         gained=sum(chunk.gained for chunk in chunks),
         lost=sum(chunk.lost for chunk in chunks),
         changed=sum(chunk.changed for chunk in chunks),
-        examples=shifts[:MOST_SHIFTS],
+        examples=shifts[:MAX_SHIFTS],
     )
 
 
@@ -105,7 +105,7 @@ def _compare(cells: pl.Series, before: pl.Series, after: pl.Series, record: pl.S
     lost = int(shifted.filter(pl.col("after").is_null())["weight"].sum())
     examples = [
         Shift(record=row["record"], input=row["input"], before=to_json(row["before"]), after=to_json(row["after"]))
-        for row in shifted.bottom_k(MOST_SHIFTS, by="record").iter_rows(named=True)
+        for row in shifted.bottom_k(MAX_SHIFTS, by="record").iter_rows(named=True)
     ]
     gained = int(weight.filter(before.is_null() & after.is_not_null()).sum())
     return Difference(gained=gained, lost=lost, changed=int(shifted["weight"].sum()) - lost, examples=examples)

@@ -4,16 +4,16 @@ import json
 import re
 from collections.abc import Mapping
 
-from ratchet.adapters.evaluator import Side
-from ratchet.adapters.source import Source
-from ratchet.files import Files, read_text
+from ratchet.adapters.evaluation.evaluator import SourceSet
+from ratchet.adapters.sources.source import Source
+from ratchet.workspace.files import Files, read_text
 
-MOST_VALUES_SHOWN = 8
+MAX_VALUES_SHOWN = 8
 SHORTEST_TELLING_VALUE = 3
 STRING = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'")
 
 
-def review_notes(before: Side, after: Side, name: str, base: Files, texts: Mapping[str, str]) -> list[str]:
+def review_notes(before: SourceSet, after: SourceSet, name: str, base: Files, texts: Mapping[str, str]) -> list[str]:
     if name not in after.sources:
         return []
     old, deliveries = before.sources.get(name), after.deliveries(name)
@@ -32,8 +32,8 @@ def review_notes(before: Side, after: Side, name: str, base: Files, texts: Mappi
     for path, text in texts.items():
         values = _in_rules(old, new) if path.endswith(".toml") else _in_code(read_text(base, path), text, deliveries)
         if values:
-            shown = ", ".join(json.dumps(value[:60], ensure_ascii=False) for value in values[:MOST_VALUES_SHOWN])
-            more = f" and {len(values) - MOST_VALUES_SHOWN:,} more" if len(values) > MOST_VALUES_SHOWN else ""
+            shown = ", ".join(json.dumps(value[:60], ensure_ascii=False) for value in values[:MAX_VALUES_SHOWN])
+            more = f" and {len(values) - MAX_VALUES_SHOWN:,} more" if len(values) > MAX_VALUES_SHOWN else ""
             notes.append(f"Commits partner values in {path}: {shown}{more}.")
     return notes
 

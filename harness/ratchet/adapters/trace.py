@@ -7,10 +7,10 @@ from math import isclose
 from pydantic import JsonValue
 
 from ratchet.adapters.effects import replay
-from ratchet.adapters.engine import FAILED, to_json
-from ratchet.adapters.source import Source
+from ratchet.adapters.rules.converter import FAILED, to_json
+from ratchet.adapters.sources.source import Source
+from ratchet.core.proposal import Reason, TraceRow
 from ratchet.models.change import FieldChange
-from ratchet.models.proposal import Reason, TraceRow
 
 
 def dead_mappings(deliveries: Sequence[Source], changes: Sequence[FieldChange]) -> list[Reason]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from ratchet.errors import InputError
-from ratchet.files import replacing
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import replacing
 
 FORMATS = (".jsonl", ".csv", ".parquet")
 FORMULA = r"^[=+\-@\t\r]"

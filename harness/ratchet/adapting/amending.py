@@ -8,13 +8,13 @@ from ratchet import gate, pending
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapting.bench import Bench, examine
 from ratchet.applier import rewrite
-from ratchet.config import CONFIG
-from ratchet.errors import InputError, SetupError
-from ratchet.files import decode, read_text
-from ratchet.git import Tree
+from ratchet.core.proposal import Proposal
 from ratchet.models.change import Attempt, Change, Effort
-from ratchet.models.proposal import Proposal
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.errors import InputError, SetupError
+from ratchet.workspace.files import decode, read_text
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 
 def amend(workspace: Workspace, wanted: str | None) -> Change:

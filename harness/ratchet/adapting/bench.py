@@ -6,23 +6,23 @@ from ratchet import applier
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.baseline import baseline, bystander, if_whole
 from ratchet.adapters.catalog import Catalog
-from ratchet.adapters.data import Data
 from ratchet.adapters.effects import field_changes
-from ratchet.adapters.evaluator import Side, evaluate
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.notes import review_notes
-from ratchet.adapters.source import Source
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.trace import bad_rows, dead_mappings
 from ratchet.adapting.suite import Suite
-from ratchet.cache import evaluator_version
-from ratchet.config import CONFIG, SourceConfig, load_config, with_source
-from ratchet.errors import DriftError, InputError
-from ratchet.files import Files, Overlay, Recording, encoded, read_text
-from ratchet.git import Tree
+from ratchet.core.proposal import Proposal, Reason
 from ratchet.judge import judge
 from ratchet.models.change import Attempt, Change, Delivery, FieldChange, Findings, Grant, Regime, Target
-from ratchet.models.proposal import Proposal, Reason
 from ratchet.receipts.store import is_hand_edited
-from ratchet.workspace import Workspace
+from ratchet.workspace.cache import evaluator_version
+from ratchet.workspace.config import CONFIG, SourceConfig, load_config, with_source
+from ratchet.workspace.errors import DriftError, InputError
+from ratchet.workspace.files import Files, Overlay, Recording, encoded, read_text
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 
 def grant(name: str) -> Grant:
@@ -105,31 +105,31 @@ class Bench:
             "Approving does not cover it: ratchet check shows what it lost, and ratchet adopt puts it on record."
         ]
 
-    def _candidate(self, files: Files) -> Side:
+    def _candidate(self, files: Files) -> SourceSet:
         peers = {
-            name: bystander(self.catalog, name, files) if peer.salvaged else self.catalog.source(name, files)
+            name: bystander(self.catalog, name, files) if peer.is_partial else self.catalog.source(name, files)
             for name, peer in self.peers.items()
         }
         if self.retires:
-            return Side(peers)
+            return SourceSet(peers)
         sample = self.catalog.source(self.name, files, self.sample) if self.sample else None
         after = self._side(self.catalog.source(self.name, files, self.data), sample, peers)
         for source, _ in after.each():
-            _ = source.tallies
+            source.count()
         return after
 
-    def _baseline(self, after: Side) -> Side:
+    def _baseline(self, after: SourceSet) -> SourceSet:
         if self.retires:
             return self.before
-        own = baseline(self.catalog, self.base, Side({self.name: after.sources[self.name]}, after.samples))
+        own = baseline(self.catalog, self.base, SourceSet({self.name: after.sources[self.name]}, after.samples))
         return self._side(own.sources.get(self.name), own.samples.get(self.name), self.peers)
 
-    def _side(self, own: Source | None, sample: Source | None, peers: dict[str, Source]) -> Side:
+    def _side(self, own: Source | None, sample: Source | None, peers: dict[str, Source]) -> SourceSet:
         sources = {**peers, **({self.name: own} if own else {})}
-        return Side(dict(sorted(sources.items())), {self.name: sample} if sample else {})
+        return SourceSet(dict(sorted(sources.items())), {self.name: sample} if sample else {})
 
     def _trace(
-        self, proposal: Proposal, before: Side, after: Side, fields: list[FieldChange], by_agent: bool
+        self, proposal: Proposal, before: SourceSet, after: SourceSet, fields: list[FieldChange], by_agent: bool
     ) -> list[Reason]:
         deliveries = after.deliveries(self.name)
         if not deliveries:
@@ -152,11 +152,11 @@ class Bench:
             return {}
         return {CONFIG: with_source(read_text(self.head, CONFIG) or "", self.name, source, f"since receipt {receipt}")}
 
-    def _regime(self, *sides: Side) -> Regime:
+    def _regime(self, *sides: SourceSet) -> Regime:
         return regime(self.catalog, self.base, *sides)
 
 
-def regime(catalog: Catalog, base: Recording, *sides: Side) -> Regime:
+def regime(catalog: Catalog, base: Recording, *sides: SourceSet) -> Regime:
     """To be taken last, when all that the figures depend on has been read."""
     sources = {name: source for side in sides for name, source in side.sources.items()}
     samples = {name: source for side in sides for name, source in side.samples.items()}

@@ -3,13 +3,13 @@
 import shutil
 from pathlib import Path
 
-from ratchet.errors import SetupError
-from ratchet.files import write_all
-from ratchet.models import load_json, parse
+from ratchet.core.proposal import Proposal, Reason
 from ratchet.models.change import Retry
-from ratchet.models.proposal import Proposal, Reason
 from ratchet.proposers.claude.briefing import Briefing, refusal
-from ratchet.protection import BRIEFING
+from ratchet.workspace.errors import SetupError
+from ratchet.workspace.files import write_all
+from ratchet.workspace.models import load_json, parse
+from ratchet.workspace.protection import BRIEFING
 
 
 class Handover:

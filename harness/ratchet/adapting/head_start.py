@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from ratchet.adapters.data import Data
-from ratchet.config import is_url, load_config, locate
-from ratchet.errors import RatchetError
-from ratchet.threads import WORKERS
-from ratchet.workspace import Workspace
+from ratchet.adapters.sources.data import Data
+from ratchet.workspace.config import is_url, load_config, locate
+from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.threads import WORKERS
+from ratchet.workspace.workspace import Workspace
 
 
 @contextmanager

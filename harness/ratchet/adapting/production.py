@@ -10,17 +10,17 @@ from ratchet.adapters.canonical import REJECTS, Conversion
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.drift import drifted
-from ratchet.adapters.evaluator import Side, evaluate
-from ratchet.adapters.source import Source
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.scores import SourceScore, Yield
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.writing import writing
-from ratchet.config import is_url, load_config, locate
-from ratchet.errors import DriftError, EvidenceError, InputError, SetupError
-from ratchet.files import sha256
-from ratchet.models import Frozen
-from ratchet.models.evaluation import SourceScore, Yield
 from ratchet.receipts import store
 from ratchet.receipts.statement import Receipt
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import is_url, load_config, locate
+from ratchet.workspace.errors import DriftError, EvidenceError, InputError, SetupError
+from ratchet.workspace.files import sha256
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.workspace import Workspace
 
 
 class Run(Frozen):
@@ -122,7 +122,7 @@ def _approved(receipt: Receipt | None, name: str) -> list[SourceScore]:
 
 def _by_hand(catalog: Catalog, workspace: Workspace, name: str) -> list[SourceScore]:
     """An adapter with no receipt has no approved yield: its configured file stands in."""
-    return [evaluate(Side({name: catalog.source(name, workspace.disk)}), gold=None).sources[name]]
+    return [evaluate(SourceSet({name: catalog.source(name, workspace.disk)}), gold=None).sources[name]]
 
 
 def _require_fit(conversion: Conversion, approved: list[SourceScore], points: float) -> None:

@@ -4,18 +4,19 @@ from contextlib import suppress
 
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
-from ratchet.adapters.evaluator import Side, evaluate, require_columns
-from ratchet.adapters.source import Source
-from ratchet.adapting.gaps import find_gaps, ranked
-from ratchet.config import load_config
-from ratchet.errors import RatchetError
-from ratchet.models.evaluation import Evaluation, Gap
-from ratchet.workspace import Workspace
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate, require_columns
+from ratchet.adapters.evaluation.gaps import find_gaps, ranked
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.sources.source import Source
+from ratchet.core.gaps import Gap
+from ratchet.workspace.config import load_config
+from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.workspace import Workspace
 
 
 def score(workspace: Workspace, only: str | None, cluster: Cluster | None = None) -> Evaluation:
     sources = _sources(workspace, only, cluster)
-    evaluation = evaluate(Side(sources), workspace.disk, only)
+    evaluation = evaluate(SourceSet(sources), workspace.disk, only)
     for name in evaluation.sources:
         require_columns(sources[name])
     return evaluation
@@ -23,7 +24,7 @@ def score(workspace: Workspace, only: str | None, cluster: Cluster | None = None
 
 def gaps(workspace: Workspace, only: str | None) -> list[Gap]:
     sources = _sources(workspace, only, None)
-    scores = evaluate(Side(sources), None, only).sources
+    scores = evaluate(SourceSet(sources), None, only).sources
     return ranked(gap for name, one in scores.items() for gap in find_gaps(sources[name], one))
 
 
@@ -39,6 +40,6 @@ def _sources(workspace: Workspace, only: str | None, cluster: Cluster | None) ->
             peer = catalog.source(name, disk)
             if cluster:
                 cluster.score([peer])
-            _ = peer.values
+            peer.load()
             sources[name] = peer
     return dict(sorted(sources.items()))

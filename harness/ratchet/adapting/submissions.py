@@ -6,11 +6,11 @@ from pathlib import Path
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapting.bench import grant
 from ratchet.applier import granted, rewrite
-from ratchet.errors import InputError
-from ratchet.files import decode, read_text
-from ratchet.models import load_json, parse
-from ratchet.models.proposal import Proposal
-from ratchet.workspace import Workspace
+from ratchet.core.proposal import Proposal
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import decode, read_text
+from ratchet.workspace.models import load_json, parse
+from ratchet.workspace.workspace import Workspace
 
 
 def from_file(path: Path) -> Proposal:

@@ -8,18 +8,18 @@ from typing import Literal
 from pydantic import ValidationError
 
 from ratchet.adapters.catalog import Catalog
-from ratchet.adapters.source import Source
-from ratchet.cache import fingerprint
-from ratchet.config import CONFIG
-from ratchet.files import Files, Overlay, encoded, sha256
-from ratchet.models import Frozen
-from ratchet.models.proposal import Reason
-from ratchet.protection import Screened
+from ratchet.adapters.sources.source import Source
+from ratchet.core.proposal import Reason
+from ratchet.workspace.cache import fingerprint
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.files import Files, Overlay, encoded, sha256
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.protection import VisibleFiles
 
 FOLDER, FIXTURES = "tests/adapters", "tests/fixtures"
 TEST_FILE = re.compile(rf"{FOLDER}/(.*/)?(test_[^/]*|[^/]*_test)\.py")
 SECONDS = 120.0
-MOST_SHOWN, LONGEST_OUTPUT = 3, 1200
+MAX_SHOWN, LONGEST_OUTPUT = 3, 1200
 
 
 class Report(Frozen):
@@ -63,11 +63,11 @@ class Suite:
     def _view(self, files: Files, sources: Mapping[str, Source]) -> dict[str, bytes]:
         folders = (path for folder in ("adapters", FOLDER, FIXTURES) for path in files.under(folder))
         loaded = (path for source in sources.values() for path in (*source.governed, *source.schema.files))
-        return _copies(Screened(files, self._catalog.protection.from_tests), [CONFIG, *folders, *loaded])
+        return _copies(VisibleFiles(files, self._catalog.protection.from_tests), [CONFIG, *folders, *loaded])
 
     def _own_view(self, source: Source) -> dict[str, bytes]:
         """What an agent's tests print goes back to it, so they see its own source's files and no others."""
-        visible = Screened(self._candidate, self._catalog.protection.read)
+        visible = VisibleFiles(self._candidate, self._catalog.protection.read)
         config = f"schema = {json.dumps(source.schema.files[0], ensure_ascii=False)}\n".encode()
         return _copies(visible, [*source.governed, *source.schema.files, *self._changed]) | {CONFIG: config}
 
@@ -98,7 +98,7 @@ def _described(report: Report | str) -> str:
         return report
     failed = [test for test, outcome in report.outcomes.items() if outcome == "failed"]
     if failed:
-        shown = (f"{test[:200]}\n{report.output.get(test, '')[-LONGEST_OUTPUT:]}" for test in failed[:MOST_SHOWN])
+        shown = (f"{test[:200]}\n{report.output.get(test, '')[-LONGEST_OUTPUT:]}" for test in failed[:MAX_SHOWN])
         text = f"{len(failed):,} of {len(report.outcomes):,} tests fail:\n" + "\n".join(shown)
         return text.encode(errors="replace").decode()
     if not report.sound or "not run" in report.outcomes.values():

@@ -6,13 +6,13 @@ from typing import Any
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.baseline import baseline, bystander, if_whole
 from ratchet.adapters.effects import field_changes
-from ratchet.adapters.evaluator import Side, evaluate
-from ratchet.adapters.source import Source
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.trace import dead_mappings
 from ratchet.auditing.past import Past
 from ratchet.judge import judge
 from ratchet.models.change import MUST_IMPROVE, Delivery
-from ratchet.models.evaluation import Evaluation
 from ratchet.receipts.issuing import traces, without_values
 from ratchet.receipts.statement import Receipt
 
@@ -50,7 +50,7 @@ def _differing(where: str, claimed: Any, found: Any) -> Iterator[str]:
         yield f"{where} is {found}; the receipt says {claimed}." if short else f"{where} differs."
 
 
-def _sides(past: Past, receipt: Receipt) -> tuple[Side, Side]:
+def _sides(past: Past, receipt: Receipt) -> tuple[SourceSet, SourceSet]:
     """The sources before and after, built from what the receipt was computed from and from none of its figures."""
     catalog, regime = past.catalog(receipt), receipt.regime
     base, files = past.files(receipt, after=False), past.files(receipt, after=receipt.after is not None)
@@ -59,9 +59,9 @@ def _sides(past: Past, receipt: Receipt) -> tuple[Side, Side]:
         data = {name: past.data(name, group[name]) for name in sorted(group) if adapter_path(name) in files.digests}
         return {name: bystander(catalog, name, files, data[name]) for name in data}
 
-    after = Side(candidates(regime.data), candidates(regime.samples))
+    after = SourceSet(candidates(regime.data), candidates(regime.samples))
     before = baseline(catalog, base, after)
     if receipt.name in regime.data and receipt.name not in after.sources:
         retired = if_whole(catalog, receipt.name, base, past.data(receipt.name, regime.data[receipt.name]))
-        before = Side(dict(sorted({**before.sources, **({receipt.name: retired} if retired else {})}.items())))
-    return before, after if receipt.after else Side({})
+        before = SourceSet(dict(sorted({**before.sources, **({receipt.name: retired} if retired else {})}.items())))
+    return before, after if receipt.after else SourceSet({})

@@ -6,22 +6,22 @@ from ratchet import gate
 from ratchet.adapters.adapter import adapter_path
 from ratchet.adapters.baseline import baseline
 from ratchet.adapters.catalog import Catalog
-from ratchet.adapters.evaluator import Side, evaluate
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapting.bench import regime
 from ratchet.auditing import governed
 from ratchet.auditing.coverage import History
 from ratchet.auditing.past import Past
-from ratchet.config import CONFIG, load_config
-from ratchet.errors import InputError
-from ratchet.files import Files, Overlay, Recording, sha256
-from ratchet.git import Tree
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Proposal
 from ratchet.models.change import Answer, Attempt, Change, Effort, Findings, Grant, Scope, Track
-from ratchet.models.evaluation import Gap
-from ratchet.models.proposal import Proposal
 from ratchet.receipts import store
 from ratchet.receipts.issuing import issue
 from ratchet.receipts.statement import Decision, Receipt, Step
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import CONFIG, load_config
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, Overlay, Recording, sha256
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 Owner = tuple[Track, str]
 NO_SOURCE = "adapters"
@@ -101,7 +101,7 @@ def _findings(workspace: Workspace, head: Tree, name: str, steps: list[Step]) ->
     loading = [
         one for one in sorted(catalog.names(head)) if one == name or any(_loads(head, one, path) for path in paths)
     ]
-    after = Side({one: catalog.source(one, now) for one in loading} if paths else {})
+    after = SourceSet({one: catalog.source(one, now) for one in loading} if paths else {})
     before = baseline(catalog, base, after)
     was, scored = evaluate(before, base), evaluate(after, base)
     return Findings(before=was, after=scored, regime=regime(catalog, base, before, after), affected=[name])

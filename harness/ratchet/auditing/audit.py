@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from ratchet.auditing.coverage import History, Status
-from ratchet.git import Repo
-from ratchet.models import Frozen
+from ratchet.workspace.git import Repo
+from ratchet.workspace.models import Frozen
 
 BY_GRAVITY: list[Status] = ["covered", "adopted", "uncovered", "tampered"]
 SIGNATURES = {

@@ -8,24 +8,24 @@ from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.drift import drifted
 from ratchet.adapters.effects import field_changes
-from ratchet.adapters.evaluator import Side, evaluate, require_columns
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate, require_columns
+from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.trace import dead_mappings
 from ratchet.auditing import governed
 from ratchet.auditing.past import Past
-from ratchet.cache import Cache
-from ratchet.config import CONFIG, Config, load_config
-from ratchet.errors import InputError
-from ratchet.files import Files, Overlay, sha256
+from ratchet.core.proposal import Reason
 from ratchet.judge import altered_fields, losses, regression
-from ratchet.models import Frozen
 from ratchet.models.change import Loss
-from ratchet.models.evaluation import Evaluation
-from ratchet.models.proposal import Reason
 from ratchet.receipts import store
 from ratchet.receipts.soundness import faults
 from ratchet.receipts.statement import Receipt
-from ratchet.workspace import Workspace
+from ratchet.workspace.cache import Cache
+from ratchet.workspace.config import CONFIG, Config, load_config
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, Overlay, sha256
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.workspace import Workspace
 
 
 class Check(Frozen):
@@ -66,7 +66,7 @@ def check(workspace: Workspace, ref: str | None, cluster: Cluster | None) -> Che
         current = load_config(disk)
         catalog = BranchCatalog(Catalog(workspace.root, disk, current, cache), policy)
         kept = [name for name in sorted(current.sources) if disk.read(adapter_path(name)) is not None]
-        after = Side({name: catalog.source(name, disk) for name in kept})
+        after = SourceSet({name: catalog.source(name, disk) for name in kept})
         if score := cluster.score if cluster else None:
             score(after.sources.values())
         before, now = baseline(catalog, base, after, score), evaluate(after, policy)
@@ -110,7 +110,7 @@ def approved(past: Past, receipts: Sequence[Receipt], otherwise: Files) -> Files
     )
 
 
-def _lost_since(waived_at: Side, after: Side, now: Evaluation, gold: Files) -> list[Loss]:
+def _lost_since(waived_at: SourceSet, after: SourceSet, now: Evaluation, gold: Files) -> list[Loss]:
     return losses(evaluate(waived_at, gold), now, altered_fields(field_changes(waived_at, after, compare=False)))
 
 

@@ -7,13 +7,13 @@ from functools import cache, cached_property
 from typing import Literal
 
 from ratchet.auditing import governed
-from ratchet.config import CONFIG
-from ratchet.errors import InputError
-from ratchet.files import sha256
-from ratchet.git import Diff, GitError, Repo, Touch, Tree, diffs
 from ratchet.receipts import store
 from ratchet.receipts.soundness import faults
 from ratchet.receipts.statement import Receipt, Step
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import sha256
+from ratchet.workspace.git import Diff, GitError, Repo, Touch, Tree, diffs
 
 Status = Literal["covered", "adopted", "uncovered", "tampered"]
 

@@ -5,8 +5,8 @@ import re
 import tomllib
 from typing import Any
 
-from ratchet.config import CONFIG
-from ratchet.files import Files
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.files import Files
 
 ADAPTER = re.compile(r"adapters/([^/]+)\.toml")
 ALWAYS = re.compile(r"adapters/([^/]+\.toml|.+\.py)")

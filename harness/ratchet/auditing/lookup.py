@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ratchet.auditing.past import Past
-from ratchet.errors import RatchetError
-from ratchet.models import Frozen
 from ratchet.receipts.statement import Receipt
-from ratchet.workspace import Workspace
+from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.workspace import Workspace
 
 
 class Lookup(Frozen):

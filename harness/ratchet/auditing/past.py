@@ -9,17 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ratchet.adapters.catalog import Catalog
-from ratchet.adapters.data import Data, File
-from ratchet.cache import Cache
-from ratchet.config import Config, SourceConfig, load_config, locate
-from ratchet.errors import RatchetError
-from ratchet.files import sha256
-from ratchet.git import Tree, diffs
+from ratchet.adapters.sources.data import Data, File
 from ratchet.models.change import Delivery
 from ratchet.receipts import store
 from ratchet.receipts.restoring import restored
 from ratchet.receipts.statement import Receipt
-from ratchet.workspace import Workspace
+from ratchet.workspace.cache import Cache
+from ratchet.workspace.config import Config, SourceConfig, load_config, locate
+from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.files import sha256
+from ratchet.workspace.git import Tree, diffs
+from ratchet.workspace.workspace import Workspace
 
 
 class GoneError(RatchetError):

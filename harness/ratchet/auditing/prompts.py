@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from ratchet.auditing.past import GoneError, Past
 from ratchet.climbing.subject import GitShelf, Subject
-from ratchet.files import decode
 from ratchet.models.proof import Comparison, PromptEvidence, Proof, alpha_at
 from ratchet.prompts import statistics
 from ratchet.prompts.contest import on_holdout
@@ -15,6 +14,7 @@ from ratchet.prompts.ledger import Ledger, Looked
 from ratchet.prompts.split import split, units_of
 from ratchet.prompts.task import REPORTED, changes, text_digest
 from ratchet.receipts.statement import Receipt
+from ratchet.workspace.files import decode
 
 
 def differences(past: Past, receipt: Receipt, receipts: Sequence[Receipt], *, call_model: bool) -> Iterator[str]:

@@ -5,13 +5,13 @@ from typing import Literal
 
 from ratchet.auditing import adapters
 from ratchet.auditing.past import Past
-from ratchet.cache import Cache, evaluator_version
-from ratchet.errors import InputError, RatchetError
-from ratchet.models import Frozen
 from ratchet.receipts import store
 from ratchet.receipts.soundness import faults
 from ratchet.receipts.statement import Receipt
-from ratchet.workspace import Workspace
+from ratchet.workspace.cache import Cache, evaluator_version
+from ratchet.workspace.errors import InputError, RatchetError
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.workspace import Workspace
 
 
 class Verified(Frozen):

@@ -7,7 +7,7 @@ single file as a link, so settings.json is a copy.
 import re
 from pathlib import Path
 
-from ratchet.files import Files, Folder, read_text
+from ratchet.workspace.files import Files, Folder, read_text
 
 FILES = Folder(Path(__file__).parent)
 

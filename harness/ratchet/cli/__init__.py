@@ -8,7 +8,7 @@ import typer
 from ratchet import __version__
 from ratchet.cli import audits, cycles, decisions, prompts, reports, setup
 from ratchet.cli.console import fail
-from ratchet.errors import RatchetError, SetupError
+from ratchet.workspace.errors import RatchetError, SetupError
 
 app = typer.Typer(
     add_completion=False,

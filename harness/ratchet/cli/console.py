@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from ratchet import progress
-from ratchet.errors import RatchetError
 from ratchet.review.text import printable
+from ratchet.workspace import progress
+from ratchet.workspace.errors import RatchetError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -102,7 +102,7 @@ def ask(question: str) -> bool:
 def here() -> "Workspace":
     """The workspace around the current folder, with any interrupted commit settled."""
     from ratchet import gate
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
     workspace = Workspace.around(Path.cwd())
     if settled := gate.recover(workspace):

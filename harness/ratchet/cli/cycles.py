@@ -8,13 +8,13 @@ import typer
 from ratchet.cli.console import Json, here
 from ratchet.cli.gates import Yes, conclude, scope_gate
 from ratchet.cli.proposing import Request
-from ratchet.errors import InputError
+from ratchet.workspace.errors import InputError
 
 if TYPE_CHECKING:
+    from ratchet.adapters.brief import Overrides
+    from ratchet.core.proposal import Proposal
     from ratchet.models.change import Target
-    from ratchet.models.proposal import Proposal
-    from ratchet.proposers.brief import Wishes
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -60,13 +60,13 @@ def onboard(
     Example:
       ratchet onboard ~/deliveries/acme.csv --map "Est.=founded"
     """
-    from ratchet.config import source_name
     from ratchet.models.change import Target
+    from ratchet.workspace.config import source_name
 
     workspace = here()
     target = Target(action="onboard", name=source_name(name, file), location=workspace.location(file))
-    wishes = _wishes(pins, settings, reading, None, goal)
-    Request(workspace, target, wishes, [], yes, as_json).carry_out(proposer, edits, worktree, step)
+    overrides = _overrides(pins, settings, reading, None, goal)
+    Request(workspace, target, overrides, [], yes, as_json).carry_out(proposer, edits, worktree, step)
 
 
 @app.command()
@@ -100,8 +100,8 @@ def fix(
 
     workspace = here()
     target = Target(action="fix", name=source, sample=sample and workspace.location(sample))
-    wishes = _wishes(pins, settings, reading, field, goal)
-    Request(workspace, target, wishes, allow_loss or [], yes, as_json).carry_out(proposer, edits, worktree, step)
+    overrides = _overrides(pins, settings, reading, field, goal)
+    Request(workspace, target, overrides, allow_loss or [], yes, as_json).carry_out(proposer, edits, worktree, step)
 
 
 @app.command()
@@ -138,7 +138,7 @@ def undo(
 def _reverse(
     workspace: "Workspace", target: "Target", edits: "Proposal", losses: list[str], yes: bool, as_json: bool
 ) -> None:
-    from ratchet.proposers.brief import Wishes
+    from ratchet.adapters.brief import Overrides
     from ratchet.proposers.proposer import Ready
 
     if target.track == "prompt":
@@ -146,25 +146,25 @@ def _reverse(
 
         conclude(workspace, undo(workspace, target, edits, scope_gate(workspace, target, yes)), as_json, offer=not yes)
     else:
-        Request(workspace, target, Wishes(), losses, yes, as_json).finish(Ready(edits, "ratchet"))
+        Request(workspace, target, Overrides(), losses, yes, as_json).finish(Ready(edits, "ratchet"))
 
 
-def _wishes(
+def _overrides(
     pins: list[str] | None, settings: list[str] | None, reading: list[str] | None, only: str | None, goal: str
-) -> "Wishes":
-    from ratchet.proposers.brief import Wishes
+) -> "Overrides":
+    from ratchet.adapters.brief import Overrides
 
-    wishes = Wishes(only=only, goal=goal)
+    overrides = Overrides(only=only, goal=goal)
     for text in pins or []:
         # A header may hold an equals sign; a field's name hardly will.
         column, field = _split(text.rpartition("="), text, "--map COLUMN=FIELD")
-        wishes.pins.setdefault(column, []).extend([field] if field else [])
+        overrides.pins.setdefault(column, []).extend([field] if field else [])
     for text in settings or []:
         option, value = _split(text.partition("="), text, "--set FIELD.KEY=VALUE")
         field, key = _split(option.partition("."), text, "--set FIELD.KEY=VALUE")
-        wishes.settings.setdefault(field, {})[key] = value
-    wishes.read.update(_split(text.partition("="), text, "--read KEY=VALUE") for text in reading or [])
-    return wishes
+        overrides.settings.setdefault(field, {})[key] = value
+    overrides.read.update(_split(text.partition("="), text, "--read KEY=VALUE") for text in reading or [])
+    return overrides
 
 
 def _split(parts: tuple[str, str, str], text: str, form: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import typer
 
 from ratchet.cli.console import Json, here, report, say
 from ratchet.cli.gates import accept, conclude
-from ratchet.errors import InputError
+from ratchet.workspace.errors import InputError
 
 app = typer.Typer()
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ratchet.cli.console import ask, in_terminal, report, say
-from ratchet.errors import SetupError
+from ratchet.workspace.errors import SetupError
 
 if TYPE_CHECKING:
+    from ratchet.core.gaps import Gap
     from ratchet.gate import Agree
     from ratchet.models.change import Answer, Change, Scope, Target
-    from ratchet.models.evaluation import Gap
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to the scope. Approval is always a step of its own.")]
 
@@ -62,7 +62,7 @@ def accept(
     as_json: bool,
 ) -> None:
     from ratchet import gate, pending, tracks
-    from ratchet.config import locate
+    from ratchet.workspace.config import locate
 
     sample = pending.choose(workspace, wanted).attempt.sample
     receipt, commit = gate.approve(workspace, wanted, tracks.examine, answer(workspace, how), waive, reason)

@@ -7,10 +7,10 @@ import typer
 
 from ratchet.cli.console import Json, here, report, say
 from ratchet.cli.gates import Yes, answer, conclude, scope_gate
-from ratchet.errors import InputError
+from ratchet.workspace.errors import InputError
 
 if TYPE_CHECKING:
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
 app = typer.Typer()
 prompt = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -55,9 +55,9 @@ def new(
       ratchet prompt new intent --data gold/intent.csv --model small --base-url http://127.0.0.1:8080/v1
     """
     from ratchet.climbing import scaffolding
-    from ratchet.config import NAME
-    from ratchet.files import decode
     from ratchet.models.prompt import FUNCTION
+    from ratchet.workspace.config import NAME
+    from ratchet.workspace.files import decode
 
     if not NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a prompt.", "use letters, digits, '_' and '-'")

@@ -8,21 +8,21 @@ import typer
 
 from ratchet.cli.console import report
 from ratchet.cli.gates import conclude, scope_gate
-from ratchet.errors import EvidenceError, InputError
+from ratchet.workspace.errors import EvidenceError, InputError
 
 if TYPE_CHECKING:
+    from ratchet.adapters.brief import Overrides
     from ratchet.cycle import Cycle
     from ratchet.models.change import Target
-    from ratchet.proposers.brief import Wishes
     from ratchet.proposers.proposer import Proposer
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Request:
     workspace: "Workspace"
     target: "Target"
-    wishes: "Wishes"
+    overrides: "Overrides"
     allow_loss: list[str]
     yes: bool
     as_json: bool
@@ -44,14 +44,14 @@ class Request:
         from ratchet.cycle import Cycle
 
         agree = scope_gate(self.workspace, self.target, self.yes)
-        return Cycle(self.workspace, self.target, proposer, agree, self.wishes, self.allow_loss)
+        return Cycle(self.workspace, self.target, proposer, agree, self.overrides, self.allow_loss)
 
     def _proposer(self, who: str | None, edits: Path | None, worktree: bool) -> "Proposer":
         from ratchet.adapting import submissions
-        from ratchet.config import load_config
         from ratchet.proposers.proposer import Matcher, Ready
+        from ratchet.workspace.config import load_config
 
-        steered = who or self.wishes.pins or self.wishes.settings or self.wishes.read
+        steered = who or self.overrides.pins or self.overrides.settings or self.overrides.read
         if sum(map(bool, (steered, edits, worktree))) > 1:
             raise InputError(
                 "--edits and --worktree each bring the whole change.",
@@ -72,9 +72,9 @@ class Request:
         """One step of a cycle that Claude Code orchestrates. Only `submit` reads gold, and it ends the briefing."""
         from ratchet.adapting import submissions
         from ratchet.adapting.handover import Handover
-        from ratchet.config import load_config
-        from ratchet.models.proposal import Proposal
+        from ratchet.core.proposal import Proposal
         from ratchet.proposers.claude.implementer import Subagent
+        from ratchet.workspace.config import load_config
 
         config = load_config(self.workspace.repo.head()).agent
         handover = Handover(self.workspace.root, self.target.name)

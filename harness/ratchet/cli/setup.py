@@ -69,7 +69,7 @@ def doctor(
     from ratchet.review.text import wrapped
     from ratchet.setup import scaffold
     from ratchet.setup.doctor import examine
-    from ratchet.workspace import Workspace
+    from ratchet.workspace.workspace import Workspace
 
     workspace = Workspace.around(Path.cwd())
     lines = _written(scaffold.repair(workspace)) if repair else []

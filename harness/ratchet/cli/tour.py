@@ -11,9 +11,9 @@ import typer
 
 from ratchet.cli.console import say
 from ratchet.demo import companies, tickets
-from ratchet.errors import InputError
-from ratchet.git import Repo
 from ratchet.review.text import wrapped
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.git import Repo
 
 LEFT_OUT = " ".join(f"--map Attribute_{number}=" for number in (3, 4, 5, 6))
 SOURCE = companies.SOURCE

@@ -9,13 +9,10 @@ from urllib.parse import urlsplit
 from ratchet import applier, gate, history
 from ratchet.climbing.examining import findings
 from ratchet.climbing.subject import Subject
-from ratchet.config import load_config
-from ratchet.errors import InputError
-from ratchet.files import Recording
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Proposal
 from ratchet.models.change import Attempt, Change, Effort, Grant, Scope, Target
-from ratchet.models.evaluation import Gap
 from ratchet.models.prompt import Limits
-from ratchet.models.proposal import Proposal
 from ratchet.prompts import outlook
 from ratchet.prompts.calls import Caller
 from ratchet.prompts.contest import Contest
@@ -23,7 +20,10 @@ from ratchet.prompts.data import digest
 from ratchet.prompts.search import screen
 from ratchet.prompts.task import Task
 from ratchet.proposers import mutations
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import load_config
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Recording
+from ratchet.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from ratchet import applier
+from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.climbing.subject import Subject
-from ratchet.config import load_config
-from ratchet.files import Recording
-from ratchet.git import Tree
+from ratchet.core.proposal import Reason
 from ratchet.models.change import Attempt, Change, Findings, Regime
-from ratchet.models.evaluation import Evaluation
 from ratchet.models.proof import PromptEvidence, alpha_at
-from ratchet.models.proposal import Reason
 from ratchet.prompts import guards
 from ratchet.prompts.task import GATE_VERSION, REPORTED, changes, text_digest
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import load_config
+from ratchet.workspace.files import Recording
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 EVALUATOR = f"prompt gate {GATE_VERSION}"
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ratchet.climbing.subject import Subject
-from ratchet.errors import InputError
 from ratchet.prompts import outlook
 from ratchet.prompts.data import Row, read_table, text
 from ratchet.prompts.split import digests, rows_in
 from ratchet.prompts.task import Task
-from ratchet.workspace import Workspace
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.workspace import Workspace
 
 
 def probe(workspace: Workspace, name: str, predictions: Path | None, *, measure: bool) -> outlook.Probe:

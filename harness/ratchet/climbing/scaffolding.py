@@ -6,23 +6,24 @@ from typing import Any
 import tomlkit
 
 from ratchet import gate
+from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.climbing.examining import EVALUATOR
 from ratchet.climbing.subject import on_disk, untracked
-from ratchet.config import CONFIG, load_config, locate
-from ratchet.errors import InputError
-from ratchet.files import Overlay, read_text
-from ratchet.models import parse
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Proposal
 from ratchet.models.change import Answer, Attempt, Change, Effort, Findings, Grant, Regime, Scope
-from ratchet.models.evaluation import Evaluation, Gap
 from ratchet.models.prompt import PromptConfig
-from ratchet.models.proposal import Proposal
 from ratchet.prompts import scoring, task
 from ratchet.prompts.data import Row
 from ratchet.receipts.issuing import issue
 from ratchet.receipts.statement import Decision
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import CONFIG, load_config, locate
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Overlay, read_text
+from ratchet.workspace.models import parse
+from ratchet.workspace.workspace import Workspace
 
-MOST_CODES = 2
+MAX_CODES = 2
 """More distinct numbers than this are taken for grades."""
 
 
@@ -68,7 +69,7 @@ def new(workspace: Workspace, name: str, given: Mapping[str, Any], start: str | 
 
 def _are_grades(rows: list[Row]) -> bool:
     labels = {row.label for row in rows}
-    return len(labels) > MOST_CODES and all(map(scoring.NUMBER.fullmatch, labels))
+    return len(labels) > MAX_CODES and all(map(scoring.NUMBER.fullmatch, labels))
 
 
 def _draft(rows: list[Row], score: str) -> str:

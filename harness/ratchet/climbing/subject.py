@@ -9,12 +9,7 @@ from pathlib import Path
 
 from pydantic import Field, RootModel, ValidationError
 
-from ratchet.adapters.data import LFS_POINTER, Data
-from ratchet.cache import Cache
-from ratchet.config import CONFIG, load_config, locate
-from ratchet.errors import InputError, SetupError
-from ratchet.files import Recording
-from ratchet.git import Tree
+from ratchet.adapters.sources.data import LFS_POINTER, Data
 from ratchet.models.prompt import FUNCTION, Limits
 from ratchet.prompts import task as tasks
 from ratchet.prompts.budget import Budget
@@ -25,7 +20,12 @@ from ratchet.prompts.replies import Replies
 from ratchet.prompts.split import rows_in
 from ratchet.prompts.task import Task
 from ratchet.receipts import looks
-from ratchet.workspace import Workspace
+from ratchet.workspace.cache import Cache
+from ratchet.workspace.config import CONFIG, load_config, locate
+from ratchet.workspace.errors import InputError, SetupError
+from ratchet.workspace.files import Recording
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
 
 
 class Kept(RootModel[Trained | Looked | Settled]):

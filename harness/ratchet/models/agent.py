@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
-from ratchet.models import Frozen
+from ratchet.workspace.models import Frozen
 
 
 class AgentConfig(Frozen):

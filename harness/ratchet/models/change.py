@@ -6,10 +6,11 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, Field, JsonValue
 
-from ratchet.models import Frozen
-from ratchet.models.evaluation import Evaluation, Example, Gap
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.core.gaps import Example, Gap
+from ratchet.core.proposal import Proposal, Reason, ReasonCode
 from ratchet.models.proof import PromptEvidence
-from ratchet.models.proposal import Proposal, Reason, ReasonCode
+from ratchet.workspace.models import Frozen
 
 Track = Literal["adapter", "prompt"]
 Action = Literal["onboard", "fix", "retire", "undo", "adopt", "climb"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, Tag, model_validator
 
-from ratchet.models import Frozen
+from ratchet.workspace.models import Frozen
 
 FUNCTION = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*")
 Function = Annotated[str, Field(pattern=f"^{FUNCTION.pattern}$")]

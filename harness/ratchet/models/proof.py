@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from ratchet.models import Frozen
+from ratchet.workspace.models import Frozen
 
 Metric = Literal["exact", "absolute-error", "custom"]
 FAMILY_ALPHA = 0.05

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ratchet.errors import RatchetError
 from ratchet.models.prompt import Limits, ModelConfig
 from ratchet.prompts.replies import Reply, Request
+from ratchet.workspace.errors import RatchetError
 
 BYTES_A_TOKEN = 3
 IMAGE_TOKENS = 1600

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from random import uniform
 from typing import TYPE_CHECKING
 
-from ratchet import progress
-from ratchet.errors import RatchetError, SetupError
-from ratchet.files import sha256
 from ratchet.models.prompt import ModelConfig
 from ratchet.models.proof import Spend
 from ratchet.prompts.budget import RESUME, Budget, Cost, StoppedError, cost
 from ratchet.prompts.data import digest
 from ratchet.prompts.replies import CallError, Replies, Reply, Request
 from ratchet.prompts.seams import Seam
+from ratchet.workspace import progress
+from ratchet.workspace.errors import RatchetError, SetupError
+from ratchet.workspace.files import sha256
 
 if TYPE_CHECKING:
     from ratchet.prompts.runners import Call

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from statistics import fmean, pstdev
 from typing import Any
 
+from ratchet.core.proposal import Reason, ReasonCode
 from ratchet.models.proof import Comparison, Look, PromptEvidence, Proof, alpha_at
-from ratchet.models.proposal import Reason, ReasonCode
 from ratchet.prompts import guards, statistics
 from ratchet.prompts.budget import Cost, estimate
 from ratchet.prompts.calls import Caller, ModelChangedError

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ratchet.errors import InputError
-from ratchet.files import sha256
 from ratchet.models.prompt import Columns
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import sha256
 
 Record = Mapping[str, object]
 PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
@@ -60,7 +60,7 @@ def placeholders(prompt: str, row: Row) -> set[str]:
 def read_table(content: bytes, name: str) -> list[Record]:
     if name.lower().endswith(".jsonl") and (records := _plain_json_lines(content)):
         return records
-    from ratchet.adapters import reading
+    from ratchet import readers as reading
 
     with tempfile.TemporaryDirectory(prefix="ratchet-") as folder:
         path = Path(folder, Path(name).name)

@@ -7,12 +7,12 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, Field
 
-from ratchet.models import Frozen
 from ratchet.models.change import now
 from ratchet.models.proof import Look, alpha_at
 from ratchet.prompts.budget import StoppedError
 from ratchet.prompts.data import digest
 from ratchet.prompts.statistics import can_pass
+from ratchet.workspace.models import Frozen
 
 Verdict = Literal["passed", "not-proven", "overfit"]
 

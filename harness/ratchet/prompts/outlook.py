@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from ratchet.models import Frozen
 from ratchet.models.proof import Metric, Slice, alpha_at
 from ratchet.prompts import statistics
 from ratchet.prompts.budget import Cost, estimate
@@ -15,6 +14,7 @@ from ratchet.prompts.ledger import Ledger
 from ratchet.prompts.search import stages
 from ratchet.prompts.split import Unit, digests, rows_in
 from ratchet.prompts.task import Task
+from ratchet.workspace.models import Frozen
 
 MATCHES = 0.95
 """The share of the scale from which a class only needs defending."""

@@ -6,8 +6,8 @@ import sqlite3
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ratchet.errors import SetupError
 from ratchet.prompts.data import Image
+from ratchet.workspace.errors import SetupError
 
 
 class Request(NamedTuple):

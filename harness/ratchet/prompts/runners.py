@@ -13,10 +13,10 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from ratchet.errors import SetupError
 from ratchet.models.prompt import ModelConfig
 from ratchet.prompts.replies import CallError, Reply, Request
 from ratchet.prompts.seams import Seam, aside
+from ratchet.workspace.errors import SetupError
 
 Call = Callable[[Request], Awaitable[Reply]]
 PROVIDERS = {

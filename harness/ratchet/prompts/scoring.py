@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ratchet.errors import InputError
 from ratchet.models.proof import Metric
 from ratchet.prompts.data import Row
 from ratchet.prompts.seams import Seam, aside
+from ratchet.workspace.errors import InputError
 
 NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?(?!\w)")
 WHOLE = re.compile(r"\A(-?\d+)\.0+\Z")
-MOST_CLASSES = 200
+MAX_CLASSES = 200
 
 
 class Result(NamedTuple):
@@ -113,4 +113,4 @@ def _spelling(rows: Sequence[Row]) -> dict[str, str]:
 
 def _classes(spelling: dict[str, str], rows: Sequence[Row]) -> list[str]:
     names = sorted(set(spelling.values()))
-    return names if len(names) <= min(MOST_CLASSES, len(rows) // 3) else []
+    return names if len(names) <= min(MAX_CLASSES, len(rows) // 3) else []

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from ratchet.errors import InputError
-from ratchet.files import Files, sha256
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, sha256
 
 Value = TypeVar("Value")
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ratchet.core.proposal import Reason, ReasonCode
 from ratchet.models.proof import Tried
-from ratchet.models.proposal import Reason, ReasonCode
 from ratchet.prompts import guards
 from ratchet.prompts.comparing import Paired, failed
 from ratchet.prompts.data import Row

@@ -13,7 +13,7 @@ from ratchet.prompts.data import Row
 
 Item = TypeVar("Item")
 NEAR = 0.8
-MOST_PAIRS = 50_000
+MAX_PAIRS = 50_000
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def near_duplicates(units: Sequence[Unit]) -> int:
             shared = len(words & other_words)
             if other_key != key and shared / (len(words) + len(other_words) - shared) >= NEAR:
                 near |= {number, other}
-        if pairs > MOST_PAIRS:
+        if pairs > MAX_PAIRS:
             break
         for word in rarest:
             index[word].append(number)

@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ratchet.errors import InputError
-from ratchet.files import Files, read_text, sha256
-from ratchet.models import parse
 from ratchet.models.prompt import FUNCTION, ModelConfig, PromptConfig
 from ratchet.prompts import guards, scoring, seams
 from ratchet.prompts.calls import identity
@@ -17,6 +14,9 @@ from ratchet.prompts.replies import Request
 from ratchet.prompts.scoring import Scorer
 from ratchet.prompts.seams import Seam
 from ratchet.prompts.split import Split, interleaved, near_duplicates, rows_in, split, units_of
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, read_text, sha256
+from ratchet.workspace.models import parse
 
 GATE_VERSION = "1"
 """Goes up with any change to the split, to a built-in scorer or to a test."""

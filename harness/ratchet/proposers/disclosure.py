@@ -6,10 +6,10 @@ Another source's adapter, module or test can quote that partner's values, and it
 from collections.abc import Iterable, Mapping
 
 from ratchet.adapters.adapter import Adapter, adapter_path, parse_adapter
-from ratchet.errors import InputError
-from ratchet.files import Files, Overlay, encoded, read_text
-from ratchet.models.proposal import Reason
-from ratchet.proposers.brief import Brief
+from ratchet.adapters.brief import Brief
+from ratchet.core.proposal import Reason
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, Overlay, encoded, read_text
 
 COUNTS_ALONE = ("regression", "out-of-scope")
 WITHHELD = (

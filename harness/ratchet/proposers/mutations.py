@@ -7,9 +7,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ratchet import bundled
-from ratchet.errors import InputError
-from ratchet.files import Files, decode
-from ratchet.models import Frozen
 from ratchet.models.agent import AgentConfig
 from ratchet.models.change import Effort
 from ratchet.models.prompt import FUNCTION, Template
@@ -20,6 +17,9 @@ from ratchet.prompts.replies import Replies
 from ratchet.prompts.search import Candidate, Standing
 from ratchet.prompts.split import in_turns
 from ratchet.proposers.claude.spending import Spent
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, decode
+from ratchet.workspace.models import Frozen
 
 AGENT = "prompt-mutator"
 ASKED_FOR = 8

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ratchet.errors import RatchetError
+from ratchet.adapters.brief import Brief
+from ratchet.core.proposal import Proposal, Reason
 from ratchet.models.change import Effort, ProposerKind, Scope
-from ratchet.models.proposal import Proposal, Reason
-from ratchet.proposers.brief import Brief
+from ratchet.workspace.errors import RatchetError
 
 Feedback = Callable[[Proposal], list[Reason]]
 """Why a proposal would be refused, as far as can be told without gold."""
@@ -35,7 +35,7 @@ class Matcher(Proposer):
     kind: ProposerKind = "matcher"
 
     def propose(self, brief: Brief, feedback: Feedback) -> tuple[Proposal, Effort]:
-        from ratchet.proposers import matcher
+        from ratchet.adapters import matcher
 
         return matcher.propose(brief), Effort(kind=self.kind)
 

@@ -1,12 +1,12 @@
 """From a change to its receipt. This is where every partner value and every word of an agent is left behind."""
 
-from ratchet.config import CONFIG
-from ratchet.files import Files, read_text, sha256
+from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.core.proposal import Reason
 from ratchet.models.change import Change, FieldChange, now
-from ratchet.models.evaluation import Evaluation, SourceScore
-from ratchet.models.proposal import Reason
 from ratchet.receipts.restoring import restore_hunks
 from ratchet.receipts.statement import Decision, Receipt, Status, Step, Trace
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.files import Files, read_text, sha256
 
 # The messages of these reasons can quote a cell, an edit or a test's output.
 IN_GENERAL = {

@@ -5,7 +5,7 @@ The refs stay after that commit and all of history is read, so neither a reset n
 
 import re
 
-from ratchet.workspace import Workspace
+from ratchet.workspace.workspace import Workspace
 
 FOLDER = "receipts/ledger"
 ENTRY = re.compile(r"/[0-9a-f]{12}\.json$")

@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from ratchet.models import Frozen
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Reason
 from ratchet.models.change import AboutField, Action, Answer, Effort, Loss, Regime, Scope, Track
-from ratchet.models.evaluation import Evaluation, Gap
 from ratchet.models.proof import PromptEvidence
-from ratchet.models.proposal import Reason
+from ratchet.workspace.models import Frozen
 
 Status = Literal["approved", "adopted", "rejected", "refused", "replaced"]
 

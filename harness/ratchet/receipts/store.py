@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from pydantic import ValidationError
 
-from ratchet.errors import InputError
-from ratchet.files import Files, sha256
-from ratchet.git import Tree, diffs
 from ratchet.receipts.statement import Receipt, Statement, Step, subjects
-from ratchet.workspace import Workspace
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, sha256
+from ratchet.workspace.git import Tree, diffs
+from ratchet.workspace.workspace import Workspace
 
 RECEIPT_PATH = re.compile(r"receipts/((?P<ledger>ledger/)[^/]+|[0-9a-f]{12})\.json")
 """A receipt, or an entry of the ledger of looks. No commit may alter either."""

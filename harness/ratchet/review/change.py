@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.core.gaps import Gap
 from ratchet.gate import approve_command
 from ratchet.judge import regression
 from ratchet.models.change import Change, FieldChange, Findings, Scope
-from ratchet.models.evaluation import Evaluation, Gap, SourceScore
 from ratchet.review.prompt import evidence_sections, warning_section
 from ratchet.review.scores import gold_moves, warning_lines
 from ratchet.review.text import WIDTH, count, inline, value, wrapped

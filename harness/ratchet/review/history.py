@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ratchet.core.proposal import Reason
 from ratchet.history import Log, Totals
 from ratchet.judge import regression
 from ratchet.models.change import Answer
-from ratchet.models.proposal import Reason
 from ratchet.receipts.statement import Receipt
 from ratchet.review.prompt import evidence_sections, warning_section
 from ratchet.review.scores import gold_moves, warning_lines

@@ -7,10 +7,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ratchet import history
+from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.gate import approve_command
 from ratchet.judge import regression
 from ratchet.models.change import Change
-from ratchet.models.evaluation import SourceScore
 from ratchet.receipts.statement import Receipt
 from ratchet.review import prompt
 from ratchet.review.scores import gold_moves

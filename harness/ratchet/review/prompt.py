@@ -7,7 +7,7 @@ from ratchet.review.text import count, table, value, wrapped
 
 TESTS = {"mcnemar": "exact McNemar", "sign-flip": "sign-flip over units"}
 SCORES = {"exact": "accuracy", "absolute-error": "mean absolute error", "custom": "mean score"}
-MOST_LINES, MATRIX_CLASSES, MOST_EXAMPLES = 25, 6, 3
+MAX_LINES, MATRIX_CLASSES, MAX_EXAMPLES = 25, 6, 3
 
 
 def score(metric: Metric, mean: float) -> str:
@@ -71,7 +71,7 @@ def _breakdowns(side: Comparison) -> Iterator[tuple[str, list[Slice]]]:
 def _slices(metric: Metric, heading: str, slices: Sequence[Slice]) -> list[str]:
     """Those that fall come first, and none of them is left out."""
     ordered = sorted(slices, key=lambda one: one.gain)
-    shown = ordered[: max(MOST_LINES, sum(one.falls for one in ordered))]
+    shown = ordered[: max(MAX_LINES, sum(one.falls for one in ordered))]
     what = "recall " * (metric == "exact" and heading.startswith("class"))
     rows = [[heading, "rows", f"{what}before", "after", "fixed", "broken", ""]]
     for one in shown:
@@ -105,7 +105,7 @@ def _confusion(name: str, side: Comparison) -> Iterator[str]:
 def _examples(heading: str, rows: Sequence[Shown]) -> Iterator[str]:
     if rows:
         yield f"{heading}, on train"
-    for row in rows[:MOST_EXAMPLES]:
+    for row in rows[:MAX_EXAMPLES]:
         before, after = ("a failed call" if reply is None else value(reply, 24) for reply in (row.before, row.after))
         yield f"  {value(row.input, 76)}"
         yield from wrapped(f"label {value(row.label, 24)}: {before} -> {after}", "    ")
@@ -116,13 +116,13 @@ def _candidates(evidence: PromptEvidence) -> Iterator[str]:
         return
     ordered = sorted(evidence.candidates, key=lambda one: (-one.rows, -(one.gain or 0)))
     rows = [["candidate", "round", "train rows", "gain", ""]]
-    for one in ordered[:MOST_LINES]:
+    for one in ordered[:MAX_LINES]:
         fate = "finalist" if one == evidence.finalist else "dropped" * bool(one.dropped)
         moved = "" if one.gain is None else gain(evidence.metric, one.gain)
         rows.append([one.name[:36], str(one.round), f"{one.rows:,}", moved, fate])
     yield from table(rows)
-    if len(ordered) > MOST_LINES:
-        yield f"and {len(ordered) - MOST_LINES:,} more"
+    if len(ordered) > MAX_LINES:
+        yield f"and {len(ordered) - MAX_LINES:,} more"
     # With no finalist, each of these is a reason of the refusal already.
     for one in (one for one in ordered if one.dropped and evidence.finalist):
         yield from wrapped(f"{one.name} {one.dropped}.", "Dropped: ", "  ")

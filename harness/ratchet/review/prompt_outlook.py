@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ratchet.prompts.outlook import Outlook, Plan, Probe
-from ratchet.review.prompt import MOST_LINES, SCORES, gain, score
+from ratchet.review.prompt import MAX_LINES, SCORES, gain, score
 from ratchet.review.text import count, table, wrapped
 
 
@@ -21,8 +21,8 @@ def probe_screen(probe: Probe) -> list[str]:
             for one in rooms
         ]
         heading = [kind, "rows", "recall" if (metric, kind) == ("exact", "class") else SCORES[metric], "to gain", ""]
-        lines += ["", *table([heading, *rows[:MOST_LINES]])] if rows else []
-        lines += [f"and {len(rows) - MOST_LINES:,} more with less to gain"] * (len(rows) > MOST_LINES)
+        lines += ["", *table([heading, *rows[:MAX_LINES]])] if rows else []
+        lines += [f"and {len(rows) - MAX_LINES:,} more with less to gain"] * (len(rows) > MAX_LINES)
     lines += ["", *_power(probe)]
     if probe.smallest_gain is not None and probe.smallest_gain > probe.room:
         lines += wrapped("That is more than there is left to gain. Defend this prompt, or label more rows.")

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ratchet.adapters.evaluation.scores import Evaluation, FieldWarning, SourceScore, Yield
+from ratchet.core.gaps import Gap
 from ratchet.judge import GOLD_SCORES
-from ratchet.models.evaluation import Caution, Evaluation, Gap, SourceScore, Yield
 from ratchet.review.text import count, figure, table, value, wrapped
 
 if TYPE_CHECKING:
     from ratchet.adapting.production import Run
 
-MOST_GAPS, MOST_OF_A_KIND = 30, 3
+MAX_GAPS, MAX_OF_A_KIND = 30, 3
 
 
 def evaluation_screen(evaluation: Evaluation) -> list[str]:
@@ -52,7 +53,7 @@ def gold_moves(was: SourceScore | None, now: SourceScore | None) -> Iterator[tup
             yield score, figure(getattr(was, score, None)), figure(getattr(now, score))
 
 
-def warning_lines(source: str, warnings: Sequence[Caution]) -> Iterator[str]:
+def warning_lines(source: str, warnings: Sequence[FieldWarning]) -> Iterator[str]:
     for warning in warnings:
         shown = f" For example: {', '.join(map(value, warning.values[:3]))}." if warning.values else ""
         yield from wrapped(f"{warning.kind} on {source}.{warning.field}: {warning.message}{shown}", "! ")
@@ -64,8 +65,8 @@ def gaps_screen(gaps: Sequence[Gap]) -> list[str]:
     lines, seen, listed = [f"{'records':>10}  gap"], Counter[object](), []
     for gap in gaps:
         seen[kin := (gap.source, gap.kind, gap.field)] += 1
-        listed += [gap] * (seen[kin] <= MOST_OF_A_KIND)
-    listed = listed[:MOST_GAPS]
+        listed += [gap] * (seen[kin] <= MAX_OF_A_KIND)
+    listed = listed[:MAX_GAPS]
     for gap in listed:
         if gap is next((one for one in listed if not one.urgent), None):
             lines += ["", "Doubts, and what a fix is unlikely to mend:"]

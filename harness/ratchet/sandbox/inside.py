@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-LARGEST_FILE, MOST_OPEN_FILES = 64 << 20, 256
+LARGEST_FILE, MAX_OPEN_FILES = 64 << 20, 256
 
 active = False
 """Whether this is such a process."""
@@ -40,7 +40,7 @@ def main(terms: dict[str, Any]) -> None:
 
 
 def _confine(terms: dict[str, Any]) -> None:
-    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: LARGEST_FILE, resource.RLIMIT_NOFILE: MOST_OPEN_FILES}
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: LARGEST_FILE, resource.RLIMIT_NOFILE: MAX_OPEN_FILES}
     if sys.platform == "linux":
         from ratchet.sandbox import linux
 

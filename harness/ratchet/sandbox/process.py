@@ -17,10 +17,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ratchet.errors import SetupError
-from ratchet.files import write_all
-from ratchet.protection import CONFIG
-from ratchet.tether import Tether
+from ratchet.workspace.errors import SetupError
+from ratchet.workspace.files import write_all
+from ratchet.workspace.processes import KillWithParent
+from ratchet.workspace.protection import CONFIG
 
 PACKAGE = Path(__file__).resolve().parent.parent
 START = """
@@ -55,7 +55,7 @@ class Sandbox:
             folder = Path(tempfile.mkdtemp(prefix="ratchet-")).resolve()
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             self._process = stack.enter_context(_start(program, files, folder, scratch))
-            stack.callback(Tether(self._process.pid).release)
+            stack.callback(KillWithParent(self._process.pid).release)
             stack.callback(self._process.kill)
             why = self._exchange(b"", START_SECONDS)
         except Stopped as error:

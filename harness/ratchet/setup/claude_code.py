@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from ratchet.bundled import FILES
-from ratchet.errors import InputError
-from ratchet.files import decode
-from ratchet.models import load_json
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import decode
+from ratchet.workspace.models import load_json
 
 SETTINGS = ".claude/settings.json"
 IMPLEMENTER = "agents/implementer.md"

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ratchet import guard
-from ratchet.config import CONFIG, load_config
-from ratchet.errors import RatchetError
-from ratchet.models import Frozen
-from ratchet.protection import BRIEFING
 from ratchet.sandbox.process import Sandbox, Stopped
 from ratchet.setup import claude_code
 from ratchet.setup.claude_code import SETTINGS, SUBAGENT
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import CONFIG, load_config
+from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.protection import BRIEFING
+from ratchet.workspace.workspace import Workspace
 
 SKIP_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 CREDENTIALS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")

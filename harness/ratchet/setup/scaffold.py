@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ratchet import landing
 from ratchet.adapters.schema import load_schema
-from ratchet.config import CONFIG
-from ratchet.errors import InputError
-from ratchet.files import Folder, replacing
-from ratchet.git import Repo, Tree
-from ratchet.models import Frozen
 from ratchet.setup import claude_code
-from ratchet.workspace import Workspace
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Folder, replacing
+from ratchet.workspace.git import Repo, Tree
+from ratchet.workspace.models import Frozen
+from ratchet.workspace.workspace import Workspace
 
 SETTINGS = """\
 # The policy of this Ratchet workspace. No proposer can edit it.

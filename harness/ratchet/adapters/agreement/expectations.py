@@ -5,8 +5,8 @@ import re
 import polars as pl
 
 from ratchet.adapters.agreement.values import Values
-from ratchet.adapters.kinds import words
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.kinds import words
 
 
 def is_key(field: FieldSpec) -> bool:

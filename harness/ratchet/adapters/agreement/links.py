@@ -10,10 +10,10 @@ from operator import eq
 import polars as pl
 
 from ratchet.adapters.agreement.profiles import fold
-from ratchet.models import Frozen
+from ratchet.workspace.models import Frozen
 
-FEWEST_LINKS, MOST_LINKS = 8, 400
-MOST_KEYS, KEYS_TRIED, MOST_WITNESSES = 16, 5, 100
+FEWEST_LINKS, MAX_LINKS = 8, 400
+MAX_KEYS, KEYS_TRIED, MAX_WITNESSES = 16, 5, 100
 LEAST_DISTINCT = 0.3
 BORNE_OUT = 0.25
 NAME_LETTERS = 8
@@ -37,7 +37,7 @@ class Index:
 
     @cached_property
     def folded(self) -> pl.DataFrame:
-        return pl.DataFrame([fold(column) for column in self.sample[:, :MOST_WITNESSES]])
+        return pl.DataFrame([fold(column) for column in self.sample[:, :MAX_WITNESSES]])
 
     @cached_property
     def keys(self) -> pl.DataFrame:
@@ -52,7 +52,7 @@ class Index:
             .group_by("value")
             .agg(pl.col("row").min(), repeats=pl.len())
             .with_columns(key=number)
-            for number, name in enumerate(keys[:MOST_KEYS])
+            for number, name in enumerate(keys[:MAX_KEYS])
         ]
         return pl.concat(frames).collect() if frames else pl.DataFrame()
 
@@ -68,7 +68,7 @@ def link(here: Index, there: Index) -> Links:
         pairs = matches.filter(key=key, key_there=other)
         # Values that repeat link least surely. The multiplication scatters the rest over the file.
         pairs = pairs.sort(pl.col("repeats") * pl.col("repeats_there"), pl.col("row") * 7919 % 10007, "row")
-        pairs = pairs.head(MOST_LINKS)
+        pairs = pairs.head(MAX_LINKS)
         support = _support(here.folded[pairs["row"]], there.folded[pairs["row_there"]], pairs["value"])
         if _are_names(pairs["value"]) and (pairs["repeats"] * pairs["repeats_there"]).median() == 1:
             support += BORNE_OUT
@@ -85,7 +85,7 @@ def _are_names(values: pl.Series) -> bool:
 
 def _support(here: pl.DataFrame, there: pl.DataFrame, keys: pl.Series) -> float:
     """How many columns' worth of cells, beside the key, are the same in linked rows more often than by chance."""
-    most = min(len(keys), MOST_LINKS // 4)
+    most = min(len(keys), MAX_LINKS // 4)
     places = []
     for key, row in zip(keys.head(most), there.head(most).rows(), strict=True):
         places.append({cell: place for place, cell in enumerate(row) if cell and cell != key})

@@ -10,7 +10,7 @@ from statistics import fmean
 
 import polars as pl
 
-from ratchet.models import Frozen
+from ratchet.workspace.models import Frozen
 
 LOOKED_AT = 200
 COMMONEST = 1000

@@ -8,8 +8,8 @@ import polars as pl
 from ratchet.adapters.agreement.compare import Comparer
 from ratchet.adapters.agreement.links import Index, Links, link
 from ratchet.adapters.agreement.values import Values
-from ratchet.adapters.source import Source
-from ratchet.cache import fingerprint
+from ratchet.adapters.sources.source import Source
+from ratchet.workspace.cache import fingerprint
 
 
 class Side:

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from ratchet.adapters.agreement.profiles import Profile, fold, profile_of, spread
-from ratchet.cache import Cache, fingerprint
+from ratchet.workspace.cache import Cache, fingerprint
 
 MOSTLY = 0.6
 GLANCE = 64

@@ -7,11 +7,11 @@ from collections.abc import Callable
 import polars as pl
 
 from ratchet.adapters.normalizers import Normalizer, Unreadable, in_turn
-from ratchet.adapters.normalizers.formats import COUNTS, parser, zone
 from ratchet.adapters.normalizers.plain_dates import days, instants
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.files import Files
+from ratchet.adapters.values.date_formats import COUNTS, parser, zone
+from ratchet.workspace.files import Files
 
 _TIME = re.compile(r"(\d\d?)(?::(\d\d)(?::(\d\d)(\.\d{1,6})?)?)?\s*(?:([ap])\.?m\.?)?(Z|[+-]\d\d:\d\d)?", re.IGNORECASE)
 

@@ -11,10 +11,10 @@ import polars as pl
 
 from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable, filled, in_turn
 from ratchet.adapters.normalizers.texts import only
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
 
 if TYPE_CHECKING:
-    from ratchet.adapters.engine import Converter
+    from ratchet.adapters.rules.converter import Converter
 
 _LITERAL = re.compile(r"\[\s*(?:u?['\"\[{]|\]$|[-0-9].*\]$|(?:null|true|false|None|True|False)\b)", re.DOTALL)
 _WORD = r'"[^"\\\x00-\x1f]*"'

@@ -9,14 +9,14 @@ from typing import Any
 
 import polars as pl
 
-from ratchet.adapters.kinds import form_of
 from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable
-from ratchet.adapters.normalizers.registers import COUNTRIES, LANGUAGES, Register, locale
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.errors import InputError
-from ratchet.files import Files, read_text
-from ratchet.models import load_json
+from ratchet.adapters.schema.kinds import form_of
+from ratchet.adapters.values.registers import COUNTRIES, LANGUAGES, Register, locale
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, read_text
+from ratchet.workspace.models import load_json
 
 _TAG = re.compile(r"([A-Za-z]{2,3})(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Za-z]{2}|[0-9]{3}))?")
 

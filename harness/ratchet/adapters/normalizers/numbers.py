@@ -12,11 +12,11 @@ import polars as pl
 
 from ratchet.adapters.normalizers import Normalizer, Quick, Unreadable, in_turn
 from ratchet.adapters.normalizers.texts import LOST_DIGITS, SCIENTIFIC, only
-from ratchet.adapters.normalizers.units import conversion
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.errors import InputError
-from ratchet.files import Files
+from ratchet.adapters.values.units import conversion
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files
 
 MAGNITUDES = {
     **dict.fromkeys(("k", "thousand"), 3),
@@ -36,7 +36,7 @@ _PARTS = re.compile(
 _LARGEST = Decimal("1e308")
 _DIGITS = r"[0-9](?:[0-9.,' ]*[0-9])?"
 _EXACT = 2**53  # Below this a float holds every whole number, and so a quotient of two is rounded only once.
-_MOST_FORMS = 64
+_MAX_FORMS = 64
 Exact = Callable[[str], Decimal | Fraction]
 
 
@@ -163,7 +163,7 @@ def _fractions(cells: pl.Series, rule: Rule, exact: Exact) -> tuple[pl.Series, p
     else:
         cells = cells.str.strip_chars().str.replace_many({chr(code): plain for code, plain in _PLAIN.items()})
         digits, forms = cells.str.extract(_DIGITS, 0), cells.str.replace(_DIGITS, "1")
-    common = forms.drop_nulls().rename("form").value_counts().top_k(_MOST_FORMS, by="count")["form"]
+    common = forms.drop_nulls().rename("form").value_counts().top_k(_MAX_FORMS, by="count")["form"]
     lines = {form: line for form in common if (line := _line(form, exact))}
     table = pl.DataFrame(list(lines.values()), dict.fromkeys("abc", pl.Int128), orient="row")
     times, plus, over = table.select(pl.all().gather(forms.cast(pl.Enum(list(lines)), strict=False).to_physical()))

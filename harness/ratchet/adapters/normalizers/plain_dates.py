@@ -9,9 +9,9 @@ from functools import partial
 import polars as pl
 
 from ratchet.adapters.normalizers import Quick
-from ratchet.adapters.normalizers.formats import COARSER, COUNTS, MONTHS, ascii_pattern, months, pieces_of, zone
 from ratchet.adapters.normalizers.texts import only
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
+from ratchet.adapters.values.date_formats import COARSER, COUNTS, MONTHS, ascii_pattern, months, pieces_of, zone
 
 _PLAIN = {
     "%Y": "[1-8][0-9]{3}",

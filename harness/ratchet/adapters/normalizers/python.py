@@ -13,21 +13,21 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from ratchet.adapters.constraints import Constraints
-from ratchet.adapters.modules import module_path
 from ratchet.adapters.normalizers import BLANKS, Normalizer, Unreadable
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.modules import module_path
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.errors import InputError
-from ratchet.files import Files
+from ratchet.adapters.schema.constraints import Constraints
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files
 
 if TYPE_CHECKING:
     from ratchet.sandbox.process import Sandbox
 
 # One call may take SECONDS, and a second more for every thousand cells.
 SECONDS = 10.0
-MOST_CELLS, MOST_CHARACTERS = 20_000, 2_000_000
-MOST_PROCESSES = 16
+MAX_CELLS, MAX_CHARACTERS = 20_000, 2_000_000
+MAX_PROCESSES = 16
 Check = Callable[[Any], Any]
 
 
@@ -67,7 +67,7 @@ def python(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
 class Function:
     """Has a process for each thread that is calling it at once. They end when it is no longer referred to."""
 
-    _starters: "deque[weakref.ref[Function]]" = deque(maxlen=MOST_PROCESSES)
+    _starters: "deque[weakref.ref[Function]]" = deque(maxlen=MAX_PROCESSES)
     """Who started the latest processes. A workspace can have hundreds of functions, so older ones let theirs go."""
 
     def __init__(self, name: str, code: dict[str, bytes]) -> None:
@@ -126,9 +126,9 @@ class Function:
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:
-    for start in range(0, len(texts), MOST_CELLS):
-        batch = texts[start : start + MOST_CELLS]
-        size = -(-len(batch) // (sum(map(len, batch)) // MOST_CHARACTERS + 1))
+    for start in range(0, len(texts), MAX_CELLS):
+        batch = texts[start : start + MAX_CELLS]
+        size = -(-len(batch) // (sum(map(len, batch)) // MAX_CHARACTERS + 1))
         yield from (batch[first : first + size] for first in range(0, len(batch), size))
 
 

@@ -5,9 +5,9 @@ import re
 import polars as pl
 
 from ratchet.adapters.normalizers import Normalizer, Unreadable
-from ratchet.adapters.rules import Rule
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.files import Files
+from ratchet.workspace.files import Files
 
 # What a spreadsheet makes of an id of twelve digits or more.
 SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]")

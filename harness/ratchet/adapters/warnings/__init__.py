@@ -4,20 +4,22 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from ratchet.adapters.agreement.sides import Side
-from ratchet.adapters.source import Source
+from ratchet.adapters.evaluation.scores import FieldWarning
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings.findings import Finding, Findings
 from ratchet.adapters.warnings.inspection import inspect
 from ratchet.adapters.warnings.peers import beside_peer
-from ratchet.cache import fingerprint
-from ratchet.models.evaluation import Caution
+from ratchet.workspace.cache import fingerprint
 
-MOST_PEERS = 4
+MAX_PEERS = 4
 
 
-def warn(sources: Sequence[Source], read: Callable[[Source], object] = lambda source: None) -> dict[str, list[Caution]]:
+def warn(
+    sources: Sequence[Source], read: Callable[[Source], object] = lambda source: None
+) -> dict[str, list[FieldWarning]]:
     """`read` is called on each source in turn. Meanwhile another thread looks at those that have been read."""
     sides = [Side(source) for source in sources]
-    peers = {side: side.nearest(sides, MOST_PEERS) for side in sides}
+    peers = {side: side.nearest(sides, MAX_PEERS) for side in sides}
     looks: dict[tuple[Side, Side], Future[list[Finding]]] = {}
     with ThreadPoolExecutor(1) as pool:
         for count, side in enumerate(sides, 1):
@@ -39,7 +41,7 @@ def _look(side: Side, other: Side) -> list[Finding]:
     ).all
 
 
-def _cautions(side: Side, found: Sequence[Finding]) -> list[Caution]:
+def _cautions(side: Side, found: Sequence[Finding]) -> list[FieldWarning]:
     by_field: dict[str, dict[str, list[Finding]]] = {field: {} for field in side.source.schema.fields}
     for finding in found:
         by_field[finding.field].setdefault(finding.kind, []).append(finding)
@@ -52,10 +54,10 @@ def _cautions(side: Side, found: Sequence[Finding]) -> list[Caution]:
     return cautions
 
 
-def _upheld(findings: Sequence[Finding]) -> Caution | None:
+def _upheld(findings: Sequence[Finding]) -> FieldWarning | None:
     """The firmest evidence decides, by majority. A source that others bear out is not blamed for one that differs."""
     firmest = [finding for finding in findings if finding.basis == max(other.basis for other in findings)]
     against = [finding for finding in firmest if finding.message]
     if 2 * len(against) <= len(firmest):
         return None
-    return Caution(**against[0].model_dump(exclude={"basis"}))
+    return FieldWarning(**against[0].model_dump(exclude={"basis"}))

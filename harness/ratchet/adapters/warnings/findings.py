@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ratchet.models import Frozen
+from ratchet.workspace.models import Frozen
 
 
 class Basis(IntEnum):

@@ -11,9 +11,9 @@ from ratchet.adapters.agreement.expectations import is_identifier, is_key, shown
 from ratchet.adapters.agreement.profiles import likeness, typical
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
-from ratchet.adapters.kinds import words
-from ratchet.adapters.rules import USUAL_NULLS
+from ratchet.adapters.rules.rule import USUAL_NULLS
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.warnings.findings import Basis, Finding, Findings
 from ratchet.adapters.warnings.rivals import better_column, label
 from ratchet.adapters.warnings.statements import doubt

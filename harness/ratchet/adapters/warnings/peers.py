@@ -6,13 +6,13 @@ from itertools import islice
 from statistics import median
 
 from ratchet.adapters.agreement.compare import Agreement, Comparer, Line
+from ratchet.adapters.agreement.conversions import converting
 from ratchet.adapters.agreement.expectations import is_identifier
-from ratchet.adapters.agreement.measures import converting
 from ratchet.adapters.agreement.profiles import kinship, likeness
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
 from ratchet.adapters.warnings.findings import Basis, Finding, Findings
-from ratchet.adapters.warnings.rivals import MOST_PAIRS, better_column, label
+from ratchet.adapters.warnings.rivals import MAX_PAIRS, better_column, label
 from ratchet.adapters.warnings.statements import about_codes, code_system, doubt, states_unit
 
 AGREES, DISAGREES, LINKED_MARGIN = 0.5, 0.1, 0.15
@@ -108,7 +108,7 @@ class _Comparison:
 
     def _other_field(self, field: str, own: Agreement) -> str | None:
         """A field that the column agrees with instead, better than whatever fills that field here."""
-        for other, theirs in islice(self.theirs.items(), MOST_PAIRS // len(self.theirs)):
+        for other, theirs in islice(self.theirs.items(), MAX_PAIRS // len(self.theirs)):
             found, held = self.agreement(self.side.fields[field], theirs), self.agreements.get(other)
             least = max(AGREES, own.strength + 2 * LINKED_MARGIN, held.strength + LINKED_MARGIN if held else 0)
             if found and found.strength >= least and found.share >= AGREES:

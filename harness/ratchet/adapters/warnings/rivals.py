@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from ratchet.adapters.agreement.sides import Side
 from ratchet.adapters.agreement.values import Values
 
-MOST_PAIRS = 1200
+MAX_PAIRS = 1200
 Score = Callable[[Values, Values], float]
 
 
@@ -38,7 +38,7 @@ def _neighbours(side: Side, field: str) -> list[str]:
     own, keys = side.source.keys(field), list(side.columns)
     place = keys.index(own[0])
     nearest = sorted(range(len(keys)), key=lambda other: abs(other - place))
-    return [keys[at] for at in nearest if keys[at] not in own][: max(4, MOST_PAIRS // len(side.fields))]
+    return [keys[at] for at in nearest if keys[at] not in own][: max(4, MAX_PAIRS // len(side.fields))]
 
 
 def _as_field(side: Side, field: str, key: str) -> Values | None:

@@ -2,11 +2,11 @@
 
 import re
 
-from ratchet.adapters.agreement.measures import stated_unit, unit_in
 from ratchet.adapters.agreement.sides import Side
-from ratchet.adapters.kinds import words
-from ratchet.adapters.normalizers.units import common_unit
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.measures import stated_unit, unit_in
+from ratchet.adapters.values.units import common_unit
 from ratchet.adapters.warnings.rivals import label
 
 FEWEST_CODES = 40

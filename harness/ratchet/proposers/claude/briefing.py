@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ratchet import applier
+from ratchet.adapters import matcher
 from ratchet.adapters.adapter import Adapter, adapter_path
+from ratchet.adapters.brief import Brief
 from ratchet.adapters.catalog import if_readable
-from ratchet.adapters.data import Data
-from ratchet.adapters.reading import detect
-from ratchet.adapters.rules import reference
-from ratchet.adapters.source import Source
-from ratchet.errors import DriftError, InputError
-from ratchet.files import Overlay, encoded, read_text
+from ratchet.adapters.rules.rule import reference
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Proposal, Reason
 from ratchet.models.change import Scope
-from ratchet.models.evaluation import Gap
-from ratchet.models.proposal import Proposal, Reason
-from ratchet.proposers import matcher
-from ratchet.proposers.brief import Brief
 from ratchet.proposers.claude.excerpt import Excerpt, quoted
 from ratchet.proposers.disclosure import own_adapter, shown
-from ratchet.protection import Protection
+from ratchet.readers import detect
+from ratchet.workspace.errors import DriftError, InputError
+from ratchet.workspace.files import Overlay, encoded, read_text
+from ratchet.workspace.protection import Protection
 
-MOST_GAPS, MOST_REASONS, MOST_COLUMNS, LONGEST_SPEC = 8, 12, 150, 1500
+MAX_GAPS, MAX_REASONS, MAX_COLUMNS, LONGEST_SPEC = 8, 12, 150, 1500
 SAMPLES = ("sample/records.jsonl", "sample/further.jsonl")
 PYTHON = """\
 `function = "{module}:clean"` calls `clean(value: str)` in `adapters/{module}.py` on each trimmed cell that is not
@@ -45,12 +45,12 @@ class Draft:
 
 
 def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
-    left_out = [column for column, fields in brief.wishes.pins.items() if not fields]
+    left_out = [column for column, fields in brief.overrides.pins.items() if not fields]
     draft, base = _draft(brief, scope), own_adapter(brief, brief.files)
     deliveries = [_readable(brief, data, [draft.adapter, base]) for data in (brief.data, brief.sample) if data]
     _check(brief, deliveries)
     excerpts = dict(zip(SAMPLES, (Excerpt.of(one, records, left_out) for one in deliveries), strict=False))
-    gaps = [gap for gap in brief.gaps if gap.column not in left_out][:MOST_GAPS]
+    gaps = [gap for gap in brief.gaps if gap.column not in left_out][:MAX_GAPS]
     own = {path: text for path in (*shown(brief), *brief.schema.files) if (text := read_text(brief.files, path))}
     files = own | {path: excerpt.json_lines for path, excerpt in excerpts.items()}
     files |= {f"{path}.columns.md": "\n".join(one.profiles) for path, one in excerpts.items() if _is_wide(one)}
@@ -81,7 +81,7 @@ def refusal(proposal: Proposal, reasons: list[Reason]) -> str:
     lines = (f"- {one.code}{f' ({one.field})' if one.field else ''}: {quoted(one.message)}" for one in reasons)
     answer = proposal.model_dump(exclude_defaults=True)
     return "\n".join(
-        ["\n\n## An earlier answer, refused and not applied", quoted(answer), "Why:", *list(lines)[:MOST_REASONS]]
+        ["\n\n## An earlier answer, refused and not applied", quoted(answer), "Why:", *list(lines)[:MAX_REASONS]]
     )
 
 
@@ -102,13 +102,13 @@ def _readable(brief: Brief, data: Data, adapters: list[Adapter | None]) -> Sourc
 
     def read(adapter: Adapter) -> Source:
         source = Source(brief.name, data, adapter, brief.schema, brief.files, brief.cache)
-        _ = source.sample
+        source.load()
         return source
 
     for adapter in filter(None, adapters):
         if source := if_readable(lambda: read(adapter)):  # noqa: B023 - called at once
             return source
-    return read(Adapter(read=detect(data.paths[0], brief.wishes.read)))
+    return read(Adapter(read=detect(data.paths[0], brief.overrides.read)))
 
 
 def _check(brief: Brief, deliveries: list[Source]) -> None:
@@ -116,26 +116,26 @@ def _check(brief: Brief, deliveries: list[Source]) -> None:
     if not any(source.records for source in deliveries):
         raise InputError(f"{brief.data.files[0].name} has no records.", "give a file that has some")
     names = {name for source in deliveries for column in source.columns for name in (column.key, column.header)}
-    if unknown := [column for column in brief.wishes.pins if column not in names]:
+    if unknown := [column for column in brief.overrides.pins if column not in names]:
         raise InputError(f"--map names column {unknown[0]!r}, which {brief.name} does not have.", "check its spelling")
-    fields = [*brief.wishes.settings, *(field for fields in brief.wishes.pins.values() for field in fields)]
+    fields = [*brief.overrides.settings, *(field for fields in brief.overrides.pins.values() for field in fields)]
     if unknown := [field for field in fields if field not in brief.schema.fields]:
         raise InputError(f"The schema has no field {unknown[0]!r}.", f"use one of {', '.join(brief.schema.fields)}")
 
 
 def _task(brief: Brief, scope: Scope, files: list[str]) -> Iterator[str]:
-    wishes = brief.wishes
+    overrides = brief.overrides
     yield f"You may change {', '.join(scope.files.change)}, and add {', '.join(scope.files.create)}."
     yield f"Your folder holds {', '.join(files)}."
     if others := [path for path in brief.files.under("adapters") if path.endswith(".py") and path not in files]:
         yield f"These exist, but are not this source's alone and are not shown: {', '.join(others)}."
-    if wishes.goal:
-        yield f"The person's goal: {wishes.goal}"
-    if wishes.only:
-        yield f"Work on the field {wishes.only} alone."
-    for column, fields in wishes.pins.items():
+    if overrides.goal:
+        yield f"The person's goal: {overrides.goal}"
+    if overrides.only:
+        yield f"Work on the field {overrides.only} alone."
+    for column, fields in overrides.pins.items():
         yield f"Column {quoted(column)} must fill {', '.join(fields) or 'no field'}."
-    for field, options in wishes.settings.items():
+    for field, options in overrides.settings.items():
         yield f"The rule for {field} must have these options: {quoted(options)}"
     if scope.allow_loss:
         yield f"The person accepts fewer values in {', '.join(scope.allow_loss)}."
@@ -157,12 +157,12 @@ def _fields(brief: Brief) -> Iterator[str]:
 
 
 def _is_wide(excerpt: Excerpt) -> bool:
-    return len(excerpt.profiles) > MOST_COLUMNS
+    return len(excerpt.profiles) > MAX_COLUMNS
 
 
 def _columns(path: str, excerpt: Excerpt) -> Iterator[str]:
     yield f"{excerpt.total:,} records. In a shape, 9 is a digit and a is a run of words. A value that ends in … is cut."
-    yield from excerpt.profiles[:MOST_COLUMNS]
+    yield from excerpt.profiles[:MAX_COLUMNS]
     if _is_wide(excerpt):
         yield f"There are {len(excerpt.profiles):,} columns: Grep {path}.columns.md for the others."
 

@@ -22,12 +22,12 @@ from claude_agent_sdk import (
 from claude_agent_sdk._internal.transport.subprocess_cli import SubprocessCLITransport
 
 from ratchet import bundled, guard
-from ratchet.errors import InputError
-from ratchet.files import Files, write_all
-from ratchet.models import Model, parse
 from ratchet.models.agent import AgentConfig
 from ratchet.proposers.claude.spending import AgentError, Interrupted, Spent
-from ratchet.tether import Tether
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, write_all
+from ratchet.workspace.models import Model, parse
+from ratchet.workspace.processes import KillWithParent
 
 # Each of these, if inherited or left to its default, skips the guard or shows the model something that we did not.
 ENVIRONMENT = {
@@ -112,21 +112,21 @@ def _options(system: str, folder: Path, output: type[Model], budget: AgentConfig
 class _Process(SubprocessCLITransport):
     """Left to the SDK, the CLI calls the API for five seconds after it is closed, and on and on if we are killed."""
 
-    _tether: Tether | None = None
+    _watchdog: KillWithParent | None = None
 
     async def connect(self) -> None:
         await super().connect()
         assert self._process
-        self._tether = Tether(self._process.pid)
+        self._watchdog = KillWithParent(self._process.pid)
 
     def kill(self) -> None:
         if self._process and self._process.returncode is None:
             # Not Process.kill, which may reap the child behind the event loop's back.
             with suppress(ProcessLookupError):
                 os.kill(self._process.pid, signal.SIGKILL)
-        if self._tether:
-            self._tether.release()
-            self._tether = None
+        if self._watchdog:
+            self._watchdog.release()
+            self._watchdog = None
 
 
 class _Run:

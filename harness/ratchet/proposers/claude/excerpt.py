@@ -7,10 +7,10 @@ from itertools import chain, zip_longest
 
 import polars as pl
 
-from ratchet.adapters.source import Source
-from ratchet.adapters.tally import shape_of
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.sources.tally import shape_of
 
-MOST_SHAPES, MOST_VALUES, LONGEST_CELL = 5, 6, 300
+MAX_SHAPES, MAX_VALUES, LONGEST_CELL = 5, 6, 300
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _shapes(cells: pl.Series) -> pl.DataFrame:
     shapes = cells.to_frame("cell").with_row_index("row").with_columns(shape=shape_of(pl.col("cell")))
     counted = shapes.filter(pl.col("shape") != "").group_by("shape").agg(share=pl.len(), first=pl.col("row").min())
     ranked = counted.sort("share", "first", descending=[True, False])
-    return ranked.with_columns(pl.col("share") / pl.col("share").sum()).head(MOST_SHAPES)
+    return ranked.with_columns(pl.col("share") / pl.col("share").sum()).head(MAX_SHAPES)
 
 
 def _clipped(cells: pl.Series) -> pl.Series:
@@ -76,5 +76,5 @@ def _profile(source: Source, key: str, cells: pl.Series, sent: pl.Series, shapes
     distinct = cells.replace("", None).drop_nulls().n_unique()
     return (
         f"- {quoted(key)}: {filled:,} filled; {distinct:,} distinct in {len(cells):,} records;"
-        f" shapes {forms or 'none'}; values {quoted(varied.head(MOST_VALUES).to_list())}"
+        f" shapes {forms or 'none'}; values {quoted(varied.head(MAX_VALUES).to_list())}"
     )

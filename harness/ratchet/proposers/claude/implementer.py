@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from ratchet.errors import RatchetError
+from ratchet.adapters.brief import Brief
+from ratchet.core.proposal import Proposal
 from ratchet.models.agent import AgentConfig
 from ratchet.models.change import Effort, ProposerKind, Retry, Scope
-from ratchet.models.proposal import Proposal
-from ratchet.proposers.brief import Brief
 from ratchet.proposers.claude.briefing import Briefing, prepare, refusal
 from ratchet.proposers.claude.spending import AgentError, Interrupted, Spent
 from ratchet.proposers.proposer import Feedback, Proposer, Unanswered
+from ratchet.workspace.errors import RatchetError
 
 
 @dataclass

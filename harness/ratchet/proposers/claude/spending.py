@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ratchet.errors import RatchetError
 from ratchet.models.agent import AgentConfig
 from ratchet.models.change import Effort
+from ratchet.workspace.errors import RatchetError
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,42 @@
+"""All that a proposer of adapter edits is told."""
+
+from dataclasses import dataclass, field
+
+from ratchet.adapters.schema import Schema
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.core.gaps import Gap
+from ratchet.workspace.cache import Cache
+from ratchet.workspace.files import Files
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the person has settled on the command line."""
+
+    pins: dict[str, list[str]] = field(default_factory=dict)
+    """`--map`: from a column to the fields that it fills. No fields leaves the column out."""
+    settings: dict[str, dict[str, str]] = field(default_factory=dict)
+    """`--set`: by field, options of its rule, as typed."""
+    read: dict[str, str] = field(default_factory=dict)
+    """`--read`: options of the adapter's `[read]`, as typed."""
+    only: str | None = None
+    """`--field`: the one field to work on."""
+    goal: str = ""
+
+
+@dataclass(frozen=True)
+class Brief:
+    name: str
+    schema: Schema
+    data: Data
+    sample: Data | None
+    """A further delivery, on which the adapter must hold too."""
+    files: Files
+    """The base's adapters and vocabularies. The source's own adapter is absent at onboarding."""
+    peers: list[Source]
+    """The other sources, as approved."""
+    gaps: list[Gap]
+    """The source's gaps, with the one that the cycle starts from first."""
+    overrides: Overrides
+    cache: Cache

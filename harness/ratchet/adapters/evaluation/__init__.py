@@ -1,0 +1,1 @@
+"""Scores adapters, finds their gaps, and judges a change to them."""

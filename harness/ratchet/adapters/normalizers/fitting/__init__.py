@@ -1,0 +1,1 @@
+"""Chooses each normalizer's options from a column's values."""

@@ -1,0 +1,1 @@
+"""The forms that values are written in, each parsed in one place."""

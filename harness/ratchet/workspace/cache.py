@@ -1,0 +1,115 @@
+"""Results by content. An entry is named after all that it depends on, and is used only if its checksum holds."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from uuid import uuid4
+
+from blake3 import blake3
+
+from ratchet import __version__
+from ratchet.workspace.models import Model
+
+CHECKSUM_BYTES = 32
+KEPT_DAYS, DAY_SECONDS = 30, 86_400
+LIBRARIES = ("polars", "babel", "pycountry", "pint", "python-calamine", "jsonschema", "rapidfuzz")
+
+
+@cache
+def evaluator_version() -> str:
+    """Changes whenever a figure could: with the code that reads and scores, or with a library under it."""
+    package = Path(__file__).parent.parent
+    code = blake3(" ".join(version(library) for library in LIBRARIES).encode())
+    for path in sorted(package.rglob("*.py")):
+        code.update(path.read_bytes())
+    return f"{__version__}+{code.hexdigest()[:12]}"
+
+
+def fingerprint(*parts: object) -> str:
+    """One digest for any JSON values."""
+    return blake3(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    """With no folder it keeps nothing."""
+
+    folder: Path | None = None
+
+    @classmethod
+    @contextmanager
+    def fresh(cls) -> Iterator["Cache"]:
+        """For `check` and `verify`, which trust nothing that they have not computed themselves."""
+        with tempfile.TemporaryDirectory(prefix="ratchet-") as folder:
+            yield cls(Path(folder))
+
+    def get(self, key: str) -> bytes | None:
+        if self.folder is None:
+            return None
+        try:
+            entry = (self.folder / self._name(key)).read_bytes()
+        except OSError:
+            return None
+        checksum, data = entry[:CHECKSUM_BYTES], entry[CHECKSUM_BYTES:]
+        return data if checksum == self._checksum(key, data) else None
+
+    def put(self, key: str, data: bytes) -> None:
+        if self.folder:
+            self._write(self._name(key), self._checksum(key, data) + data)
+
+    def load(self, key: str, model: type[Model]) -> Model | None:
+        data = self.get(key)
+        return None if data is None else model.model_validate_json(data)
+
+    def save(self, key: str, value: Model) -> Model:
+        self.put(key, value.model_dump_json().encode())
+        return value
+
+    def value(self, key: str, model: type[Model], compute: Callable[[], Model]) -> Model:
+        known = self.load(key, model)
+        return self.save(key, compute()) if known is None else known
+
+    def entries(self) -> dict[str, bytes]:
+        """All that it holds, for another machine's cache to absorb."""
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()} if self.folder else {}
+
+    def absorb(self, entries: Mapping[str, bytes]) -> None:
+        for name, entry in entries.items():
+            self._write(Path(name).name, entry)
+
+    def prune(self) -> None:
+        """Entries hold samples of past deliveries, so none is kept for long. It looks once a day."""
+        today = time.time() // DAY_SECONDS
+        if self.folder is None or self.get("pruned") == b"%d" % today:
+            return
+        with suppress(OSError):
+            for path in self.folder.iterdir():
+                if today - path.stat().st_mtime // DAY_SECONDS > KEPT_DAYS:
+                    path.unlink()
+        self.put("pruned", b"%d" % today)
+
+    def _write(self, name: str, entry: bytes) -> None:
+        if self.folder is None:
+            return
+        scratch = self.folder / f"{uuid4().hex}.part"
+        # A full or read-only disk costs time, never an answer.
+        with suppress(OSError):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                scratch.write_bytes(entry)
+                scratch.replace(self.folder / name)
+            finally:
+                scratch.unlink(missing_ok=True)
+
+    @staticmethod
+    def _name(key: str) -> str:
+        return fingerprint(evaluator_version(), key)
+
+    def _checksum(self, key: str, data: bytes) -> bytes:
+        return blake3(self._name(key).encode()).update(data).digest()

@@ -1,0 +1,127 @@
+"""One version of a workspace's files: on disk, in a commit, or either of those with edits laid over it."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ratchet.workspace.errors import InputError
+
+
+class Files(Protocol):
+    """Paths are relative to the workspace, with forward slashes."""
+
+    def read(self, path: str) -> bytes | None:
+        """The content, or None where there is no such file."""
+
+    def under(self, folder: str) -> list[str]:
+        """Every file below `folder`, sorted."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+
+    def read(self, path: str) -> bytes | None:
+        file = self.root / path
+        return file.read_bytes() if file.is_file() else None
+
+    def under(self, folder: str) -> list[str]:
+        found = (path for path in (self.root / folder).rglob("*") if path.is_file())
+        return sorted(path.relative_to(self.root).as_posix() for path in found if "__pycache__" not in path.parts)
+
+
+@dataclass(frozen=True)
+class InMemory:
+    content: Mapping[str, bytes]
+
+    def read(self, path: str) -> bytes | None:
+        return self.content.get(path)
+
+    def under(self, folder: str) -> list[str]:
+        return sorted(path for path in self.content if path.startswith(f"{folder}/"))
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """`base` with some files replaced, added or (None) removed."""
+
+    base: Files
+    changed: Mapping[str, bytes | None]
+
+    def read(self, path: str) -> bytes | None:
+        return self.changed[path] if path in self.changed else self.base.read(path)
+
+    def under(self, folder: str) -> list[str]:
+        paths = {*self.base.under(folder), *(path for path in self.changed if path.startswith(f"{folder}/"))}
+        return sorted(path for path in paths if self.changed.get(path, b"") is not None)
+
+
+class Recording:
+    """Notes the digest of each file that is read, so that a receipt can name all that its figures came from."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._content: dict[str, bytes | None] = {}
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._content:
+            self._content[path] = self._files.read(path)
+        return self._content[path]
+
+    def under(self, folder: str) -> list[str]:
+        return self._files.under(folder)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {path: sha256(data) for path, data in sorted(self._content.items()) if data is not None}
+
+
+def encoded(texts: Mapping[str, str | None]) -> dict[str, bytes | None]:
+    return {path: None if text is None else text.encode() for path, text in texts.items()}
+
+
+def read_text(files: Files, path: str) -> str | None:
+    data = files.read(path)
+    return None if data is None else decode(data, path)
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of one of the workspace's own files, which are UTF-8."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 text (byte {error.start:,}).", "save it as UTF-8") from None
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path whose content takes the place of `path` only if the block finishes."""
+    with tempfile.TemporaryDirectory(prefix=".ratchet-", dir=path.parent) as folder:
+        # Should a kill leave the folder behind, git does not take it for the user's work.
+        Path(folder, ".gitignore").write_text("*\n")
+        scratch = Path(folder, f"new-{path.name}"[-200:])
+        yield scratch
+        if path.exists():
+            scratch.chmod(path.stat().st_mode)
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+
+
+def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Fills a new folder with plain files: copies, with no link back to where they came from."""
+    for path, content in files.items():
+        file = Path(os.path.normpath(folder / path))
+        if not file.is_relative_to(folder):
+            raise InputError(f"{path} lies outside the workspace.", "move it inside")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)

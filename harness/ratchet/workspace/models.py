@@ -1,0 +1,50 @@
+"""The frozen values that cross Ratchet's boundaries."""
+
+import json
+import tomllib
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ratchet.workspace.errors import InputError
+
+
+class Frozen(BaseModel):
+    # A command touches few of the models, so each is built when it is first used.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], data: Any, name: str) -> Model:
+    """Validates `data`, which came from the file or option called `name`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = [_problem(detail["loc"], detail["type"], detail["msg"]) for detail in error.errors()[:3]]
+        raise InputError(f"{name}: {'; '.join(problems)}.", f"correct {name}") from None
+
+
+def load_toml(text: str, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{name} is not valid TOML: {error}.", f"correct {name}") from None
+
+
+def load_json(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON: {error}.", f"correct {name}") from None
+
+
+def _problem(location: tuple[int | str, ...], kind: str, message: str) -> str:
+    where = ".".join(map(str, location))
+    if kind == "extra_forbidden":
+        return f"unknown key {where}"
+    if kind == "missing":
+        return f"{where} is missing"
+    message = message.removeprefix("Value error, ").rstrip(".")
+    return f"{where}: {message}" if where else message

@@ -1,0 +1,150 @@
+"""A real Dask scheduler with two worker processes, and a real S3 server, all on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from distributed import Client
+
+from driver import ADAPTER, CITY, rule
+from ratchet.adapters import cluster
+from ratchet.demo import companies
+
+KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret"}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def running(*argv, cwd=None):
+    process = subprocess.Popen(list(map(str, argv)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 60
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """The scheduler's address, and the workers by name."""
+    address, command = f"tcp://127.0.0.1:{(port := free_port())}", (sys.executable, "-m", "dask")
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with ExitStack() as stack:
+        stack.enter_context(running(*command, "scheduler", "--port", port, *local, cwd=tmp_path))
+        worker = *command, "worker", address, "--no-nanny", "--nthreads", 1, *local
+        workers = {name: stack.enter_context(running(*worker, "--name", name, cwd=tmp_path)) for name in "ab"}
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client, workers
+
+
+@pytest.fixture
+def s3(tmp_path, monkeypatch):
+    """The folder that is served as the bucket `feeds`."""
+    if not shutil.which("rclone"):
+        pytest.skip("rclone, which serves S3 here, is not on the PATH")
+    (bucket := tmp_path / "s3" / "feeds").mkdir(parents=True)
+    options = (
+        "--addr",
+        f"127.0.0.1:{(port := free_port())}",
+        "--auth-key",
+        ",".join(KEYS.values()),
+        "--dir-cache-time",
+        "0",
+    )
+    settings = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "AWS_EC2_METADATA_DISABLED": "true"}
+    for setting in {**KEYS, **settings, "AWS_DEFAULT_REGION": "us-east-1"}.items():
+        monkeypatch.setenv(*setting)
+    with running("rclone", "serve", "s3", bucket.parent, *options):
+        wait_until(lambda: listens(port))
+        yield bucket
+
+
+def in_files(space, folder, location, files=4):
+    folder.mkdir(exist_ok=True)
+    for seed in range(files):
+        (folder / f"{seed:02}.csv").write_text(companies.delivery(seed))
+    space.replace("ratchet.toml", "sources/acme.csv", location)
+    space.commit("Take the source in parts")
+
+
+def results(space, *options):
+    shutil.rmtree(space.root / ".git/ratchet/cache", ignore_errors=True)
+    outputs = [space.outside / name for name in ("out.jsonl", "rejects.csv")]
+    commands = [["eval"], ["check"], ["run", "acme", "--output", outputs[0], "--rejects", outputs[1]]]
+    return [space.ratchet(*command, *options, "--json").ok().json for command in commands], [
+        path.read_text() for path in outputs
+    ]
+
+
+def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed(onboarded, dask, monkeypatch):
+    client, workers = dask
+    in_files(onboarded, onboarded.outside / "parts", f"{onboarded.outside}/parts/*.csv", files=12)
+    alone = results(onboarded)
+    assert alone[0][0]["sources"]["acme"]["records"] == 12 * 600
+
+    def kill_one_at_work():
+        [address] = [at for at, worker in client.scheduler_info()["workers"].items() if worker["name"] == "a"]
+        wait_until(lambda: client.processing()[address])
+        workers["a"].kill()
+
+    killer = threading.Thread(target=kill_one_at_work)
+    killer.start()
+    with monkeypatch.context() as here:
+        here.setattr(
+            "ratchet.adapters.sources.part.open_table", lambda *_: pytest.fail("a file was read on this machine")
+        )
+        assert results(onboarded, "--cluster", client.scheduler.address) == alone
+        killer.join()
+        assert workers["a"].poll() is not None
+
+        onboarded.replace(ADAPTER, CITY, rule("city", "Attribute_4", nulls=["null"]))
+        assert onboarded.ratchet("check", "--cluster", client.scheduler.address, "--json").reasons == {"regression"}
+
+    monkeypatch.setattr(cluster, "evaluator_version", lambda: "another")
+    assert "install the same versions" in onboarded.ratchet("check", "--cluster", client.scheduler.address).err
+
+
+def test_no_scheduler_is_a_clear_error(onboarded, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    stopped = onboarded.ratchet("eval", "--cluster", f"tcp://127.0.0.1:{free_port()}")
+    assert (stopped.code, "no Dask scheduler" in stopped.err) == (2, True)
+
+
+def test_a_source_in_an_object_store(onboarded, s3, dask):
+    in_files(onboarded, s3, f"{s3}/*.csv")
+    local = results(onboarded)
+    onboarded.replace("ratchet.toml", str(s3), "s3://feeds")
+    onboarded.commit("Read it from the store")
+    assert results(onboarded, "--cluster", dask[0].scheduler.address) == results(onboarded) == local
+
+    (s3 / "00.csv").write_text(companies.delivery(0).replace(",Other,", ",Japan,"))
+    assert onboarded.ratchet("eval", "--json").json["sources"]["acme"]["fields"]["country"]["failed"] == 6
+    onboarded.propose("onboard", "s3://feeds/01.csv", "--name", "stored").ok()
+    onboarded.ratchet("verify", onboarded.approve()).ok()
+
+    assert "There is no file" in onboarded.ratchet("onboard", "s3://feeds/gone.csv", "--yes").err
+    denied = onboarded.spawn("eval", env={**os.environ, "AWS_SECRET_ACCESS_KEY": "wrong"})
+    assert (denied.code, "check the address and your credentials" in denied.err) == (2, True)

@@ -1,0 +1,117 @@
+import csv
+import json
+import random
+from datetime import date, timedelta
+
+import pytest
+
+from ratchet.adapters.adapter import adapter_path, parse_adapter
+from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.gaps import find_gaps
+from ratchet.adapters.matcher import propose
+from ratchet.adapters.schema import load_schema
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.warnings import warn
+from ratchet.workspace.cache import Cache
+from ratchet.workspace.files import Folder
+
+FIELDS = {
+    "id": {"type": "string", "description": "Unique identifier.", "examples": ["B-204"]},
+    "name": {"type": "string", "description": "Name of the bridge.", "examples": ["Old Kerlin Bridge"]},
+    "country": {"type": "string", "description": "Country.", "examples": ["Portugal", "Kenya"]},
+    "opened": {"type": "string", "format": "date", "examples": ["1966-08-06"]},
+    "span": {"type": "number", "description": "Longest span in metres.", "minimum": 0, "examples": [310.5]},
+    "cost": {"type": "integer", "description": "Cost of building it.", "examples": [42000000]},
+    "upkeep": {"type": "integer", "description": "Yearly expense.", "examples": [30000000]},
+}
+
+
+def invent(count):
+    chance = random.Random(7)
+    return [
+        {
+            "id": f"B-{1000 + 37 * number}",
+            "name": "".join(chance.choice("bdklmnrst") + chance.choice("aeiou") for _ in range(4)).title() + " Bridge",
+            "country": chance.choice(["France", "Japan", "Brazil", "Norway", "Kenya", "Canada"]),
+            "opened": date(1900, 1, 2) + timedelta(days=chance.randrange(44000)),
+            "span": round(chance.lognormvariate(5.5, 0.6), 1),
+            "cost": int(chance.lognormvariate(17.5, 1)),
+            "upkeep": int(chance.lognormvariate(17.5, 1)),
+        }
+        for number in range(count)
+    ]
+
+
+class Partners:
+    """A folder of invented partners' files about bridges, and the adapters that the matcher writes for them."""
+
+    bridges = invent(800)
+
+    def __init__(self, root):
+        self.root, self.files, self.cache = root, Folder(root), Cache(root / "cache")
+        (root / "adapters").mkdir()
+        self.use_schema(FIELDS)
+
+    def use_schema(self, fields):
+        (self.root / "schema.json").write_text(json.dumps({"type": "object", "properties": fields}))
+        self.schema = load_schema(self.files, "schema.json")
+
+    def deliver(self, name, /, rows=slice(120), **changes):
+        """Writes a column for each field. A change gives a header its field or a function of the record, or None."""
+        columns = {field: field for field in FIELDS} | changes
+        getters = {
+            header: (lambda record, field=what: record[field]) if isinstance(what, str) else what
+            for header, what in columns.items()
+            if what
+        }
+        self.write(name, list(getters), *([get(record) for get in getters.values()] for record in self.bridges[rows]))
+
+    def write(self, name, *rows):
+        with (self.root / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows)
+
+    def data(self, name):
+        return Data.at(self.root / f"{name}.csv", self.cache)
+
+    def adapter_file(self, name):
+        return self.root / adapter_path(name)
+
+    def source(self, name):
+        adapter = parse_adapter(self.adapter_file(name).read_text(), adapter_path(name), self.schema)
+        return Source(name, self.data(name), adapter, self.schema, self.files, self.cache)
+
+    def sources(self):
+        return [self.source(path.stem) for path in sorted((self.root / "adapters").iterdir())]
+
+    def propose(self, name, sample=None, **overrides):
+        """Onboards or fixes a source, and applies the edits."""
+        file, gaps = self.adapter_file(name), []
+        if file.exists():
+            sources = {source.name: source for source in self.sources()}
+            gaps = find_gaps(sources[name], evaluate(SourceSet(sources), None).sources[name])
+        peers = [source for source in self.sources() if source.name != name]
+        further = sample and self.data(sample)
+        proposal = propose(
+            Brief(
+                name, self.schema, self.data(name), further, self.files, peers, gaps, Overrides(**overrides), self.cache
+            )
+        )
+        for edit in proposal.edits:
+            text = file.read_bytes().decode() if file.exists() else ""
+            assert text.count(edit.old_string) == 1
+            file.write_bytes(text.replace(edit.old_string, edit.new_string).encode())
+        return proposal
+
+    def onboard(self, name, /, rows=slice(120), pins=None, **changes):
+        self.deliver(name, rows, **changes)
+        return self.propose(name, pins={column: [field] for column, field in (pins or {}).items()})
+
+    def warnings(self, name, kind):
+        return {caution.field: caution for caution in warn(self.sources())[name] if caution.kind == kind}
+
+
+@pytest.fixture
+def partners(tmp_path):
+    return Partners(tmp_path)

@@ -1,0 +1,83 @@
+"""A layout that was pinned on one file meets the next."""
+
+import pytest
+
+from ratchet.readers import ReadOptions, detect, find, open_table, widen
+from ratchet.workspace.errors import AmbiguityError, DriftError
+
+FIRST = "Stock report\n\nsku;name;stock\na;Café;1\nb;Crème brûlée;2\nTotal;;3\n"
+PLAIN = "sku;name;stock\na;Café;1\nb;Crème brûlée;2\n"
+WANTED = [["sku"], ["name"]]
+NAMES = ["Café", "Crème brûlée"]
+
+
+def names(path, options):
+    table = open_table(path, options, WANTED)
+    [column] = find(table.columns, ["name"])
+    return [cell for batch in table.batches([column.key]) for cell in batch.to_series()]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN,
+        "\ufeff" + FIRST.replace("\n", "\r\n"),
+        "Made;by;hand\nFor;the;shop\n" + PLAIN,
+        " NAME ;extra;Sku\nCafé;x;a\nCrème brûlée;y;b\n",
+        "sep=,\n" + PLAIN.replace(";", ","),
+    ],
+)
+def test_a_harmless_change_needs_no_new_options(save, content):
+    options, path = detect(save(FIRST)), save(content, "next.csv")
+    assert names(path, options) == NAMES
+    assert widen(options, path, WANTED) == options
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        (PLAIN, PLAIN.replace(";", ","), "delimiter comma"),
+        (PLAIN.replace(";", ","), PLAIN.replace(";", "\t"), "delimiter tab"),
+        (PLAIN.encode("cp1252"), PLAIN, "UTF-8 text, which would be garbled"),
+        (PLAIN, PLAIN.encode("cp1252"), "Line 2 .* not in the encoding utf-8"),
+        (PLAIN, PLAIN.encode("utf-16"), "not in the encoding"),
+        (PLAIN.encode("utf-16"), PLAIN, "not in the encoding"),
+        (PLAIN, "sku;name\na;'Café'\nb;'Crème brûlée'\n", "quote single"),
+        (PLAIN, 'sku;name;note\na;Café;"\\"hi\\""\nb;Crème brûlée;x\n', "backslash"),
+        (PLAIN, '[{"sku": "a", "name": "Café"}, {"sku": "b", "name": "Crème brûlée"}]', "is JSON"),
+    ],
+)
+def test_another_layout_is_drift_until_the_options_are_widened(save, first, second, message):
+    old, new = save(first), save(second, "next.csv")
+    with pytest.raises(DriftError, match=message):
+        names(new, detect(old))
+    widened = widen(detect(old), new, WANTED)
+    options = ReadOptions.model_validate(widened.model_dump(exclude_defaults=True))
+    assert names(old, options) == names(new, options) == NAMES
+
+
+def test_a_guessed_encoding_is_not_applied_to_another_script(save):
+    cities = ["Москва", "Нижний Новгород", "Новосибирск"] * 5
+    new = save(("sku;name\n" + "".join(f"{n};{city}\n" for n, city in enumerate(cities))).encode("cp1251"), "next.csv")
+    options = detect(save(PLAIN.encode("cp1252")))
+    with pytest.raises(DriftError, match="not in the encoding cp1252"):
+        names(new, options)
+    assert names(new, widen(options, new, WANTED)) == cities
+
+
+def test_settling_a_doubt_adds_no_layout(save):
+    options, new = detect(save(PLAIN)), save(PLAIN + "c;Tart\n", "next.csv")
+    with pytest.raises(AmbiguityError, match="short_rows=pad"):
+        widen(options, new, WANTED)
+    assert widen(options, new, WANTED, {"short_rows": "pad"}) == options.model_copy(update={"short_rows": "pad"})
+
+
+def test_a_header_where_there_was_none_is_drift(save):
+    options = detect(save("a,1,2024-01-01\nb,2,2024-01-02\n"), {"columns": "sku,stock,day"})
+    with pytest.raises(DriftError, match="is a header"):
+        open_table(save("Item,Count,Date\na,1,2024-01-01\n"), options)
+
+
+def test_a_column_that_is_gone_is_for_the_caller_to_judge(save):
+    table = open_table(save("sku;stock\na;1\n"), detect(save(PLAIN, "first.csv")), WANTED)
+    assert find(table.columns, ["name", "title"]) == []
