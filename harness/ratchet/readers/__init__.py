@@ -2,9 +2,10 @@
 
 from ratchet.readers.layouts import detect, from_frame, open_table, widen
 from ratchet.readers.options import ReadOptions
-from ratchet.readers.table import Column, Skipped, Table, agreed, find, with_decimal_commas
+from ratchet.readers.table import ROW, Column, Skipped, Table, agreed, find, with_decimal_commas
 
 __all__ = [
+    "ROW",
     "Column",
     "ReadOptions",
     "Skipped",

@@ -13,6 +13,7 @@ from ratchet.readers import limits
 from ratchet.readers.dialect import Dialect
 from ratchet.readers.footer import SUBTOTAL, SUBTOTAL_STARTS
 from ratchet.readers.grid import Grid
+from ratchet.readers.table import ROW, row_range
 
 CR, LF = b"\r\n"
 PART_BYTES = 1 << 19
@@ -27,6 +28,14 @@ class Parsed(NamedTuple):
     blank_rows: int = 0
     first_blank: int = 0
     """How many lines are above the first blank row."""
+    starts: pl.Series | None = None
+    """How many lines are above each record, or None if each line is one record."""
+
+    def row_numbers(self, first_line: int) -> pl.Series:
+        """Return the ROW column, given the number of the piece's first line."""
+        if self.starts is None:
+            return row_range(first_line, self.frame.height)
+        return (self.starts + first_line).alias(ROW)
 
 
 def parse(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) -> Parsed | None:
@@ -35,14 +44,19 @@ def parse(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int]) ->
     if parsed := _records(piece, dialect, grid, trusted):
         return parsed
     blank = re.compile(rb"\n[ %b]*\r?(?=\n)" % re.escape(dialect.delimiter.encode()))
-    if not (first := blank.search(piece := b"\n" + piece)):
+    runs = blank.split(b"\n" + piece)
+    if len(runs) == 1:
         return None
-    rest, count = blank.subn(b"", piece)
-    parsed = _records(rest[1:], dialect, grid, trusted)
+    parsed = _records(b"".join(runs)[1:], dialect, grid, trusted)
     # If a cell has a line break, a blank line may have been a part of it.
     if not parsed or parsed.lines != parsed.frame.height:
         return None
-    return Parsed(parsed.frame, parsed.lines + count, count, piece.count(b"\n", 0, first.start()))
+    import numpy as np
+
+    lengths = [run.count(b"\n") for run in runs]
+    blanks_above = np.repeat(np.arange(len(runs)), lengths)[: parsed.lines]
+    starts = pl.Series(np.arange(parsed.lines) + blanks_above)
+    return Parsed(parsed.frame, parsed.lines + len(runs) - 1, len(runs) - 1, lengths[0], starts)
 
 
 def _unspaced(piece: bytes, dialect: Dialect) -> bytes:
@@ -68,7 +82,13 @@ def _records(piece: bytes, dialect: Dialect, grid: Grid, trusted: Sequence[int])
     in_cells = frame.select(pl.all().str.len_bytes().sum()).row(0)
     if sum(in_cells) + frame.height * grid.span + syntax != len(piece) or any(in_cells[grid.width :]):
         return None
-    return None if lines != frame.height and _may_be_merged(frame, dialect, trusted) else Parsed(frame, lines)
+    if lines == frame.height:
+        return Parsed(frame, lines)
+    if _may_be_merged(frame, dialect, trusted):
+        return None
+    breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+    heights = breaks.cast(pl.Int64) + 1
+    return Parsed(frame, lines, starts=heights.cum_sum() - heights)
 
 
 def _may_be_merged(frame: pl.DataFrame, dialect: Dialect, trusted: Sequence[int]) -> bool:
@@ -93,6 +113,9 @@ def project(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]
     # The first column shows blank rows. The last makes polars split each line to its end, and not skip by quotes.
     frame = _scan(piece, dialect, grid, sorted({0, *positions, grid.span - 1}))
     if frame is None or _has_other_rows(frame, grid):
+        return None
+    # A comment is a short row, which cannot be seen in a few of its columns.
+    if frame.to_series().str.starts_with("# ").any():
         return None
     # A bare count parses no cells, which makes it the quickest way to count lines without loading numpy.
     unquoted = pl.scan_csv(piece, has_header=False, schema={"0": pl.String}, quote_char=None)

@@ -8,7 +8,7 @@ import polars as pl
 from ratchet.readers import limits
 from ratchet.readers.options import Layout
 from ratchet.readers.packing import damaged, unpack, whole
-from ratchet.readers.table import BATCH_ROWS, Points, Table, Wanted
+from ratchet.readers.table import BATCH_ROWS, Points, Table, Wanted, row_range
 
 FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 WINDOW_ROWS = 1 << 20
@@ -34,14 +34,16 @@ class ColumnarTable(Table):
         try:
             height, done = self._frame.select(pl.len()).collect().item(), 0
             if not cells:
-                yield pl.DataFrame(height=height)
+                for start in range(0, height, WINDOW_ROWS):
+                    yield row_range(start + 1, min(WINDOW_ROWS, height - start)).to_frame()
                 return
             for start in range(0, height, WINDOW_ROWS):
                 window = self._frame.slice(start, WINDOW_ROWS).select(cells)
                 for frame in window.collect_batches(chunk_size=BATCH_ROWS):
+                    rows = row_range(done + 1, frame.height)
                     done += frame.height
                     self.progress = done / height
-                    yield frame
+                    yield frame.hstack([rows])
         except FAULTS as error:
             raise damaged(self.name, "Parquet file", error) from None
 

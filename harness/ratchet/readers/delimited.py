@@ -91,7 +91,8 @@ class DelimitedTable(Table):
                 if not above and ahead and (parsed := ahead.result()):
                     if parsed.blank_rows:
                         tally.add("blank rows", line + parsed.first_blank, parsed.blank_rows)
-                    frame, line = parsed.frame, line + parsed.lines
+                    frame = parsed.frame.hstack([parsed.row_numbers(line)])
+                    line += parsed.lines
                 else:
                     whole = line == 1
                     rows, line, piece = self._strictly(piece, pieces, line)

@@ -66,7 +66,7 @@ class Grid:
     def records(self, rows: Sequence[Row], tally: Tally, *, last: bool, whole: bool) -> pl.DataFrame:
         """`last` says that the table ends with these rows, and `whole` that it also begins with them."""
         foot = split_footer(self.name, rows, self.width, self.layout, whole=whole) if last else {}
-        kept = []
+        kept, lines = [], []
         for index, (line, cells) in enumerate(rows):
             if not "".join(cells).strip():
                 tally.add("blank rows", line)
@@ -78,11 +78,13 @@ class Grid:
                 tally.add("subtotal rows", line)
             elif len(cells) == self.width:
                 kept.append(cells)
+                lines.append(line)
             elif len(cells) < self.width and cells[0].startswith("# "):
                 tally.add("comments", line)
             else:
                 kept.append(self._fit(Row(line, cells)))
-        return text_frame(zip(*kept, strict=True) if kept else [[]] * self.width, len(kept))
+                lines.append(line)
+        return text_frame(zip(*kept, strict=True) if kept else [[]] * self.width, pl.Series(lines, dtype=pl.Int64))
 
     def _fit(self, row: Row) -> list[str]:
         count = len(row.cells)

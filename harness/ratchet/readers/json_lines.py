@@ -13,7 +13,7 @@ from ratchet.readers.json_document import parse_json
 from ratchet.readers.json_shape import Shape, kind_of, matches
 from ratchet.readers.nested import Pairs, Slot, columns_of, flatten, note_slots, record_frame
 from ratchet.readers.options import Layout
-from ratchet.readers.table import Points, Table, Wanted
+from ratchet.readers.table import ROW, Points, Table, Wanted, row_range
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.threads import in_order
 
@@ -95,17 +95,18 @@ class JsonLinesTable(Table):
 
     def _read(self, piece: _Piece) -> pl.DataFrame:
         if self._is_usual(piece) and (frame := self._in_bulk(piece.data)) is not None:
-            return frame
+            return frame.hstack([row_range(piece.line, frame.height)])
         lines = self._lines(piece)
         usual = matches(lines["text"], self._pattern) & (lines["text"].str.len_bytes() <= limits.CELL_CHARACTERS)
         plain = lines.filter(usual)
         frame = self._in_bulk(plain["text"].str.join("\n").cast(pl.Binary).item()) if plain.height else None
         odd = lines if frame is None else lines.filter(~usual)
         records = [flatten(self.name, pairs) for pairs in self._parse(odd)]
-        rest = record_frame(self.name, records, self._slots)
-        if frame is None or not records:
-            return rest if frame is None else frame
-        return pl.concat([frame, rest])[pl.concat([plain["number"], odd["number"]]).arg_sort()]
+        rest = record_frame(self.name, records, self._slots, odd["number"].cast(pl.Int64))
+        if frame is None:
+            return rest
+        frame = frame.hstack([plain["number"].cast(pl.Int64).alias(ROW)])
+        return pl.concat([frame, rest]).sort(ROW) if records else frame
 
     def _in_bulk(self, lines: bytes) -> pl.DataFrame | None:
         with suppress(pl.exceptions.PolarsError):

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ratchet.readers import limits
-from ratchet.readers.table import LoadedTable, Number, Table, points_of, text_frame
+from ratchet.readers.table import ROW, LoadedTable, Number, Table, points_of, row_range, text_frame
 from ratchet.workspace.errors import InputError
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -56,14 +56,16 @@ def columns_of(slots: dict[Slot, bool]) -> list[Slot]:
     return [slot for slot, used in slots.items() if used or slot[0] not in parents]
 
 
-def record_frame(name: str, records: Sequence[Record], slots: Sequence[Slot]) -> pl.DataFrame:
+def record_frame(name: str, records: Sequence[Record], slots: Sequence[Slot], rows: pl.Series) -> pl.DataFrame:
     try:
-        frame = text_frame(([record.get(slot) for record in records] for slot in slots), len(records))
+        frame = text_frame(([record.get(slot) for record in records] for slot in slots), rows)
     except UnicodeEncodeError:
         raise InputError(
             f"{name} has a \\u escape that is half of a character.", "ask the partner to send it again"
         ) from None
-    limits.check_cell(name, max(frame.select(pl.all().str.len_chars().max().fill_null(0)).row(0)) if slots else 0)
+    limits.check_cell(
+        name, max(frame.select(pl.exclude(ROW).str.len_chars().max().fill_null(0)).row(0)) if slots else 0
+    )
     return frame
 
 
@@ -73,4 +75,5 @@ def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> Table:
     note_slots(name, seen, records)
     slots = columns_of(seen)
     points = [points_of([record.get(slot) for record in records]) for slot in slots] if typed else None
-    return LoadedTable(name, [path for path, _ in slots], record_frame(name, records, slots), points=points)
+    frame = record_frame(name, records, slots, row_range(1, len(records)))
+    return LoadedTable(name, [path for path, _ in slots], frame, points=points)

@@ -17,6 +17,8 @@ from ratchet.workspace.models import Frozen
 
 Wanted = Sequence[Sequence[str]]
 BATCH_ROWS = 100_000
+ROW = "\0row"
+"""The column of source row numbers: where a person would look for each record in its file, counted from 1."""
 
 
 GROUPED = r"^\s*-?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
@@ -67,19 +69,24 @@ class Table(ABC):
         """Of a table that was loaded whole: the wanted columns had a say in where it is."""
 
     def batches(self, keys: Sequence[str] | None = None, *, checked: bool = False) -> Iterator[pl.DataFrame]:
-        """Every record in order, as text. `checked` says that these bytes have passed a full read before."""
+        """Yield the same batches as `numbered_batches`, without the ROW column."""
+        for batch in self.numbered_batches(keys, checked=checked):
+            yield batch.drop(ROW)
+
+    def numbered_batches(self, keys: Sequence[str] | None = None, *, checked: bool = False) -> Iterator[pl.DataFrame]:
+        """Yield every record in order, as text, with its ROW. `checked` says that these bytes passed a full read."""
         positions = {column.key: position for position, column in enumerate(self.columns)}
         chosen = positions if keys is None else {key: positions[key] for key in keys}
         self.progress = 0.0
         for frame in self._frames(list(chosen.values()), checked):
             if frame.height:
                 cells = {key: frame.get_column(str(position)) for key, position in chosen.items()}
-                yield pl.DataFrame(cells or None, height=frame.height)
+                yield pl.DataFrame({**cells, ROW: frame.get_column(ROW)})
         self.progress = 1.0
 
     @abstractmethod
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
-        """At least those columns, named by position, because polars takes some headers for patterns."""
+        """ROW and at least those columns, named by position, because polars takes some headers for patterns."""
 
 
 class LoadedTable(Table):
@@ -97,8 +104,15 @@ class LoadedTable(Table):
             yield self._frame.slice(start, BATCH_ROWS)
 
 
-def text_frame(columns: Iterable[Sequence[str | None]], height: int) -> pl.DataFrame:
-    return pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in enumerate(columns)] or None, height=height)
+def row_range(first: int, count: int) -> pl.Series:
+    """Return the ROW column of records that follow one another."""
+    return pl.int_range(first, first + count, eager=True).alias(ROW)
+
+
+def text_frame(columns: Iterable[Sequence[str | None]], rows: pl.Series) -> pl.DataFrame:
+    """Return the columns, named by position, and `rows` as ROW."""
+    cells = [pl.Series(str(position), column, pl.String) for position, column in enumerate(columns)]
+    return pl.DataFrame([*cells, rows.alias(ROW)])
 
 
 def _name_columns(headers: Sequence[str], points: Sequence[Points]) -> list[Column]:
@@ -112,7 +126,7 @@ def _name_columns(headers: Sequence[str], points: Sequence[Points]) -> list[Colu
         if not header or counts[header] > 1:
             key = f"{header}#{seen[header] if header else position}"
         # polars would take such a name for a pattern of names.
-        while key == "*" or (key.startswith("^") and key.endswith("$")) or (key != header and key in counts):
+        while key in ("*", ROW) or (key.startswith("^") and key.endswith("$")) or (key != header and key in counts):
             key += "#"
         columns.append(Column(key, header, points[position - 1]))
     return columns

@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
+from ratchet.readers import ROW
+
 # No header can take these names: a reader never keeps a NUL.
 RECORD, WEIGHT = "\0record", "\0weight"
 MAX_DISTINCT, MAX_BYTES = 200_000, 32 << 20
@@ -17,7 +19,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Job(Generic[Result]):
-    """Work on some columns, a chunk at a time. A chunk is in the order of RECORD, the first record of each row."""
+    """Work on some columns, a chunk at a time. Each row of a chunk has the RECORD and ROW of its first record."""
 
     keys: tuple[str, ...]
     work: Callable[[pl.DataFrame], Result]
@@ -56,10 +58,10 @@ class Census:
         """False if the batch is the caller's to work on."""
         cells = batch[self.key]
         if batch.height <= PROBE_ROWS and sum(small.height for small in self._small) <= PROBE_ROWS:
-            self._small.append(pl.DataFrame([cells, batch[RECORD]]))
+            self._small.append(pl.DataFrame([cells, batch[RECORD], batch[ROW]]))
             return True
         if self.complete and self._is_few(cells):
-            self._count(cells, batch[RECORD])
+            self._count(batch)
             return True
         self.complete = False
         return False
@@ -69,7 +71,7 @@ class Census:
         if not self._tallies:
             return [pl.concat(self._small).sort(RECORD)] if self._small else []
         for small in self._small:
-            self._count(small[self.key], small[RECORD])
+            self._count(small)
         cells = self._dictionary.to_series().alias(self.key)
         return [pl.DataFrame([cells, *self._tallies]).sort(RECORD)]
 
@@ -80,19 +82,24 @@ class Census:
         probe = cells.head(PROBE_ROWS).replace("", None).drop_nulls()
         return probe.n_unique() <= 0.9 * len(probe) + 1
 
-    def _count(self, cells: pl.Series, records: pl.Series) -> None:
+    def _count(self, batch: pl.DataFrame) -> None:
         # Only a large file gets here, and is worth this import.
         import numpy as np
 
         # The dictionary keeps its entries only while a column uses it, so one is kept too.
-        self._coded = coded = cells.fill_null("").cast(pl.Categorical(self._dictionary))
+        self._coded = coded = batch[self.key].fill_null("").cast(pl.Categorical(self._dictionary))
         codes = coded.to_physical().to_numpy().astype(np.intp)
         with self._lock:
-            known = [one.to_numpy() for one in self._tallies] or [np.zeros(0, np.int64)] * 2
+            known = [one.to_numpy() for one in self._tallies] or [np.zeros(0, np.int64)] * 3
             weight = np.bincount(codes, minlength=len(known[0]))
             first = np.full(len(weight), np.iinfo(np.int64).max)
             weight[: len(known[0])] += known[0]
             first[: len(known[1])] = known[1]
+            rows = np.zeros(len(weight), np.int64)
+            rows[: len(known[2])] = known[2]
+            records = batch[RECORD].to_numpy()
             if records[0] < first.max():
-                np.minimum.at(first, codes, records.to_numpy())
-            self._tallies = [pl.Series(WEIGHT, weight), pl.Series(RECORD, first)]
+                np.minimum.at(first, codes, records)
+                here = (first >= records[0]) & (first <= records[-1])
+                rows[here] = batch[ROW].to_numpy()[first[here] - records[0]]
+            self._tallies = [pl.Series(WEIGHT, weight), pl.Series(RECORD, first), pl.Series(ROW, rows)]

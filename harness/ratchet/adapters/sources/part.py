@@ -8,7 +8,7 @@ import polars as pl
 
 from ratchet.adapters.sources.chunks import RECORD, WEIGHT, Census, Job, Result, numbered
 from ratchet.adapters.sources.data import File
-from ratchet.readers import Column, ReadOptions, Skipped, Table, open_table
+from ratchet.readers import ROW, Column, ReadOptions, Skipped, Table, open_table
 from ratchet.workspace import progress
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.models import Frozen
@@ -72,7 +72,7 @@ class Part:
 
     @property
     def sample(self) -> pl.DataFrame:
-        """The first records and an even spread of the rest, each with its RECORD."""
+        """The first records and an even spread of the rest, each with its RECORD and ROW."""
         return self.survey()[1]
 
     def sweep(self, jobs: Sequence[Job[Result]]) -> list[list[Result]]:
@@ -119,7 +119,7 @@ class Part:
             return [[] if job.keys in taken else [job.work(batch)] for job in jobs]
 
         needed = list(dict.fromkeys(key for job in jobs for key in job.keys))
-        batches = self._surveying(table) if survey else numbered(table.batches(needed, checked=True))
+        batches = self._surveying(table) if survey else numbered(table.numbered_batches(needed, checked=True))
         results: list[list[Result]] = [[] for _ in jobs]
         for found in in_order(work, batches):
             progress.report(self.file.name, table.progress)
@@ -137,10 +137,10 @@ class Part:
     def _surveying(self, table: Table) -> Iterator[pl.DataFrame]:
         """Passes the whole table on, and takes its outline and its sample on the way."""
         keys = [column.key for column in table.columns]
-        pieces = [pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), RECORD: pl.Int64})]
+        pieces = [pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), ROW: pl.Int64, RECORD: pl.Int64})]
         filled = dict.fromkeys(keys, 0)
         records = first = spread = 0
-        for batch in numbered(table.batches()):
+        for batch in numbered(table.numbered_batches()):
             if not records:
                 first, spread = _sample_size(batch)
             stride = _stride(records + batch.height - first, spread)
@@ -171,7 +171,7 @@ class Part:
 
 def _sample_size(batch: pl.DataFrame) -> tuple[int, int]:
     """The head and the spread, which are smaller where the first records are long."""
-    start = batch.head(100).drop(RECORD)
+    start = batch.head(100).drop(RECORD, ROW)
     size = sum(int(cells.str.len_bytes().sum()) for cells in start) // max(start.height, 1)
     thinning = min(1 + size * (SAMPLE_HEAD + SAMPLE_SPREAD) // SAMPLE_BYTES, MAX_THINNING)
     return SAMPLE_HEAD // thinning, SAMPLE_SPREAD // thinning

@@ -7,7 +7,7 @@ import polars as pl
 
 from ratchet.adapters.sources.chunks import RECORD, numbered
 from ratchet.adapters.sources.source import Binding, Source
-from ratchet.readers import Table
+from ratchet.readers import ROW, Table
 from ratchet.workspace.threads import in_order
 
 
@@ -16,6 +16,8 @@ class Batch:
     """Each frame has a column for each field, and a row for each of `records`."""
 
     records: pl.Series
+    rows: pl.Series
+    """The source row number of each record in its file."""
     cells: pl.DataFrame
     values: pl.DataFrame
     states: pl.DataFrame
@@ -26,9 +28,9 @@ def convert(table: Table, bindings: Mapping[str, Binding], first: int = 1) -> It
         cells = {field: binding.cells(rows) for field, binding in bindings.items()}
         made = {field: binding.converter.convert(cells[field]) for field, binding in bindings.items()}
         values, states = ({field: frame[part] for field, frame in made.items()} for part in ("value", "state"))
-        return Batch(rows[RECORD], pl.DataFrame(cells), pl.DataFrame(values), pl.DataFrame(states))
+        return Batch(rows[RECORD], rows[ROW], pl.DataFrame(cells), pl.DataFrame(values), pl.DataFrame(states))
 
-    return in_order(work, numbered(table.batches(), first))
+    return in_order(work, numbered(table.numbered_batches(), first))
 
 
 def batches(source: Source, fields: list[str]) -> Iterator[Batch]:

@@ -12,8 +12,8 @@ from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.chunks import RECORD, Job, Result
 from ratchet.adapters.sources.data import Data
 from ratchet.adapters.sources.part import SAMPLE_HEAD, SAMPLE_SPREAD, Part
-from ratchet.adapters.sources.tally import Tally, has_shape, shape_of, tally, total
-from ratchet.readers import Column, agreed, find, with_decimal_commas
+from ratchet.adapters.sources.tally import Tally, has_shape, in_file, shape_of, tally, total
+from ratchet.readers import ROW, Column, agreed, find, with_decimal_commas
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, sha256
@@ -149,10 +149,11 @@ class Source:
         """Count each field over every record, once. Raise a `RatchetError` if the files cannot be read."""
         if self._tallies is None:
             by_part = [self._tally(part) for part in self.parts]
-            self._tallies = {
-                field: total(zip((found[field] for found in by_part), self.offsets, strict=True))
-                for field in self.converters
-            }
+            placed: dict[str, list[Tally]] = {field: [] for field in self.converters}
+            for part, tallies, offset in zip(self.parts, by_part, self.offsets, strict=True):
+                for field, counted in tallies.items():
+                    placed[field].append(in_file(counted, part.file.name, offset))
+            self._tallies = {field: total(tallies) for field, tallies in placed.items()}
         return self._tallies
 
     @property
@@ -164,7 +165,7 @@ class Source:
 
     @cached_property
     def sample(self) -> pl.DataFrame:
-        return pl.concat(self._samples, how="diagonal").drop(RECORD)
+        return pl.concat(self._samples, how="diagonal").drop(RECORD, ROW)
 
     def cells(self, field: str) -> pl.Series:
         samples = zip(self.parts, self._samples, strict=True)
@@ -206,7 +207,7 @@ class Source:
         wanted = [field for field in keys if field not in found and field not in gone]
         jobs = [self._job(part, field, partial(tally, self.converters[field])) for field in wanted]
         for field, chunks in zip(wanted, part.sweep(jobs), strict=True):
-            found[field] = self.cache.save(keys[field], total((chunk, 0) for chunk in chunks))
+            found[field] = self.cache.save(keys[field], total(chunks))
         return found | {field: Tally(failed=part.outline.records) for field in gone}
 
     @cached_property

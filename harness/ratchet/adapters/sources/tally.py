@@ -9,6 +9,7 @@ from ratchet.adapters.evaluation.scores import Failure, Yield
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
 from ratchet.adapters.sources.chunks import RECORD, records_in, weights
 from ratchet.core.gaps import Example
+from ratchet.readers import ROW
 from ratchet.workspace.models import Frozen
 
 MAX_SHAPES, MAX_EXAMPLES = 200, 5
@@ -39,12 +40,11 @@ def tally(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
     first, failures = None, []
     if counts[PRODUCED]:
         row = masks[PRODUCED].arg_max() or 0
-        first = Example(record=record[row], value=cells[row] or "")
+        first = Example(record=record[row], row=chunk[ROW][row], value=cells[row] or "")
     if counts[FAILED]:
         rows = masks[FAILED].arg_true()
-        failures = _failures(
-            pl.DataFrame({"value": cells[rows], "record": record[rows], "records": weights(chunk)[rows]})
-        )
+        columns = {"value": cells, "record": record, "row": chunk[ROW], "records": weights(chunk)}
+        failures = _failures(pl.DataFrame(columns)[rows])
     return Tally(
         produced=counts[PRODUCED],
         empty=counts[EMPTY],
@@ -55,23 +55,40 @@ def tally(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
     )
 
 
-def total(tallies: Iterable[tuple[Tally, int]]) -> Tally:
-    """Adds up tallies, each with the number of records that come before its file."""
+def in_file(counted: Tally, name: str, offset: int) -> Tally:
+    """Name the file in each example, and count its record from the first file, `offset` records earlier.
+
+    The cache holds tallies without either, because the same bytes may come under another name or in another place.
+    """
+
+    def place(example: Example) -> Example:
+        return example.model_copy(update={"file": name, "record": example.record + offset})
+
+    first = place(counted.first) if counted.first else None
+    failures = [
+        failure.model_copy(update={"examples": [place(example) for example in failure.examples]})
+        for failure in counted.failures
+    ]
+    return counted.model_copy(update={"first": first, "failures": failures})
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    """Add up the tallies of several chunks or files."""
     counts: Counter[str] = Counter()
     firsts = []
     shapes: Counter[str] = Counter()
     values: dict[str, dict[str, Example]] = defaultdict(dict)
-    for part, offset in tallies:
+    for part in tallies:
         counts.update(produced=part.produced, empty=part.empty, dropped=part.dropped, failed=part.failed)
         if part.first:
-            firsts.append(Example(record=part.first.record + offset, value=part.first.value))
+            firsts.append(part.first)
         for failure in part.failures:
             shapes[failure.shape] += failure.records
             for new in failure.examples:
-                record, records = new.record + offset, new.records
                 if old := values[failure.shape].get(new.value):
-                    record, records = min(record, old.record), records + old.records
-                values[failure.shape][new.value] = Example(record=record, value=new.value, records=records)
+                    earlier = old if old.record < new.record else new
+                    new = earlier.model_copy(update={"records": old.records + new.records})
+                values[failure.shape][new.value] = new
     failures = [
         Failure(shape=shape, records=records, examples=commonest(values[shape].values()))
         for shape, records in sorted(shapes.items(), key=lambda item: (-item[1], item[0]))[:MAX_SHAPES]
@@ -97,10 +114,10 @@ def has_shape(cells: pl.Series, shapes: Iterable[str]) -> pl.Series:
 
 
 def _failures(failing: pl.DataFrame) -> list[Failure]:
-    examples = pl.struct("record", pl.col("value").str.head(LONGEST_EXAMPLE), "records").head(MAX_EXAMPLES)
+    examples = pl.struct("record", "row", pl.col("value").str.head(LONGEST_EXAMPLE), "records").head(MAX_EXAMPLES)
     shapes = (
         failing.group_by(pl.col("value").fill_null(""))
-        .agg(pl.col("record").min(), pl.col("records").sum())
+        .agg(pl.col("record", "row").min(), pl.col("records").sum())
         .sort("records", "record", descending=[True, False])
         .group_by(shape=shape_of(pl.col("value")))
         .agg(pl.col("records").sum(), examples=examples)

@@ -99,7 +99,7 @@ def test_a_glob_counts_as_one_file_would(onboarded):
     onboarded.replace("ratchet.toml", "sources/acme.csv", "parts/*.csv")
     assert score(onboarded) == whole
     [failing] = [gap for gap in onboarded.ratchet("gaps", "--json").json["gaps"] if gap["examples"]]
-    assert failing["examples"] == [{"record": 250, "value": "Other", "records": 2}]
+    assert failing["examples"] == [{"record": 250, "value": "Other", "records": 2, "file": "2.csv", "row": 151}]
 
 
 @pytest.mark.parametrize("most_distinct", [20, 200_000])
