@@ -1,40 +1,32 @@
 """From cells to a field's values. Scoring, tracing, fitting and running all go through here."""
 
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import polars as pl
 
-from ratchet.adapters.normalizers import (
-    BLANKS,
-    Normalizer,
-    Unreadable,
-    dates,
-    filled,
-    lists,
-    names,
-    numbers,
-    python,
-    texts,
-)
-from ratchet.adapters.rules.rule import Rule
+from ratchet.adapters.rules.base import BaseRule
+from ratchet.adapters.rules.normalizer import CellParser
+from ratchet.adapters.rules.preparing import extract_and_remove, prepare
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.constraints import Constraints, to_json
+from ratchet.adapters.values.cells import BLANKS, CellError, fill_rows
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
-__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "Converter", "Outcome", "preparer", "to_json"]
+if TYPE_CHECKING:
+    from ratchet.adapters.rules.rule import Rule
+
+__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "CellOutcome", "Converter", "to_json"]
 
 PRODUCED, EMPTY, DROPPED, FAILED = range(4)
 
-Builder = Callable[[Rule, FieldSpec, Files], Normalizer]
-_MAX_REMEMBERED = 50_000  # distinct cells for each converter, so that the heap stays flat
-_LONGEST_REMEMBERED = 200
+_MAX_CACHED_CELLS = 50_000  # for each converter, so that the heap stays flat
+_MAX_CACHED_LENGTH = 200
+_JSON_TYPES = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.List: "array"}
 
 
-class Outcome(NamedTuple):
+class CellOutcome(NamedTuple):
     state: int
     value: Any = None
     why: str = ""
@@ -43,102 +35,95 @@ class Outcome(NamedTuple):
 class Converter:
     """One rule applied to one field. A cell's result depends on that cell alone."""
 
-    def __init__(self, rule: Rule, field: FieldSpec, files: Files) -> None:
-        self.rule = rule
-        self._normalizer = _build(rule, field, files)
-        self._constraints = Constraints(field.spec, self._normalizer.dtype, rule.normalizer)
+    def __init__(self, rule: BaseRule, field: FieldSpec, files: Files) -> None:
+        self.rule = cast("Rule", rule)  # A normalizer knows its rule by a narrower type, but every rule is a Rule.
+        self._parser = _build_parser(rule, field, files)
+        self.dtype = self._parser.dtype
+        self._constraints = Constraints(field.spec, self.dtype, rule.normalizer)
         self._nulls = frozenset(token.strip(BLANKS) for token in rule.nulls)
-        self._outcomes: dict[str, Outcome] = {}
-        self.dtype = self._normalizer.dtype
+        self._cache: dict[str, CellOutcome] = {}
         plain = rule.model_fields_set <= {"column", "normalizer"} and rule.normalizer in ("text", "integer", "number")
         self.cheap = plain and self._constraints.vectorised and "pattern" not in field.spec
         """Whether a cell takes no more than a trim or a cast."""
 
     def cells(self, inputs: Sequence[pl.Series], height: int) -> pl.Series:
-        """The text that the field reads in each record, from the columns of `rule.inputs`."""
+        """Return the text that the field reads in each record, given the columns of `rule.inputs`."""
         if self.rule.constant is not None:
             return pl.repeat(self.rule.constant, height, dtype=pl.String, eager=True)
         if len(inputs) == 1:
             return inputs[0]
         parts = [pl.lit(column).str.strip_chars().replace("", None) for column in inputs]
-        real = [pl.when(~part.is_in(list(self._nulls))).then(part) for part in parts] if self._nulls else parts
+        values = [pl.when(~part.is_in(list(self._nulls))).then(part) for part in parts] if self._nulls else parts
         if self.rule.join is not None:
-            real = [pl.concat_str(real, separator=self.rule.join, ignore_nulls=True).replace("", None)]
+            values = [pl.concat_str(values, separator=self.rule.join, ignore_nulls=True).replace("", None)]
         # Where every part is blank or a null token, a token is kept so that the record counts as dropped.
-        return pl.select(pl.coalesce(*real, *parts)).to_series()
-
-    def outcome(self, cell: str) -> Outcome:
-        """What becomes of one cell. `convert` gives the same for many."""
-        text = cell.strip(BLANKS)
-        return self._outcome(text, _cut_one(self.rule, text))
-
-    def remembered(self, cell: str) -> Outcome:
-        return self._outcomes.get(cell) or self._remember(cell, self.outcome(cell))
-
-    def _outcome(self, text: str, cut: str | None) -> Outcome:
-        if not text:
-            return Outcome(EMPTY)
-        if text in self._nulls:
-            return Outcome(DROPPED)
-        try:
-            value = self._normalizer.read(_looked_up(self.rule, text, cut))
-        except Unreadable as error:
-            return Outcome(FAILED, None, error.args[0])
-        if value is None:
-            return Outcome(DROPPED)
-        why = self._constraints.broken(value)
-        return Outcome(FAILED, None, why) if why else Outcome(PRODUCED, value)
-
-    def explain(self, cell: str) -> str:
-        """Why the cell failed, without quoting it. Empty if it did not."""
-        return self.outcome(cell).why
-
-    def reasons(self, cells: pl.Series) -> pl.Series:
-        """`explain` for many cells."""
-        distinct = cells.unique()
-        return cells.replace_strict(distinct, [outcome.why for outcome in self._outcomes_of(distinct)])
+        return pl.select(pl.coalesce(*values, *parts)).to_series()
 
     def convert(self, cells: pl.Series) -> pl.DataFrame:
-        """The `value` and the `state` of each cell."""
-        value = self._quick(cells)
+        """Return the `value` and the `state` of each cell."""
+        value = self._convert_in_polars(cells)
+        if value.null_count() == len(cells):
+            return self._convert_distinct(cells)
         missing = value.is_null()
-        state = missing.cast(pl.UInt8)  # PRODUCED or EMPTY, which is right for all but the cells that are left
-        if value.null_count() and (left := missing & (cells != "").fill_null(False)).any():
-            if value.null_count() == len(cells):
-                return self._each(cells)
-            rows = left.arg_true()
-            rest = self._each(cells.gather(rows))
+        state = missing.cast(pl.UInt8)  # PRODUCED or EMPTY, which is right for all but the remaining cells
+        if value.null_count() and (remaining := missing & (cells != "").fill_null(False)).any():
+            rows = remaining.arg_true()
+            rest = self._convert_distinct(cells.gather(rows))
             state = state.scatter(rows, rest["state"])
-            value = filled(value, rows, rest["value"])
+            value = fill_rows(value, rows, rest["value"])
         return pl.DataFrame({"value": value, "state": state})
 
     def states(self, cells: pl.Series) -> pl.Series:
-        """The `state` alone. Where any text will do, a cell that starts visibly need not be trimmed."""
-        if not (self.cheap and self.dtype == pl.String and self._constraints.none):
+        """Return only the `state`. Where any text will do, a cell that starts visibly need not be trimmed."""
+        if not (self.cheap and self.dtype == pl.String and self._constraints.is_empty):
             return self.convert(cells)["state"]
-        unsure = ((cells < "!") | (cells > "\x7f")).fill_null(True)
-        state, rows = unsure.cast(pl.UInt8), (unsure & (cells != "")).fill_null(False).arg_true()
+        maybe_blank = ((cells < "!") | (cells > "\x7f")).fill_null(True)
+        state = maybe_blank.cast(pl.UInt8)
+        rows = (maybe_blank & (cells != "")).fill_null(False).arg_true()
         return state.scatter(rows, self.convert(cells.gather(rows))["state"]) if len(rows) else state
 
-    def _quick(self, cells: pl.Series) -> pl.Series:
-        """The values that polars can produce by itself; null for every other cell."""
-        if self._normalizer.quick is None or not self._constraints.vectorised:
+    def outcome(self, cell: str) -> CellOutcome:
+        """Return what becomes of one cell. For several, `outcomes` and `convert` are far quicker."""
+        return self.outcomes([cell])[0]
+
+    def outcomes(self, cells: Sequence[str]) -> list[CellOutcome]:
+        """Return what becomes of each cell. Those that are not in the cache go to the normalizer in one batch."""
+        cache = self._cache
+        new_cells = [cell for cell in dict.fromkeys(cells) if cell not in cache]
+        new = dict(zip(new_cells, self._compute_outcomes(new_cells), strict=True))
+        for cell in new_cells[: max(0, _MAX_CACHED_CELLS - len(cache))]:
+            if len(cell) <= _MAX_CACHED_LENGTH:
+                cache[cell] = new[cell]
+        return [new.get(cell) or cache[cell] for cell in cells]
+
+    def explain(self, cell: str) -> str:
+        """Return why the cell failed, without quoting it, or an empty string if it did not."""
+        return self.outcome(cell).why
+
+    def reasons(self, cells: pl.Series) -> pl.Series:
+        """Return what `explain` gives for each cell."""
+        distinct = cells.unique()
+        return cells.replace_strict(distinct, [outcome.why for outcome in self.outcomes(distinct.to_list())])
+
+    def _convert_in_polars(self, cells: pl.Series) -> pl.Series:
+        """Return the values that polars can produce unaided, and null for every other cell."""
+        if self._parser.parse_column is None or not self._constraints.vectorised:
             return pl.Series(dtype=self.dtype).clear(len(cells))
-        cut = _cut(self.rule, cells)
-        value = self._normalizer.quick(cut)
-        tests = self._constraints.tests(value)
+        extracted = extract_and_remove(self.rule, cells)
+        value = self._parser.parse_column(extracted)
+        masks = self._constraints.sure_to_pass(value)
         if special := [*self._nulls, *self.rule.lookup]:
-            tests.append(~cells.str.strip_chars().is_in(special))
-        if self.rule.lookup and cut is not cells:
-            tests.append(~cut.is_in(list(self.rule.lookup)))
-        for passed in tests:
-            if not passed.all():
-                value = value.zip_with(passed.fill_null(False), value.clear(1))
+            masks.append(~cells.str.strip_chars().is_in(special))
+        if self.rule.lookup and extracted is not cells:
+            masks.append(~extracted.is_in(list(self.rule.lookup)))
+        for mask in masks:
+            if not mask.all():
+                value = value.zip_with(mask.fill_null(False), value.clear(1))
         return value
 
-    def _each(self, cells: pl.Series) -> pl.DataFrame:
+    def _convert_distinct(self, cells: pl.Series) -> pl.DataFrame:
         distinct = cells.drop_nulls().unique()
-        outcomes = [*self._outcomes_of(distinct), Outcome(EMPTY)]
+        outcomes = [*self.outcomes(distinct.to_list()), CellOutcome(EMPTY)]
         table = pl.DataFrame(
             [
                 pl.Series("value", [outcome.value for outcome in outcomes], self.dtype),
@@ -147,99 +132,40 @@ class Converter:
         )
         return table[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))]
 
-    def _outcomes_of(self, distinct: pl.Series) -> list[Outcome]:
-        cells, texts = distinct.to_list(), distinct.str.strip_chars()
-        pairs = list(zip(texts.to_list(), _cut(self.rule, texts).to_list(), strict=True))
-        known = list(map(self._outcomes.get, cells))
-        if self._normalizer.ahead:
-            coming = set()
-            for (text, cut), outcome in zip(pairs, known, strict=True):
-                if not outcome and text and text not in self._nulls:
-                    with suppress(Unreadable):
-                        coming.add(_looked_up(self.rule, text, cut))
-            self._normalizer.ahead(sorted(coming))
-        each = zip(cells, pairs, known, strict=True)
-        return [outcome or self._remember(cell, self._outcome(*pair)) for cell, pair, outcome in each]
+    def _compute_outcomes(self, cells: list[str]) -> list[CellOutcome]:
+        trimmed = [cell.strip(BLANKS) for cell in cells]
+        outcomes = dict.fromkeys(self._nulls, CellOutcome(DROPPED)) | {"": CellOutcome(EMPTY)}
+        if texts := [text for text in trimmed if text not in outcomes]:
+            prepared = prepare(self.rule, texts)
+            results = iter(self._parser.parse([text for text in prepared if isinstance(text, str)]))
+            for text, ready in zip(texts, prepared, strict=True):
+                outcomes[text] = self._check(next(results) if isinstance(ready, str) else ready)
+        return [outcomes[text] for text in trimmed]
 
-    def _remember(self, cell: str, outcome: Outcome) -> Outcome:
-        if len(self._outcomes) < _MAX_REMEMBERED and len(cell) <= _LONGEST_REMEMBERED:
-            self._outcomes[cell] = outcome
-        return outcome
+    def _check(self, result: Any) -> CellOutcome:
+        """Return the outcome of what the normalizer gave for a cell, once the schema has had its say."""
+        if result is None:
+            return CellOutcome(DROPPED)
+        why = result.reason if isinstance(result, CellError) else self._constraints.violation(result)
+        return CellOutcome(FAILED, None, why) if why else CellOutcome(PRODUCED, result)
 
 
-def _build(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
-    name = rule.normalizer
-    normalizer = _BUILDERS[name](rule, field, files)
-    written = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.List: "array"}
-    if written.get(type(normalizer.dtype), "string") not in field.types:
+def _build_parser(rule: BaseRule, field: FieldSpec, files: Files) -> CellParser:
+    """Set up the rule's normalizer. Raise InputError if the rule cannot fill the field."""
+    parser = rule.normalizers[rule.normalizer].build(rule, field, files)
+    if _JSON_TYPES.get(type(parser.dtype), "string") not in field.types:
         wanted = " or ".join(field.types) or "always null"
-        advice = f'use normalizer = "{field.kind}"' if field.kind in _BUILDERS else "leave the field out"
-        raise InputError(f"The {name} normalizer cannot fill {field.name}, which is {wanted} in the schema.", advice)
+        suitable = rule.normalizer_for(field)
+        raise InputError(
+            f"The {rule.normalizer} normalizer cannot fill {field.name}, which is {wanted} in the schema.",
+            f'use normalizer = "{suitable}"' if suitable else "leave the field out",
+        )
     if rule.extract:
         try:
-            _cut_one(rule, "text")
+            extract_and_remove(rule, pl.Series(["text"]))
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"The extract pattern of {field.name} cannot be used ({str(error).strip().splitlines()[-1]}).",
                 "write it without look-around or backreferences, and put a group round the part to read",
             ) from None
-    return normalizer
-
-
-def preparer(rule: Rule) -> Callable[[str], str] | None:
-    """What `extract`, `remove` and `lookup` do to a cell, if any is set."""
-    if not (rule.lookup or rule.extract or rule.remove):
-        return None
-    return lambda text: _looked_up(rule, text, _cut_one(rule, text))
-
-
-def _cut(rule: Rule, cells: pl.Series) -> pl.Series:
-    """What `extract` and `remove` leave. polars' engine does not backtrack, so no pattern can hang a command."""
-    if not (rule.extract or rule.remove):
-        return cells
-    cut = pl.first().str.strip_chars()
-    if rule.extract:
-        cut = cut.str.extract(rule.extract, min(re.compile(rule.extract).groups, 1))
-    if rule.remove:
-        cut = cut.str.replace_many(list(rule.remove), [""])
-    return cells.to_frame().select(cut.str.strip_chars()).to_series()
-
-
-def _cut_one(rule: Rule, text: str) -> str | None:
-    return _cut(rule, pl.Series([text])).item() if rule.extract or rule.remove else text
-
-
-def _looked_up(rule: Rule, text: str, cut: str | None) -> str:
-    """A cell that the table names whole is not cut."""
-    if (key := text if text in rule.lookup else cut) is None:
-        raise Unreadable("does not match the extract pattern")
-    if not (text := rule.lookup.get(key, key).strip(BLANKS)):
-        raise Unreadable("has nothing left to read")
-    return text
-
-
-def _list(rule: Rule, field: FieldSpec, files: Files) -> Normalizer:
-    if field.items.kind not in _BUILDERS or field.items.kind == "list":
-        raise InputError(f"No normalizer can fill the items of {field.name}.", "leave the field out")
-    name = "enum" if rule.vocabulary else field.items.kind
-    of_items = rule.model_copy(update={"normalizer": name, "extract": None, "remove": "", "nulls": []})
-    return lists.list_of(Converter(of_items, field.items, files), rule)
-
-
-_BUILDERS: dict[str, Builder] = {
-    "text": texts.text,
-    "integer": numbers.integer,
-    "number": numbers.number,
-    "boolean": texts.boolean,
-    "date": dates.date,
-    "datetime": dates.instant,
-    "time": dates.time,
-    "year": dates.year,
-    "country": names.country,
-    "language": names.language,
-    "enum": names.enum,
-    "url": texts.url,
-    "email": texts.email,
-    "list": _list,
-    "python": python.python,
-}
+    return parser

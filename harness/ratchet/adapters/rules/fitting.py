@@ -1,24 +1,25 @@
-"""Choosing a rule from the evidence of a column. What is chosen is pinned, so no later delivery is guessed at."""
+"""Choosing a rule from a column's cells. What is chosen is pinned, so no later delivery is guessed at."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
-from ratchet.adapters.normalizers import BLANKS, Unreadable
-from ratchet.adapters.normalizers.fitting import dates, names, numbers, texts
-from ratchet.adapters.normalizers.fitting.evidence import Choice, Evidence
-from ratchet.adapters.normalizers.fitting.nulls import null_tokens
-from ratchet.adapters.normalizers.lists import split
-from ratchet.adapters.rules.converter import DROPPED, FAILED, PRODUCED, Converter, preparer
-from ratchet.adapters.rules.rule import NORMALIZERS, USUAL_NULLS, Rule, settle
+from ratchet.adapters.normalizers import NORMALIZERS
+from ratchet.adapters.normalizers.enum import member_spellings
+from ratchet.adapters.normalizers.list import all_items
+from ratchet.adapters.normalizers.year import are_years
+from ratchet.adapters.rules.converter import DROPPED, FAILED, PRODUCED, Converter
+from ratchet.adapters.rules.normalizer import ColumnSample
+from ratchet.adapters.rules.null_tokens import null_tokens
+from ratchet.adapters.rules.preparing import prepared_counts
+from ratchet.adapters.rules.rule import Rule, settle
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.values.cells import BLANKS, MAX_CELLS_TO_REWRITE
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
-
-_FEW = 1000  # Up to this many distinct cells, polars' fixed costs are more than it saves.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Fit:
     produced: int
     failed: int
     dropped: int
-    problem: InputError | None = None  # an ambiguity or damage, to be raised only if this pair is used
+    problem: InputError | None = None  # an ambiguity or damage, to be raised only if this rule is used
 
 
 def fit(
@@ -40,27 +41,29 @@ def fit(
     typed: bool = False,
     beside: Collection[str] = (),
 ) -> Fit | None:
-    """The best rule for this column into this field, or None where no normalizer serves the field's type.
+    """Return the best rule to fill this field from this column, or None if no normalizer suits the field.
 
-    `beside` has the cells of the file's other columns of this kind, which may settle a doubt.
+    `settled` has the field's `--set` options. `beside` has the cells of the file's other columns of this kind, which
+    may settle an ambiguity.
     """
-    if field.kind not in NORMALIZERS:
+    normalizer = Rule.normalizer_for(field)
+    if normalizer is None:
         return None
-    counts = _distinct(cells)
-    normalizer = "enum" if "vocabulary" in settled and field.kind != "list" else field.kind
-    if normalizer == "year" and not dates.are_years(counts):
+    counts = _count_cells(cells)
+    if "vocabulary" in settled and normalizer != "list":
+        normalizer = "enum"
+    elif normalizer == "year" and not are_years(counts):
         normalizer = "integer"
     rule = settle(Rule(column=header, normalizer=normalizer), field.name, settled)
-    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed, beside=beside)
-    choice = _choose(evidence, rule.normalizer)
-    options = choice.options | {"nulls": null_tokens(counts, rule, field, files)}
-    if options := {key: value for key, value in options.items() if value not in ([], {}, None)}:
+    column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, other_columns=beside)
+    suggestion = NORMALIZERS[rule.normalizer].fit(column)
+    if options := _not_empty(suggestion.options | {"nulls": null_tokens(counts, rule, field, files)}):
         rule = as_set(rule.changed(**options), field.name, settled)
-    if choice.hopeless and not settled:
-        tokens = Counter({cell: count for cell, count in counts.items() if cell not in evidence.counts})
-        found = _counted(rule, tokens, field, files, choice.problem)
-        return replace(found, failed=found.failed + counts.total() - tokens.total())
-    return _counted(rule, counts, field, files, choice.problem)
+    if not suggestion.all_fail or settled:
+        return _measure(rule, counts, field, files, suggestion.problem)
+    tokens = Counter({cell: count for cell, count in counts.items() if cell not in column.counts})
+    measured = _measure(rule, tokens, field, files, suggestion.problem)
+    return replace(measured, failed=measured.failed + counts.total() - tokens.total())
 
 
 def repair(
@@ -72,121 +75,86 @@ def repair(
     *,
     typed: bool = False,
 ) -> Fit:
-    """`rule`, extended so that fewer cells fail and none that produced changes its value."""
-    rule, counts = as_set(rule, field.name, settled), _distinct(cells)
-    distinct = pl.Series(list(counts), dtype=pl.String)
-
-    def convert(candidate: Rule) -> pl.DataFrame:
-        return Converter(candidate, field, files).convert(distinct)
-
-    before = convert(rule)
-    failing = distinct.filter(before["state"] == FAILED).to_list()
-    if not failing or rule.constant is not None:
-        return _counted(rule, counts, field, files, None)
+    """Return `rule`, extended so that fewer cells fail and none that produced a value changes it."""
+    counts = _count_cells(cells)
+    extension = _RuleExtension(counts, field, files, settled)
+    rule = as_set(rule, field.name, settled)
+    best = extension.evaluate(rule)
+    if not best.failing or rule.constant is not None:
+        return _measure(rule, counts, field, files, None)
     header = " + ".join(headers[-1] for headers in rule.inputs)
-    evidence = Evidence(header, _readable(counts, rule), rule, field, files, typed, approved=True)
-    choice = _choose(evidence, rule.normalizer)
-    steps: list[Callable[[], dict[str, Any]]] = [
-        lambda: {} if choice.problem else choice.options,
-        lambda: {"nulls": [*rule.nulls, *(one for one in null_tokens(counts, rule, field, files) if one in failing)]},
-        lambda: {"lookup": rule.lookup | names.spellings(_parts(failing, rule), rule, field, files, guess=True)},
-    ]
-    for step in steps:
-        options = {key: value for key, value in step().items() if value not in ([], {}, None) and key not in settled}
-        after = convert(candidate := rule.changed(**options))
-        kept = before["state"] == PRODUCED
-        if (after["state"] == FAILED).sum() < len(failing) and after.filter(kept).equals(before.filter(kept)):
-            rule, before, failing = candidate, after, distinct.filter(after["state"] == FAILED).to_list()
-    return _counted(rule, counts, field, files, choice.problem)
+    column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, approved=True)
+    suggestion = NORMALIZERS[rule.normalizer].fit(column)
+    if not suggestion.problem:
+        best = extension.try_options(best, suggestion.options)
+
+    tokens = [token for token in null_tokens(counts, best.rule, field, files) if token in best.failing]
+    best = extension.try_options(best, {"nulls": [*best.rule.nulls, *tokens]})
+
+    texts = all_items(best.failing, best.rule) if rule.normalizer == "list" else best.failing
+    spellings = member_spellings(texts, best.rule, field, files, abbreviations=True)
+    best = extension.try_options(best, {"lookup": best.rule.lookup | spellings})
+    return _measure(best.rule, counts, field, files, suggestion.problem)
 
 
 def as_set(rule: Rule, field: str, settled: Mapping[str, str]) -> Rule:
-    """`rule` under `--set`. A list of null tokens replaces the rule's, and a single one joins them."""
+    """Return `rule` under `--set`. A list of null tokens replaces the rule's, and a single token is added to them."""
     if not settled:
         return rule
     changed = settle(rule, field, settled)
-    single = changed.nulls == [settled.get("nulls")]
-    return changed.changed(nulls=list(dict.fromkeys([*rule.nulls, *changed.nulls]))) if single else changed
+    if changed.nulls != [settled.get("nulls")]:
+        return changed
+    return changed.changed(nulls=list(dict.fromkeys([*rule.nulls, *changed.nulls])))
 
 
-def _distinct(cells: pl.Series) -> Counter[str]:
+@dataclass(frozen=True)
+class _EvaluatedRule:
+    rule: Rule
+    converted: pl.DataFrame  # the value and state of each distinct cell
+    failing: list[str]
+
+
+class _RuleExtension:
+    """Tries further options for a rule on the distinct cells of its column."""
+
+    def __init__(self, cells: Collection[str], field: FieldSpec, files: Files, settled: Collection[str]) -> None:
+        self._cells = pl.Series(list(cells), dtype=pl.String)
+        self._field = field
+        self._files = files
+        self._settled = settled
+
+    def evaluate(self, rule: Rule) -> _EvaluatedRule:
+        converted = Converter(rule, self._field, self._files).convert(self._cells)
+        return _EvaluatedRule(rule, converted, self._cells.filter(converted["state"] == FAILED).to_list())
+
+    def try_options(self, before: _EvaluatedRule, options: dict[str, Any]) -> _EvaluatedRule:
+        """Return the rule with these options if fewer cells then fail and no value changes; otherwise `before`."""
+        options = {key: value for key, value in _not_empty(options).items() if key not in self._settled}
+        if not options:
+            return before
+        after = self.evaluate(before.rule.changed(**options))
+        produced = before.converted["state"] == PRODUCED
+        keeps_values = after.converted.filter(produced).equals(before.converted.filter(produced))
+        return after if keeps_values and len(after.failing) < len(before.failing) else before
+
+
+def _not_empty(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value not in ([], {}, None)}
+
+
+def _count_cells(cells: pl.Series) -> Counter[str]:
     counts = Counter([cell.strip(BLANKS) for cell in cells.to_list() if cell])
     del counts[""]
     return counts
 
 
-def _readable(counts: Counter[str], rule: Rule) -> Counter[str]:
-    """The cells as the normalizer gets them, less those that may mean no value and so are evidence of nothing."""
-    real = counts.copy()
-    for cell in [cell for cell in counts if cell.lower() in USUAL_NULLS] + rule.nulls:
-        del real[cell]
-    if not (prepare := preparer(rule)):
-        return real
-    prepared: Counter[str] = Counter()
-    for cell, count in real.items():
-        try:
-            prepared[prepare(cell)] += count
-        except Unreadable:
-            continue
-    return prepared
-
-
-def _parts(cells: list[str], rule: Rule) -> list[str]:
-    """The cells, or under a list rule their items."""
-    if rule.normalizer != "list":
-        return cells
-    items = []
-    for cell in cells:
-        try:
-            items += split(cell, rule.separator)
-        except Unreadable:
-            continue
-    return items
-
-
-def _choose(evidence: Evidence, normalizer: str) -> Choice:
-    return _CHOOSERS[normalizer](evidence) if normalizer in _CHOOSERS else Choice()
-
-
-def _list(evidence: Evidence) -> Choice:
-    if not evidence.rule.extract and (unwrapping := texts.unwrapping(evidence)):
-        rule = evidence.rule.changed(**unwrapping)
-        inner = _list(replace(evidence, rule=rule, counts=_readable(Counter(evidence.counts), rule)))
-        return Choice(unwrapping).joined(inner)
-    separator = texts.separator(evidence) if evidence.rule.separator is None else evidence.rule.separator
-    choice, items = Choice(), evidence.field.items
-    if items.kind != "text" or "pattern" in items.spec:
-        parts = _parts(list(evidence.counts), evidence.rule.model_copy(update={"separator": separator}))
-        own = evidence.rule.model_dump(include={"lookup", *NORMALIZERS[items.kind][1]}, exclude_defaults=True)
-        rule = Rule(column=evidence.header, normalizer=items.kind, **own)
-        counts = _readable(Counter(parts), rule)
-        choice = _choose(replace(evidence, counts=counts, rule=rule, field=items), items.kind)
-    return Choice({"separator": separator} | choice.options, choice.problem)
-
-
-def _counted(rule: Rule, counts: Counter[str], field: FieldSpec, files: Files, problem: InputError | None) -> Fit:
+def _measure(rule: Rule, counts: Counter[str], field: FieldSpec, files: Files, problem: InputError | None) -> Fit:
     converter = Converter(rule, field, files)
-    if len(counts) > _FEW:
-        states = converter.convert(pl.Series(list(counts), dtype=pl.String))["state"].to_list()
+    if len(counts) > MAX_CELLS_TO_REWRITE:
+        states = converter.states(pl.Series(list(counts), dtype=pl.String)).to_list()
     else:
-        states = [converter.outcome(cell).state for cell in counts]
-    totals = [0, 0, 0, 0]
+        states = [outcome.state for outcome in converter.outcomes(list(counts))]
+    totals: Counter[int] = Counter()
     for state, count in zip(states, counts.values(), strict=True):
         totals[state] += count
     return Fit(rule, totals[PRODUCED], totals[FAILED], totals[DROPPED], problem)
-
-
-_CHOOSERS: dict[str, Callable[[Evidence], Choice]] = {
-    "text": texts.text,
-    "integer": numbers.choose,
-    "number": numbers.choose,
-    "date": dates.choose,
-    "datetime": dates.choose,
-    "year": dates.choose,
-    "country": names.country,
-    "language": names.language,
-    "enum": names.enum,
-    "boolean": texts.boolean,
-    "url": texts.url,
-    "list": _list,
-}

@@ -1,20 +1,17 @@
 """Whether a value satisfies its field's schema: the usual keywords directly, all others through jsonschema."""
 
 import operator
-import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from pydantic import JsonValue
 
-from ratchet.adapters.normalizers.texts import EMAIL, PLAIN_EMAIL
-from ratchet.adapters.schema.keywords import ASSERTIONS, Spec, matcher
-from ratchet.adapters.values.registers import COUNTRIES
+from ratchet.adapters.schema.formats import FORMATS
+from ratchet.adapters.schema.keywords import ASSERTIONS, Spec, compile_pattern
 
 _BOUNDS = {
     "minimum": (operator.ge, "is under the minimum of {}"),
@@ -27,12 +24,19 @@ _LENGTHS = {
     "maxLength": (operator.le, "is longer than {} characters"),
 }
 _SIZES = {"minItems": (operator.ge, "has fewer than {} items"), "maxItems": (operator.le, "has more than {} items")}
-_DIRECT = {"type", "enum", "pattern", "format", *_BOUNDS, *_LENGTHS, *_SIZES}
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+").fullmatch
+_CHECKED_DIRECTLY = {"type", "enum", "pattern", "format", *_BOUNDS, *_LENGTHS, *_SIZES}
+
+ColumnTest = Callable[[pl.Series], pl.Series]
+
+
+class _Constraint(NamedTuple):
+    test: Callable[[Any], object]
+    column_test: ColumnTest | None  # true for the values that are sure to pass; None if polars cannot tell
+    reason: str
 
 
 def to_json(value: object) -> JsonValue:
-    """One of a converter's values as `run` writes it."""
+    """Return one of a converter's values as `run` writes it."""
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
     if isinstance(value, date):
@@ -43,154 +47,119 @@ def to_json(value: object) -> JsonValue:
     return value
 
 
-def _parses(shape: str, parse: Callable[[str], object]) -> Callable[[str], bool]:
-    def test(text: str) -> bool:
-        with suppress(ValueError):
-            return bool(re.fullmatch(shape, text) and parse(text) is not None)
-        return False
-
-    return test
-
-
-def _address(text: str) -> object:
-    from ipaddress import ip_address
-
-    return ip_address(text)
-
-
-def _country_code(form: str) -> Callable[[str], bool]:
-    return lambda text: text.isupper() and COUNTRIES.form_of(text) == form
-
-
-_UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_LABEL, _OCTET = "[A-Za-z0-9][A-Za-z0-9-]{0,62}", "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
-# For polars: values that are sure to be in a format. Any other is tested by itself.
-_SURE = {
-    "uuid": f"^{_UUID}$",
-    "hostname": rf"^{_LABEL}(\.{_LABEL})*$",
-    "ipv4": rf"^{_OCTET}(\.{_OCTET}){{3}}$",
-    **dict.fromkeys(("email", "idn-email"), PLAIN_EMAIL),
-    **dict.fromkeys(("uri", "url", "iri"), "^[A-Za-z][A-Za-z0-9+.-]*:[!-~]+$"),
-}
-_CLOCK = r"\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)"
-# Each format that is checked: the normalizer whose values meet it already, and the test for any other's.
-_FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
-    "date": ("date", _parses(r"\d{4}-\d\d-\d\d", date.fromisoformat)),
-    "date-time": ("datetime", _parses(rf"\d{{4}}-\d\d-\d\dT{_CLOCK}", datetime.fromisoformat)),
-    "time": ("time", _parses(rf"{_CLOCK}?", time.fromisoformat)),
-    **dict.fromkeys(("email", "idn-email"), ("email", EMAIL.fullmatch)),
-    **dict.fromkeys(("uri", "url", "iri"), ("url", _URI)),
-    "uuid": ("", re.compile(_UUID).fullmatch),
-    "hostname": ("", re.compile(r"(?!-)[A-Za-z0-9-]{1,63}(\.(?!-)[A-Za-z0-9-]{1,63})*\.?").fullmatch),
-    "ipv4": ("", _parses(r"[0-9.]+", _address)),
-    "ipv6": ("", _parses(r".*:.*", _address)),
-    "iso3166-alpha-2": ("country", _country_code("alpha_2")),
-    "iso3166-alpha-3": ("country", _country_code("alpha_3")),
-}
-
-
 class Constraints:
-    """The demands of one spec on values of one type. The type itself is the engine's to check."""
+    """What one spec demands of values of one type. The type itself is for the converter to check."""
 
     def __init__(self, spec: Spec, dtype: pl.DataType, normalizer: str) -> None:
-        # Each demand as a test of one value, a test of a column where there is one, and what a failure is called.
-        self._demands: list[tuple[Callable[[Any], object], Callable[[pl.Series], pl.Series] | None, str]] = []
-        self._temporal = dtype.is_temporal()
-        if dtype.is_numeric():
-            self._limit(spec, _BOUNDS, lambda value: value, lambda column: column)
-        elif isinstance(dtype, pl.List):
-            self._limit(spec, _SIZES, len, lambda column: column.list.len())
-        elif dtype != pl.Boolean:
-            self._limit(spec, _LENGTHS, len, lambda column: column.str.len_chars())
-            self._shape(spec, normalizer)
-        if "enum" in spec:
-            self._members(spec["enum"], dtype)
-        # The list normalizer checks each item, and so can say which demand an item broke.
-        direct = _DIRECT if "prefixItems" in spec else {*_DIRECT, "items"}
-        rest = {keyword: spec[keyword] for keyword in spec if keyword in ASSERTIONS and keyword not in direct}
-        self._rest = _validator(spec) if rest else None
-        self.vectorised = not rest and all(column_test for _, column_test, _ in self._demands)
-        self.none = not (rest or self._demands)
+        self._is_temporal = dtype.is_temporal()
+        self._direct = _direct_constraints(spec, dtype, normalizer)
+        other_keywords = (spec.keys() & ASSERTIONS) - _CHECKED_DIRECTLY
+        if "prefixItems" not in spec:
+            # The list normalizer checks each item, and so can say which constraint an item broke.
+            other_keywords.discard("items")
+        self._validate = _jsonschema_validator(spec) if other_keywords else None
+        self.vectorised = not other_keywords and all(constraint.column_test for constraint in self._direct)
+        self.is_empty = not (other_keywords or self._direct)
 
-    def broken(self, value: Any) -> str:
-        """The first demand that the value breaks, or an empty string."""
-        if self._temporal:
+    def violation(self, value: Any) -> str:
+        """Return the first constraint that the value breaks, in words, or an empty string."""
+        if self.is_empty:
+            return ""
+        if self._is_temporal:
             value = to_json(value)
-        for test, _, why in self._demands:
+        for test, _, reason in self._direct:
             if not test(value):
-                return why
-        return self._rest(to_json(value)) if self._rest else ""
+                return reason
+        return self._validate(to_json(value)) if self._validate else ""
 
-    def tests(self, values: pl.Series) -> list[pl.Series]:
-        """For each demand, values that are sure to meet it. Only for constraints that are `vectorised`."""
-        if self._temporal and self._demands:
-            whole = isinstance(values.dtype, pl.Date)
-            values = values.dt.to_string("%Y-%m-%d" if whole else "%Y-%m-%dT%H:%M:%S%.6fZ").str.replace(r"\.0+Z", "Z")
-        return [test(values) for _, test, _ in self._demands if test]
-
-    def _limit(
-        self,
-        spec: Spec,
-        keywords: dict[str, tuple[Any, str]],
-        measure: Callable[[Any], Any],
-        measure_all: Callable[[pl.Series], pl.Series],
-    ) -> None:
-        def add(compare: Callable[[Any, Any], Any], limit: float, why: str) -> None:
-            # Beyond 2**53 polars would compare integers and floats as floats.
-            exact = abs(limit) < 2**53
-
-            def test_all(column: pl.Series) -> pl.Series:
-                return pl.select(compare(pl.lit(measure_all(column)), limit)).to_series()
-
-            self._demands.append((lambda value: compare(measure(value), limit), test_all if exact else None, why))
-
-        for keyword, (compare, why) in keywords.items():
-            if keyword in spec:
-                add(compare, spec[keyword], why.format(spec[keyword]))
-
-    def _shape(self, spec: Spec, normalizer: str) -> None:
-        if pattern := spec.get("pattern"):
-            test, native = matcher(pattern)
-            test_all = (lambda column: column.str.contains(pattern)) if native else None
-            self._demands.append((test, test_all, f"does not match the pattern {pattern}"))
-        if (written := spec.get("format")) in _FORMATS and _FORMATS[written][0] != normalizer:
-            sure = (lambda column: column.str.contains(_SURE[written])) if written in _SURE else None
-            self._demands.append((_FORMATS[written][1], sure, f"is not in the format {written}"))
-
-    def _members(self, enum: list[Any], dtype: pl.DataType) -> None:
-        why = "is not one of the schema's values"
-        if dtype == pl.String:
-            texts = [member for member in enum if isinstance(member, str)]
-            self._demands.append((set(texts).__contains__, lambda column: column.is_in(texts), why))
-        else:
-            # In Python true equals 1; in JSON it does not.
-            members = [member for member in enum if isinstance(member, bool) == (dtype == pl.Boolean)]
-            self._demands.append((lambda value: to_json(value) in members, None, why))
+    def sure_to_pass(self, values: pl.Series) -> list[pl.Series]:
+        """Return for each constraint a mask of the values that are sure to meet it. They must be `vectorised`."""
+        if self._is_temporal and self._direct:
+            layout = "%Y-%m-%d" if values.dtype == pl.Date else "%Y-%m-%dT%H:%M:%S%.6fZ"
+            values = values.dt.to_string(layout).str.replace(r"\.0+Z", "Z")
+        return [column_test(values) for _, column_test, _ in self._direct if column_test]
 
 
-def _validator(spec: Spec) -> Callable[[JsonValue], str]:
-    from jsonschema import Draft202012Validator, ValidationError, validators
+def _direct_constraints(spec: Spec, dtype: pl.DataType, normalizer: str) -> list[_Constraint]:
+    constraints = []
+    if dtype.is_numeric():
+        constraints += _limits(spec, _BOUNDS, lambda value: value, lambda column: column)
+    elif isinstance(dtype, pl.List):
+        constraints += _limits(spec, _SIZES, len, lambda column: column.list.len())
+    elif dtype != pl.Boolean:
+        constraints += _limits(spec, _LENGTHS, len, lambda column: column.str.len_chars())
+        constraints += _pattern_and_format(spec, normalizer)
+    if "enum" in spec:
+        constraints.append(_membership(spec["enum"], dtype))
+    return constraints
 
-    def keyword(kinds: tuple[type, ...], holds: Callable[[Any, Any], object]) -> Callable[..., Iterator[Any]]:
-        def check(_: object, demand: Any, value: Any, __: object) -> Iterator[ValidationError]:
-            if type(value) in kinds and not holds(demand, value):
+
+def _limits(
+    spec: Spec, keywords: dict[str, tuple[Any, str]], measure: Callable[[Any], Any], measure_column: ColumnTest
+) -> list[_Constraint]:
+    def constraint(limit: float, compare: Callable[[Any, Any], Any], reason: str) -> _Constraint:
+        def column_test(column: pl.Series) -> pl.Series:
+            return pl.select(compare(pl.lit(measure_column(column)), limit)).to_series()
+
+        # Beyond 2**53 polars would compare integers and floats as floats.
+        is_exact = abs(limit) < 2**53
+        return _Constraint(
+            lambda value: compare(measure(value), limit), column_test if is_exact else None, reason.format(limit)
+        )
+
+    return [constraint(spec[keyword], *keywords[keyword]) for keyword in keywords if keyword in spec]
+
+
+def _pattern_and_format(spec: Spec, normalizer: str) -> list[_Constraint]:
+    constraints = []
+    if pattern := spec.get("pattern"):
+        compiled = compile_pattern(pattern)
+        column_test = _contains(pattern if compiled.runs_in_polars else None)
+        constraints.append(_Constraint(compiled.matches, column_test, f"does not match the pattern {pattern}"))
+    string_format = FORMATS.get(spec.get("format", ""))
+    if string_format and string_format.met_by != normalizer:
+        reason = f"is not in the format {spec['format']}"
+        constraints.append(_Constraint(string_format.accepts, _contains(string_format.sure_pattern), reason))
+    return constraints
+
+
+def _contains(pattern: str | None) -> ColumnTest | None:
+    return (lambda column: column.str.contains(pattern)) if pattern else None
+
+
+def _membership(enum: list[Any], dtype: pl.DataType) -> _Constraint:
+    reason = "is not one of the schema's values"
+    if dtype == pl.String:
+        texts = [member for member in enum if isinstance(member, str)]
+        return _Constraint(set(texts).__contains__, lambda column: column.is_in(texts), reason)
+    # In Python true equals 1; in JSON it does not.
+    members = [member for member in enum if isinstance(member, bool) == (dtype == pl.Boolean)]
+    return _Constraint(lambda value: to_json(value) in members, None, reason)
+
+
+def _jsonschema_validator(spec: Spec) -> Callable[[JsonValue], str]:
+    from jsonschema import Draft202012Validator, ValidationError, validators  # noqa: PLC0415  It is slow to import.
+
+    def keyword(types: tuple[type, ...], holds: Callable[[Any, Any], object]) -> Callable[..., Iterator[Any]]:
+        def check(validator: object, argument: Any, value: Any, schema: object) -> Iterator[ValidationError]:
+            if type(value) in types and not holds(argument, value):
                 yield ValidationError("")
 
         return check
 
-    ours = {
-        # As the decimals that they were written as: in floats, 0.07 is no multiple of 0.01.
+    overrides = {
+        # These compare the decimals as they were written: in floats, 0.07 is no multiple of 0.01.
         "multipleOf": keyword((int, float), lambda step, value: _exact(value) % _exact(step) == 0),
-        "pattern": keyword((str,), lambda pattern, value: matcher(pattern)[0](value)),
-        "format": keyword((str,), lambda name, value: name not in _FORMATS or _FORMATS[name][1](value)),
+        "pattern": keyword((str,), lambda pattern, value: compile_pattern(pattern).matches(value)),
+        "format": keyword((str,), lambda name, value: name not in FORMATS or FORMATS[name].accepts(value)),
     }
-    validator = validators.extend(Draft202012Validator, ours)(spec)  # type: ignore[no-untyped-call]
+    validator = validators.extend(Draft202012Validator, overrides)(spec)  # type: ignore[no-untyped-call]
 
-    def broken(value: JsonValue) -> str:
+    def violation(value: JsonValue) -> str:
         error = next(validator.iter_errors(value), None)
         return f'breaks the schema\'s "{error.validator}"' if error else ""
 
-    return broken
+    return violation
 
 
 def _exact(number: float) -> Fraction:

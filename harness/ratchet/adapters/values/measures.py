@@ -11,23 +11,38 @@ _AMBIGUOUS = {"in", "min", "day", "week", "hour", "second", "s", "h", "l", "w"}
 
 
 def unit_in(name: str) -> str | None:
-    """The unit that ends a name, or stands in brackets in it: `area_km2`, `Weight (kg)`."""
-    if (bracketed := re.search(r"[(\[](?:in )?([^)\]]+)[)\]]", name)) and (unit := _bracketed(bracketed[1].strip())):
+    """Return the unit that ends a name, or stands in brackets in it: `area_km2`, `Weight (kg)`."""
+    bracketed = re.search(r"[(\[](?:in )?([^)\]]+)[)\]]", name)
+    if bracketed and (unit := _unit_in_brackets(bracketed[1].strip())):
         return unit
-    said = words(name)
-    endings = (said[start:] for start in range(max(1, len(said) - 3), len(said)))
-    return next((unit for ending in endings if "".join(ending) not in _AMBIGUOUS and (unit := _unit(ending))), None)
+    name_words = words(name)
+    for start in range(max(1, len(name_words) - 3), len(name_words)):
+        ending = name_words[start:]
+        if "".join(ending) not in _AMBIGUOUS and (unit := _unit_of_words(ending)):
+            return unit
+    return None
+
+
+def possible_unit(name: str, other_name: str) -> str | None:
+    """Return what an ending such as `_in`, `_min` or `_c` would mean. It is a unit only beside a comparable one."""
+    name_words = words(name)
+    if len(name_words) < 2 or "per" in name_words or name_words[-1] in words(other_name)[:-1]:
+        return None
+    return common_unit(name_words[-1]) or common_unit(f"°{name_words[-1]}")
 
 
 def stated_unit(field: FieldSpec) -> str | None:
+    """Return the unit that a numeric field's description, name or title gives. A rate, with "per", gives None."""
     if field.kind not in {"integer", "number"}:
         return None
     for phrase in re.findall(r"\bin (?:whole |decimal |degrees )?(?=([\w°²/ ]+))", field.description):
-        said = phrase.split()
-        if unit := _unit(said[:2]) or _unit(said[:1]):
-            return None if "per" in said[1:3] else unit
-    named = unit_in(field.name) or unit_in(field.title) or unit_in(field.description.rpartition(")")[0] + ")")
-    return None if "per" in words(field.name) else named
+        phrase_words = phrase.split()
+        if unit := _unit_of_words(phrase_words[:2]) or _unit_of_words(phrase_words[:1]):
+            return None if "per" in phrase_words[1:3] else unit
+    if "per" in words(field.name):
+        return None
+    up_to_last_bracket = field.description.rpartition(")")[0] + ")"
+    return unit_in(field.name) or unit_in(field.title) or unit_in(up_to_last_bracket)
 
 
 def rounding(field: FieldSpec) -> dict[str, int]:
@@ -35,13 +50,15 @@ def rounding(field: FieldSpec) -> dict[str, int]:
     return {"decimals": 0} if field.kind == "integer" else {}
 
 
-def _bracketed(text: str) -> str | None:
-    """A rate is not the sum of its words, and a capital M is millions."""
-    return None if text == "M" else common_unit(text) or (None if "/" in text else _unit(words(text)))
+def _unit_in_brackets(text: str) -> str | None:
+    if unit := common_unit(text):
+        return unit
+    # A capital M is millions, and a rate such as m/s is not its words run together.
+    return None if text == "M" or "/" in text else _unit_of_words(words(text))
 
 
-def _unit(said: list[str]) -> str | None:
-    if said[:1] in (["square"], ["sq"]):
-        side = common_unit("".join(said[1:]))
-        return common_unit(f"{side}**2")
-    return common_unit("".join(said)) if said else None
+def _unit_of_words(unit_words: list[str]) -> str | None:
+    if unit_words[:1] in (["square"], ["sq"]):
+        length_unit = common_unit("".join(unit_words[1:]))
+        return common_unit(f"{length_unit}**2")
+    return common_unit("".join(unit_words))

@@ -19,44 +19,59 @@ _QUANTITIES = (
     {"W": "watt", "kW": "kilowatt"},
     {"Wh": "", "kWh": ""},
 )
-COMMON = {
-    name.lower(): unit for units in _QUANTITIES for unit, names in units.items() for name in (unit, *names.split())
-}
+
+
+def _units_by_spelling() -> dict[str, str]:
+    units: dict[str, str] = {}
+    for quantity in _QUANTITIES:
+        for unit, spellings in quantity.items():
+            units |= {spelling.lower(): unit for spelling in (unit, *spellings.split())}
+    return units
+
+
+COMMON = _units_by_spelling()
+# Pint evaluates expressions, and a cell is no place for one.
+_SAFE_UNIT = r"[^\W\d][\w°]*(\*\*\d)?(/[^\W\d]\w*(\*\*\d)?)?|°\w"
 
 
 def comparable(first: str, second: str) -> bool:
-    """Whether two everyday units measure the same quantity."""
+    """Return whether two everyday units measure the same quantity."""
     return any(first in units and second in units for units in _QUANTITIES)
 
 
 def common_unit(text: str) -> str | None:
-    """Pint's name for an everyday unit, however it is spelt."""
+    """Return Pint's name for an everyday unit, however it is spelt."""
     name = text.lower().replace(" ", "").removesuffix(".")
     if text[:1] == "M" and len(name) <= 2:
-        return None  # mega or million, not milli or metre
+        return None  # A capital M is mega or million, not milli or metre.
     return COMMON.get(name) or (COMMON.get(name.removesuffix("s")) if len(name) > 3 else None)
 
 
 @lru_cache(maxsize=1024)
 def conversion(unit: str, to_unit: str) -> tuple[Fraction, Fraction] | None:
-    """The exact factor and offset from one unit to another. None if either is unknown or they measure other things."""
-    source, target = common_unit(unit) or unit, common_unit(to_unit) or to_unit
+    """Return the exact factor and offset between two units, or None if one is unknown or they are not comparable."""
+    source = common_unit(unit) or unit
+    target = common_unit(to_unit) or to_unit
     if source == target:
         return Fraction(1), Fraction(0)
-    # Pint evaluates expressions, and a cell is no place for one.
-    if not all(re.fullmatch(r"[^\W\d][\w°]*(\*\*\d)?(/[^\W\d]\w*(\*\*\d)?)?|°\w", name) for name in (source, target)):
+    if not (re.fullmatch(_SAFE_UNIT, source) and re.fullmatch(_SAFE_UNIT, target)):
         return None
-    from pint import PintError
+    from pint import PintError  # noqa: PLC0415  It is slow to import.
+
+    def convert(amount: int) -> Fraction:
+        return Fraction(_registry().Quantity(Fraction(amount), source).m_as(target))
 
     try:
-        zero, one, two = (Fraction(_registry().Quantity(Fraction(at), source).m_as(target)) for at in range(3))
+        offset = convert(0)
+        factor = convert(1) - offset
+        is_linear = convert(2) == 2 * factor + offset
     except (PintError, ValueError, TypeError):
         return None
-    return (one - zero, zero) if two - one == one - zero else None
+    return (factor, offset) if is_linear else None
 
 
 @cache
 def _registry() -> Any:
-    from pint import UnitRegistry
+    from pint import UnitRegistry  # noqa: PLC0415  It is slow to import.
 
     return UnitRegistry(non_int_type=Fraction)

@@ -6,7 +6,7 @@ import pytest
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter, to_json
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.registers import COUNTRIES, LANGUAGES
+from ratchet.adapters.values.iso_codes import COUNTRIES, LANGUAGES
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Folder
 

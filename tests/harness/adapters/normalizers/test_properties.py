@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from ratchet.adapters import normalizers
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter, to_json
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.values import cells as cell_parsing
 from ratchet.workspace.errors import InputError
 
 DAY = {"type": "string", "format": "date"}
@@ -72,7 +72,7 @@ CELLS = st.lists(st.one_of(NUMBERS, MOMENTS, JUNK, st.none(), st.text(max_size=4
 @pytest.fixture(autouse=True, scope="module")
 def every_step_in_polars():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(normalizers, "FEW", 0)
+        patch.setattr(cell_parsing, "MAX_CELLS_TO_REWRITE", 0)
         yield
 
 
@@ -109,7 +109,7 @@ def agree(options, spec, usual, odd):
         for cell, (value, state) in zip(cells, rows, strict=True):
             assert (state, value) == convert.outcome(cell)[:2], cell
     produced = convert.convert(pl.Series(usual))["value"].count()
-    assert convert._quick(pl.Series(usual)).count() >= 0.8 * produced > 0
+    assert convert._convert_in_polars(pl.Series(usual)).count() >= 0.8 * produced > 0
 
 
 def mangled(chance, cells):

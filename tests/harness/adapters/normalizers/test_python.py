@@ -96,7 +96,7 @@ def test_many_cells_from_several_threads_take_few_processes():
 
 
 def test_idle_processes_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr(python.Function, "_starters", deque(maxlen=2))
+    monkeypatch.setattr(python.SandboxedFunction, "_recent_starters", deque(maxlen=2))
     functions = [converter("return str(os.getpid())") for _ in range(3)]
     first, _, last = (convert(made, "cell") for made in functions)
     assert convert(functions[2], "other") == last and convert(functions[0], "other") != first
@@ -117,7 +117,7 @@ def test_idle_processes_do_not_pile_up(monkeypatch):
     ],
 )
 def test_a_crash_is_an_error_and_not_a_count(body, said, monkeypatch):
-    monkeypatch.setattr(python, "SECONDS", 1 if "took" in said else 30)
+    monkeypatch.setattr(python, "MAX_SECONDS", 1 if "took" in said else 30)
     monkeypatch.setattr(process, "LONGEST_REPLY", 1 << 20)
     with pytest.raises(InputError, match=said):
         convert(converter(body), "cell")

@@ -3,7 +3,7 @@
 import pytest
 
 from driver import PROJECT
-from ratchet.adapters.rules.rule import Rule, reference, settle
+from ratchet.adapters.rules.rule import Rule, settle, with_reference
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import parse
 
@@ -43,4 +43,5 @@ def test_options_are_read_as_they_were_typed():
 
 
 def test_the_page_on_adapters_is_current():
-    assert reference() in (PROJECT / "docs" / "adapters.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs" / "adapters.md").read_text(encoding="utf-8")
+    assert page == with_reference(page), "run make docs"

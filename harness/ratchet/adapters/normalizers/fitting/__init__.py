@@ -1,1 +1,0 @@
-"""Chooses each normalizer's options from a column's values."""

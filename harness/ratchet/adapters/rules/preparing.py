@@ -1,0 +1,53 @@
+"""What `extract`, `remove` and `lookup` do to a cell before its normalizer gets it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+import polars as pl
+
+from ratchet.adapters.rules.base import BaseRule
+from ratchet.adapters.values.cells import BLANKS, USUAL_NULLS, CellError
+
+
+def extract_and_remove(rule: BaseRule, cells: pl.Series) -> pl.Series:
+    """Return what is left of each cell. polars' engine does not backtrack, so no pattern can hang a command."""
+    if not (rule.extract or rule.remove):
+        return cells
+    text = pl.first().str.strip_chars()
+    if rule.extract:
+        group = 1 if re.compile(rule.extract).groups else 0
+        text = text.str.extract(rule.extract, group)
+    if rule.remove:
+        text = text.str.replace_many(list(rule.remove), [""])
+    return cells.to_frame().select(text.str.strip_chars()).to_series()
+
+
+def prepare(rule: BaseRule, cells: list[str]) -> list[str | CellError]:
+    """Return for each trimmed cell the text that the normalizer gets, or why there is none."""
+    if not (rule.extract or rule.remove or rule.lookup):
+        return list(cells)
+    extracted = cells
+    if rule.extract or rule.remove:
+        extracted = extract_and_remove(rule, pl.Series(cells, dtype=pl.String)).to_list()
+    return [_look_up(rule, cell, part) for cell, part in zip(cells, extracted, strict=True)]
+
+
+def _look_up(rule: BaseRule, cell: str, extracted: str | None) -> str | CellError:
+    """A cell that `lookup` names whole skips `extract` and `remove`."""
+    key = cell if cell in rule.lookup else extracted
+    if key is None:
+        return CellError("does not match the extract pattern")
+    return rule.lookup.get(key, key).strip(BLANKS) or CellError("has nothing left to read")
+
+
+def prepared_counts(rule: BaseRule, counts: Mapping[str, int]) -> Counter[str]:
+    """Count the texts that the normalizer gets. Cells that may mean no value say nothing, and are left out."""
+    kept = {cell: count for cell, count in counts.items() if cell.lower() not in USUAL_NULLS and cell not in rule.nulls}
+    if not (rule.extract or rule.remove or rule.lookup):
+        return Counter(kept)
+    prepared: Counter[str] = Counter()
+    for text, count in zip(prepare(rule, list(kept)), kept.values(), strict=True):
+        if isinstance(text, str):
+            prepared[text] += count
+    return prepared

@@ -1,0 +1,191 @@
+"""Numbers with a currency, percent sign, magnitude or unit: rewritten as plain numbers, parsed, and scaled."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from ratchet.adapters.values.cells import CellError, ColumnParser, chain_parsers, value_or_error
+from ratchet.adapters.values.magnitudes import MAGNITUDES
+from ratchet.adapters.values.numbers import (
+    DIGITS,
+    LOOKALIKES,
+    LOST_DIGITS,
+    SCIENTIFIC,
+    NumberParts,
+    parse_floats,
+    parse_integers,
+    plain_digits,
+    split_number,
+    ungroup,
+)
+from ratchet.adapters.values.scaling import Exact, Scaling, round_half_away, scale_column, to_float, to_integer
+from ratchet.adapters.values.units import conversion
+
+_MAX_TEMPLATES = 64
+
+
+class _PlainNumber(NamedTuple):
+    text: str
+    scaling: Scaling | None  # None where the text is the value, with no arithmetic to do
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    """How a column writes its numbers and what is to be done to them. The fields are a number rule's options."""
+
+    decimal: str
+    currency: Sequence[str]
+    percent: str | None
+    magnitudes: bool
+    scale: float | None
+    unit: str | None
+    to_unit: str | None
+    decimals: int | None
+    scientific: bool | None
+
+    def integers(self, cells: list[str]) -> list[Any]:
+        """Return an int or a CellError for each cell."""
+        return self._parse(cells, parse_integers, to_integer)
+
+    def floats(self, cells: list[str]) -> list[Any]:
+        """Return a float or a CellError for each cell."""
+        return self._parse(cells, parse_floats, to_float)
+
+    def integer_column_parser(self) -> ColumnParser | None:
+        def scaled(cells: pl.Series) -> pl.Series:
+            numerator, denominator = self._scale_column(cells)
+            return (numerator // denominator).set(numerator % denominator != 0, None)
+
+        return chain_parsers([*self._without_arithmetic(parse_integers), scaled])
+
+    def float_column_parser(self) -> ColumnParser | None:
+        def scaled(cells: pl.Series) -> pl.Series:
+            numerator, denominator = self._scale_column(cells)
+            return numerator.cast(pl.Float64) / denominator.cast(pl.Float64)
+
+        return chain_parsers([*self._without_arithmetic(parse_floats), scaled])
+
+    @cached_property
+    def _always_computes(self) -> bool:
+        return self.scale is not None or self.unit is not None or self.decimals is not None
+
+    @cached_property
+    def _plain_scaling(self) -> Scaling:
+        return Scaling(Fraction(Decimal(repr(self.scale or 1))), Fraction(0))
+
+    def _parse(self, cells: list[str], parse_plain: ColumnParser, from_exact: Callable[[Exact], Any]) -> list[Any]:
+        """Have polars parse the rewritten cells. Python scales, and judges the numbers that do not fit the type."""
+        numbers = self._rewrite_all(cells)
+        texts = [number.text if isinstance(number, _PlainNumber) and not number.scaling else None for number in numbers]
+        values: list[Any] = parse_plain(pl.Series(texts, dtype=pl.String)).to_list() if any(texts) else texts
+        for row, number in enumerate(numbers):
+            if isinstance(number, CellError):
+                values[row] = number
+            elif values[row] is None:
+                values[row] = value_or_error(from_exact, self._exact_value(number))
+        return values
+
+    def _exact_value(self, number: _PlainNumber) -> Exact:
+        amount = Decimal(number.text) or Decimal(0)  # Zero has no sign.
+        if not number.scaling:
+            return amount
+        value = Fraction(amount) * number.scaling.factor
+        if number.scaling.offset:
+            value += number.scaling.offset
+        return round_half_away(value, self.decimals)
+
+    def _rewrite_all(self, cells: list[str]) -> list[_PlainNumber | CellError]:
+        numbers = {cell: parts for cell in cells if (parts := split_number(cell))}
+        all_digits = plain_digits(list(numbers.values()), self.decimal)
+        rewritten = {
+            cell: value_or_error(self._rewrite, cell, parts, digits)
+            for (cell, parts), digits in zip(numbers.items(), all_digits, strict=True)
+        }
+        not_a_number = CellError("is not a number")
+        return [rewritten.get(cell, not_a_number) for cell in cells]
+
+    def _rewrite(self, cell: str, parts: NumberParts, digits: str | None) -> _PlainNumber:
+        exponent, unit = self._exponent_and_unit(parts)
+        if digits is None:
+            raise CellError(f"is not a number with a decimal {'point' if self.decimal == '.' else 'comma'}")
+        if self.scientific is False and SCIENTIFIC.fullmatch(cell):
+            raise CellError(LOST_DIGITS)
+        text = f"-{digits}" if parts.negative else digits
+        if exponent:
+            text += f"e{exponent}"
+        return _PlainNumber(text, self._scaling(unit) if unit or self._always_computes else None)
+
+    def _exponent_and_unit(self, parts: NumberParts) -> tuple[int, str | None]:
+        """Return the power of ten and the unit that the text around the digits asks for."""
+        prefix, suffixes, exponent = parts.prefix, parts.suffixes, parts.exponent
+        if not prefix and not suffixes:
+            return exponent, self.unit
+        if prefix in self.currency:
+            prefix = ""
+        elif suffixes and suffixes[-1] in self.currency:
+            suffixes = suffixes[:-1]
+        if suffixes == ["%"]:
+            if not self.percent:
+                raise CellError("is a percentage, and the rule has no percent option")
+            suffixes = []
+            exponent -= 2 if self.percent == "fraction" else 0
+        elif suffixes and self.magnitudes and (power := MAGNITUDES.get(suffixes[0].lower().rstrip("."))):
+            suffixes = suffixes[1:]
+            exponent += power
+        if prefix or (suffixes and not self.to_unit):
+            raise CellError("has a currency, unit or word that the rule does not name")
+        return exponent, " ".join(suffixes) or self.unit
+
+    def _scaling(self, unit: str | None) -> Scaling:
+        if not (unit and self.to_unit):
+            return self._plain_scaling
+        factor_and_offset = conversion(unit, self.to_unit)
+        if not factor_and_offset:
+            raise CellError(f"has a unit that cannot be converted to {self.to_unit}")
+        factor, offset = factor_and_offset
+        return Scaling(self._plain_scaling.factor * factor, offset)
+
+    def _without_arithmetic(self, parse_plain: ColumnParser) -> list[ColumnParser]:
+        """Return the parsers for cells that are plain already, and for those that only group their digits."""
+        if self._always_computes:
+            return []
+
+        def grouped(cells: pl.Series) -> pl.Series:
+            return parse_plain(ungroup(cells, self.decimal))
+
+        return [grouped] if self.decimal == "," or self.scientific is False else [parse_plain, grouped]
+
+    def _scale_column(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """Return numerators and denominators, for the cells that have one of the column's commonest templates.
+
+        A template is a cell with 1 in place of its digits, such as `($1)` or `1 kg`. Python interprets each once.
+        """
+        if cells.str.contains(f"^{DIGITS}$").all():
+            digits = cells
+            templates = pl.repeat("1", len(cells), eager=True)
+        else:
+            cells = cells.str.strip_chars().str.replace_many(LOOKALIKES)
+            digits = cells.str.extract(DIGITS, 0)
+            templates = cells.str.replace(DIGITS, "1")
+        counts = templates.drop_nulls().rename("template").value_counts()
+        commonest = counts.top_k(_MAX_TEMPLATES, by="count")["template"]
+        scalings = {template: scaling for template in commonest if (scaling := self._template_scaling(template))}
+        return scale_column(ungroup(digits, self.decimal), templates, scalings, self.decimals)
+
+    def _template_scaling(self, template: str) -> Scaling | None:
+        parts = split_number(template)
+        if not parts or parts.digits != "1" or not re.fullmatch("[^0-9]*1[^0-9]*", template):
+            return None
+        try:
+            exponent, unit = self._exponent_and_unit(parts)
+            factor, offset = self._scaling(unit)
+        except CellError:
+            return None
+        factor *= Fraction(10) ** exponent
+        return Scaling(-factor if parts.negative else factor, offset)

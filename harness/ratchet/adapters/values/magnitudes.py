@@ -1,0 +1,54 @@
+"""Words for powers of ten, beside a number (`1.2bn`) or in a name (`Sales ($000)`)."""
+
+import re
+
+from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.currencies import MAJOR_CURRENCIES
+
+MAGNITUDES = {
+    **dict.fromkeys(("k", "thousand"), 3),
+    **dict.fromkeys(("m", "mn", "mm", "mio", "mln", "million", "millions"), 6),
+    **dict.fromkeys(("b", "bn", "bln", "mrd", "billion", "billions"), 9),
+    **dict.fromkeys(("t", "tn", "trillion"), 12),
+    "lakh": 5,
+    "crore": 7,
+}
+_BESIDE_CURRENCY = rf"(?:[$€£]|{'|'.join(MAJOR_CURRENCIES)})[ _]?(k|m[mn]?|b)\b|\b([km])[$€£]"
+_THREE_ZEROS = r"(?:[(\[$€£'’]|in |[A-Z]{3} )000(?!\d)|(?<![\d.,])000'?s\b"
+
+
+def power_of(word: str) -> int | None:
+    """Return the power of ten that a word stands for, also in the plural."""
+    plain = word.lower().rstrip(".")
+    return MAGNITUDES.get(plain.removesuffix("s") if len(plain) > 4 else plain)
+
+
+def power_in_name(name: str) -> int | None:
+    """Return the power of ten in `GDP (billions)`, `sales_bn`, `Cost ($000)` or `Cost, EUR m`.
+
+    A `k`, `m` or `mm` counts only beside a currency.
+    """
+    name_words = words(name)
+    if {"per", "over", "under", "above", "below"} & set(name_words) or "/" in name:
+        return None
+    if re.search(_THREE_ZEROS, name):
+        return 3
+    letters = [after or before for after, before in re.findall(_BESIDE_CURRENCY, name, re.IGNORECASE)]
+    spelt_out = [word for word in name_words[1:] if len(word) > 4 or word in ("bn", "mio", "mln")]
+    for word in letters + spelt_out:
+        if power := power_of(word):
+            return power
+    return None
+
+
+def stated_power(field: FieldSpec) -> int | None:
+    """Return the power of ten that the schema says a field counts in."""
+    if match := re.search(r"(?<!not )\bin (thousand|million|billion)s\b", field.description, re.IGNORECASE):
+        return power_of(match[1])
+    return power_in_name(field.name) or power_in_name(field.title)
+
+
+def ten_to(power: int) -> float:
+    """Return an int where there is one, so that an adapter says 1000 and not 1000.0."""
+    return int(10**power) if power >= 0 else float(f"1e{power}")
