@@ -1,1 +1,1 @@
-"""The evidence that needs no gold: whether two sources say the same of the same records, or at least look alike."""
+"""Evidence that needs no gold: whether two sources agree on the records that they share, or at least look alike."""

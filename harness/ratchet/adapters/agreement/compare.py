@@ -1,4 +1,4 @@
-"""Whether two columns say the same of linked records."""
+"""Measures whether two columns hold the same values in linked records."""
 
 import math
 from dataclasses import dataclass
@@ -6,75 +6,93 @@ from functools import cached_property
 from statistics import StatisticsError, correlation, median, quantiles
 from typing import NamedTuple, TypeVar
 
-from ratchet.adapters.agreement.links import FEWEST_LINKS, Links
-from ratchet.adapters.agreement.values import Values
+from ratchet.adapters.agreement.columns import ColumnValues
+from ratchet.adapters.agreement.links import MIN_LINKS, LinkedRows
 
-CLOSE = 0.03
-ROUGHLY, FAR = 0.5, 8
-SHORTEST_PART = 4
+TOLERANCE = 0.03
+LOOSE_TOLERANCE = 0.5
+MIN_LARGE_FACTOR = 8
+MIN_SUBSTRING_LENGTH = 4
 T = TypeVar("T")
 
 
-class Line(NamedTuple):
+class LinearMap(NamedTuple):
+    """It turns an amount into `amount * factor + offset`."""
+
     factor: float
     offset: float = 0.0
+
+    @property
+    def has_large_factor(self) -> bool:
+        return not 1 / MIN_LARGE_FACTOR < self.factor < MIN_LARGE_FACTOR
+
+    def inverse(self) -> "LinearMap":
+        return LinearMap(1 / self.factor, -self.offset / self.factor)
+
+
+IDENTITY = LinearMap(1.0)
 
 
 @dataclass(frozen=True)
 class Agreement:
     records: int
-    """Linked records in which both have a value."""
+    """How many linked records have a value in both columns."""
     share: float
-    """Of those, the share that agree."""
+    """The share of those records in which the values agree."""
     strength: float
-    """From 0 to 1: agreement beyond chance, with credit for amounts that rise and fall together on any scale."""
-    line: Line | None = None
-    """What turns our amounts into theirs, where they differ in much the same way in most records."""
-    off_scale: int = 0
-    """Records whose amounts are a power of a thousand away from the ratio that the others keep."""
+    """Agreement beyond chance, from 0 to 1. Amounts also get credit for rising and falling together on any scale."""
+    linear_map: LinearMap | None = None
+    """What turns our amounts into theirs, if they differ in much the same way in most records."""
+    off_scale_records: int = 0
+    """How many records have amounts that are a power of a thousand away from the ratio in the other records."""
 
 
 @dataclass(frozen=True, eq=False)
-class Linked:
+class _LinkedValues:
     """A column's values in the linked records."""
 
-    values: Values
+    column: ColumnValues
     rows: list[int]
 
     @cached_property
-    def keys(self) -> list[str | None]:
-        return self.values.keys_at(self.rows)
+    def text(self) -> list[str | None]:
+        return self.column.folded_at(self.rows)
 
     @cached_property
     def numbers(self) -> list[float | None]:
-        numbers = self.values.numbers
+        numbers = self.column.numbers
         return [None] * len(self.rows) if numbers is None else numbers.gather(self.rows).to_list()
 
 
-class Comparer:
-    """Compares any column of one sample with any column of another."""
+class LinkedComparer:
+    """Compares any column of one sample with any column of another, over the records that link them."""
 
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: LinkedRows) -> None:
         self.links = links
-        self._here: dict[Values, Linked] = {}
-        self._there: dict[Values, Linked] = {}
+        self._ours: dict[ColumnValues, _LinkedValues] = {}
+        self._theirs: dict[ColumnValues, _LinkedValues] = {}
 
-    def agreement(self, ours: Values, theirs: Values) -> Agreement | None:
-        """None where too few linked records have both values."""
-        if not self.links.here:
+    def agreement(self, ours: ColumnValues, theirs: ColumnValues) -> Agreement | None:
+        """Return how well the columns agree, or None if too few linked records have both values."""
+        if not self.links.ours:
             return None
-        here = self._here.setdefault(ours, Linked(ours, self.links.here))
-        there = self._there.setdefault(theirs, Linked(theirs, self.links.there))
+        our_linked = self._ours.setdefault(ours, _LinkedValues(ours, self.links.ours))
+        their_linked = self._theirs.setdefault(theirs, _LinkedValues(theirs, self.links.theirs))
         if theirs.series.dtype.is_numeric() and ours.numbers is not None:
-            numbers = _both(here.numbers, there.numbers)
-            return _of_numbers(*numbers) if len(numbers[0]) >= FEWEST_LINKS else None
-        keys = _both(here.keys, there.keys)
-        return _of_text(*keys) if len(keys[0]) >= FEWEST_LINKS else None
+            our_numbers, their_numbers = _where_both_present(our_linked.numbers, their_linked.numbers)
+            return _number_agreement(our_numbers, their_numbers) if len(our_numbers) >= MIN_LINKS else None
+        our_text, their_text = _where_both_present(our_linked.text, their_linked.text)
+        return _text_agreement(our_text, their_text) if len(our_text) >= MIN_LINKS else None
 
 
-def _both(ours: list[T | None], theirs: list[T | None]) -> tuple[list[T], list[T]]:
-    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None]
-    return [a for a, _ in pairs], [b for _, b in pairs]
+def _where_both_present(ours: list[T | None], theirs: list[T | None]) -> tuple[list[T], list[T]]:
+    pairs = [(our, their) for our, their in zip(ours, theirs, strict=True) if our is not None and their is not None]
+    return [our for our, _ in pairs], [their for _, their in pairs]
+
+
+def _rotated(values: list[T]) -> list[T]:
+    """Move each value to another record. What still agrees then, agrees by chance."""
+    return values[1:] + values[:1]
 
 
 def _beyond_chance(share: float, chance: float) -> float:
@@ -82,60 +100,98 @@ def _beyond_chance(share: float, chance: float) -> float:
     return max(0.0, share - chance) / max(1 - chance, 0.2)
 
 
-def _of_text(ours: list[str], theirs: list[str]) -> Agreement:
-    def shares(others: list[str]) -> tuple[float, float]:
-        unequal = [(a, b) for a, b in zip(ours, others, strict=True) if a != b]
-        parts = sum((a in b or b in a) and min(len(a), len(b)) >= SHORTEST_PART for a, b in unequal)
-        equal = len(ours) - len(unequal)
-        return (equal + parts) / len(ours), (equal + parts / 2) / len(ours)
+def _text_agreement(ours: list[str], theirs: list[str]) -> Agreement:
+    """A value that contains the other agrees, but adds half as much strength as an equal one."""
+    records = len(ours)
+    equal, contained = _count_text_matches(ours, theirs)
+    if not equal and not contained:
+        return Agreement(records, share=0.0, strength=0.0)
+    equal_by_chance, contained_by_chance = _count_text_matches(ours, _rotated(theirs))
+    strength = _beyond_chance((equal + contained / 2) / records, (equal_by_chance + contained_by_chance / 2) / records)
+    return Agreement(records, (equal + contained) / records, strength)
 
-    share, credit = shares(theirs)
-    return Agreement(len(ours), share, _beyond_chance(credit, shares(theirs[1:] + theirs[:1])[1]) if share else 0.0)
+
+def _count_text_matches(ours: list[str], theirs: list[str]) -> tuple[int, int]:
+    """Count the pairs that are equal, and the other pairs in which one value contains the other."""
+    equal = contained = 0
+    for our, their in zip(ours, theirs, strict=True):
+        if our == their:
+            equal += 1
+        elif (our in their or their in our) and min(len(our), len(their)) >= MIN_SUBSTRING_LENGTH:
+            contained += 1
+    return equal, contained
 
 
-def _of_numbers(ours: list[float], theirs: list[float]) -> Agreement:
-    ordered = sorted(theirs)
-    middle, width = median(ordered), ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4]
-    # Two years are not close merely because both are near 2000: the column's own spread bounds the tolerance.
-    scales = [min(abs(number), max(abs(number - middle), width)) for number in theirs]
+@dataclass(frozen=True)
+class _ReferenceAmounts:
+    """The amounts that ours are held against."""
 
-    def share(numbers: list[float], line: Line = Line(1.0), within: float = CLOSE) -> float:  # noqa: B008
-        factor, offset = line
-        rows = zip(numbers, theirs, scales, strict=True)
-        return sum(abs(a * factor + offset - b) <= within * scale + 1e-9 for a, b, scale in rows) / len(ours)
+    numbers: list[float]
 
-    def holds(line: Line) -> bool:
+    @cached_property
+    def _scales(self) -> list[float]:
+        """What a tolerance is a share of, for each amount.
+
+        Two years are not close merely because both are near 2000, so the column's own spread limits it.
+        """
+        ordered = sorted(self.numbers)
+        middle = median(ordered)
+        interquartile_range = ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4]
+        return [min(abs(number), max(abs(number - middle), interquartile_range)) for number in self.numbers]
+
+    def share_matching(self, ours: list[float], linear_map: LinearMap, tolerance: float = TOLERANCE) -> float:
+        factor, offset = linear_map
+        rows = zip(ours, self.numbers, self._scales, strict=True)
+        matches = sum(abs(our * factor + offset - their) <= tolerance * scale + 1e-9 for our, their, scale in rows)
+        return matches / len(ours)
+
+
+def _number_agreement(ours: list[float], theirs: list[float]) -> Agreement:
+    reference = _ReferenceAmounts(theirs)
+    share = reference.share_matching(ours, IDENTITY)
+    rank_correlation = _rank_correlation(ours, theirs)
+    ratios = [their / our for our, their in zip(ours, theirs, strict=True) if our * their > 0]
+    linear_map = None
+    if ratios and share < 0.3 and rank_correlation > 0.7:
+        linear_map = _find_linear_map(ours, reference, median(ratios))
+    best_map = linear_map or IDENTITY
+    chance = reference.share_matching(_rotated(ours), best_map)
+    beyond_chance = _beyond_chance(reference.share_matching(ours, best_map), chance)
+    exponents = [math.log10(ratio / best_map.factor) for ratio in ratios]
+    off_scale = sum(abs(exponent) > 2 and abs(exponent - 3 * round(exponent / 3)) < 0.2 for exponent in exponents)
+    return Agreement(len(ours), share, (beyond_chance + rank_correlation**2) / 2, linear_map, off_scale)
+
+
+def _find_linear_map(ours: list[float], reference: _ReferenceAmounts, median_ratio: float) -> LinearMap | None:
+    """Return the map that makes most of our amounts match, or None. A plain factor is tried first."""
+    candidates = [LinearMap(median_ratio)]
+    if with_offset := _map_through_quartiles(ours, reference.numbers):
+        candidates.append(with_offset)
+    for candidate in candidates:
         # Figures of different years only roughly agree, which is enough to tell millions from units.
-        far = not line.offset and not 1 / FAR < line.factor < FAR
-        return share(ours, line, ROUGHLY if far else CLOSE) > 0.6
-
-    plain, together = share(ours), _rank_correlation(ours, theirs)
-    ratios = [b / a for a, b in zip(ours, theirs, strict=True) if a * b > 0]
-    line = None
-    if ratios and plain < 0.3 and together > 0.7:
-        line = next(filter(holds, (Line(median(ratios)), *_through_quartiles(ours, theirs))), None)
-    best = line or Line(1.0)
-    beyond = _beyond_chance(share(ours, best), share(ours[1:] + ours[:1], best))
-    powers = [math.log10(ratio / best.factor) for ratio in ratios]
-    off_scale = sum(abs(power) > 2 and abs(power - 3 * round(power / 3)) < 0.2 for power in powers)
-    return Agreement(len(ours), plain, (beyond + together**2) / 2, line, off_scale)
+        tolerance = LOOSE_TOLERANCE if candidate.has_large_factor and not candidate.offset else TOLERANCE
+        if reference.share_matching(ours, candidate, tolerance) > 0.6:
+            return candidate
+    return None
 
 
-def _through_quartiles(ours: list[float], theirs: list[float]) -> list[Line]:
-    """For scales with different zeros, such as those of temperature."""
-    (low, _, high), (their_low, _, their_high) = quantiles(ours), quantiles(theirs)
-    if high == low or their_high == their_low:
-        return []
-    factor = (their_high - their_low) / (high - low)
-    return [Line(factor, their_low - factor * low)]
+def _map_through_quartiles(ours: list[float], theirs: list[float]) -> LinearMap | None:
+    """Fit a map with an offset, for scales with different zeros such as those of temperature."""
+    our_low, _, our_high = quantiles(ours)
+    their_low, _, their_high = quantiles(theirs)
+    if our_high == our_low or their_high == their_low:
+        return None
+    factor = (their_high - their_low) / (our_high - our_low)
+    return LinearMap(factor, their_low - factor * our_low)
 
 
 def _rank_correlation(ours: list[float], theirs: list[float]) -> float:
-    def ranks(numbers: list[float]) -> list[int]:
-        rank = {number: place for place, number in enumerate(sorted(numbers))}
-        return [rank[number] for number in numbers]
-
     try:
-        return max(0.0, correlation(ranks(ours), ranks(theirs)))
+        return max(0.0, correlation(_ranks(ours), _ranks(theirs)))
     except StatisticsError:  # One of them is constant.
         return 0.0
+
+
+def _ranks(numbers: list[float]) -> list[int]:
+    ranks = {number: rank for rank, number in enumerate(sorted(numbers))}
+    return [ranks[number] for number in numbers]

@@ -1,25 +1,32 @@
-"""The conversion that would explain a disagreement between two columns."""
+"""Finds the change of unit or scale that would explain why two columns disagree."""
 
 from typing import Any
 
-from ratchet.adapters.agreement.compare import FAR, Line
+from ratchet.adapters.agreement.compare import LinearMap
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.measures import rounding, stated_unit
 from ratchet.adapters.values.units import COMMON, comparable, conversion
 
-POWERS = (100, 10**3, 10**6, 10**9, 10**12, 0.01, 1e-3, 1e-6, 1e-9, 1e-12)
+USUAL_SCALES = (100, 10**3, 10**6, 10**9, 10**12, 0.01, 1e-3, 1e-6, 1e-9, 1e-12)
+MAX_UNIT_RATIO = 1.03
+MAX_SCALE_RATIO = 2
 
 
-def converting(line: Line, field: FieldSpec) -> dict[str, Any] | None:
-    """The options of a rule that would do what `line` does, if it is a change of unit or a power of ten."""
-    far = not 1 / FAR < line.factor < FAR
-
-    def close(factor: float, offset: float = 0.0, within: float = 1.03) -> bool:
-        return 1 / within < factor / line.factor < within and abs(offset - line.offset) <= abs(offset) / 5
-
+def conversion_options(observed: LinearMap, field: FieldSpec) -> dict[str, Any]:
+    """Return the rule options that do what `observed` does. They are empty unless it is a usual unit or scale."""
     if to_unit := stated_unit(field):
-        for unit in sorted({unit for unit in COMMON.values() if unit != to_unit and comparable(unit, to_unit)}):
-            if (linear := conversion(unit, to_unit)) and close(*map(float, linear)):
+        units = {unit for unit in COMMON.values() if unit != to_unit and comparable(unit, to_unit)}
+        for unit in sorted(units):
+            linear = conversion(unit, to_unit)
+            if linear and _is_near(LinearMap(*map(float, linear)), observed, MAX_UNIT_RATIO):
                 return {"unit": unit, "to_unit": to_unit, **rounding(field)}
-    scale = next((power for power in POWERS if far and close(power, within=2)), None)
-    return {"scale": scale, **rounding(field)} if scale else None
+    if observed.has_large_factor:
+        for scale in USUAL_SCALES:
+            if _is_near(LinearMap(scale), observed, MAX_SCALE_RATIO):
+                return {"scale": scale, **rounding(field)}
+    return {}
+
+
+def _is_near(exact: LinearMap, observed: LinearMap, max_ratio: float) -> bool:
+    factor_is_near = 1 / max_ratio < exact.factor / observed.factor < max_ratio
+    return factor_is_near and abs(exact.offset - observed.offset) <= abs(exact.offset) / 5

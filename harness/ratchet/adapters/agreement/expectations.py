@@ -4,24 +4,32 @@ import re
 
 import polars as pl
 
-from ratchet.adapters.agreement.values import Values
+from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.kinds import words
 
+SAYS_UNIQUE = re.compile(r"(?<!not )(?<!non-)(?<!necessarily )\b(unique(ly)?|primary key)\b", re.IGNORECASE)
+
+
+def is_amount(field: FieldSpec) -> bool:
+    return field.kind in {"integer", "number"}
+
 
 def is_key(field: FieldSpec) -> bool:
-    """Whether the schema says that the field tells records apart. `customer_id` alone may point at another table."""
-    said = re.search(r"(?<!not )(?<!non-)(?<!necessarily )\b(unique(ly)?|primary key)\b", field.description, re.I)
-    return field.kind in {"text", "integer", "url", "email"} and (words(field.name) == ["id"] or bool(said))
+    """Return whether the schema says that the field is unique. `customer_id` alone may point at another table."""
+    if field.kind not in {"text", "integer", "url", "email"}:
+        return False
+    return words(field.name) == ["id"] or bool(SAYS_UNIQUE.search(field.description))
 
 
 def is_identifier(field: FieldSpec) -> bool:
-    """Each partner makes up its own, so sources need not agree on one."""
-    return is_key(field) or bool({"id", "identifier"} & {*words(field.name)[-1:], *words(field.title)[-1:]})
+    """Return whether the field holds identifiers. Each partner makes up its own, so sources need not agree on them."""
+    last_words = words(field.name)[-1:] + words(field.title)[-1:]
+    return is_key(field) or "id" in last_words or "identifier" in last_words
 
 
-def shown_by(field: FieldSpec) -> Values | None:
-    """The schema's own examples or allowed values, as a column."""
+def example_values(field: FieldSpec) -> ColumnValues | None:
+    """Return the schema's examples and allowed values as a column, or None if it gives none."""
     given = [value for value in (*field.examples, *field.spec.get("enum", ())) if value is not None]
     if field.kind in {"integer", "number", "year"}:
         numbers = [str(value) for value in given if isinstance(value, int | float)]
@@ -31,4 +39,4 @@ def shown_by(field: FieldSpec) -> Values | None:
         series = days.str.to_date("%Y-%m-%d", strict=False).drop_nulls()
     else:
         series = pl.Series([", ".join(map(str, value)) if isinstance(value, list) else str(value) for value in given])
-    return Values(series) if len(series) else None
+    return ColumnValues(series) if len(series) else None

@@ -1,131 +1,99 @@
-"""What a column's values look like, as a few small histograms, and how alike two columns are by them."""
+"""Summarizes what a column's values look like, as a few small histograms."""
 
 import math
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from operator import mul
 from statistics import fmean
 
 import polars as pl
 
 from ratchet.workspace.models import Frozen
 
-LOOKED_AT = 200
-COMMONEST = 1000
-LONGEST = 80
+MAX_PROFILED_VALUES = 200
+MAX_COMMON_VALUES = 1000
+MAX_CHARACTERS = 80
 Histogram = dict[str, float]
-"""Holds the square root of each share, so that two of them multiply out to their Bhattacharyya coefficient."""
+"""It holds the square root of each share, so the dot product of two is their Bhattacharyya coefficient."""
 
 
-class Profile(Frozen):
+class ColumnProfile(Frozen):
     count: int
-    filled: float
-    distinct: float
-    """Distinct values for each value: 1 for a key."""
-    measured: bool
-    looks: dict[str, Histogram]
-    """By facet: shapes, lengths, numbers of words, and kinds of character."""
+    """How many values are not blank."""
+    filled_share: float
+    distinct_share: float
+    """Distinct values divided by values. It is 1 for a key."""
+    is_quantity: bool
+    """Quantities are compared by their numbers, so the histograms of their text are empty."""
+    form: dict[str, Histogram]
+    """Histograms of the values' shapes, lengths, word counts and classes of character."""
     trigrams: Histogram
-    commonest: Histogram
+    common_values: Histogram
     numbers: list[float]
-    """An even spread of the sorted numbers; empty for text."""
-    sizes: Histogram
-    whole: float
-    """The share of the numbers that have no fraction."""
+    """Evenly spaced picks from the sorted numbers. It is empty for text."""
+    magnitudes: Histogram
+    integer_share: float
+
+    @property
+    def absolute_numbers(self) -> list[float]:
+        """The numbers without signs or zeros, sorted."""
+        return sorted(abs(number) for number in self.numbers if number)
 
 
 def fold(text: pl.Series) -> pl.Series:
-    """Drops what partners spell differently: case, accents, spaces and punctuation."""
-    lower = pl.first().str.head(2 * LONGEST).str.normalize("NFKD").str.to_lowercase()
+    """Drop what partners spell differently: case, accents, spaces and punctuation."""
+    lower = pl.first().str.head(2 * MAX_CHARACTERS).str.normalize("NFKD").str.to_lowercase()
     bare = lower.str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
     return text.to_frame().select(bare.replace("", None)).to_series()
 
 
-def spread(series: pl.Series, most: int) -> pl.Series:
-    step = max(1.0, len(series) / most)
-    return series.gather([int((index + 0.5) * step) for index in range(min(most, len(series)))])
+def evenly_spaced(series: pl.Series, limit: int) -> pl.Series:
+    """Return at most `limit` values, taken at equal steps through the series."""
+    step = max(1.0, len(series) / limit)
+    return series.gather([int((index + 0.5) * step) for index in range(min(limit, len(series)))])
 
 
-def profile_of(text: pl.Series, numbers: pl.Series | None, *, measured: bool) -> Profile:
+def build_profile(text: pl.Series, numbers: pl.Series | None, *, is_quantity: bool) -> ColumnProfile:
     present = text.drop_nulls().rename("value")
     counts = present.value_counts()
-    seen = [] if measured else spread(present, LOOKED_AT).str.head(LONGEST).to_list()
-    ordered = [] if numbers is None else spread(numbers.drop_nulls().sort(), LOOKED_AT).to_list()
-    padded = [f" {value.lower()} " for value in seen]
-    return Profile(
+    strings = [] if is_quantity else evenly_spaced(present, MAX_PROFILED_VALUES).str.head(MAX_CHARACTERS).to_list()
+    ordered = [] if numbers is None else evenly_spaced(numbers.drop_nulls().sort(), MAX_PROFILED_VALUES).to_list()
+    return ColumnProfile(
         count=len(present),
-        filled=len(present) / max(1, len(text)),
-        distinct=len(counts) / max(1, len(present)),
-        measured=measured,
-        looks={
-            "shapes": _histogram(Counter(map(_shape, seen))),
-            "lengths": _blurred(4 * math.log(len(value)) for value in seen),
-            "words": _blurred(2 * math.log(value.count(" ") + 1) for value in seen),
-            "characters": _histogram(Counter("".join(seen).translate(_KINDS))),
+        filled_share=len(present) / max(1, len(text)),
+        distinct_share=len(counts) / max(1, len(present)),
+        is_quantity=is_quantity,
+        form={
+            "shapes": _histogram(Counter(map(_shape, strings))),
+            "lengths": _smoothed(4 * math.log(len(value)) for value in strings),
+            "words": _smoothed(2 * math.log(value.count(" ") + 1) for value in strings),
+            "characters": _histogram(Counter("".join(strings).translate(_CHARACTER_CLASSES))),
         },
-        trigrams=_histogram(Counter([value[at : at + 3] for value in padded for at in range(len(value) - 2)])),
-        commonest={} if measured else _commonest(counts),
+        trigrams=_trigrams(strings),
+        common_values={} if is_quantity else _common_values(counts),
         numbers=ordered,
-        sizes=_blurred(math.copysign(1.5 * math.log10(1 + 10 * abs(number)), number) for number in ordered),
-        whole=fmean([number.is_integer() for number in ordered] or [0]),
+        magnitudes=_smoothed(math.copysign(1.5 * math.log10(1 + 10 * abs(number)), number) for number in ordered),
+        integer_share=fmean(number.is_integer() for number in ordered) if ordered else 0.0,
     )
 
 
-def likeness(one: Profile, reference: Profile) -> float:
-    """From 0 to 1: whether the values have the same form, or the same size. A few examples do as a reference."""
-    if reference.measured:
-        whole = math.sqrt(one.whole * reference.whole) + math.sqrt((1 - one.whole) * (1 - reference.whole))
-        return _common(one.sizes, reference.sizes) * (1 + whole) / 2
-    return fmean(_common(one.looks[facet], reference.looks[facet]) for facet in reference.looks)
+def _trigrams(strings: list[str]) -> Histogram:
+    trigrams = []
+    for value in strings:
+        padded = f" {value.lower()} "
+        trigrams += [padded[start : start + 3] for start in range(len(padded) - 2)]
+    return _histogram(Counter(trigrams))
 
 
-def typical(examples: Profile, column: Profile) -> float:
-    """From 0 to 1: whether a few amounts or days could have been picked from the column."""
-    if not column.numbers or not examples.numbers:
-        return 0.0
-    ordered, places = column.numbers, []
-    for number in examples.numbers:
-        below = (bisect_left(ordered, number) + bisect_right(ordered, number)) / 2 / len(ordered)
-        # People pick well-known, and so large, records as examples: the tails count nearly as much as the middle.
-        places.append((2 * min(below, 1 - below)) ** 0.25)
-    return (fmean(places) + likeness(column, examples)) / 2
-
-
-def kinship(one: Profile, reference: Profile) -> float:
-    """From 0 to 1: whether the values could be drawn from the same stock. It needs a reference of some size."""
-    if reference.measured:
-        return _same_spread(one.numbers, reference.numbers)
-    return (overlap(one, reference) + _common(one.trigrams, reference.trigrams)) / 2
-
-
-def overlap(one: Profile, other: Profile) -> float:
-    """From 0 to 1. The root lifts the small overlap that two samples of one large vocabulary have."""
-    return math.sqrt(_common(one.commonest, other.commonest))
-
-
-def _same_spread(one: list[float], other: list[float]) -> float:
-    """One less the Kolmogorov-Smirnov distance."""
-    if not one or not other:
-        return 0.0
-    marks = one[::5] + other[::5]
-    return 1 - max(abs(bisect_right(one, mark) / len(one) - bisect_right(other, mark) / len(other)) for mark in marks)
-
-
-def _common(one: Histogram, other: Histogram) -> float:
-    both = one.keys() & other.keys()
-    # An exact sum does not depend on the order of a set.
-    return min(1.0, math.fsum(map(mul, map(one.__getitem__, both), map(other.__getitem__, both))))
-
-
-def _commonest(counts: pl.DataFrame) -> Histogram:
-    # Ties fall the same way in every column, so two long columns keep the same part of a vocabulary.
-    kept = counts.top_k(COMMONEST, by=["count", pl.col("value").str.tail(LONGEST).str.reverse(), "value"])
+def _common_values(counts: pl.DataFrame) -> Histogram:
+    # Ties are broken the same way in every column, so two long columns keep the same part of a vocabulary.
+    kept = counts.top_k(
+        MAX_COMMON_VALUES, by=["count", pl.col("value").str.tail(MAX_CHARACTERS).str.reverse(), "value"]
+    )
     merged: Counter[str] = Counter()
-    for key, count in zip(fold(kept["value"]).to_list(), kept["count"].to_list(), strict=True):
-        if key:
-            merged[key] += count
+    for value, count in zip(fold(kept["value"]).to_list(), kept["count"].to_list(), strict=True):
+        if value:
+            merged[value] += count
     return _histogram(merged)
 
 
@@ -135,8 +103,8 @@ def _histogram(counts: Counter[str]) -> Histogram:
     return {key: roots[count] for key, count in counts.items()}
 
 
-def _blurred(positions: Iterable[float]) -> Histogram:
-    """Each position also counts for its neighbours, so that near misses are alike."""
+def _smoothed(positions: Iterable[float]) -> Histogram:
+    """Count each position in its own bin and in the two beside it, so that near misses are similar."""
     counts: Counter[str] = Counter()
     for position, count in Counter(map(round, positions)).items():
         for offset, weight in ((-1, 1), (0, 3), (1, 1)):
@@ -144,21 +112,30 @@ def _blurred(positions: Iterable[float]) -> Histogram:
     return _histogram(counts)
 
 
-class _Kinds(dict[int, str]):
-    """For `str.translate`: A and a for Latin letters, é for accented ones, ж for other scripts, 9 for digits."""
+def _character_class(character: str) -> str:
+    """Return A or a for an ASCII letter, é for another Latin letter, ж for other scripts, and 9 for a digit."""
+    if character.isdigit():
+        return "9"
+    if not character.isalpha():
+        return character
+    if character.isascii():
+        return "A" if character.isupper() else "a"
+    return "é" if ord(character) < 0x250 else "ж"
+
+
+class _CharacterClasses(dict[int, str]):
+    """A table for `str.translate` that fills itself as characters are met."""
 
     def __missing__(self, code: int) -> str:
-        character = chr(code)
-        if character.isalpha():
-            character = ("A" if character.isupper() else "a") if code < 0x80 else "é" if code < 0x250 else "ж"
-        self[code] = "9" if character.isdigit() else character
+        self[code] = _character_class(chr(code))
         return self[code]
 
 
-_KINDS = _Kinds()
-_RUNS = re.compile(r"(?<=A)A+(?=A)|(?<=a)a+|(?<=9)9+|(?<=ж)ж+")
+_CHARACTER_CLASSES = _CharacterClasses()
+_REPEATS = re.compile(r"(?<=A)A+(?=A)|(?<=a)a+|(?<=9)9+|(?<=ж)ж+")
 
 
 def _shape(value: str) -> str:
-    """The shape of the first word: "Acme Ltd" is Aa, "LPPT" is AA, "sku-041" is a-9."""
-    return _RUNS.sub("", value.partition(" ")[0].translate(_KINDS).replace("é", "a"))[:6]
+    """Return the shape of the first word: "Acme Ltd" is Aa, "LPPT" is AA, "sku-041" is a-9."""
+    classes = value.partition(" ")[0].translate(_CHARACTER_CLASSES).replace("é", "a")
+    return _REPEATS.sub("", classes)[:6]

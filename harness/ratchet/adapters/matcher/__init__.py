@@ -1,11 +1,12 @@
-"""The built-in proposer. It matches columns to fields on the evidence at hand, with no model and no gold."""
+"""The built-in proposer. It matches columns to fields by their headers and values, with no model and no gold."""
 
 from ratchet.adapters.adapter import Adapter, adapter_path, parse_adapter
 from ratchet.adapters.brief import Brief
-from ratchet.adapters.matcher.draft import Draft
-from ratchet.adapters.matcher.overrides import grant
-from ratchet.adapters.matcher.repairs import mend
-from ratchet.adapters.matcher.writing import edits_for
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.edits import edits_for
+from ratchet.adapters.matcher.mapping import map_fields
+from ratchet.adapters.matcher.overrides import apply_overrides
+from ratchet.adapters.matcher.repairs import repair_adapter
 from ratchet.core.proposal import Proposal
 from ratchet.readers import detect
 from ratchet.workspace.errors import InputError
@@ -13,25 +14,28 @@ from ratchet.workspace.files import read_text
 
 
 def propose(brief: Brief) -> Proposal:
+    """Propose a new adapter for the source, or a repair of the one that it has."""
     path = adapter_path(brief.name)
     text = read_text(brief.files, path)
     if text is None:
-        before, draft = Adapter(), _onboard(brief)
+        before = Adapter()
+        draft = _onboard(brief)
     else:
         before = parse_adapter(text, path, brief.schema)
-        draft = mend(brief, before)
+        draft = repair_adapter(brief, before)
     return Proposal(edits=edits_for(path, text, before, draft.adapter), summary="\n".join(dict.fromkeys(draft.notes)))
 
 
-def _onboard(brief: Brief) -> Draft:
-    draft = Draft(brief, Adapter(read=detect(brief.data.paths[0], brief.overrides.read)))
+def _onboard(brief: Brief) -> AdapterDraft:
+    file = brief.data.paths[0]
+    draft = AdapterDraft(brief, Adapter(read=detect(file, brief.overrides.read)))
     if not draft.source.records:
-        raise InputError(f"{brief.data.paths[0].name} has a header but no records.", "onboard a delivery that has some")
-    grant(draft)
-    draft.fill(draft.unmapped, draft.unused)
+        raise InputError(f"{file.name} has a header but no records.", "onboard a delivery that has some")
+    apply_overrides(draft)
+    map_fields(draft, draft.unmapped_fields)
     if not draft.rules:
         raise InputError(
-            f"No column of {brief.data.paths[0].name} matches {brief.overrides.only or 'any field of the schema'}.",
+            f"No column of {file.name} matches {brief.overrides.only or 'any field of the schema'}.",
             "name the pairs yourself with --map COLUMN=FIELD",
         )
     return draft

@@ -1,4 +1,4 @@
-"""How much a header says that its column is a field."""
+"""Scores how well a header names a field. Every score runs from 0 to 1."""
 
 import math
 import re
@@ -9,59 +9,72 @@ from functools import lru_cache
 from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.schema.kinds import words
 
-GRAMMAR = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"})
+STOP_WORDS = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"})
 Words = tuple[str, ...]
 
 
-class Vocabulary:
-    """The words of a schema. One that many fields use, such as the name of the record itself, tells little."""
+class SchemaWords:
+    """Compares headers with the words of a schema. A word that many fields use counts for less."""
 
     def __init__(self, schema: Schema) -> None:
-        self._said = {
-            name: _telling(f"{name} {field.title} {field.description}") for name, field in schema.fields.items()
-        }
-        self._uses = Counter(word for said in self._said.values() for word in set(said))
+        self._words_by_field: dict[str, Words] = {}
+        self._fields_using: Counter[str] = Counter()
+        for name, field in schema.fields.items():
+            self._words_by_field[name] = _content_words(f"{name} {field.title} {field.description}")
+            self._fields_using.update(set(self._words_by_field[name]))
 
-    def named(self, header: str, field: FieldSpec) -> float:
-        """From 0 to 1: the header against the field's name and title."""
-        return max(self.alike(header, name) for name in (field.name, field.title))
+    def name_similarity(self, header: str, field: FieldSpec) -> float:
+        """Score the header against the field's name and its title."""
+        return max(self.similarity(header, field.name), self.similarity(header, field.title))
 
-    def described(self, header: str, field: FieldSpec) -> float:
-        """From 0 to 1: how much of the header is found in all that the schema says of the field."""
-        found = [(_found(word, self._said[field.name]), word) for word in _telling(header)]
-        shares = [score * self._weight(word) for score, word in found if score >= 0.8]
-        return (max(shares) + sum(shares) / len(found)) / 2 if shares else 0.0
+    def description_similarity(self, header: str, field: FieldSpec) -> float:
+        """Score how much of the header occurs in the field's name, title and description."""
+        header_words = _content_words(header)
+        scores = []
+        for word in header_words:
+            match = _best_match(word, self._words_by_field[field.name])
+            if match >= 0.8:
+                scores.append(match * self._weight(word))
+        return (max(scores) + sum(scores) / len(header_words)) / 2 if scores else 0.0
 
-    def alike(self, header: str, name: str) -> float:
-        ours, theirs = _telling(header), _telling(name)
-        if same(header, name):
+    def similarity(self, header: str, name: str) -> float:
+        """Score the header against a name or another header. Only the same name scores 1."""
+        if same_name(header, name):
             return 1.0
-        if len(header) > 2 and _joined(header) == "".join(word[0] for word in words(name)):
+        if len(header) > 2 and _joined(header) == _initials(words(name)):
             return 0.8
-        if not ours or not theirs:
+        header_words = _content_words(header)
+        name_words = _content_words(name)
+        if not header_words or not name_words:
             return 0.0
-        return 0.45 * (self._covered(ours, theirs) + self._covered(theirs, ours))
+        return 0.45 * (self._coverage(header_words, name_words) + self._coverage(name_words, header_words))
 
-    def _covered(self, these: Words, by: Words) -> float:
-        if len(these) > 1 and "".join(word[0] for word in these) in by:
+    def _coverage(self, wanted: Words, available: Words) -> float:
+        """Return the weighted share of `wanted` that is found in `available`."""
+        if len(wanted) > 1 and _initials(wanted) in available:
             return 0.7
-        found = sum(self._weight(word) * _found(word, by) for word in these)
-        return found / sum(map(self._weight, these))
+        matched = sum(self._weight(word) * _best_match(word, available) for word in wanted)
+        return matched / sum(map(self._weight, wanted))
 
     def _weight(self, word: str) -> float:
-        return 1 / math.sqrt(max(1, self._uses[word]))
+        return 1 / math.sqrt(max(1, self._fields_using[word]))
 
 
-def same(header: str, name: str) -> bool:
-    return _joined(header) == _joined(name) != ""
+def same_name(header: str, name: str) -> bool:
+    """Return whether the two are equal apart from case and separators, and are not empty."""
+    return _joined(header) != "" and _joined(header) == _joined(name)
 
 
-def meaningful(headers: Sequence[str]) -> set[str]:
-    """Leaves out headers that only number their columns: Attribute_1, Attribute_2 and so on."""
+def meaningful_headers(headers: Sequence[str]) -> set[str]:
+    """Return the headers other than single letters and those that only number their columns, like Attribute_1."""
     stems = {header: re.sub(r"[\W_]*\d+\W*$", "", header) for header in headers}
     numbered = Counter(stem for header, stem in stems.items() if stem != header)
     generic = {stem for stem, count in numbered.items() if count > max(1, len(headers) / 2)}
     return {header for header, stem in stems.items() if len(stem) > 1 and stem not in generic}
+
+
+def _initials(phrase: Sequence[str]) -> str:
+    return "".join(word[0] for word in phrase)
 
 
 @lru_cache(maxsize=4096)
@@ -70,31 +83,36 @@ def _joined(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _telling(text: str) -> Words:
-    return tuple(word for word in words(text) if word not in GRAMMAR)
+def _content_words(text: str) -> Words:
+    return tuple(word for word in words(text) if word not in STOP_WORDS)
 
 
 @lru_cache(maxsize=65536)
-def _found(word: str, among: Words) -> float:
-    initials = "".join(other[0] for other in among)
-    if 1 < len(word) <= len(among) <= len(word) + 1 and word in initials:
+def _best_match(word: str, phrase: Words) -> float:
+    """Score the word against the phrase's initials, or else against the most similar of its words."""
+    if 1 < len(word) <= len(phrase) <= len(word) + 1 and word in _initials(phrase):
         return 0.7
-    return max((_resemblance(word, other) for other in among), default=0.0)
+    return max((_word_similarity(word, other) for other in phrase), default=0.0)
 
 
 @lru_cache(maxsize=65536)
-def _resemblance(one: str, other: str) -> float:
-    short, long = sorted((one, other), key=len)
+def _word_similarity(first: str, second: str) -> float:
+    short, long = sorted((first, second), key=len)
     if short == long:
         return 1.0
     if len(short) < 2 or short.isdigit():
         return 0.0
-    stem = next((at for at, (a, b) in enumerate(zip(short, long, strict=False)) if a != b), len(short))
+    stem = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
     if stem >= max(3, len(short) - 2) and (stem == len(short) or stem >= 5):
         return 0.9 if len(long) - stem <= 3 else 0.8  # A plural, another ending, or a word cut short.
     if len(short) >= 4 and long.endswith(short):
         return 0.8  # Words run together.
-    letters = iter(long)
-    if short[0] == long[0] and len(short) <= 4 and all(letter in letters for letter in short):
-        return 0.3 if re.search("[aeiou]", short[1:]) else 0.7  # qty, amt, dt
+    if _is_abbreviation(short, long):
+        return 0.3 if re.search("[aeiou]", short[1:]) else 0.7  # Real abbreviations drop vowels: qty, amt, dt.
     return 0.0
+
+
+def _is_abbreviation(short: str, long: str) -> bool:
+    """Return whether `short` is the first letter of `long` and up to three more of its letters, in order."""
+    remaining = iter(long)
+    return short[0] == long[0] and len(short) <= 4 and all(letter in remaining for letter in short)

@@ -1,84 +1,112 @@
-"""Does what `--map` and `--set` ask, and no more."""
+"""Applies `--map` and `--set` to a draft, and changes nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from itertools import chain
 
-from ratchet.adapters.matcher.draft import Draft
-from ratchet.adapters.matcher.extending import add_header, extend
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.extending import add_header, extend_rule
+from ratchet.adapters.matcher.mapping import fit_rule
+from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.rules.fitting import as_set
 from ratchet.adapters.rules.rule import NORMALIZERS, Rule, settle
 from ratchet.readers import find
 from ratchet.workspace.errors import InputError
 
 
-def grant(draft: Draft) -> None:
-    overrides, fields = draft.brief.overrides, draft.brief.schema.fields
-    pinned = [field for some in overrides.pins.values() for field in some]
-    for field in (*pinned, *overrides.settings, *filter(None, [overrides.only])):
-        if field not in fields:
-            raise InputError(f"The schema has no field {field!r}.", _closest(field, fields))
-        if pinned.count(field) > 1:
+def apply_overrides(draft: AdapterDraft) -> None:
+    overrides = draft.brief.overrides
+    pinned_fields = list(chain.from_iterable(overrides.pins.values()))
+    _check_fields(draft, pinned_fields)
+    keys_by_name = {name: _find_columns(draft, name) for name in overrides.pins}
+    columns_by_field: dict[str, str] = {}
+    for name, fields in overrides.pins.items():
+        keys = keys_by_name[name]
+        draft.pinned_columns.update(keys)
+        columns_by_field |= dict.fromkeys(fields, keys[0])
+        if not fields:
+            _leave_out(draft, name, keys, pinned_fields)
+    _apply_pins(draft, columns_by_field)
+    for field in overrides.settings:
+        if field not in pinned_fields:
+            _apply_settings(draft, field)
+
+
+def _check_fields(draft: AdapterDraft, pinned_fields: list[str]) -> None:
+    """Raise an error if an option names a field that the schema lacks, or gives one field two columns."""
+    overrides = draft.brief.overrides
+    named = [*pinned_fields, *overrides.settings]
+    if overrides.only:
+        named.append(overrides.only)
+    for field in named:
+        if field not in draft.brief.schema.fields:
+            raise InputError(f"The schema has no field {field!r}.", _suggest_name(field, draft.brief.schema.fields))
+        if pinned_fields.count(field) > 1:
             raise InputError(f"--map gives {field} two columns.", f"keep one, or use --set '{field}.columns=[...]'")
-    keys = {name: _keys(draft, name) for name in overrides.pins}
-    draft.spoken_for = {key for some in keys.values() for key in some}
-    for name in (name for name, some in overrides.pins.items() if not some):
-        for field, rule in list(draft.rules.items()):
-            if field not in pinned and any({name, *keys[name]} & {*names} for names in rule.inputs):
-                del draft.rules[field]
-                draft.notes.append(f"{field} is no longer filled: {name} is left out.")
-    _pin(draft, {field: keys[name][0] for name, some in overrides.pins.items() for field in some})
-    for field in (field for field in overrides.settings if field not in pinned):
-        _set(draft, field)
 
 
-def _keys(draft: Draft, name: str) -> list[str]:
-    for source in draft.deliveries:
-        found = find(source.columns, [name]) or [c for c in source.columns if c.header.strip() == name.strip()]
-        if found:
-            return [column.key for column in found]
+def _find_columns(draft: AdapterDraft, name: str) -> list[str]:
+    """Return the keys of the columns that `--map` means by `name`, in the first delivery that has any."""
+    all_keys = []
+    for delivery in draft.deliveries:
+        columns = find(delivery.columns, [name])
+        if not columns:
+            columns = [column for column in delivery.columns if column.header.strip() == name.strip()]
+        if columns:
+            return [column.key for column in columns]
+        all_keys += [column.key for column in delivery.columns]
     if not draft.brief.overrides.pins[name] and any(name in names for names in draft.adapter.inputs):
         return [name]  # A column that is gone can still be left out.
-    keys = [column.key for source in draft.deliveries for column in source.columns]
-    raise InputError(f"{draft.brief.name} has no column {name!r}.", _closest(name, keys))
+    raise InputError(f"{draft.brief.name} has no column {name!r}.", _suggest_name(name, all_keys))
 
 
-def _pin(draft: Draft, pairs: dict[str, str]) -> None:
-    here = [key for key in dict.fromkeys(pairs.values()) if key in draft.source.sample.columns]
-    whole = draft.source.whole(here) if here else {}
-    for field, key in pairs.items():
-        rule = draft.rules.get(field)
-        single = rule is not None and rule.column is not None
-        lacking = [source for source in draft.deliveries if field in source.missing and key in source.sample.columns]
+def _leave_out(draft: AdapterDraft, name: str, keys: list[str], pinned_fields: Collection[str]) -> None:
+    """Remove the rules that read the column, except those of fields that `--map` gives another."""
+    for field, rule in list(draft.rules.items()):
+        reads_column = not {name, *keys}.isdisjoint(chain.from_iterable(rule.inputs))
+        if reads_column and field not in pinned_fields:
+            del draft.rules[field]
+            draft.notes.append(f"{field} is no longer filled: {name} is left out.")
+
+
+def _apply_pins(draft: AdapterDraft, columns_by_field: dict[str, str]) -> None:
+    in_source = [key for key in dict.fromkeys(columns_by_field.values()) if key in draft.source.sample.columns]
+    cells = draft.source.whole(in_source) if in_source else {}
+    for field, key in columns_by_field.items():
         draft.notes.append(f"{field} <- {key}: as asked.")
-        if single and lacking:
-            add_header(draft, field, draft.name_of(lacking[0], key))
-            extend(draft, field)
-        elif single and draft.source.keys(field) == [key]:
-            extend(draft, field)
-        elif key in whole:
-            draft.map(field, key, whole[key], pairs)
-            draft.rescale(field)
+        reads_one_column = field in draft.rules and draft.rules[field].column is not None
+        renamed_in = [
+            delivery for delivery in draft.deliveries if field in delivery.missing and key in delivery.sample.columns
+        ]
+        if reads_one_column and renamed_in:
+            add_header(draft, field, renamed_in[0], key)
+            extend_rule(draft, field)
+        elif reads_one_column and draft.source.keys(field) == [key]:
+            extend_rule(draft, field)
+        elif key in cells:
+            fit_rule(draft, field, cells[key], columns_by_field)
+            rescale(draft, field)
         else:
             raise InputError(
                 f"Only the sample has the column {key!r}.", f"make the sample the source, then map {field}"
             )
 
 
-def _set(draft: Draft, field: str) -> None:
-    settings, kind = draft.settings(field), draft.brief.schema.fields[field].kind
+def _apply_settings(draft: AdapterDraft, field: str) -> None:
+    settings = draft.settings(field)
     if field in draft.rules:
         draft.rules[field] = as_set(draft.rules[field], field, settings)
     elif settings.keys() & {"column", "columns", "constant"}:
-        draft.rules[field] = settle(
-            Rule(column="", normalizer=kind if kind in NORMALIZERS else "text"), field, settings
-        )
-        extend(draft, field)
+        kind = draft.brief.schema.fields[field].kind
+        blank_rule = Rule(column="", normalizer=kind if kind in NORMALIZERS else "text")
+        draft.rules[field] = settle(blank_rule, field, settings)
+        extend_rule(draft, field)
     else:
-        return  # The matcher finds its column first.
+        return  # The settings are applied once the matcher has found the field's column.
     draft.notes.append(f"{field}: {', '.join(settings)} set as asked.")
 
 
-def _closest(name: str, names: Iterable[str]) -> str:
-    known = {other.casefold(): other for other in names}
+def _suggest_name(name: str, known_names: Iterable[str]) -> str:
+    known = {other.casefold(): other for other in known_names}
     closest = get_close_matches(name.casefold(), known, n=1, cutoff=0)
     return f"check the name; the closest is {known[closest[0]]!r}" if closest else "check the name"

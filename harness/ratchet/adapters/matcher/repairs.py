@@ -1,80 +1,101 @@
-"""Changes to an adapter that exists: what the person asks, what a further delivery needs, or else the top gap."""
+"""Repairs an adapter: it does what the user asks and what a further delivery needs, or else closes the top gap."""
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
-from ratchet.adapters.matcher.draft import Draft
-from ratchet.adapters.matcher.extending import extend, follow_renames
-from ratchet.adapters.matcher.overrides import grant
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.extending import extend_rule, follow_renames
+from ratchet.adapters.matcher.mapping import map_fields, map_pairs
+from ratchet.adapters.matcher.overrides import apply_overrides
+from ratchet.adapters.matcher.rescaling import rescale
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings import warn
-from ratchet.readers import widen
+from ratchet.readers import ReadOptions, widen
 from ratchet.workspace.errors import AmbiguityError
 
 
-def mend(brief: Brief, before: Adapter) -> Draft:
-    overrides, read = brief.overrides, before.read
-    for data in filter(None, (brief.data, brief.sample)):
-        for path in data.paths:
-            read = widen(read, path, before.inputs, overrides.read)
-    draft = Draft(brief, before.model_copy(update={"read": read}))
+def repair_adapter(brief: Brief, before: Adapter) -> AdapterDraft:
+    overrides = brief.overrides
+    read = _read_options_for_all_files(brief, before)
+    draft = AdapterDraft(brief, before.model_copy(update={"read": read}))
     if read != before.read:
         draft.notes.append(f"Now read as: {read.describe()}")
-    grant(draft)
-    if unplaced := [field for field in overrides.settings if field not in draft.rules]:
-        draft.fill(unplaced, draft.unused)
-    asked = overrides.pins or overrides.settings or overrides.read
-    if draft.sample or not asked:
-        for source in draft.deliveries:
-            follow_renames(draft, source)
-    if draft.sample:
-        for field, tally in draft.sample.with_adapter(draft.adapter).tallies.items():
-            if tally.failed and draft.in_scope(field):
-                extend(draft, field)
-    if not asked and draft.adapter.model_dump() == before.model_dump():
-        _close_first(draft)
+    apply_overrides(draft)
+    map_fields(draft, [field for field in overrides.settings if field not in draft.rules])
+    has_overrides = overrides.pins or overrides.settings or overrides.read
+    if draft.further_delivery or not has_overrides:
+        for delivery in draft.deliveries:
+            follow_renames(draft, delivery)
+    if draft.further_delivery:
+        _extend_failing_rules(draft, draft.further_delivery)
+    if not has_overrides and draft.adapter.model_dump() == before.model_dump():
+        _close_top_gap(draft)
     return draft
 
 
-def _close_first(draft: Draft) -> None:
-    """Closes the highest gap that it can. A question for the person is put only if no gap can be closed without."""
-    rules, questions = dict(draft.rules), []
+def _read_options_for_all_files(brief: Brief, before: Adapter) -> ReadOptions:
+    paths = list(brief.data.paths)
+    if brief.sample:
+        paths += brief.sample.paths
+    read = before.read
+    for path in paths:
+        read = widen(read, path, before.inputs, brief.overrides.read)
+    return read
+
+
+def _extend_failing_rules(draft: AdapterDraft, delivery: Source) -> None:
+    for field, tally in delivery.with_adapter(draft.adapter).count().items():
+        if tally.failed and draft.in_scope(field):
+            extend_rule(draft, field)
+
+
+def _close_top_gap(draft: AdapterDraft) -> None:
+    """Close the highest gap that can be closed. Raise a question only if no gap can be closed without an answer."""
+    original_rules = dict(draft.rules)
+    questions = []
     for kind, field in dict.fromkeys((gap.kind, gap.field or draft.brief.overrides.only) for gap in draft.brief.gaps):
-        notes = list(draft.notes)
+        earlier_notes = list(draft.notes)
         try:
-            _close(draft, kind, field)
+            _close_gap(draft, kind, field)
         except AmbiguityError as question:
             questions.append(question)
-            draft.rules, draft.notes = dict(rules), notes
-        if draft.rules != rules:
+            draft.rules = dict(original_rules)
+            draft.notes = earlier_notes
+        if draft.rules != original_rules:
             return
     if questions:
         raise questions[0]
 
 
-def _close(draft: Draft, kind: str, field: str | None) -> None:
+def _close_gap(draft: AdapterDraft, kind: str, field: str | None) -> None:
     if kind == "unused-column" or field is None:
-        draft.fill(draft.unmapped, draft.unused)
+        map_fields(draft, draft.unmapped_fields)
     elif not draft.in_scope(field):
         return
     elif field not in draft.rules:
-        draft.fill([field], draft.unused)
-    else:
+        map_fields(draft, [field])
+    elif field not in draft.source.missing:
         rule = draft.rules[field]
-        for step in (_rewire, Draft.rescale) if kind == "warning" else (extend, Draft.rescale, _rewire):
-            if draft.rules.get(field) == rule and field not in draft.source.missing:
-                step(draft, field)
+        remedies = (_remap_wrong_column, rescale) if kind == "warning" else (extend_rule, rescale, _remap_wrong_column)
+        for remedy in remedies:
+            remedy(draft, field)
+            if draft.rules[field] != rule:
+                return
 
 
-def _rewire(draft: Draft, field: str) -> None:
-    """Matches the fields under a `wrong-column` warning afresh, among their own columns and the unused ones."""
+def _remap_wrong_column(draft: AdapterDraft, field: str) -> None:
+    """If the field has a `wrong-column` warning, match it again, among the mapped columns and the unused ones."""
     source = draft.source
-    cautions = warn([source, *(peer.source for peer in draft.peers)])[source.name]
-    if not any(caution.field == field and caution.kind == "wrong-column" for caution in cautions):
+    warnings = warn([source, *(peer.source for peer in draft.peers)])[source.name]
+    if not any(warning.field == field and warning.kind == "wrong-column" for warning in warnings):
         return
-    held = {name: keys[0] for name in draft.rules if len(keys := source.keys(name)) == 1}
-    pairs = draft.matcher.assign(list(held), list(dict.fromkeys([*held.values(), *draft.unused])))
+    current = {name: keys[0] for name in draft.rules if len(keys := source.keys(name)) == 1}
+    columns = list(dict.fromkeys([*current.values(), *draft.unused_columns(source)]))
+    pairs = draft.assigner.assign(list(current), columns)
     moves = []
-    # Whichever field loses its column to this one moves as well.
-    while (pair := pairs.pop(field, None)) and pair.column != held[field]:
+    pair = pairs.pop(field, None)
+    while pair and pair.column != current[pair.field]:
         moves.append(pair)
-        field = next((name for name, key in held.items() if key == pair.column), "")
-    draft.place(moves)
+        # The field that loses its column moves as well.
+        displaced = next((name for name, key in current.items() if key == pair.column), None)
+        pair = None if displaced is None else pairs.pop(displaced, None)
+    map_pairs(draft, moves)

@@ -1,63 +1,61 @@
-"""Signs that a field's values are wrong although they count. They need no gold, and read samples only."""
+"""Warns of fields whose values are probably wrong although they convert. It needs no gold, and reads only samples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ratchet.adapters.agreement.sides import Side
+from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.evaluation.scores import FieldWarning
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.warnings.findings import Finding, Findings
-from ratchet.adapters.warnings.inspection import inspect
-from ratchet.adapters.warnings.peers import beside_peer
+from ratchet.adapters.warnings.peers import compare_with_peer
+from ratchet.adapters.warnings.single_source import check_alone
+from ratchet.adapters.warnings.votes import Vote, VoteList, decide_warnings
 from ratchet.workspace.cache import fingerprint
 
 MAX_PEERS = 4
 
 
 def warn(
-    sources: Sequence[Source], read: Callable[[Source], object] = lambda source: None
+    sources: Sequence[Source], read: Callable[[Source], object] | None = None, *, count: Collection[str] = ()
 ) -> dict[str, list[FieldWarning]]:
-    """`read` is called on each source in turn. Meanwhile another thread looks at those that have been read."""
-    sides = [Side(source) for source in sources]
-    peers = {side: side.nearest(sides, MAX_PEERS) for side in sides}
-    looks: dict[tuple[Side, Side], Future[list[Finding]]] = {}
+    """Return each source's warnings, by its name.
+
+    A caller that also needs the yield of some sources names them in `count`. Each is then counted here, which takes
+    its sample in the same pass, while another thread checks the sources before it.
+    """
+    everyone = [SampledSource(source) for source in sources]
+    compared_with = {sampled: [sampled, *sampled.closest_peers(everyone, MAX_PEERS)] for sampled in everyone}
+    checks: dict[tuple[SampledSource, SampledSource], Future[list[Vote]]] = {}
     with ThreadPoolExecutor(1) as pool:
-        for count, side in enumerate(sides, 1):
-            read(side.source)
-            for one, other in dict.fromkeys(pair for ready in sides[:count] for pair in ((side, ready), (ready, side))):
-                if other is one or other in peers[one]:
-                    looks[one, other] = pool.submit(_look, one, other)
-    return {
-        side.name: _cautions(side, [one for other in (side, *peers[side]) for one in looks[side, other].result()])
-        for side in sides
-    }
+        for position, latest in enumerate(everyone):
+            if read:
+                read(latest.source)
+            if latest.name in count:
+                latest.source.count()
+            for sampled, other in _pairs_with(latest, everyone[:position]):
+                if other in compared_with[sampled]:
+                    checks[sampled, other] = pool.submit(_check, sampled, other)
+    warnings = {}
+    for sampled in everyone:
+        votes = []
+        for other in compared_with[sampled]:
+            votes += checks[sampled, other].result()
+        warnings[sampled.name] = decide_warnings(sampled.source.schema.fields, votes)
+    return warnings
 
 
-def _look(side: Side, other: Side) -> list[Finding]:
-    """Findings are cached for each source and each pair, so a cycle repeats only those of the source it changed."""
-    key = fingerprint("findings", side.source.key, other.source.key)
-    return side.source.cache.value(
-        key, Findings, lambda: inspect(side) if other is side else beside_peer(side, other)
-    ).all
+def _pairs_with(latest: SampledSource, earlier: list[SampledSource]) -> list[tuple[SampledSource, SampledSource]]:
+    """Pair a source with each earlier one in both directions, and then with itself."""
+    pairs = []
+    for other in earlier:
+        pairs += [(latest, other), (other, latest)]
+    return [*pairs, (latest, latest)]
 
 
-def _cautions(side: Side, found: Sequence[Finding]) -> list[FieldWarning]:
-    by_field: dict[str, dict[str, list[Finding]]] = {field: {} for field in side.source.schema.fields}
-    for finding in found:
-        by_field[finding.field].setdefault(finding.kind, []).append(finding)
-    cautions = []
-    for kinds in by_field.values():
-        upheld = [caution for findings in kinds.values() if (caution := _upheld(findings))]
-        # Of a column that is the wrong one, or in the wrong unit, there is no need to say that nothing confirms it.
-        explained = any(caution.kind.startswith("wrong-") for caution in upheld)
-        cautions += [caution for caution in upheld if not (explained and caution.kind == "unconfirmed")]
-    return cautions
+def _check(sampled: SampledSource, other: SampledSource) -> list[Vote]:
+    """Check a source against a peer, or alone. Votes are cached, so a cycle repeats only its own source's checks."""
 
+    def compute() -> VoteList:
+        return VoteList(votes=check_alone(sampled) if other is sampled else compare_with_peer(sampled, other))
 
-def _upheld(findings: Sequence[Finding]) -> FieldWarning | None:
-    """The firmest evidence decides, by majority. A source that others bear out is not blamed for one that differs."""
-    firmest = [finding for finding in findings if finding.basis == max(other.basis for other in findings)]
-    against = [finding for finding in firmest if finding.message]
-    if 2 * len(against) <= len(firmest):
-        return None
-    return FieldWarning(**against[0].model_dump(exclude={"basis"}))
+    cache_key = fingerprint("votes", sampled.source.key, other.source.key)
+    return sampled.source.cache.value(cache_key, VoteList, compute).votes

@@ -67,7 +67,7 @@ def test_the_unit_that_linked_records_reveal_is_converted(partners):
 @pytest.mark.parametrize(
     "wrong", [{"span": lambda record: record["span"] / 0.3048}, {"cost": lambda record: record["cost"] // 1000}]
 )
-def test_a_right_column_is_not_bent_to_fit_a_wrong_peer(partners, wrong):
+def test_a_right_column_is_not_converted_to_fit_a_wrong_peer(partners, wrong):
     partners.onboard("first", **wrong)
     partners.onboard("second")
     rule = partners.source("second").adapter.fields[next(iter(wrong))]
@@ -90,7 +90,7 @@ def test_one_field_can_be_asked_for_and_another_be_a_constant(partners):
 
 
 @pytest.mark.parametrize(
-    ("overrides", "said"),
+    ("overrides", "message"),
     [
         ({"pins": {"opend": ["opened"]}}, "no column 'opend'.* closest is 'opened'"),
         ({"pins": {"cost": ["upkep"]}}, "no field 'upkep'.* closest is 'upkeep'"),
@@ -98,9 +98,9 @@ def test_one_field_can_be_asked_for_and_another_be_a_constant(partners):
         ({"pins": {"cost": ["cost"], "upkeep": ["cost"]}}, "two columns"),
     ],
 )
-def test_a_wish_that_cannot_be_granted_says_why(partners, overrides, said):
+def test_an_override_that_cannot_be_applied_says_why(partners, overrides, message):
     partners.deliver("first")
-    with pytest.raises(InputError, match=said):
+    with pytest.raises(InputError, match=message):
         partners.propose("first", **overrides)
 
 
@@ -133,18 +133,18 @@ def test_a_header_that_looks_like_toml_stays_text(partners):
 def test_another_column_of_dates_settles_their_order(partners):
     partners.use_schema(dict.fromkeys(["ordered", "shipped"], TEXT | {"format": "date"}))
     partners.write("shop", ["Ordered", "Shipped"], ["03/04/2024", "03/15/2024"])
-    assert "taken to be written like Shipped" in partners.propose("shop").summary
+    assert "is read like Shipped" in partners.propose("shop").summary
     assert partners.source("shop").adapter.fields["ordered"].formats == ["%m/%d/%Y"]
 
 
-def test_a_wide_file_is_matched_by_name_and_a_namesake_that_is_left_out_is_explained(partners):
+def test_a_wide_file_is_matched_by_name_and_a_matching_name_that_is_left_out_is_explained(partners):
     names = [first + second for first in "bcdfghjk" for second in "aeiouy"]
     partners.use_schema(dict.fromkeys(names, WHOLE))
     partners.write("wide", [name.upper() for name in names], ["", "many", *range(len(names) - 2)])
     summary = partners.propose("wide").summary
     assert partners.source("wide").mapping == {name: name.upper() for name in names[2:]}
     assert "BA is blank throughout" in summary
-    assert "BE has its name, but no value that it can take" in summary
+    assert "BE has the field's name, but none of its values is valid" in summary
 
 
 def test_a_header_alone_is_not_blamed_on_the_columns(partners):
@@ -201,3 +201,43 @@ def test_a_serial_number_fills_a_field_that_an_approved_source_fills_with_one(pa
     partners.write("second", ["c"], *([number] for number in range(1, 91)))
     partners.propose("second")
     assert partners.source("second").mapping == {"rank": "c"}
+
+
+def test_a_field_that_loses_its_best_column_takes_its_second_best(partners):
+    partners.use_schema({"stock": WHOLE | {"examples": [4000]}, "capacity": WHOLE | {"examples": [6000]}})
+    partners.write_columns("shop", {"a": range(3000, 7000, 200), "b": range(5900, 45900, 2000)})
+    partners.propose("shop")
+    assert partners.source("shop").mapping == {"stock": "a", "capacity": "b"}
+
+
+def test_a_very_wide_file_is_matched_from_a_shortlist(partners, monkeypatch):
+    monkeypatch.setattr("ratchet.adapters.matcher.assignment.MAX_PAIRS", 1)
+    partners.onboard("first", **ANONYMOUS)
+    mapping = partners.source("first").mapping
+    assert (mapping["name"], mapping["span"]) == (RIGHT["name"], RIGHT["span"])
+
+
+def test_a_field_of_nested_records_cannot_be_pinned(partners):
+    partners.use_schema({"name": TEXT, "piers": {"type": "array", "items": {"type": "object", "properties": {}}}})
+    partners.deliver("first")
+    with pytest.raises(InputError, match="No normalizer can fill piers"):
+        partners.propose("first", pins={"cost": ["piers"]})
+
+
+def test_a_scale_that_linked_records_reveal_is_applied_and_explained(partners):
+    partners.onboard("first")
+    proposal = partners.onboard("second", cost=lambda record: record["cost"] // 1000)
+    assert partners.source("second").adapter.fields["cost"].scale == 1000
+    assert "cost is multiplied by 1,000: in linked records, first's values are" in proposal.summary
+
+
+@pytest.mark.parametrize(
+    ("peer_divisor", "own_divisor", "bounds", "scale"),
+    [(1, 1000, {}, 1000), (1000, 1, {}, None), (1, 1000, {"maximum": 10**7}, None)],
+    ids=["up", "never down", "not out of bounds"],
+)
+def test_without_examples_only_the_smaller_figures_are_scaled(partners, peer_divisor, own_divisor, bounds, scale):
+    partners.use_schema({"name": TEXT, "cost": WHOLE | bounds})
+    partners.onboard("first", slice(400), cost=lambda record: record["cost"] // peer_divisor)
+    partners.onboard("second", slice(400), cost=lambda record: record["cost"] // own_divisor)
+    assert partners.source("second").adapter.fields["cost"].scale == scale

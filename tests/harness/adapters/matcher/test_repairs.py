@@ -1,11 +1,11 @@
 import pytest
 
-from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.errors import AmbiguityError, InputError
 
 
 def failures(partners, name, delivery=None):
     source = partners.source(name).with_data(partners.data(delivery or name))
-    return sum(tally.failed for tally in source.tallies.values())
+    return sum(tally.failed for tally in source.count().values())
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -59,7 +59,7 @@ def test_a_new_column_is_not_taken_for_an_unrelated_one_that_is_gone(partners):
 def test_a_column_that_comes_back_in_another_unit_is_not_read_as_the_old_one(partners):
     partners.onboard("acme", span=None, span_m="span")
     partners.deliver("next", span=None, span_ft=lambda record: record["span"] / 0.3048)
-    assert "another unit" in partners.propose("acme", sample="next").summary
+    assert "different units" in partners.propose("acme", sample="next").summary
     assert partners.source("acme").adapter.fields["span"].column == "span_m"
 
 
@@ -86,7 +86,7 @@ def test_the_first_partner_is_converted_once_a_second_shows_its_unit(partners):
     assert partners.warnings("first", "wrong-unit") == partners.warnings("second", "wrong-unit") == {}
 
 
-def test_wishes_are_all_that_is_done(partners):
+def test_with_overrides_nothing_else_is_repaired(partners):
     partners.onboard("acme")
     partners.deliver("acme", span=lambda record: "n/a" if record["cost"] % 5 == 0 else record["span"])
     before = partners.source("acme").adapter.fields
@@ -141,3 +141,41 @@ def test_a_null_token_joins_the_others_and_a_list_replaces_them(partners):
     for typed, nulls in [("0", ["n/a", "0"]), ("-1", ["n/a", "0", "-1"]), ('["?"]', ["?"])]:
         partners.propose("acme", settings={"span": {"nulls": typed}})
         assert partners.source("acme").adapter.fields["span"].nulls == nulls
+
+
+def test_a_renamed_column_can_be_named_and_keeps_its_old_header(partners):
+    partners.onboard("acme")
+    partners.deliver("next", cost=None, x="cost")
+    partners.propose("acme", sample="next", pins={"x": ["cost"]})
+    assert partners.source("acme").adapter.fields["cost"].column == ["cost", "x"]
+
+
+def test_pinning_a_field_to_its_own_column_extends_its_rule(partners):
+    partners.onboard("acme")
+    partners.deliver("acme", span=lambda record: "n/a" if record["cost"] % 5 == 0 else record["span"])
+    partners.propose("acme", pins={"span": ["span"]})
+    assert partners.source("acme").adapter.fields["span"].nulls == ["n/a"]
+
+
+def test_a_column_that_is_gone_can_be_left_out(partners):
+    partners.onboard("acme")
+    partners.deliver("acme", cost=None)
+    assert "cost is no longer filled" in partners.propose("acme", pins={"cost": []}).summary
+    assert "cost" not in partners.source("acme").adapter.fields
+
+
+def test_a_column_that_only_the_sample_has_cannot_fill_a_new_field(partners):
+    partners.onboard("acme", opened=None)
+    partners.deliver("next")
+    with pytest.raises(InputError, match="Only the sample has the column 'opened'"):
+        partners.propose("acme", sample="next", pins={"opened": ["opened"]})
+
+
+def test_a_required_field_is_mapped_unless_another_field_is_asked_for(partners):
+    properties = {"name": {"type": "string"}, "cost": {"type": "integer"}}
+    partners.use_schema(properties, required=["cost"])
+    partners.deliver("acme")
+    partners.propose("acme", only="name")
+    assert partners.propose("acme", only="name").edits == []
+    partners.propose("acme")
+    assert partners.source("acme").mapping == {"name": "name", "cost": "cost"}

@@ -2,6 +2,7 @@ import csv
 import json
 import random
 from datetime import date, timedelta
+from operator import itemgetter
 
 import pytest
 
@@ -29,16 +30,16 @@ FIELDS = {
 
 
 def invent(count):
-    chance = random.Random(7)
+    rng = random.Random(7)
     return [
         {
             "id": f"B-{1000 + 37 * number}",
-            "name": "".join(chance.choice("bdklmnrst") + chance.choice("aeiou") for _ in range(4)).title() + " Bridge",
-            "country": chance.choice(["France", "Japan", "Brazil", "Norway", "Kenya", "Canada"]),
-            "opened": date(1900, 1, 2) + timedelta(days=chance.randrange(44000)),
-            "span": round(chance.lognormvariate(5.5, 0.6), 1),
-            "cost": int(chance.lognormvariate(17.5, 1)),
-            "upkeep": int(chance.lognormvariate(17.5, 1)),
+            "name": "".join(rng.choice("bdklmnrst") + rng.choice("aeiou") for _ in range(4)).title() + " Bridge",
+            "country": rng.choice(["France", "Japan", "Brazil", "Norway", "Kenya", "Canada"]),
+            "opened": date(1900, 1, 2) + timedelta(days=rng.randrange(44000)),
+            "span": round(rng.lognormvariate(5.5, 0.6), 1),
+            "cost": int(rng.lognormvariate(17.5, 1)),
+            "upkeep": int(rng.lognormvariate(17.5, 1)),
         }
         for number in range(count)
     ]
@@ -50,23 +51,28 @@ class Partners:
     bridges = invent(800)
 
     def __init__(self, root):
-        self.root, self.files, self.cache = root, Folder(root), Cache(root / "cache")
+        self.root = root
+        self.files = Folder(root)
+        self.cache = Cache(root / "cache")
         (root / "adapters").mkdir()
         self.use_schema(FIELDS)
 
-    def use_schema(self, fields):
-        (self.root / "schema.json").write_text(json.dumps({"type": "object", "properties": fields}))
+    def use_schema(self, fields, **keywords):
+        (self.root / "schema.json").write_text(json.dumps({"type": "object", "properties": fields, **keywords}))
         self.schema = load_schema(self.files, "schema.json")
 
     def deliver(self, name, /, rows=slice(120), **changes):
         """Writes a column for each field. A change gives a header its field or a function of the record, or None."""
         columns = {field: field for field in FIELDS} | changes
-        getters = {
-            header: (lambda record, field=what: record[field]) if isinstance(what, str) else what
-            for header, what in columns.items()
-            if what
-        }
-        self.write(name, list(getters), *([get(record) for get in getters.values()] for record in self.bridges[rows]))
+        cells = {}
+        for header, content in columns.items():
+            if content is not None:
+                get = itemgetter(content) if isinstance(content, str) else content
+                cells[header] = [get(record) for record in self.bridges[rows]]
+        self.write_columns(name, cells)
+
+    def write_columns(self, name, columns):
+        self.write(name, list(columns), *zip(*columns.values(), strict=True))
 
     def write(self, name, *rows):
         with (self.root / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
@@ -87,7 +93,8 @@ class Partners:
 
     def propose(self, name, sample=None, **overrides):
         """Onboards or fixes a source, and applies the edits."""
-        file, gaps = self.adapter_file(name), []
+        file = self.adapter_file(name)
+        gaps = []
         if file.exists():
             sources = {source.name: source for source in self.sources()}
             gaps = find_gaps(sources[name], evaluate(SourceSet(sources), None).sources[name])
@@ -109,7 +116,7 @@ class Partners:
         return self.propose(name, pins={column: [field] for column, field in (pins or {}).items()})
 
     def warnings(self, name, kind):
-        return {caution.field: caution for caution in warn(self.sources())[name] if caution.kind == kind}
+        return {warning.field: warning for warning in warn(self.sources())[name] if warning.kind == kind}
 
 
 @pytest.fixture

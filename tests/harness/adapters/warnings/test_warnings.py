@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from ratchet.adapters.sources.source import Source
@@ -8,7 +10,11 @@ SWAPPED = {"cost": "upkeep", "upkeep": "cost"}
 
 
 def kinds(partners):
-    return {(name, c.field, c.kind) for name, cautions in warn(partners.sources()).items() for c in cautions}
+    """Return every warning as its source, field and kind."""
+    triples = set()
+    for name, warnings in warn(partners.sources()).items():
+        triples.update((name, warning.field, warning.kind) for warning in warnings)
+    return triples
 
 
 def sometimes(field, value, one_in=8):
@@ -37,11 +43,12 @@ def test_a_swap_is_shown_with_its_evidence_and_neither_source_is_presumed_right(
     partners.onboard("second", slice(60, 180), pins=SWAPPED)
     message = partners.warnings("second", "wrong-column")["cost"].message
     assert message.startswith("cost in second agrees with first on ")
-    assert message.endswith("of 60 linked records; cost would agree on 100%.")
+    assert "of 60 linked records, but column cost would agree on 100%." in message
+    assert message.endswith("use --map COLUMN=cost.")
     assert partners.warnings("first", "wrong-column").keys() == {"cost", "upkeep"}
 
 
-def test_a_source_that_another_bears_out_is_not_blamed(partners):
+def test_a_source_that_another_agrees_with_is_not_blamed(partners):
     partners.onboard("first")
     partners.onboard("second")
     partners.onboard("third", pins=SWAPPED)
@@ -59,7 +66,7 @@ def test_a_wrong_column_is_seen_where_the_right_one_is_not_in_the_file(partners)
 def test_a_swap_is_seen_where_no_records_link(partners):
     partners.onboard("first")
     partners.onboard("second", slice(400, 520), pins={"a": "name", "b": "id"}, id=None, name=None, a="id", b="name")
-    assert "by the look of its values" in partners.warnings("second", "wrong-column")["name"].message
+    assert "similar to those in first, but column b is" in partners.warnings("second", "wrong-column")["name"].message
 
 
 def test_a_swap_is_seen_by_the_schema_alone(partners):
@@ -106,10 +113,10 @@ def test_scales_with_different_zeros_are_reconciled(partners):
 )
 def test_a_fault_that_one_source_shows_by_itself(partners, kind, field, change, shown):
     partners.onboard("first", **change)
-    caution = partners.warnings("first", kind)[field]
+    warning = partners.warnings("first", kind)[field]
     if shown:
-        assert shown in caution.values
-        assert shown not in caution.message.split()
+        assert shown in warning.values
+        assert shown not in warning.message.split()
 
 
 @pytest.mark.parametrize(
@@ -147,7 +154,7 @@ def test_a_delivery_with_next_to_no_records_is_no_trouble(partners, rows):
     assert {kind for _, _, kind in kinds(partners)} == {"unconfirmed"}
 
 
-def test_the_column_that_links_the_records_does_not_unseat_one_that_mostly_agrees(partners):
+def test_the_column_that_links_the_records_does_not_replace_one_that_mostly_agrees(partners):
     partners.onboard("first", name=lambda record: record["name"].split()[0])
     partners.onboard("second", pins={"name": "name"}, town=lambda record: record["name"].split()[0])
     assert partners.warnings("second", "wrong-column") == {}
@@ -172,3 +179,39 @@ def test_the_advised_scale_takes_in_the_one_that_the_rule_has(partners):
     partners.onboard("second", cost=lambda record: record["cost"] // 10**6)
     partners.propose("second", settings={"cost": {"scale": "1000"}})
     assert "--set cost.scale=1000000 on second" in partners.warnings("second", "wrong-unit")["cost"].message
+
+
+def test_linked_records_show_a_few_amounts_on_another_scale(partners):
+    partners.onboard("first")
+    partners.onboard("second", cost=lambda record: record["cost"] // (1000 if record["upkeep"] % 8 == 0 else 1))
+    assert "differ by a power of a thousand" in partners.warnings("second", "mixed-scale")["cost"].message
+
+
+def test_a_column_that_only_rises_and_falls_with_the_peer_is_still_named(partners):
+    partners.onboard("first")
+    columns = {"cost": None, "upkeep": None, "x": lambda record: record["cost"] * 3, "y": "upkeep"}
+    partners.onboard("second", pins={"y": "cost", "x": "upkeep"}, **columns)
+    assert "column x rises and falls with first's" in partners.warnings("second", "wrong-column")["cost"].message
+
+
+def test_an_unused_column_of_dates_is_read_as_dates_to_compare_it(partners):
+    partners.onboard("first")
+    columns = {
+        "opened": None,
+        "x": lambda record: record["opened"] + timedelta(days=record["cost"] % 9000),
+        "y": lambda record: record["opened"].strftime("%Y-%m-%d"),
+    }
+    partners.onboard("second", pins={"x": "opened"}, **columns)
+    assert "column y would agree on 100%" in partners.warnings("second", "wrong-column")["opened"].message
+
+
+def test_counting_a_source_reads_it_and_changes_no_warning(partners):
+    partners.onboard("first", **sometimes("cost", 0))
+    partners.onboard("second")
+    first, second = sources = [
+        Source(source.name, source.data, source.adapter, source.schema, source.files, Cache(partners.root / "empty"))
+        for source in partners.sources()
+    ]
+    assert warn(sources, count=["first"]) == warn(partners.sources())
+    assert first.is_scored(first.parts[0])
+    assert not second.is_scored(second.parts[0])

@@ -1,0 +1,61 @@
+"""How alike two columns are, judged by their profiles. Every score runs from 0 to 1."""
+
+import math
+from bisect import bisect_left, bisect_right
+from operator import mul
+from statistics import fmean
+
+from ratchet.adapters.agreement.profiles import ColumnProfile, Histogram
+
+
+def form_similarity(column: ColumnProfile, reference: ColumnProfile) -> float:
+    """Score whether text has the same form, or quantities the same magnitude. A few examples do as a reference."""
+    if not reference.is_quantity:
+        return fmean(_coefficient(column.form[facet], reference.form[facet]) for facet in reference.form)
+    both_integers = math.sqrt(column.integer_share * reference.integer_share)
+    both_fractions = math.sqrt((1 - column.integer_share) * (1 - reference.integer_share))
+    same_type = both_integers + both_fractions
+    return _coefficient(column.magnitudes, reference.magnitudes) * (1 + same_type) / 2
+
+
+def typicality(examples: ColumnProfile, column: ColumnProfile) -> float:
+    """Score whether a few amounts or dates could have been picked from the column."""
+    if not column.numbers or not examples.numbers:
+        return 0.0
+    centralities = []
+    for number in examples.numbers:
+        rank = (bisect_left(column.numbers, number) + bisect_right(column.numbers, number)) / 2
+        share_below = rank / len(column.numbers)
+        # People pick well-known, and so large, records as examples: the tails count nearly as much as the middle.
+        centralities.append((2 * min(share_below, 1 - share_below)) ** 0.25)
+    return (fmean(centralities) + form_similarity(column, examples)) / 2
+
+
+def distribution_similarity(column: ColumnProfile, reference: ColumnProfile) -> float:
+    """Score whether the values could come from the same population. The reference needs more than a few values."""
+    if reference.is_quantity:
+        return 1 - _kolmogorov_smirnov_distance(column.numbers, reference.numbers)
+    return (value_overlap(column, reference) + _coefficient(column.trigrams, reference.trigrams)) / 2
+
+
+def value_overlap(first: ColumnProfile, second: ColumnProfile) -> float:
+    """Score the values that both have. The root lifts the small overlap of two samples of one large vocabulary."""
+    return math.sqrt(_coefficient(first.common_values, second.common_values))
+
+
+def _kolmogorov_smirnov_distance(first: list[float], second: list[float]) -> float:
+    """Estimate it from every fifth number of two sorted lists."""
+    if not first or not second:
+        return 1.0
+    points = first[::5] + second[::5]
+    return max(
+        abs(bisect_right(first, point) / len(first) - bisect_right(second, point) / len(second)) for point in points
+    )
+
+
+def _coefficient(first: Histogram, second: Histogram) -> float:
+    """Return the Bhattacharyya coefficient."""
+    shared = first.keys() & second.keys()
+    products = map(mul, map(first.__getitem__, shared), map(second.__getitem__, shared))
+    # An exact sum does not depend on the order of the set.
+    return min(1.0, math.fsum(products))

@@ -1,0 +1,107 @@
+"""What the matcher knows about a field and about a column before it pairs them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ratchet.adapters.agreement.columns import ColumnValues
+from ratchet.adapters.agreement.compare import LinkedComparer
+from ratchet.adapters.agreement.expectations import example_values, is_amount
+from ratchet.adapters.agreement.profiles import ColumnProfile, evenly_spaced
+from ratchet.adapters.matcher.gazetteers import Gazetteer, all_gazetteers, gazetteers_for
+from ratchet.adapters.matcher.headers import STOP_WORDS
+from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.kinds import words
+
+LENIENT_KINDS = {"text", "integer", "number", "list"}
+# Text with a space, an email address, a time, a date, a fraction or a word.
+NOT_AN_IDENTIFIER = r"\s|@|\d:\d\d|^\d+[-/.]\d\d?[-/.]\d+$|^-?\d+\.\d+$|^\p{L}\p{Ll}+$"
+
+
+@dataclass(frozen=True)
+class PeerField:
+    """The values with which an approved source fills a field."""
+
+    source: str
+    values: ColumnValues
+    comparer: LinkedComparer
+
+
+@dataclass(frozen=True, eq=False)
+class TargetField:
+    """A field, with all that is known about the values that fill it."""
+
+    spec: FieldSpec
+    peers: list[PeerField]
+    approved_headers: list[str]
+    """The headers that approved adapters map to it."""
+    column_in_old_position: str | None = None
+    """If the field's column is gone, the column that is now in its place."""
+
+    @cached_property
+    def examples(self) -> ColumnValues | None:
+        return example_values(self.spec)
+
+    @cached_property
+    def gazetteers(self) -> list[Gazetteer]:
+        return [] if is_amount(self.spec) else gazetteers_for(self.spec, self.examples)
+
+    @cached_property
+    def example_words(self) -> set[str]:
+        if self.examples is None:
+            return set()
+        all_words = set()
+        for example in self.examples.text.drop_nulls():
+            all_words.update(words(example))
+        return {word for word in all_words if len(word) > 2 and word.isalpha()} - STOP_WORDS
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether few columns hold values that are valid for it."""
+        return self.spec.kind not in LENIENT_KINDS or "pattern" in self.spec.spec
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateColumn:
+    """A column of the source."""
+
+    key: str
+    header: str
+    """It is empty if the file's header is meaningless, like Attribute_3."""
+    cells: ColumnValues
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.cells.text.count()
+
+    @cached_property
+    def gazetteer_scores(self) -> dict[Gazetteer, float]:
+        return {gazetteer: gazetteer.score(self.cells.profile) for gazetteer in all_gazetteers()}
+
+    @cached_property
+    def words(self) -> set[str]:
+        cells = evenly_spaced(self.cells.text.drop_nulls(), 2000).str.head(200).str.to_lowercase()
+        return set(cells.str.extract_all(r"\p{L}+").explode().unique())
+
+    @cached_property
+    def bare_year_share(self) -> float:
+        """The share of the values that are four digits and no more."""
+        return self._share_matching(r"^\d{4}(\.0+)?$")
+
+    @cached_property
+    def identifier_score(self) -> float:
+        """How much the values look like identifiers, from 0 to 1."""
+        score = 1 - self._share_matching(NOT_AN_IDENTIFIER)
+        profile = self.cells.profile
+        # A row number tells records apart too, but only within one delivery.
+        is_row_number = is_serial_number(profile) and profile.numbers[0] <= 1 + profile.count / 100
+        return 0.8 * score if is_row_number else score
+
+    def _share_matching(self, pattern: str) -> float:
+        return int(self.cells.preview.str.contains(pattern).sum()) / len(self.cells.preview)
+
+
+def is_serial_number(profile: ColumnProfile) -> bool:
+    """Return whether the values number the records: they are distinct integers with few gaps."""
+    if profile.integer_share < 1 or profile.distinct_share < 1:
+        return False
+    return profile.numbers[-1] - profile.numbers[0] < 10 * profile.count

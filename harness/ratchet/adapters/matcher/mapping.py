@@ -1,0 +1,98 @@
+"""Maps columns to fields in a draft, fits their rules, and notes the reasons."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import polars as pl
+
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.headers import same_name
+from ratchet.adapters.matcher.pairs import ScoredPair
+from ratchet.adapters.matcher.rescaling import rescale
+from ratchet.adapters.rules.fitting import fit
+from ratchet.workspace.errors import InputError
+
+MIN_CONFIDENT_SCORE = 1.0
+KINDS_WRITTEN_ALIKE = ({"date", "datetime"}, {"integer", "number"})
+"""One file usually writes all its dates in one way, and all its numbers in one way."""
+
+
+def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
+    """Map each of `fields` that an unused column suits, and note why the others stay unmapped."""
+    if not fields:
+        return
+    columns = draft.unused_columns(draft.source)
+    # Fields that are out of scope compete too, so that their columns do not go to fields that suit them less.
+    competing = [field for field in draft.brief.schema.fields if field in fields or field not in draft.rules]
+    pairs = [pair for pair in draft.assigner.assign(competing, columns).values() if pair.field in fields]
+    map_pairs(draft, pairs)
+    fields_by_column = {pair.column: pair.field for pair in pairs}
+    for field in fields:
+        if field not in fields_by_column.values():
+            draft.notes.append(f"{field} is left unmapped: {_why_unmapped(draft, field, columns, fields_by_column)}.")
+
+
+def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
+    if not pairs:
+        return
+    columns_by_field = {pair.field: pair.column for pair in pairs}
+    cells = draft.source.whole(list(columns_by_field.values()))
+    for pair in pairs:
+        fit_rule(draft, pair.field, cells[pair.column], columns_by_field)
+        draft.notes.append(_describe(pair, draft.assigner.runner_up(pair.field, pair.column)))
+        rescale(draft, pair.field)
+
+
+def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field: Mapping[str, str]) -> None:
+    """Fit the field's rule to `cells`. `columns_by_field` has this field and all that are being mapped with it."""
+    key = columns_by_field[field]
+    fit_cells = partial(
+        fit,
+        draft.column_name(draft.source, key),
+        cells,
+        draft.brief.schema.fields[field],
+        draft.brief.files,
+        draft.settings(field),
+        typed=draft.source.typed,
+    )
+    fitted = fit_cells()
+    if fitted and fitted.problem and (similar := _columns_written_alike(draft, field, columns_by_field)):
+        similar_cells = pl.concat(draft.source.sample.select(similar)).drop_nulls().unique().sort()
+        fitted = fit_cells(beside=similar_cells.to_list())
+        draft.notes.append(f"{field}: {key} can be read in two ways, and is read like {', '.join(similar)}.")
+    if fitted is None:
+        raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")
+    draft.use_fit(field, fitted)
+
+
+def _columns_written_alike(draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str]) -> list[str]:
+    """Return the columns of the other date fields, or of the other number fields, in the file's order."""
+    source = draft.source
+    specs = source.schema.fields
+    mapped = {name: keys[0] for name in source.adapter.fields if (keys := source.keys(name))}
+    mapped.update(columns_by_field)
+    kinds = next((kinds for kinds in KINDS_WRITTEN_ALIKE if specs[field].kind in kinds), set())
+    similar = {key for name, key in mapped.items() if name != field and specs[name].kind in kinds}
+    return [key for key in source.sample.columns if key in similar]
+
+
+def _describe(pair: ScoredPair, runner_up: ScoredPair | None) -> str:
+    reasons = pair.reasons if pair.score >= MIN_CONFIDENT_SCORE else f"a guess; {pair.reasons}"
+    second = f"runner-up {runner_up.column} scores {runner_up.score:.1f}" if runner_up else "no runner-up"
+    return f"{pair.field} <- {pair.column}: {reasons} (score {pair.score:.1f}; {second})."
+
+
+def _why_unmapped(draft: AdapterDraft, field: str, columns: Sequence[str], fields_by_column: Mapping[str, str]) -> str:
+    if key := next((key for key in columns if same_name(key, field) and key not in fields_by_column), None):
+        if draft.assigner.scorer.columns[key].is_blank:
+            return f"column {key} is blank throughout, and will not be read even if a later delivery fills it"
+        pin = shlex.quote(f"{key}={field}")
+        return f"column {key} has the field's name, but none of its values is valid. To see why, use --map {pin}"
+    closest = draft.assigner.runner_up(field, None)
+    if closest is None:
+        return "no column suits it"
+    reason = f"the closest column, {closest.column}, scores {closest.score:.1f}"
+    if closest.column in fields_by_column:
+        reason += f" and is mapped to {fields_by_column[closest.column]}"
+    return reason

@@ -1,0 +1,216 @@
+"""Scores one pair of a column and a field: first by a cheap estimate, then by running the field's normalizer."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from ratchet.adapters.agreement.columns import ColumnValues
+from ratchet.adapters.agreement.compare import LinkedComparer
+from ratchet.adapters.agreement.expectations import is_amount
+from ratchet.adapters.agreement.profiles import evenly_spaced
+from ratchet.adapters.agreement.samples import SampledSource
+from ratchet.adapters.agreement.similarity import form_similarity
+from ratchet.adapters.matcher.candidates import CandidateColumn, PeerField, TargetField
+from ratchet.adapters.matcher.headers import SchemaWords, meaningful_headers, same_name
+from ratchet.adapters.matcher.signals import header_signals, value_signals
+from ratchet.adapters.matcher.weights import Signal
+from ratchet.adapters.rules.converter import Converter
+from ratchet.adapters.rules.fitting import Fit, fit
+
+MAX_PEERS = 6
+MAX_TRIAL_CELLS = 200
+MAX_CONVERTED_CELLS = 1000
+MIN_VALID_SHARE = 0.1
+FIXED_SIGNALS = {
+    "prior",
+    "spare_columns",
+    "has_header",
+    "gazetteer",
+    "other_gazetteer",
+    "identifier",
+    "few_values",
+    "serial_number",
+}
+"""No normalizer can change these, so an estimate keeps them even where they count against the pair."""
+LENIENT_ALLOWANCE = 0.5
+STRICT_ALLOWANCE = 2.0
+DATE_ALLOWANCE = 3.0
+"""Dates have no size until they are read. With less, a column of bare years would win before they were tried."""
+
+
+@dataclass(frozen=True)
+class ScoredPair:
+    field: str
+    column: str
+    signals: list[Signal]
+    is_estimate: bool = False
+    """Whether the field's normalizer has yet to run on the column."""
+    allowance: float = 0.0
+    """What an estimate adds for the signals that the normalizer may improve."""
+
+    @cached_property
+    def score(self) -> float:
+        total = self.allowance + sum(signal.score for signal in self.signals)
+        # A column with the field's own name can lose to a better one, but is otherwise mapped, so its failures show.
+        has_field_name = any(signal.kind == "field_name" and signal.strength == 1 for signal in self.signals)
+        return max(total, 0.1) if has_field_name else total
+
+    @property
+    def reasons(self) -> str:
+        """The three strongest reasons for the pair."""
+        in_favour = [signal for signal in self.signals if signal.reason and signal.score > 0.3]
+        in_favour.sort(key=lambda signal: -signal.score)
+        return "; ".join(signal.reason for signal in in_favour[:3]) or "there is no evidence against it"
+
+
+class PairScorer:
+    """Scores the columns of one source for the fields of its schema.
+
+    `settings` has the `--set` options by field. `replacements` has, for each field whose column is gone, the column
+    that is now in its position.
+    """
+
+    def __init__(
+        self,
+        sampled: SampledSource,
+        peers: Sequence[SampledSource],
+        settings: Mapping[str, Mapping[str, str]] = {},
+        replacements: Mapping[str, str] = {},
+    ) -> None:
+        self._sampled = sampled
+        self._source = sampled.source
+        self._all_peers = peers
+        self._settings = settings
+        self._replacements = replacements
+        self._targets: dict[str, TargetField] = {}
+
+    @cached_property
+    def peers(self) -> list[SampledSource]:
+        """The peers whose values are compared. Approved headers come from all peers."""
+        return self._sampled.closest_peers(self._all_peers, MAX_PEERS)
+
+    @cached_property
+    def columns(self) -> dict[str, CandidateColumn]:
+        meaningful = meaningful_headers([column.header for column in self._source.columns])
+        columns = {}
+        for column in self._source.columns:
+            header = column.header
+            if header not in meaningful and not any(same_name(header, name) for name in self._source.schema.fields):
+                header = ""
+            columns[column.key] = CandidateColumn(column.key, header, self._sampled.columns[column.key])
+        return columns
+
+    @cached_property
+    def _schema_words(self) -> SchemaWords:
+        return SchemaWords(self._source.schema)
+
+    @cached_property
+    def _comparers(self) -> dict[SampledSource, LinkedComparer]:
+        return {peer: self._sampled.link_with(peer) for peer in self.peers}
+
+    def target(self, field: str) -> TargetField:
+        if field not in self._targets:
+            peer_fields = [
+                PeerField(peer.name, peer.fields[field], self._comparers[peer])
+                for peer in self.peers
+                if self._sampled.shares_field(peer, field) and field in peer.fields
+            ]
+            self._targets[field] = TargetField(
+                self._source.schema.fields[field],
+                peer_fields,
+                self._approved_headers(field),
+                self._replacements.get(field),
+            )
+        return self._targets[field]
+
+    def rough_score(self, field: str, key: str) -> float:
+        """Score a pair by its name and form alone, to shortlist the columns of a very wide file."""
+        column = self.columns[key]
+        target = self.target(field)
+        reference = target.peers[0].values if target.peers else target.examples
+        form = form_similarity(column.cells.profile, reference.profile) if reference else 0.0
+        return form + 2 * self._schema_words.name_similarity(column.header, target.spec)
+
+    def estimate(self, field: str, key: str) -> ScoredPair:
+        """Score a pair from its raw cells, optimistically, so that a pair that could win is not passed over."""
+        target = self.target(field)
+        cells = self.columns[key].cells
+        signals = self._signals(field, key, cells, valid_share=1.0)
+        needs_normalizing = target.is_strict or (is_amount(target.spec) and cells.numbers is None)
+        if needs_normalizing:
+            signals = [signal for signal in signals if signal.score > 0 or signal.kind in FIXED_SIGNALS]
+        if target.spec.kind == "date" and cells.numbers is None:
+            allowance = DATE_ALLOWANCE
+        else:
+            allowance = STRICT_ALLOWANCE if target.is_strict else LENIENT_ALLOWANCE
+        return ScoredPair(field, key, signals, is_estimate=True, allowance=allowance)
+
+    def measure(self, field: str, key: str) -> ScoredPair | None:
+        """Score a pair by running the field's normalizer on the column. Return None if it reads next to nothing."""
+        column = self.columns[key]
+        cells = self._trial_cells(key)
+        fitted = self._fit(field, key, cells)
+        if fitted is None:
+            return None
+        if not fitted.produced:
+            # Only the user can say how to read it. If the column wins all the same, they will be asked.
+            return ScoredPair(field, key, self._signals(field, key, column.cells, valid_share=0.5))
+        valid_share = fitted.produced / (fitted.produced + fitted.failed)
+        if valid_share < MIN_VALID_SHARE and not same_name(column.header, field):
+            return None
+        spec = self._source.schema.fields[field]
+        converter = Converter(fitted.rule, spec, self._source.files)
+        values = column.cells
+        if not converter.convert(cells)["value"].equals(cells, check_dtypes=True):
+            # Text is compared by overlap, which takes every value. The other normalizers are slower, and some will do.
+            needed = column.cells.series if spec.kind == "text" else self._thinned(column.cells)
+            values = ColumnValues(converter.convert(needed)["value"])
+        return ScoredPair(field, key, self._signals(field, key, values, valid_share))
+
+    def measure_header(self, field: str, key: str) -> ScoredPair | None:
+        """Score a pair by its header alone. Return None if the field's normalizer reads nothing in the column."""
+        if self._fit(field, key, self._trial_cells(key)) is None:
+            return None
+        return ScoredPair(field, key, header_signals(self.columns[key], self.target(field), self._schema_words))
+
+    def _approved_headers(self, field: str) -> list[str]:
+        adapters = [peer.source.adapter for peer in self._all_peers if self._sampled.shares_field(peer, field)]
+        if field in self._source.missing:
+            adapters.append(self._source.adapter)
+        headers = set()
+        for adapter in adapters:
+            for names in adapter.fields[field].inputs:
+                headers.update(names)
+        return sorted(headers)
+
+    def _signals(self, field: str, key: str, values: ColumnValues, valid_share: float) -> list[Signal]:
+        column = self.columns[key]
+        target = self.target(field)
+        columns_per_field = len(self.columns) / len(self._source.schema.fields)
+        return [
+            Signal("prior", 1),
+            Signal("spare_columns", math.log(max(1, columns_per_field))),
+            *header_signals(column, target, self._schema_words),
+            *value_signals(column, values, valid_share, target),
+        ]
+
+    def _trial_cells(self, key: str) -> pl.Series:
+        return evenly_spaced(self.columns[key].cells.text.drop_nulls(), MAX_TRIAL_CELLS)
+
+    def _fit(self, field: str, key: str, cells: pl.Series) -> Fit | None:
+        """Fit a rule to the cells. Return None unless it produces a value or has a question for the user."""
+        source = self._source
+        header = self.columns[key].header or key
+        settings = self._settings.get(field, {})
+        fitted = fit(header, cells, source.schema.fields[field], source.files, settings, typed=source.typed)
+        return fitted if fitted and (fitted.produced or fitted.problem) else None
+
+    def _thinned(self, cells: ColumnValues) -> pl.Series:
+        """Blank all cells but those of the linked records and an even spread of the others."""
+        kept_rows = evenly_spaced(cells.text.is_not_null().arg_true(), MAX_CONVERTED_CELLS).to_list()
+        for comparer in self._comparers.values():
+            kept_rows += comparer.links.ours
+        return cells.series.set(~pl.int_range(len(cells.series), eager=True).is_in(kept_rows), None)

@@ -1,0 +1,103 @@
+"""Where a field states a unit, a currency or a code system, checks that something shows its column to use it."""
+
+import re
+
+from ratchet.adapters.agreement.expectations import is_amount
+from ratchet.adapters.agreement.samples import SampledSource
+from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.measures import stated_unit, unit_in
+from ratchet.adapters.values.units import common_unit
+
+MIN_DISTINCT_CODES = 40
+CURRENCY_PATTERNS = {
+    "dollars": r"USD|(US ?)?\$|(US )?dollars?",
+    "euros": r"EUR|€|euros?",
+    "pounds": r"GBP|£|pounds sterling",
+}
+
+
+def why_unconfirmed(sampled: SampledSource, field: str) -> str | None:
+    """Return what the source alone leaves unconfirmed and how to confirm it, or None if nothing is in doubt."""
+    spec = sampled.source.schema.fields[field]
+    if is_amount(spec):
+        return _why_amounts_unconfirmed(sampled, spec)
+    system = code_system(spec)
+    if not system or _codes_are_confirmed(sampled, spec, system):
+        return None
+    return (
+        f"{field} asks for {system} codes, and nothing confirms that column {sampled.header(field)} uses that system. "
+        f"{code_advice(field)}"
+    )
+
+
+def states_unit(sampled: SampledSource, field: str) -> bool:
+    """Return whether the field's rule or the header of its column gives a unit or a scale."""
+    rule = sampled.source.adapter.fields[field]
+    return bool(rule.unit or rule.scale or unit_in(sampled.header(field)))
+
+
+def code_system(field: FieldSpec) -> str | None:
+    """Return the name of the system of codes that the field asks for, such as ISO or IATA, or None."""
+    if field.kind in {"country", "language"}:
+        return "ISO"
+    match = re.search(r"\b([A-Z]{3,})\b(?: [\w-]+){0,3} (?:code|indicator)\b", field.description)
+    return match[1] if match and field.kind == "text" else None
+
+
+def code_advice(field: str) -> str:
+    return (
+        f"If its codes are from another system, translate each with --set {field}.lookup.CODE=MEANING, or leave the "
+        "column out. If they are right, you can ignore this warning."
+    )
+
+
+def _why_amounts_unconfirmed(sampled: SampledSource, field: FieldSpec) -> str | None:
+    rule = sampled.source.adapter.fields[field.name]
+    header = sampled.header(field.name)
+    if rule.unit or rule.scale or rule.currency:
+        return None
+    if unit := stated_unit(field):
+        cells_have_units = rule.to_unit and sampled.source.cells(field.name).str.contains(r"\d\s*[^\d\s.,)]").any()
+        if cells_have_units or unit_in(header) == unit or unit in map(common_unit, words(header)):
+            return None
+        return (
+            f"{field.name} is in {unit}, and nothing confirms that column {header} is too. "
+            f"State the column's unit with --set {field.name}.unit=UNIT."
+        )
+    currency = _stated_currency(field)
+    if not currency or re.search(CURRENCY_PATTERNS[currency], header, re.IGNORECASE):
+        return None
+    return (
+        f"{field.name} is in {currency}, and nothing confirms the currency or the scale of column {header}. "
+        f"If both are right, confirm them with --set {field.name}.scale=1."
+    )
+
+
+def _stated_currency(field: FieldSpec) -> str | None:
+    for currency, pattern in CURRENCY_PATTERNS.items():
+        if re.search(rf"\bin ({pattern})", field.description):
+            return currency
+    return None
+
+
+def _codes_are_confirmed(sampled: SampledSource, field: FieldSpec, system: str) -> bool:
+    header_words = words(sampled.header(field.name))
+    if system.lower() in "".join(header_words):
+        return True
+    rule = sampled.source.adapter.fields[field.name]
+    cells = sampled.source.cells(field.name).str.strip_chars()
+    examples = [str(example) for example in field.examples]
+    if field.kind == "text":
+        shared_words = set(header_words) & (set(words(field.name)) - {"code"})
+        return bool(shared_words or rule.lookup or cells.is_in(examples).any())
+    values = sampled.fields[field.name].series
+    is_code = cells.str.contains(r"^[A-Za-z]{2,3}$").fill_null(False) & ~cells.is_in(rule.nulls)
+    valid_codes = cells.filter(is_code & values.is_not_null())
+    is_mostly_names = 2 * len(valid_codes) < values.count()  # Unlike a code, a name has only one meaning.
+    if is_mostly_names or valid_codes.is_in(examples).all():
+        return True
+    # Other systems share many codes with ISO's but far from all, so many codes with hardly a failure must be ISO's.
+    distinct_codes = cells.filter(is_code).n_unique()
+    nearly_all_valid = valid_codes.n_unique() >= 0.95 * distinct_codes
+    return nearly_all_valid and (distinct_codes >= MIN_DISTINCT_CODES or bool(rule.lookup))

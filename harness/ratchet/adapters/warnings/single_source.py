@@ -1,0 +1,100 @@
+"""Checks a source by itself and against its schema."""
+
+from ratchet.adapters.agreement.columns import ColumnValues
+from ratchet.adapters.agreement.expectations import example_values, is_identifier
+from ratchet.adapters.agreement.samples import SampledSource
+from ratchet.adapters.agreement.similarity import form_similarity, typicality
+from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.warnings.bad_values import (
+    MIN_VALUES,
+    Symptom,
+    find_duplicate_keys,
+    find_garbled_text,
+    find_mixed_scales,
+    find_placeholders,
+    find_wrong_scale,
+)
+from ratchet.adapters.warnings.better_columns import find_better_column, remap_advice
+from ratchet.adapters.warnings.confirmation import why_unconfirmed
+from ratchet.adapters.warnings.votes import EvidenceLevel, Vote
+
+MIN_LEAD = 0.25
+"""How much more like the examples another column must be."""
+
+
+def check_alone(sampled: SampledSource) -> list[Vote]:
+    examples = {}
+    for field in sampled.fields:
+        if values := example_values(sampled.source.schema.fields[field]):
+            examples[field] = values
+    votes = []
+    for field in sampled.fields:
+        for kind, symptom in _symptoms(sampled, field, examples).items():
+            if symptom:
+                votes.append(_vote(sampled, field, kind, symptom))
+    return votes
+
+
+def _symptoms(sampled: SampledSource, field: str, examples: dict[str, ColumnValues]) -> dict[str, Symptom | None]:
+    """Run every check on a field, and return the results by kind of warning."""
+    source = sampled.source
+    spec = source.schema.fields[field]
+    rule = source.adapter.fields[field]
+    values = sampled.fields[field]
+    scale_is_open = field in examples and not (rule.unit or rule.scale)
+    unconfirmed = why_unconfirmed(sampled, field)
+    return {
+        "wrong-column": _find_wrong_column(sampled, field, examples),
+        "wrong-unit": find_wrong_scale(spec, values, examples[field]) if scale_is_open else None,
+        "mixed-scale": find_mixed_scales(spec, values),
+        "placeholder": find_placeholders(spec, values),
+        "duplicate-key": find_duplicate_keys(spec, values, is_whole_source=source.records == len(values.series)),
+        "garbled-text": find_garbled_text(spec, values),
+        "unconfirmed": Symptom(unconfirmed) if unconfirmed else None,
+    }
+
+
+def _vote(sampled: SampledSource, field: str, kind: str, symptom: Symptom) -> Vote:
+    # The schema's examples state the scale, so peers that share the mistake cannot outvote them.
+    level = EvidenceLevel.STATED_UNIT if kind == "wrong-unit" else EvidenceLevel.SOURCE_ALONE
+    records = None
+    if symptom.sampled_records is not None:
+        records = symptom.sampled_records * sampled.source.records // len(sampled.fields[field].series)
+    return Vote(field=field, kind=kind, level=level, message=symptom.message, values=[*symptom.values], records=records)
+
+
+def _find_wrong_column(sampled: SampledSource, field: str, examples: dict[str, ColumnValues]) -> Symptom | None:
+    header = sampled.header(field)
+    if words(header) == words(field):
+        return None
+    if other_field := _field_named_like_column(sampled, field):
+        return Symptom(
+            f"{field} reads column {header}, which is named like the field {other_field}. {remap_advice(field)}"
+        )
+    values = sampled.fields[field]
+    header_suggests_field = not set(words(header)).isdisjoint(words(field))
+    if header_suggests_field or field not in examples or values.profile.count < MIN_VALUES:
+        return None
+    better = find_better_column(sampled, field, examples, _similarity_to_examples, MIN_LEAD)
+    if better is None:
+        return None
+    return Symptom(
+        f"Column {header} is {_similarity_to_examples(values, examples[field]):.0%} similar to the schema's examples "
+        f"of {field}, but column {better.key} is {better.score:.0%} similar. {remap_advice(field)}"
+    )
+
+
+def _field_named_like_column(sampled: SampledSource, field: str) -> str | None:
+    """Return the field that has the name of this field's column, unless it reads that column too."""
+    specs = sampled.source.schema.fields
+    if is_identifier(specs[field]):
+        return None  # Any unique column, such as a name or a code, may serve as an identifier.
+    header = sampled.header(field)
+    other_field = next((name for name in specs if words(name) == words(header)), None)
+    return other_field if other_field and sampled.source.mapping.get(other_field) != header else None
+
+
+def _similarity_to_examples(values: ColumnValues, examples: ColumnValues) -> float:
+    if examples.is_quantity:
+        return typicality(examples.profile, values.profile)
+    return form_similarity(values.profile, examples.profile)
