@@ -18,7 +18,7 @@ import orders
 import polars as pl
 from stage import Stage
 
-from ratchet.cli import app
+from ratchet.cli.app import app
 
 Rows = Iterator[list[object]]
 PEERS = Path(__file__).with_name("peers.py")

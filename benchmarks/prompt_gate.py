@@ -12,10 +12,10 @@ from contextlib import nullcontext
 from itertools import count
 from random import Random
 
-from ratchet.models.prompt import Columns, Limits, ModelConfig, PromptConfig
 from ratchet.prompts import scoring
 from ratchet.prompts.budget import Budget, Cost
 from ratchet.prompts.calls import Caller
+from ratchet.prompts.config import Columns, Limits, ModelConfig, PromptConfig
 from ratchet.prompts.contest import Contest
 from ratchet.prompts.data import rows_of
 from ratchet.prompts.ledger import Ledger
@@ -79,7 +79,9 @@ def campaign(task, seed, gain=0.0, looks=1):
         texts = [f"useless{next(serial)} 0 {{input}}" for _ in range(CANDIDATES - bool(gain))]
         texts += [f"real {gain} {{input}}"] * bool(gain)
         offered = [Candidate(text.split()[0], text) for text in texts]
-        decided = Contest(task, caller, ledger).run(lambda standing, offered=offered: offered, rounds=1)
+        contest = Contest(task, caller, ledger)
+        contest.search(lambda standing, offered=offered: offered, rounds=1)
+        decided = contest.decide()
         if not decided.reasons:
             return decided.evidence.finalist.name, caller.spend.calls
         if looks == 1:

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 import typer.main
 
-from ratchet.cli import app
-from ratchet.receipts.statement import Statement
+from ratchet.cli.app import app
+from ratchet.core.receipts.receipt import Statement
+from ratchet.core.track import all_tracks
 
 INTRODUCTION = """\
 # Commands
@@ -27,14 +30,19 @@ def helps(command=None, parent=None, name="ratchet") -> Iterator[tuple[str, str]
     context = command.context_class(command, parent, name, terminal_width=110, max_content_width=110)
     if not hasattr(command, "commands"):
         yield context.command_path, command.get_help(context)
-    for word, below in getattr(command, "commands", {}).items():
-        yield from helps(below, context, word)
+    for word in getattr(command, "commands", {}):
+        yield from helps(command.get_command(context, word), context, word)
+
+
+def receipt_schema() -> str:
+    any_receipt = reduce(or_, (track.receipt_model for track in all_tracks().values()))
+    schema = {**Statement[any_receipt].model_json_schema(), "title": "Statement"}
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"
 
 
 def pages() -> dict[str, str]:
     sections = (f"\n## {command}\n\n```text\n{text}\n```\n" for command, text in helps())
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Statement.model_json_schema()}
-    return {"commands.md": INTRODUCTION + "".join(sections), "receipt.schema.json": json.dumps(schema, indent=2) + "\n"}
+    return {"commands.md": INTRODUCTION + "".join(sections), "receipt.schema.json": receipt_schema()}
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
-from ratchet import cli
-from ratchet.demo import companies
+from ratchet.cli import app
+from ratchet.cli.demo import companies
 
 PROJECT = Path(__file__).parent.parent
 RATCHET = Path(sys.executable).with_name("ratchet")
@@ -77,7 +77,7 @@ class Space:
         argv = ["ratchet", *map(str, args)]
         with chdir(self.root), patch.multiple(sys, argv=argv, stdin=given), redirect_stdout(out), redirect_stderr(err):
             try:
-                cli.start()
+                app.start()
             except SystemExit as end:
                 code = end.code or 0
         out.seek(0)

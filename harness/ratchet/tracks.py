@@ -1,15 +1,22 @@
-"""Sends a pending change to the track that can examine it."""
+"""The one table of tracks.
 
-from ratchet.models.change import Change, Findings
-from ratchet.workspace.git import Tree
-from ratchet.workspace.workspace import Workspace
+A track is a package with three modules, which are imported only when a command needs them:
+
+- `policy` has `POLICY`, a `workspace.protection.TrackPolicy`. The guard imports it, so it must load quickly.
+- `config` has `CONFIG_MODEL`, the model of the track's keys in `ratchet.toml`.
+- `track` has `TRACK`, a `core.track.Track`.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import Literal
+
+TRACKS = {
+    "adapter": "ratchet.adapters",
+    "prompt": "ratchet.prompts",
+}
+"""From the name that receipts give a track to its package."""
 
 
-def examine(workspace: Workspace, head: Tree, change: Change) -> Findings:
-    if change.attempt.track == "prompt":
-        from ratchet.climbing import examining
-
-        return examining.examine(workspace, head, change)
-    from ratchet.adapting import bench
-
-    return bench.examine(workspace, head, change)
+def import_part(track: str, part: Literal["policy", "config", "track"]) -> ModuleType:
+    return import_module(f"{TRACKS[track]}.{part}")

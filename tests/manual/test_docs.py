@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
-from ratchet.workspace.config import Config
+from ratchet.workspace.config import parse_config
 
 GENERATOR = runpy.run_path(str(PROJECT / "docs/generate.py"))
 HELPS = dict(GENERATOR["helps"]())
@@ -75,9 +75,10 @@ def test_a_page_names_only_commands_options_and_files_that_exist(page):
 
 
 def test_the_config_reference_is_valid_and_names_every_key():
-    Config.model_validate(tomllib.loads(blocks("docs/config.md", "toml")[0]))
-    for name, field in Config.model_fields.items():
-        assert f"| `{field.alias or name}" in (PROJECT / "docs/config.md").read_text()
+    config = parse_config(tomllib.loads(blocks("docs/config.md", "toml")[0]))
+    for model in config.sections:
+        for name, field in model.model_fields.items():
+            assert f"| `{field.alias or name}" in (PROJECT / "docs/config.md").read_text()
 
 
 def test_receipts_meet_the_published_schema(onboarded):

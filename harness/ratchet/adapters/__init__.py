@@ -1,1 +1,1 @@
-"""The adapter track: reading a partner's file, filling the schema's fields, and scoring the result."""
+"""The adapter track: reads a partner's file, fills the schema's fields, and scores the result."""

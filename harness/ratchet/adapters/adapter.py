@@ -1,5 +1,6 @@
 """The adapter file: how to read a source, and a rule for each field."""
 
+from ratchet.adapters.config import adapter_path as adapter_path
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
 from ratchet.readers import ReadOptions
@@ -13,12 +14,13 @@ class Adapter(Frozen):
 
     @property
     def inputs(self) -> list[list[str]]:
-        """Each column that a field reads, as the headers that it has gone by."""
+        """Each column that a field reads, as the list of the headers that it has had."""
         return [names for rule in self.fields.values() for names in rule.inputs]
 
-
-def adapter_path(source: str) -> str:
-    return f"adapters/{source}.toml"
+    @property
+    def quoted_values(self) -> set[str]:
+        """The partner's values that its rules hold."""
+        return {value for rule in self.fields.values() for value in rule.quoted}
 
 
 def parse_adapter(text: str, path: str, schema: Schema) -> Adapter:

@@ -12,17 +12,23 @@ from ratchet.workspace.files import Files
 
 @dataclass(frozen=True)
 class Overrides:
-    """What the person has settled on the command line."""
+    """What the person has decided on the command line."""
 
     pins: dict[str, list[str]] = field(default_factory=dict)
-    """`--map`: from a column to the fields that it fills. No fields leaves the column out."""
+    """`--map`: the fields that each column fills. A column with no fields is left out."""
     settings: dict[str, dict[str, str]] = field(default_factory=dict)
-    """`--set`: by field, options of its rule, as typed."""
+    """`--set`: the options of each field's rule, as they were typed."""
     read: dict[str, str] = field(default_factory=dict)
-    """`--read`: options of the adapter's `[read]`, as typed."""
+    """`--read`: the options of the adapter's `[read]`, as they were typed."""
     only: str | None = None
     """`--field`: the one field to work on."""
     goal: str = ""
+
+    @property
+    def fields(self) -> set[str]:
+        """The fields that the person has named in any of these options."""
+        named = {*self.settings, *(name for names in self.pins.values() for name in names)}
+        return named if self.only is None else {*named, self.only}
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ratchet.adapters.adapter import Adapter, adapter_path, parse_adapter
+from ratchet.adapters.adapter import Adapter, parse_adapter
+from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.adapters.schema import Schema, load_schema
 from ratchet.adapters.sources.data import Data
 from ratchet.adapters.sources.source import Source
@@ -13,16 +14,22 @@ from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import Files, read_text
 from ratchet.workspace.protection import VisibleFiles
 
+Precount = Callable[[list[Source]], None]
+"""Counts sources ahead of the evaluator, such as on a cluster."""
+
 
 class Catalog:
-    """Policy (the config and the schemas) is fixed; adapters come from whichever files are asked about.
+    """The config and the schemas are fixed, and adapters come from whichever files are asked about.
 
     A source whose adapter is the same in two versions is the same object, so it is scored once.
     """
 
     def __init__(self, root: Path, policy: Files, config: Config, cache: Cache) -> None:
-        self.root, self.policy, self.config, self.cache = root, policy, config, cache
+        self.root = root
+        self.policy = policy
+        self.config = config.section(AdapterConfig)
         self.protection = config.protection
+        self.cache = cache
         self._schemas: dict[str, Schema] = {}
         self._data: dict[str, Data] = {}
         self._sources: dict[str, Source] = {}
@@ -53,25 +60,28 @@ class Catalog:
         return parse_adapter(text, path, self.schema(name))
 
     def source(self, name: str, files: Files, data: Data | None = None) -> Source:
+        """Return the source under its adapter in `files`, on `data` or else on its configured files."""
         data = data or self.data_of(name)
-        visible = VisibleFiles(files, self.protection.read)
-        source = Source(name, data, self.adapter(name, files), self.schema(name), visible, self.cache)
+        source = self.build(name, self.adapter(name, files), files, data)
         reading = source.adapter.read.model_dump(mode="json")
-        return self._sources.setdefault(
-            fingerprint(name, [id(file) for file in data.files], reading, source.rule_keys), source
-        )
+        key = fingerprint(name, [id(file) for file in data.files], reading, source.rule_keys)
+        return self._sources.setdefault(key, source)
+
+    def build(self, name: str, adapter: Adapter, files: Files, data: Data) -> Source:
+        """Return a new source under any adapter. It can load none of the protected files."""
+        return Source(name, data, adapter, self.schema(name), VisibleFiles(files, self.protection.read), self.cache)
 
     def names(self, files: Files) -> list[str]:
-        """The sources that have an adapter."""
+        """Return the sources that have an adapter in `files`."""
         return [name for name in self.config.sources if files.read(adapter_path(name)) is not None]
 
 
-def if_readable(load: Callable[[], Source], score: Callable[[list[Source]], None] | None = None) -> Source | None:
-    """A base may have no adapter yet, or one that cannot read today's file. That is what a change is for."""
+def load_if_readable(build: Callable[[], Source], precount: Precount | None = None) -> Source | None:
+    """Build a source and read it. Return None if it has no adapter, or one that cannot read its files."""
     try:
-        source = load()
-        if score:
-            score([source])
+        source = build()
+        if precount:
+            precount([source])
         source.load()
     except (InputError, DriftError):
         return None

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ratchet.adapters.adapter import Adapter
-from ratchet.adapters.canonical import Conversion, Counts, Piece
+from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, OutputBatch
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.data import Data, File
 from ratchet.adapters.sources.source import Source
@@ -23,8 +23,8 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Task:
-    """One file, with all that a worker needs: it has no workspace."""
+class FileTask:
+    """One file, with all that a worker needs for it. A worker has no workspace."""
 
     evaluator: str
     name: str
@@ -35,7 +35,7 @@ class Task:
     loaded: InMemory
 
     @classmethod
-    def of(cls, source: Source, file: File) -> "Task":
+    def of(cls, source: Source, file: File) -> "FileTask":
         loaded = InMemory({path: data for path in source.governed if (data := source.files.read(path)) is not None})
         return cls(evaluator_version(), source.name, file.location, file.size, source.adapter, source.schema, loaded)
 
@@ -55,7 +55,7 @@ class Cluster:
 
     @classmethod
     @contextmanager
-    def at(cls, address: str | None) -> Iterator["Cluster | None"]:
+    def connect(cls, address: str | None) -> Iterator["Cluster | None"]:
         if address is None:
             yield None
             return
@@ -74,25 +74,26 @@ class Cluster:
                 raise SetupError(f"The scheduler at {address} has no workers.", f"dask worker {address}") from None
             yield cls(client)
 
-    def score(self, sources: Iterable[Source]) -> None:
-        """Fills the cache with each file's counts and sample, so that the evaluator reads nothing here."""
+    def count(self, sources: Iterable[Source]) -> None:
+        """Fill the cache with each file's counts and sample, so that the evaluator reads nothing here."""
         work = [(source, part.file) for source in sources for part in source.parts if not source.is_scored(part)]
-        results = self._map(_score, [Task.of(source, file) for source, file in work])
+        results = self._map(_count, [FileTask.of(source, file) for source, file in work])
         for (source, file), (digest, entries) in zip(work, results, strict=True):
             file.take_digest(digest)
             source.cache.absorb(entries)
 
-    def convert(self, source: Source, conversion: Conversion, *, rejects: bool) -> Iterator[Piece]:
-        tasks = [Task.of(source, file) for file in source.data.files]
-        for pieces, counts in self._map(_convert, tasks, rejects):
-            yield from (piece.after(conversion.counts.records) for piece in pieces)
+    def convert(self, source: Source, conversion: Conversion, *, with_rejects: bool) -> Iterator[OutputBatch]:
+        tasks = [FileTask.of(source, file) for file in source.data.files]
+        for batches, counts in self._map(_convert, tasks, with_rejects):
+            yield from (batch.shifted(conversion.counts.records) for batch in batches)
             conversion.counts.add(counts)
 
-    def _map(self, work: Callable[..., Result], tasks: list[Task], *args: object) -> Iterator[Result]:
-        """In order, and only a little ahead, so that results do not pile up. Dask repeats what a lost worker held."""
+    def _map(self, work: Callable[..., Result], tasks: list[FileTask], *args: object) -> Iterator[Result]:
+        """Yield results in order, running only a little ahead so that they do not pile up. Dask redoes lost work."""
         from distributed import KilledWorker
 
-        waiting, ahead = deque(tasks), 2 * max(sum(self._client.nthreads().values()), 1)
+        waiting = deque(tasks)
+        ahead = 2 * max(sum(self._client.nthreads().values()), 1)
         running: deque[Any] = deque()
         for done, task in enumerate(tasks, 1):
             while waiting and len(running) < ahead:
@@ -105,14 +106,14 @@ class Cluster:
             progress.report("files", done / len(tasks))
 
 
-def _score(task: Task) -> tuple[str, dict[str, bytes]]:
+def _count(task: FileTask) -> tuple[str, dict[str, bytes]]:
     with Cache.fresh() as cache:
         source = task.source(cache)
         source.load()
         return source.data.files[0].digest, cache.entries()
 
 
-def _convert(task: Task, rejects: bool) -> tuple[list[Piece], Counts]:
+def _convert(task: FileTask, with_rejects: bool) -> tuple[list[OutputBatch], ConversionCounts]:
     source = task.source(Cache())
     conversion = Conversion(source.adapter, source.schema, source.converters)
-    return list(conversion.of_source(source, rejects=rejects)), conversion.counts
+    return list(conversion.convert_source(source, with_rejects=with_rejects)), conversion.counts

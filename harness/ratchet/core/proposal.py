@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from typing import Literal
 
 from pydantic import Field, JsonValue
 
@@ -11,9 +10,9 @@ from ratchet.workspace.models import Frozen
 
 class Edit(Frozen):
     file: str
-    """Relative to the workspace."""
+    """The path is relative to the workspace."""
     old_string: str
-    """Occurs exactly once in the file. Empty, it creates a file that does not exist yet."""
+    """This occurs exactly once in the file. If it is empty, the edit creates a file that does not exist yet."""
     new_string: str
 
 
@@ -24,7 +23,7 @@ class TraceRow(Frozen):
     input: str = Field(coerce_numbers_to_str=True)
     output: JsonValue = None
     error: str | None = None
-    """Set where the proposer could not get a value out. Such a row refuses the change."""
+    """This is set if the proposer could not get a value. Such a row refuses the change."""
 
 
 class Proposal(Frozen):
@@ -34,30 +33,16 @@ class Proposal(Frozen):
 
     @property
     def digest(self) -> str:
-        """Of the edits."""
+        """The SHA-256 of the edits."""
         edits = [edit.model_dump() for edit in self.edits]
         return hashlib.sha256(json.dumps(edits, sort_keys=True).encode()).hexdigest()
-
-
-ReasonCode = Literal[
-    "bad-edit",
-    "out-of-scope",
-    "bad-trace",
-    "dead-mapping",
-    "tests-failed",
-    "regression",
-    "no-progress",
-    "no-answer",
-    "not-proven",
-    "overfit",
-    "anomaly",
-]
 
 
 class Reason(Frozen):
     """Why a change is refused."""
 
-    code: ReasonCode
+    code: str
+    """The applier gives `bad-edit` and `out-of-scope`, and the cycle `no-answer`. Each track adds its own."""
     message: str
     source: str | None = Field(default=None, exclude_if=lambda source: source is None)
     field: str | None = Field(default=None, exclude_if=lambda field: field is None)

@@ -1,1 +1,1 @@
-"""Decides whether one prompt is better than another. It knows nothing of proposers, of gold paths or of git."""
+"""The prompt track: searches for a better prompt on train, and tests it once on held-out data."""

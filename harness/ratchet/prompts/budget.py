@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ratchet.models.prompt import Limits, ModelConfig
+from ratchet.prompts.config import Limits, ModelConfig
 from ratchet.prompts.replies import Reply, Request
 from ratchet.workspace.errors import RatchetError
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from random import uniform
 from typing import TYPE_CHECKING
 
-from ratchet.models.prompt import ModelConfig
-from ratchet.models.proof import Spend
 from ratchet.prompts.budget import RESUME, Budget, Cost, StoppedError, cost
+from ratchet.prompts.config import ModelConfig
 from ratchet.prompts.data import digest
 from ratchet.prompts.replies import CallError, Replies, Reply, Request
+from ratchet.prompts.results import Spend
 from ratchet.prompts.seams import Seam
 from ratchet.workspace import progress
 from ratchet.workspace.errors import RatchetError, SetupError

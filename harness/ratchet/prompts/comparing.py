@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ratchet.models.proof import Comparison, Confusion, Outcome, Shown, Slice
 from ratchet.prompts.data import Row
+from ratchet.prompts.results import Comparison, Confusion, Outcome, Shown, Slice
 from ratchet.prompts.scoring import Result, Scorer
 from ratchet.prompts.split import Unit, rows_in
 from ratchet.prompts.statistics import TOLERANCE, standard_error

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean, pstdev
 from typing import Any
 
-from ratchet.core.proposal import Reason, ReasonCode
-from ratchet.models.proof import Comparison, Look, PromptEvidence, Proof, alpha_at
+from ratchet.core.proposal import Reason
 from ratchet.prompts import guards, statistics
 from ratchet.prompts.budget import Cost, estimate
 from ratchet.prompts.calls import Caller, ModelChangedError
 from ratchet.prompts.comparing import Paired
 from ratchet.prompts.data import Row, digest
 from ratchet.prompts.ledger import Ledger, Verdict
+from ratchet.prompts.results import ClimbResult, Comparison, Look, Proof, alpha_at
 from ratchet.prompts.scoring import Result
 from ratchet.prompts.search import Entrant, Mutate, Search
 from ratchet.prompts.split import digests, rows_in
@@ -27,10 +27,9 @@ UNREAD = (
 
 @dataclass(frozen=True)
 class Decided:
-    evidence: PromptEvidence
+    evidence: ClimbResult
     reasons: list[Reason]
     """Empty if the finalist passed."""
-    finalist: str | None
 
 
 def measure(
@@ -54,23 +53,40 @@ class Contest:
     caller: Caller
     ledger: Ledger
     warnings: list[str] = field(default_factory=list)
+    _result: Search | None = None
+    _refusal: list[Reason] = field(default_factory=list)
 
-    def run(self, mutate: Mutate, rounds: int) -> Decided:
+    def search(self, mutate: Mutate, rounds: int) -> str | None:
+        """Search on train, and return the finalist's text if there is one. The holdout is not scored."""
         task = self.task
         if not task.split.train:
-            return self._refused(None, self._reason("No unit falls on the train side. Add rows, or smaller groups."))
+            self._refusal = [self._reason("No unit falls on the train side. Add rows, or smaller groups.")]
+            return None
         if not statistics.can_pass(len(task.split.holdout), self._next_alpha) and not self._may_resume:
-            return self._refused(None, self._too_small())
+            self._refusal = [self._too_small()]
+            return None
         self.ledger.train_on(digests([*task.split.train, *task.split.few_shot]))
-        search = self._search(mutate, rounds)
+        search = self._result = self._search(mutate, rounds)
         if search.leak:
-            return self._refused(search, search.leak)
-        if not search.tried:
-            return self._refused(search, self._reason("No candidate differs from the incumbent, so no look was spent."))
-        if search.finalist is None:
+            self._refusal = [search.leak]
+        elif not search.tried:
+            self._refusal = [self._reason("No candidate differs from the incumbent, so no look was spent.")]
+        elif search.finalist is None:
             message = "No candidate beats the incumbent on train and clears the guards, so no look was spent."
-            return self._refused(search, *search.dropped, self._reason(message))
-        return self._look(search, search.finalist)
+            self._refusal = [*search.dropped, self._reason(message)]
+        else:
+            return search.finalist.candidate.text
+        return None
+
+    def train_result(self) -> Decided:
+        """Return what the search found, without a look at the holdout."""
+        return self._refused(self._result, *self._refusal)
+
+    def decide(self) -> Decided:
+        """Spend one look at the holdout on the search's finalist, if it has one."""
+        if self._refusal or self._result is None or self._result.finalist is None:
+            return self.train_result()
+        return self._look(self._result, self._result.finalist)
 
     def _search(self, mutate: Mutate, rounds: int) -> Search:
         task, caller = self.task, self.caller
@@ -115,7 +131,7 @@ class Contest:
             return self._refused(search, self._rejection(verdict, finalist), look=look, spend=searched)
         if proof and guards.overfit(train, proof.holdout):
             self.warnings.append(f"{OVERFIT} Go by the holdout.")
-        return Decided(self._evidence(search, look=look, proof=proof), [], text)
+        return Decided(self._evidence(search, look=look, proof=proof), [])
 
     def _warn(self, finalist: Entrant, train: Comparison, regime: dict[str, str]) -> None:
         task = self.task
@@ -164,14 +180,13 @@ class Contest:
         mine = (one for one in self.ledger.looks if one.incumbent == text_digest(self.task.incumbent))
         return any(self.ledger.verdict(one.id) in (None, "passed") for one in mine)
 
-    def _reason(self, message: str, code: ReasonCode = "not-proven") -> Reason:
+    def _reason(self, message: str, code: str = "not-proven") -> Reason:
         return Reason(code=code, message=message, source=self.task.name)
 
     def _refused(self, search: Search | None, *reasons: Reason, **facts: Any) -> Decided:
-        finalist = search and not search.leak and search.finalist
-        return Decided(self._evidence(search, **facts), list(reasons), finalist.candidate.text if finalist else None)
+        return Decided(self._evidence(search, **facts), list(reasons))
 
-    def _evidence(self, search: Search | None, **facts: Any) -> PromptEvidence:
+    def _evidence(self, search: Search | None, **facts: Any) -> ClimbResult:
         task, regime = self.task, self.task.regime(self.caller.reported)
         facts = {"spend": self.caller.spend, **facts}
         if search:
@@ -184,7 +199,7 @@ class Contest:
                 self.warnings.append(UNREAD)
         if search and search.failed:
             self.warnings.append(f"{search.failed:,} of the calls on train failed, and each took the worst score.")
-        return PromptEvidence(
+        return ClimbResult(
             metric=task.scorer.metric,
             regime=regime,
             fingerprint=digest(regime),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ratchet.models.prompt import Columns
+from ratchet.prompts.config import Columns
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import sha256
 

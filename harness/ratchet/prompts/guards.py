@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from statistics import mode
 from typing import Literal
 
-from ratchet.models.prompt import Floor
-from ratchet.models.proof import Comparison, Slice
 from ratchet.prompts.comparing import Paired, unparsed
+from ratchet.prompts.config import Floor
 from ratchet.prompts.data import Row, placeholders
+from ratchet.prompts.results import Comparison, Slice
 from ratchet.prompts.scoring import Scorer
 from ratchet.prompts.split import Split, rows_in
 from ratchet.prompts.statistics import TOLERANCE

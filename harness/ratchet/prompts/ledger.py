@@ -7,10 +7,10 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, Field
 
-from ratchet.models.change import now
-from ratchet.models.proof import Look, alpha_at
+from ratchet.core.change import now
 from ratchet.prompts.budget import StoppedError
 from ratchet.prompts.data import digest
+from ratchet.prompts.results import Look, alpha_at
 from ratchet.prompts.statistics import can_pass
 from ratchet.workspace.models import Frozen
 

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from ratchet.models.proof import Metric, Slice, alpha_at
 from ratchet.prompts import statistics
 from ratchet.prompts.budget import Cost, estimate
 from ratchet.prompts.calls import Caller
 from ratchet.prompts.comparing import Paired
 from ratchet.prompts.data import Row
 from ratchet.prompts.ledger import Ledger
+from ratchet.prompts.results import Metric, Slice, alpha_at
 from ratchet.prompts.search import stages
 from ratchet.prompts.split import Unit, digests, rows_in
 from ratchet.prompts.task import Task

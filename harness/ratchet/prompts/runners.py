@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from ratchet.models.prompt import ModelConfig
+from ratchet.prompts.config import ModelConfig
 from ratchet.prompts.replies import CallError, Reply, Request
 from ratchet.prompts.seams import Seam, aside
 from ratchet.workspace.errors import SetupError

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ratchet.models.proof import Metric
 from ratchet.prompts.data import Row
+from ratchet.prompts.results import Metric
 from ratchet.prompts.seams import Seam, aside
 from ratchet.workspace.errors import InputError
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ratchet.core.proposal import Reason, ReasonCode
-from ratchet.models.proof import Tried
+from ratchet.core.proposal import Reason
 from ratchet.prompts import guards
 from ratchet.prompts.comparing import Paired, failed
 from ratchet.prompts.data import Row
+from ratchet.prompts.results import Tried
 from ratchet.prompts.scoring import Result
 from ratchet.prompts.split import Unit, rows_in
 from ratchet.prompts.task import Task, text_digest
@@ -133,7 +133,7 @@ class Search:
         elif entrant.paired.gain > 0 and (self.finalist is None or entrant.rank < self.finalist.rank):
             self.finalist = entrant
 
-    def _drop(self, candidate: Candidate, code: ReasonCode, why: str) -> None:
+    def _drop(self, candidate: Candidate, code: str, why: str) -> None:
         self._note(candidate, dropped=why)
         self.dropped.append(Reason(code=code, message=f"{candidate.name} {why}.", source=self.task.name))
 

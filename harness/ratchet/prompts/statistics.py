@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 from typing import Literal
 
-from ratchet.models.proof import Outcome
+from ratchet.prompts.results import Outcome
 
 TOLERANCE = 1e-9
 EXACT_UNITS = 20

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ratchet.models.prompt import FUNCTION, ModelConfig, PromptConfig
 from ratchet.prompts import guards, scoring, seams
 from ratchet.prompts.calls import identity
+from ratchet.prompts.config import FUNCTION, ModelConfig, PromptConfig
 from ratchet.prompts.data import Row, data_digest, digest, placeholders, read_table, render, rows_of
 from ratchet.prompts.replies import Request
+from ratchet.prompts.results import GATE_VERSION
 from ratchet.prompts.scoring import Scorer
 from ratchet.prompts.seams import Seam
 from ratchet.prompts.split import Split, interleaved, near_duplicates, rows_in, split, units_of
@@ -18,8 +19,6 @@ from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, read_text, sha256
 from ratchet.workspace.models import parse
 
-GATE_VERSION = "1"
-"""Goes up with any change to the split, to a built-in scorer or to a test."""
 REPORTED = "reported model"
 
 

@@ -8,11 +8,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-LONGEST_MESSAGE = 200
+MAX_MESSAGE_LENGTH = 200
 
 
 def serve(request: dict[str, Any]) -> str:
-    """`values` has one for each cell, and `refused` the message of each ValueError, by position. Or else `crash`."""
+    """Reply with `values`, one for each cell, and `refused`, each ValueError's message by position, or with `crash`."""
     module, _, name = request["function"].partition(":")
     values: list[object] = []
     refused = {}
@@ -22,14 +22,14 @@ def serve(request: dict[str, Any]) -> str:
             try:
                 values.append(function(cell))
             except ValueError as error:
-                refused[len(values)] = str(error)[:LONGEST_MESSAGE]
+                refused[len(values)] = str(error)[:MAX_MESSAGE_LENGTH]
                 values.append(None)
-        return json.dumps({"values": values, "refused": refused}, default=_plain)
+        return json.dumps({"values": values, "refused": refused}, default=_to_json)
     except BaseException as error:
-        return json.dumps({"crash": _described(error)})
+        return json.dumps({"crash": _describe_crash(error)})
 
 
-def _plain(value: object) -> object:
+def _to_json(value: object) -> object:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
@@ -37,7 +37,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"the function returned a {type(value).__name__}, which is not a JSON value")
 
 
-def _described(error: BaseException) -> str:
+def _describe_crash(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "/work/adapters/" in frame.filename]
     where = f" at adapters/{Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
-    return f"{type(error).__name__}{where}: {str(error)[:LONGEST_MESSAGE]}"
+    return f"{type(error).__name__}{where}: {str(error)[:MAX_MESSAGE_LENGTH]}"

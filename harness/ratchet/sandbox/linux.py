@@ -22,7 +22,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 
 def confine(readable: list[str], writable: list[str]) -> None:
-    """Raises OSError where this machine cannot."""
+    """Confine this process for good. Raise `OSError` if this machine cannot."""
     machine = os.uname().machine
     if machine not in seccomp.MACHINES or struct.calcsize("P") != 8:
         raise OSError(f"there is no system-call filter for this Python on {machine}")

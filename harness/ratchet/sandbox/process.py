@@ -25,13 +25,14 @@ from ratchet.workspace.protection import CONFIG
 PACKAGE = Path(__file__).resolve().parent.parent
 START = """
 import json, sys
-terms = json.loads(sys.argv[1])
-sys.path += terms["path"]
+settings = json.loads(sys.argv[1])
+sys.path += settings["path"]
 from ratchet.sandbox.inside import main
-main(terms)
+main(settings)
 """
 START_SECONDS = 60
-MEMORY, LONGEST_REPLY = 2 << 30, 64 << 20
+MAX_MEMORY_BYTES = 2 << 30
+MAX_REPLY_BYTES = 64 << 20
 SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache", "/dev/urandom")
 MACOS = ("/System/Library", "/private/var/db/dyld", "/opt/homebrew/Cellar", "/usr/local/Cellar")
 ENVIRONMENT = {
@@ -85,7 +86,7 @@ class Sandbox:
                     raise Stopped(f"took more than {seconds:.0f} s")
                 for pipe, _ in pipes.select(left):
                     if pipe.fd == source:
-                        reply += _read(source, LONGEST_REPLY - len(reply))
+                        reply += _read(source, MAX_REPLY_BYTES - len(reply))
                     elif not (unsent := _write(sink, unsent)):
                         pipes.unregister(sink)
         try:
@@ -99,12 +100,12 @@ def _read(source: int, room: int) -> bytes:
     if not data:
         raise Stopped("ended its process without an answer")
     if len(data) > room:
-        raise Stopped(f"answered with more than {LONGEST_REPLY >> 20} MB")
+        raise Stopped(f"answered with more than {MAX_REPLY_BYTES >> 20} MB")
     return data
 
 
 def _write(sink: int, data: memoryview) -> memoryview:
-    """What is left to send."""
+    """Write what the pipe takes, and return what is left to send."""
     try:
         return data[os.write(sink, data) :]
     except BrokenPipeError:
@@ -117,15 +118,15 @@ def _start(program: str, files: Mapping[str, bytes], folder: Path, scratch: bool
         made.mkdir()
     forbidden.touch()
     write_all(work, files)
-    # An editable install puts a whole checkout on the path, gold and all. The package alone is lent, and no .pth runs.
+    # An editable install puts the whole checkout on the path, gold and all. So only the package is linked in.
     (library / PACKAGE.name).symlink_to(PACKAGE)
     installed = [*site.getsitepackages(), *(path for path in sys.path if path.endswith("-packages"))]
     packages = [path for path in sys.path if path in installed]
     readable = [*_libraries(packages), str(work), str(library)]
     writable = [os.devnull, *([str(temporary)] if scratch else [])]
-    terms = {"program": program, "path": [str(library), *packages], "forbidden": str(forbidden)}
-    limits = {"readable": readable, "writable": writable, "memory": MEMORY}
-    command = [*_wrapper(readable, writable), sys.executable, "-sSPB", "-c", START, json.dumps(terms | limits)]
+    settings = {"program": program, "path": [str(library), *packages], "forbidden": str(forbidden)}
+    limits = {"readable": readable, "writable": writable, "memory": MAX_MEMORY_BYTES}
+    command = [*_wrapper(readable, writable), sys.executable, "-sSPB", "-c", START, json.dumps(settings | limits)]
     loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
     return subprocess.Popen(
         command,
@@ -140,7 +141,7 @@ def _start(program: str, files: Mapping[str, bytes], folder: Path, scratch: bool
 
 
 def _libraries(packages: list[str]) -> list[str]:
-    """Python and what it loads, and never a whole prefix: an environment can be the workspace itself."""
+    """Return the folders of Python and its libraries. A whole environment could hold the workspace."""
     python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *packages, str(PACKAGE)]
     system = [*SYSTEM, *zoneinfo.TZPATH, *(MACOS if sys.platform == "darwin" else ())]
     paths = sorted({Path(path).resolve() for path in (*python, *system) if Path(path).exists()})
@@ -151,7 +152,7 @@ def _libraries(packages: list[str]) -> list[str]:
 
 
 def _wrapper(readable: list[str], writable: list[str]) -> list[str]:
-    """On Linux the process confines itself."""
+    """Return the command that confines the process. On Linux there is none, because it confines itself."""
     if sys.platform == "linux":
         return []
     if sys.platform != "darwin":

@@ -35,7 +35,7 @@ WHOLE, CLONE_THREAD = 0xFFFFFFFF, 0x10000
 
 
 def _conditions() -> dict[str, tuple[int, int, list[int]]]:
-    """By call: which argument, which of its bits, and what they may be."""
+    """Return, for each limited call, the argument that is tested, its bits that count, and their allowed values."""
     # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
     modes = [os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_WRONLY | os.O_TRUNC, os.O_RDWR | os.O_TRUNC]
     return {
@@ -51,8 +51,9 @@ def _conditions() -> dict[str, tuple[int, int, list[int]]]:
 
 
 def program(machine: str) -> bytes:
-    """The filter, as classic BPF. A jump counts the instructions to skip if its test holds, and if it does not."""
-    (column, convention), conditions = MACHINES[machine], _conditions()
+    """Return the filter as classic BPF. A jump says how far to skip if its test holds, and if it does not."""
+    column, convention = MACHINES[machine]
+    conditions = _conditions()
     code = [(LOAD, 0, 0, CONVENTION), (IF_EQUAL, 1, 0, convention), (RETURN, 0, 0, REFUSE), (LOAD, 0, 0, NUMBER)]
     for call in (entry.split(":") for entry in CALLS.split()):
         verdict = [(RETURN, 0, 0, ALLOW)]

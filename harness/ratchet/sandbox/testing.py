@@ -13,7 +13,7 @@ CANARY = "test_ratchet_canary.py"
 OPTIONS = ("--import-mode=importlib", "--tb=short", "--capture=sys", "-p", "no:cacheprovider", "-p", "no:faulthandler")
 
 
-class Tally:
+class OutcomeRecorder:
     """A test has passed only once that has been reported: a run that is cut short leaves the rest `not run`."""
 
     def __init__(self) -> None:
@@ -25,13 +25,13 @@ class Tally:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
-            self._note(report)
+            self._record(report)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" or not report.passed:
-            self._note(report)
+            self._record(report)
 
-    def _note(self, report: pytest.CollectReport | pytest.TestReport) -> None:
+    def _record(self, report: pytest.CollectReport | pytest.TestReport) -> None:
         self.outcomes[report.nodeid] = report.outcome
         if report.failed:
             self.output[report.nodeid] = report.longreprtext
@@ -43,9 +43,9 @@ def serve(request: dict[str, Any]) -> str:
     # The last test must fail. If it does not, code under test has ended the run or has tampered with pytest.
     canary = Path(tempfile.gettempdir(), CANARY)
     canary.write_text("def test_ratchet_canary():\n    assert False\n")
-    tally = Tally()
+    recorder = OutcomeRecorder()
     places = ["--rootdir=.", "--confcutdir=.", "-c", os.devnull, "--continue-on-collection-errors"]
-    pytest.main([*OPTIONS, *places, *request["files"], str(canary)], plugins=[tally])
-    last = next((test for test in tally.outcomes if test.endswith(f"::{canary.stem}")), "")
-    sound = tally.outcomes.pop(last, None) == "failed"
-    return json.dumps({"sound": sound, "outcomes": tally.outcomes, "output": tally.output})
+    pytest.main([*OPTIONS, *places, *request["files"], str(canary)], plugins=[recorder])
+    last = next((test for test in recorder.outcomes if test.endswith(f"::{canary.stem}")), "")
+    sound = recorder.outcomes.pop(last, None) == "failed"
+    return json.dumps({"sound": sound, "outcomes": recorder.outcomes, "output": recorder.output})

@@ -17,13 +17,14 @@ from ratchet import __version__
 from ratchet.workspace.models import Model
 
 CHECKSUM_BYTES = 32
-KEPT_DAYS, DAY_SECONDS = 30, 86_400
+MAX_AGE_DAYS = 30
+DAY_SECONDS = 86_400
 LIBRARIES = ("polars", "babel", "pycountry", "pint", "python-calamine", "jsonschema", "rapidfuzz")
 
 
 @cache
 def evaluator_version() -> str:
-    """Changes whenever a figure could: with the code that reads and scores, or with a library under it."""
+    """Return a version that changes whenever a figure could: with Ratchet's code, or with a library under it."""
     package = Path(__file__).parent.parent
     code = blake3(" ".join(version(library) for library in LIBRARIES).encode())
     for path in sorted(package.rglob("*.py")):
@@ -32,20 +33,20 @@ def evaluator_version() -> str:
 
 
 def fingerprint(*parts: object) -> str:
-    """One digest for any JSON values."""
+    """Return one digest for any JSON values."""
     return blake3(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Cache:
-    """With no folder it keeps nothing."""
+    """A folder of entries. Without a folder it keeps nothing."""
 
     folder: Path | None = None
 
     @classmethod
     @contextmanager
     def fresh(cls) -> Iterator["Cache"]:
-        """For `check` and `verify`, which trust nothing that they have not computed themselves."""
+        """Yield an empty cache, for a command that trusts nothing that it has not computed itself."""
         with tempfile.TemporaryDirectory(prefix="ratchet-") as folder:
             yield cls(Path(folder))
 
@@ -76,7 +77,7 @@ class Cache:
         return self.save(key, compute()) if known is None else known
 
     def entries(self) -> dict[str, bytes]:
-        """All that it holds, for another machine's cache to absorb."""
+        """Return every entry, for another machine's cache to absorb."""
         return {path.name: path.read_bytes() for path in self.folder.iterdir()} if self.folder else {}
 
     def absorb(self, entries: Mapping[str, bytes]) -> None:
@@ -84,13 +85,13 @@ class Cache:
             self._write(Path(name).name, entry)
 
     def prune(self) -> None:
-        """Entries hold samples of past deliveries, so none is kept for long. It looks once a day."""
+        """Delete old entries, at most once a day. Entries hold samples of users' data, so none is kept for long."""
         today = time.time() // DAY_SECONDS
         if self.folder is None or self.get("pruned") == b"%d" % today:
             return
         with suppress(OSError):
             for path in self.folder.iterdir():
-                if today - path.stat().st_mtime // DAY_SECONDS > KEPT_DAYS:
+                if today - path.stat().st_mtime // DAY_SECONDS > MAX_AGE_DAYS:
                     path.unlink()
         self.put("pruned", b"%d" % today)
 

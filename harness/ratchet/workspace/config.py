@@ -1,35 +1,33 @@
 """`ratchet.toml`: the workspace's policy. No proposer can edit it."""
 
 import os
+import posixpath
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, Field, PositiveInt
 
-from ratchet.models.agent import AgentConfig
-from ratchet.models.prompt import PromptConfig
-from ratchet.workspace.errors import InputError, SetupError
+from ratchet.tracks import TRACKS, import_part
+from ratchet.workspace.errors import SetupError
 from ratchet.workspace.files import Files, read_text
-from ratchet.workspace.models import Frozen, load_toml, parse
+from ratchet.workspace.models import Frozen, Model, load_toml, parse
 from ratchet.workspace.protection import CONFIG as CONFIG
-from ratchet.workspace.protection import Protection
+from ratchet.workspace.protection import Document, Protection
 
 NAME = re.compile(r"\w[\w. -]{0,99}")
 
 
-def _usable(name: str) -> str:
+def _validate_name(name: str) -> str:
     if not NAME.fullmatch(name):
         raise ValueError("a name becomes a file's name, so it takes letters, digits, spaces, '_', '-' and '.'")
     return name
 
 
-Name = Annotated[str, AfterValidator(_usable)]
-
-
-class SourceConfig(Frozen):
-    path: str
-    schema_path: str | None = Field(default=None, alias="schema")
+Name = Annotated[str, AfterValidator(_validate_name)]
 
 
 class ProtectConfig(Frozen):
@@ -37,60 +35,74 @@ class ProtectConfig(Frozen):
     write: list[str] = []
 
 
-class DriftConfig(Frozen):
-    points: float = Field(default=5, ge=0, le=100)
-    """How far a field's produced share may fall under its approved share."""
+class AgentConfig(Frozen):
+    """The model that proposes, and its limits. Turns, seconds and dollars are totals over all attempts of a cycle."""
+
+    model: str | None = None
+    attempts: PositiveInt = 3
+    turns: PositiveInt = 30
+    seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
+    dollars: float = Field(default=1, gt=0, allow_inf_nan=False)
+    records: PositiveInt = 40
+    """How many records of the user's data are sent."""
 
 
-class Config(Frozen):
-    schema_path: str | None = Field(default=None, alias="schema")
-    proposer: Literal["matcher", "claude"] = "matcher"
-    sources: dict[Name, SourceConfig] = {}
+class SharedConfig(Frozen):
     protect: ProtectConfig = ProtectConfig()
-    drift: DriftConfig = DriftConfig()
     agent: AgentConfig = AgentConfig()
-    prompts: dict[Name, PromptConfig] = {}
+
+
+@dataclass(frozen=True)
+class Config:
+    """A config in which every key is valid, whichever track it belongs to."""
+
+    document: Document
+    sections: Mapping[type[BaseModel], BaseModel]
+
+    def section(self, model: type[Model]) -> Model:
+        """Return one track's keys, given its `CONFIG_MODEL`."""
+        section = self.sections[model]
+        assert isinstance(section, model)
+        return section
 
     @property
+    def agent(self) -> AgentConfig:
+        return self.section(SharedConfig).agent
+
+    @cached_property
     def protection(self) -> Protection:
-        return Protection.of(self.model_dump(by_alias=True, exclude_none=True))
-
-    @property
-    def schemas(self) -> list[str]:
-        paths = [self.schema_path, *(source.schema_path for source in self.sources.values())]
-        return [os.path.normpath(path) for path in paths if path]
-
-    def source(self, name: str) -> SourceConfig:
-        if name not in self.sources:
-            known = f"The sources are {', '.join(self.sources)}." if self.sources else "There are none yet."
-            raise InputError(f"There is no source {name!r}. {known}", "name one of them, or ratchet onboard FILE")
-        return self.sources[name]
-
-    def schema_of(self, name: str) -> str:
-        path = (self.sources[name].schema_path if name in self.sources else None) or self.schema_path
-        if path is None:
-            raise InputError(f"{CONFIG} names no schema.", f'add schema = "schema.json" at the top of {CONFIG}')
-        return os.path.normpath(path)
+        return Protection.of(self.document)
 
 
 def load_config(files: Files) -> Config:
     text = read_text(files, CONFIG)
     if text is None:
         raise SetupError(f"{CONFIG} is not committed, and a cycle takes its policy from the last commit.", "commit it")
-    return parse(Config, load_toml(text, CONFIG), CONFIG)
+    return parse_config(load_toml(text, CONFIG))
 
 
-def source_name(given: str | None, file: str) -> str:
-    """By default the file's stem, with whatever a shell would trip over made plain."""
-    stem = Path(re.sub(r"\.(gz|bz2|xz|zip|zst)$", "", file, flags=re.IGNORECASE)).stem
-    name = re.sub(r"[^\w.-]+", "_", stem).strip("_.-") if given is None else given
-    if not NAME.fullmatch(name):
-        raise InputError(f"{name or file!r} cannot name a source.", "give a --name of letters, digits, '_' and '-'")
-    return name
+def parse_config(document: Document) -> Config:
+    remaining = dict(document)
+    sections: dict[type[BaseModel], BaseModel] = {}
+    for track in TRACKS:
+        keys = import_part(track, "policy").POLICY.keys
+        model = import_part(track, "config").CONFIG_MODEL
+        sections[model] = parse(model, {key: remaining.pop(key) for key in keys if key in remaining}, CONFIG)
+    sections[SharedConfig] = parse(SharedConfig, remaining, CONFIG)
+    return Config(document, sections)
 
 
-def expand(path: str) -> str:
-    """Fills in `${VARIABLES}`. A lone `$` is part of the name."""
+def paths_in_table(table: object, key: str) -> dict[str, str]:
+    """Return the path that each entry of a TOML table has under `key`. Whatever is malformed is left out."""
+    paths = {}
+    for name, entry in table.items() if isinstance(table, dict) else ():
+        if isinstance(entry, dict) and isinstance(entry.get(key), str):
+            paths[name] = posixpath.normpath(entry[key])
+    return paths
+
+
+def expand_variables(path: str) -> str:
+    """Fill in each `${VARIABLE}`. A `$` without braces is part of the name."""
 
     def value(match: re.Match[str]) -> str:
         if not os.environ.get(match[1]):
@@ -105,23 +117,6 @@ def is_url(location: str) -> bool:
 
 
 def locate(path: str, root: Path) -> str:
-    """A URL, or an absolute path."""
-    location = expand(path)
+    """Turn a path from the config into a URL or an absolute path."""
+    location = expand_variables(path)
     return location if is_url(location) else str(root / Path(location).expanduser())
-
-
-def with_source(text: str, name: str, source: SourceConfig | None, remark: str) -> str:
-    """The config's text with a source added or (None) removed, and all else as it was typed."""
-    import tomlkit
-    import tomlkit.items
-
-    document = tomlkit.parse(text)
-    if source is None:
-        del document["sources"][name]
-    else:
-        sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
-        sources[name] = source.model_dump(by_alias=True, exclude_none=True)
-        # The remark also makes the line unlike any other, which a union merge needs to keep two tables apart.
-        if not isinstance(sources, tomlkit.items.InlineTable):
-            sources[name]["path"].comment(remark)
-    return tomlkit.dumps(document)

@@ -2,7 +2,7 @@
 
 
 class RatchetError(Exception):
-    """Names the thing and the cause; `next_step` says what to do about it."""
+    """A failure whose `cause` names the thing that went wrong, and whose `next_step` says what to do about it."""
 
     exit_code = 2
 

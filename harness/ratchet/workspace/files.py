@@ -11,15 +11,18 @@ from typing import Protocol
 
 from ratchet.workspace.errors import InputError
 
+LFS_POINTER = b"version https://git-lfs"
+"""The start of the stub that git keeps in place of a file that is in Git LFS."""
+
 
 class Files(Protocol):
     """Paths are relative to the workspace, with forward slashes."""
 
     def read(self, path: str) -> bytes | None:
-        """The content, or None where there is no such file."""
+        """Return the content, or None if there is no such file."""
 
     def under(self, folder: str) -> list[str]:
-        """Every file below `folder`, sorted."""
+        """Return the path of every file below `folder`, sorted."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class InMemory:
 
 @dataclass(frozen=True)
 class Overlay:
-    """`base` with some files replaced, added or (None) removed."""
+    """The files of `base` with some replaced or added. None removes a file."""
 
     base: Files
     changed: Mapping[str, bytes | None]
@@ -62,7 +65,7 @@ class Overlay:
 
 
 class Recording:
-    """Notes the digest of each file that is read, so that a receipt can name all that its figures came from."""
+    """Records the digest of each file that is read, so that a receipt can name all that its figures came from."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
@@ -91,22 +94,33 @@ def read_text(files: Files, path: str) -> str | None:
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of one of the workspace's own files, which are UTF-8."""
+    """Return the text of one of the workspace's own files, which are UTF-8."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8 text (byte {error.start:,}).", "save it as UTF-8") from None
 
 
+def refuse_lfs_pointer(data: bytes, name: str) -> None:
+    if data.startswith(LFS_POINTER):
+        raise InputError(f"{name} is a Git LFS pointer, and not the file itself.", "git lfs pull")
+
+
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def digest_of(files: Files, path: str) -> str | None:
+    """Return the file's SHA-256, or None if there is no such file."""
+    data = files.read(path)
+    return None if data is None else sha256(data)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path whose content takes the place of `path` only if the block finishes."""
+    """Yield a temporary path whose content takes the place of `path` only if the block finishes."""
     with tempfile.TemporaryDirectory(prefix=".ratchet-", dir=path.parent) as folder:
-        # Should a kill leave the folder behind, git does not take it for the user's work.
+        # If a kill leaves the folder behind, git must not list it as the user's work.
         Path(folder, ".gitignore").write_text("*\n")
         scratch = Path(folder, f"new-{path.name}"[-200:])
         yield scratch
@@ -118,7 +132,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Fills a new folder with plain files: copies, with no link back to where they came from."""
+    """Fill a new folder with plain copies, which have no link back to where they came from."""
     for path, content in files.items():
         file = Path(os.path.normpath(folder / path))
         if not file.is_relative_to(folder):

@@ -12,16 +12,25 @@ from pathlib import Path
 from ratchet.workspace.errors import InputError, SetupError
 
 # A hook or an alias passes these on, and they would point every command at its repository instead of ours.
-INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-FILE_MODE, LINK_MODE = "100644", "120000"
+INHERITED_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)
+FILE_MODE = "100644"
+EXECUTABLE_MODE = "100755"
+LINK_MODE = "120000"
 
 
 class GitError(SetupError):
-    """git itself said no."""
+    """A git command failed."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     mode: str
     oid: str
 
@@ -31,7 +40,7 @@ class Repo:
         self.root = root
         self.hook_index = Path(index).absolute() if (index := os.environ.get("GIT_INDEX_FILE")) else None
         """The index of the commit under way, when Ratchet runs as its hook."""
-        for name in INHERITED:
+        for name in INHERITED_VARIABLES:
             os.environ.pop(name, None)
         try:
             from git import Git
@@ -47,22 +56,22 @@ class Repo:
         assert running.proc
         out, err = running.proc.communicate(stdin)
         if running.proc.returncode:
-            said = " ".join(err.decode(errors="replace").split())
-            raise GitError(f"git {args[0]} failed: {said}", "mend that, then run the command again")
+            message = " ".join(err.decode(errors="replace").split())
+            raise GitError(f"git {args[0]} failed: {message}", "fix that, then run the command again")
         return bytes(out)
 
     def run(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin, index=index)).removesuffix("\n")
 
-    def attempt(self, *args: str) -> str | None:
-        """For the commands whose failure is an answer."""
+    def try_run(self, *args: str) -> str | None:
+        """Return the output, or None if the command fails. Some commands answer a question by failing."""
         try:
             return self.run(*args)
         except GitError:
             return None
 
     @cached_property
-    def _places(self) -> list[str]:
+    def _paths(self) -> list[str]:
         try:
             return self.run("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix").split("\n")
         except GitError as error:
@@ -74,19 +83,19 @@ class Repo:
 
     @property
     def git_dir(self) -> Path:
-        return Path(self._places[0])
+        return Path(self._paths[0])
 
     @property
     def state_dir(self) -> Path:
-        """Ratchet's cache and lock. Under .git it is never committed, and no implementer may read it."""
-        return (self.root / self._places[1] / "ratchet").resolve()
+        """The folder of Ratchet's cache and lock. Under .git it is never committed, and no implementer may read it."""
+        return (self.root / self._paths[1] / "ratchet").resolve()
 
     @property
     def prefix(self) -> str:
-        return self._places[2]
+        return self._paths[2]
 
     def resolve(self, revision: str) -> str | None:
-        return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return self.try_run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def head(self) -> "Tree":
         commit = self.resolve("HEAD")
@@ -109,23 +118,22 @@ class Repo:
             )
 
     def identity(self) -> str:
-        """Name and address as the user has set them: git would otherwise make some up from the host's name."""
-        idents = [
-            self.attempt("-c", "user.useConfigOnly=true", "var", f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")
-        ]
-        if idents[0] is None or idents[1] is None:
+        """Return the name and address that the user has set. git would otherwise make some up from the host's name."""
+        author = self.try_run("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
+        committer = self.try_run("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
+        if author is None or committer is None:
             raise SetupError(
                 "git has no identity, and a receipt must name a person.",
                 'git config --global user.name "Your Name" && git config --global user.email you@example.com',
             )
-        return idents[0].rsplit(" ", 2)[0]
+        return author.rsplit(" ", 2)[0]
 
     def read(self, name: str) -> bytes:
-        """An object's content, through one long-lived process."""
+        """Return an object's content, through one long-lived process."""
         return bytes(self._git.get_object_data(name)[3])
 
     def reopen(self) -> None:
-        """Ctrl-C in a terminal ends that process too. The next read starts another."""
+        """Make the next read start a new process, because Ctrl-C in a terminal ends the one that was running."""
         self._git.clear_cache()
 
     def oid(self, name: str) -> str | None:
@@ -138,7 +146,7 @@ class Repo:
         return self.run("hash-object", "-w", "--stdin", stdin=data)
 
     def refs(self, folder: str) -> dict[str, str]:
-        """By name within `folder`, what each ref points to."""
+        """Return what each ref in `folder` points to, by its name within the folder."""
         lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", f"{folder}/").splitlines()
         return {name.removeprefix(f"{folder}/"): oid for name, oid in map(str.split, lines)}
 
@@ -146,39 +154,42 @@ class Repo:
         commands = (f"update {ref} {oid}\n" if oid else f"delete {ref}\n" for ref, oid in changes.items())
         self.run("update-ref", "--stdin", stdin="".join(commands).encode())
 
-    def staged(self, paths: list[str]) -> dict[str, Entry]:
+    def staged(self, paths: list[str]) -> dict[str, TreeEntry]:
         rows = (row.split("\t", 1) for row in self.run("ls-files", "--stage", "-z", "--", *paths).split("\0") if row)
-        return {path: Entry(*info.split()[:2]) for info, path in rows}
+        return {path: TreeEntry(*info.split()[:2]) for info, path in rows}
 
-    def stage(self, entries: Mapping[str, Entry | None], index: Path | None = None) -> None:
-        gone = Entry("0", "0" * len(self.run("hash-object", "--stdin"))) if None in entries.values() else None
-        rows = ((entry or gone, path) for path, entry in entries.items())
-        lines = "".join(f"{entry.mode} {entry.oid}\t{self.prefix}{path}\0" for entry, path in rows if entry)
+    def stage(self, entries: Mapping[str, TreeEntry | None], index: Path | None = None) -> None:
+        lines = ""
+        for path, entry in entries.items():
+            if entry is None:
+                # Mode 0 removes a path. The null id is as long as any id in this repository's hash.
+                entry = TreeEntry("0", "0" * len(self.run("hash-object", "--stdin")))
+            lines += f"{entry.mode} {entry.oid}\t{self.prefix}{path}\0"
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines), index=index)
 
     @contextmanager
     def index_of(self, base: "Tree | None", changed: Mapping[str, bytes | None]) -> Iterator[Path]:
-        """A scratch index that holds `base` with some files changed. The user's own index is not touched."""
+        """Yield a temporary index that holds `base` with some files changed. The user's own index is not touched."""
         with tempfile.TemporaryDirectory(prefix="ratchet-") as folder:
             index = Path(folder, "index")
             self.run("read-tree", base.commit if base else "--empty", index=index)
-            entries: dict[str, Entry | None] = dict.fromkeys(changed)
+            entries: dict[str, TreeEntry | None] = dict.fromkeys(changed)
             for path, data in changed.items():
                 if data is not None:
                     old = base.entries.get(path) if base else None
-                    mode = old.mode if old else "100755" if data.startswith(b"#!/bin/sh") else FILE_MODE
-                    entries[path] = Entry(mode, self.store(data))
+                    new_mode = EXECUTABLE_MODE if data.startswith(b"#!/bin/sh") else FILE_MODE
+                    entries[path] = TreeEntry(old.mode if old else new_mode, self.store(data))
             self.stage(entries, index)
             yield index
 
     def commit(self, tree: str, parent: "Tree | None", message: str, *, sign: bool = False) -> str:
-        """Makes a commit that nothing points to yet."""
+        """Make a commit that nothing points to yet."""
         parents = ["-p", parent.commit] if parent else []
         return self.run("commit-tree", tree, *parents, "-S" if sign else "--no-gpg-sign", stdin=message.encode())
 
     @property
-    def detached(self) -> bool:
-        return self.attempt("symbolic-ref", "--quiet", "HEAD") is None
+    def is_detached(self) -> bool:
+        return self.try_run("symbolic-ref", "--quiet", "HEAD") is None
 
     def uncommitted(self, paths: list[str], *, ignored: bool = False) -> list[str]:
         options = "--porcelain", "-z", "--no-renames", "-uall", f"--ignored={'traditional' if ignored else 'no'}"
@@ -194,9 +205,9 @@ class Tree:
     commit: str
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         rows = (row.split("\t", 1) for row in self.repo.run("ls-tree", "-r", "-z", self.commit).split("\0") if row)
-        return {path: Entry(info[:6], info.rpartition(" ")[2]) for info, path in rows}
+        return {path: TreeEntry(info[:6], info.rpartition(" ")[2]) for info, path in rows}
 
     def read(self, path: str) -> bytes | None:
         entry = self.entries.get(path)
@@ -208,14 +219,14 @@ class Tree:
         return sorted(path for path in self.entries if path.startswith(f"{folder}/"))
 
     def is_link(self, path: str) -> bool:
-        """Whether the path or a folder above it is a symlink, in this commit or on disk."""
+        """Tell whether the path or a folder above it is a symlink, in this commit or on disk."""
         steps = [step.as_posix() for step in (Path(path), *Path(path).parents[:-1])]
         committed = (self.entries[step].mode for step in steps if step in self.entries)
         return LINK_MODE in committed or any((self.repo.root / step).is_symlink() for step in steps)
 
 
 @dataclass(frozen=True)
-class Touch:
+class FileChange:
     """One file's blob in a commit's parent, and in the commit. None is a file that is absent."""
 
     path: str
@@ -224,30 +235,35 @@ class Touch:
 
 
 @dataclass(frozen=True)
-class Diff:
+class CommitDiff:
     """A commit beside one of its parents. A merge has one of these for each parent that it differs from."""
 
     commit: str
     parents: list[str]
     parent: str | None
-    touches: list[Touch]
+    changes: list[FileChange]
 
 
-def diffs(repo: Repo, revisions: list[str]) -> list[Diff]:
-    """Every change to the workspace's files in these commits, the newest first."""
+def commit_diffs(repo: Repo, revisions: list[str]) -> list[CommitDiff]:
+    """Return every change to the workspace's files in these commits, the newest first."""
     listed = repo.run("rev-list", "--topo-order", "--parents", *revisions, "--").splitlines()
     parents = {commit: rest for commit, *rest in map(str.split, listed)}
     # Plumbing, because the user's config can make `git log` follow renames, hide a root commit or skip a merge.
     pairs = [(commit, parent) for commit, rest in parents.items() for parent in rest or [""]]
     lines = "".join(f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs)
     options = "--stdin", "--always", "--root", "-r", "-z", "--no-renames", "--no-abbrev", "--relative"
-    words, ahead = iter(repo.run("diff-tree", *options, stdin=lines.encode()).split("\0")), iter(pairs)
-    found: list[Diff] = []
+    words = iter(repo.run("diff-tree", *options, stdin=lines.encode()).split("\0"))
+    remaining_pairs = iter(pairs)
+    diffs: list[CommitDiff] = []
     for word in words:
         if word.startswith(":"):
-            old, new = (oid if oid.strip("0") else None for oid in word.split()[2:4])
-            found[-1].touches.append(Touch(next(words), old, new))
+            old, new = word.split()[2:4]
+            diffs[-1].changes.append(FileChange(next(words), _unless_null(old), _unless_null(new)))
         elif word:
-            commit, parent = next(ahead)
-            found.append(Diff(commit, parents[commit], parent or None, []))
-    return [diff for diff in found if diff.touches]
+            commit, parent = next(remaining_pairs)
+            diffs.append(CommitDiff(commit, parents[commit], parent or None, []))
+    return [diff for diff in diffs if diff.changes]
+
+
+def _unless_null(oid: str) -> str | None:
+    return oid if oid.strip("0") else None

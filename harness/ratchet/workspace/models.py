@@ -1,4 +1,4 @@
-"""The frozen values that cross Ratchet's boundaries."""
+"""Parses outside data into frozen models, with errors that name the file and the key."""
 
 import json
 import tomllib
@@ -18,12 +18,16 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def parse(model: type[Model], data: Any, name: str) -> Model:
-    """Validates `data`, which came from the file or option called `name`."""
+    """Validate `data`, which came from the file or option called `name`."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = [_problem(detail["loc"], detail["type"], detail["msg"]) for detail in error.errors()[:3]]
-        raise InputError(f"{name}: {'; '.join(problems)}.", f"correct {name}") from None
+        raise InputError(f"{name}: {describe_problems(error)}", f"correct {name}") from None
+
+
+def describe_problems(error: ValidationError) -> str:
+    problems = [_problem(detail["loc"], detail["type"], detail["msg"]) for detail in error.errors()[:3]]
+    return f"{'; '.join(problems)}."
 
 
 def load_toml(text: str, name: str) -> dict[str, Any]:
@@ -31,6 +35,14 @@ def load_toml(text: str, name: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name} is not valid TOML: {error}.", f"correct {name}") from None
+
+
+def toml_or_empty(data: bytes | None) -> dict[str, Any]:
+    """Read a file from an old commit, in which it may be missing or broken."""
+    try:
+        return tomllib.loads((data or b"").decode("utf-8-sig"))
+    except ValueError:
+        return {}
 
 
 def load_json(text: str, name: str) -> Any:

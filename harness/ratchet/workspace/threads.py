@@ -12,7 +12,7 @@ WORKERS = min(os.cpu_count() or 1, 8)
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`. Unlike `Executor.map` it takes only a few items ahead, so the heap stays flat."""
+    """Map `work` over `items` in threads. Unlike `Executor.map`, this reads only a few items ahead."""
     with ThreadPoolExecutor(WORKERS) as pool:
         running: deque[Future[Result]] = deque()
         for item in items:

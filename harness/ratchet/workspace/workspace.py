@@ -9,15 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from ratchet.workspace.cache import Cache
-from ratchet.workspace.config import CONFIG, is_url, load_config
+from ratchet.workspace.config import CONFIG, is_url
 from ratchet.workspace.errors import SetupError
 from ratchet.workspace.files import Folder
 from ratchet.workspace.git import Repo
 
 
 @dataclass(frozen=True)
-class Checkout(Folder):
-    """The working tree's files as git would commit them: without the Windows line ends that it may have given them."""
+class WorkingTree(Folder):
+    """The files on disk as git would commit them, without the Windows line ends that git may have given them."""
 
     repo: Repo
 
@@ -25,19 +25,22 @@ class Checkout(Folder):
         data = super().read(path)
         if data is None or b"\r\n" not in data:
             return data
-        plain = data.replace(b"\r\n", b"\n")
-        stored = self.repo.attempt("hash-object", "--", path)
-        return plain if stored == self.repo.run("hash-object", "--stdin", stdin=plain) else data
+        with_line_feeds = data.replace(b"\r\n", b"\n")
+        committed_as = self.repo.try_run("hash-object", "--", path)
+        if committed_as == self.repo.run("hash-object", "--stdin", stdin=with_line_feeds):
+            return with_line_feeds
+        return data
 
 
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.repo = Repo(root)
-        self.disk = Checkout(root, self.repo)
+        self.disk = WorkingTree(root, self.repo)
 
     @classmethod
-    def around(cls, folder: Path) -> "Workspace":
+    def find(cls, folder: Path) -> "Workspace":
+        """Return the workspace that holds `folder`."""
         for root in (folder, *folder.parents):
             if (root / CONFIG).is_file():
                 return cls(root)
@@ -52,31 +55,33 @@ class Workspace:
         return cache
 
     def location(self, typed: str) -> str:
-        """A path from the command line as the config holds it: relative to the workspace if it is inside."""
+        """Return a path from the command line as the config holds it: relative to the workspace if it is inside."""
         if typed.startswith("${") or is_url(typed):
             return typed
-        path = Path(os.path.abspath(Path(typed).expanduser()))  # noqa: PTH100 - a link stays a link: it may be "latest"
+        path = Path(os.path.abspath(Path(typed).expanduser()))  # noqa: PTH100 - a link such as "latest" must stay a link
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
-    def uncommitted_policy(self) -> list[str]:
-        inside = [path for path in load_config(self.repo.head()).schemas if not path.startswith(("/", ".."))]
-        return self.repo.uncommitted([CONFIG, "gold", *inside], ignored=True)
-
     def refs(self, kind: str) -> str:
-        """The folder for this workspace's refs of one kind. One repository can hold several workspaces."""
-        nested = f"in-{self.repo.prefix.encode().hex()}/" if self.repo.prefix else ""
-        # What one worktree has reviewed is not another's to approve.
-        linked = kind == "pending" and self.repo.git_dir.resolve() != self.repo.state_dir.parent
-        return f"refs/ratchet/{nested}{f'at-{self.repo.git_dir.name}/' * linked}{kind}"
+        """Return the folder for this workspace's refs of one kind. One repository can hold several workspaces."""
+        folder = "refs/ratchet"
+        if self.repo.prefix:
+            folder += f"/in-{self.repo.prefix.encode().hex()}"
+        # A change that was reviewed in one git worktree cannot be approved in another.
+        if kind == "pending" and self.repo.git_dir.resolve() != self.repo.state_dir.parent:
+            folder += f"/at-{self.repo.git_dir.name}"
+        return f"{folder}/{kind}"
 
     @contextmanager
     def locked(self, *, wait: bool = True) -> Iterator[bool]:
-        """One command at a time moves refs. The system frees the lock however its holder ends."""
+        """Let one command at a time move refs, and yield whether this one has the lock.
+
+        The system frees the lock however its holder ends.
+        """
         self.repo.state_dir.mkdir(exist_ok=True)
         with (self.repo.state_dir / "lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-                ours = True
+                acquired = True
             except BlockingIOError:
-                ours = False
-            yield ours
+                acquired = False
+            yield acquired

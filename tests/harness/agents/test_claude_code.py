@@ -11,9 +11,9 @@ import claude_agent_sdk
 import pytest
 
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
-from ratchet.bundled import FILES
+from ratchet.agents import claude_code
+from ratchet.agents.bundled import FILES
 from ratchet.sandbox import process
-from ratchet.setup import claude_code
 from scripted_api import ScriptedAPI, say, together, use
 
 CLAUDE = Path(claude_agent_sdk.__file__).parent / "_bundled" / "claude"

@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from driver import PROJECT, Space
-from ratchet.workspace.config import Config
-from ratchet.workspace.protection import POLICY_KEYS
+from ratchet.tracks import TRACKS, import_part
+from ratchet.workspace.config import SharedConfig
+from ratchet.workspace.protection import SHARED_KEYS
 
 CONFIG = '[protect]\nread = ["private/"]\n[prompts.intent]\nprompt = "intent.md"\ndata = "labels/*.jsonl"\n'
 FILES = ("gold/a.json", "receipts/r.json", "tests/fixtures/f.csv", "tests/adapters/test_a.py", "private/p.txt", ".env")
@@ -123,8 +124,11 @@ def test_a_call_that_cannot_be_read_is_denied_whoever_made_it(place, text):
     assert place.ratchet("guard", stdin=text).code == 2
 
 
-def test_the_guard_knows_the_keys_of_the_config():
-    assert set(POLICY_KEYS) == {field.alias or name for name, field in Config.model_fields.items()}
+@pytest.mark.parametrize("track", [None, *TRACKS])
+def test_the_guard_knows_the_keys_of_the_config(track):
+    keys = import_part(track, "policy").POLICY.keys if track else SHARED_KEYS
+    model = import_part(track, "config").CONFIG_MODEL if track else SharedConfig
+    assert set(keys) == {field.alias or name for name, field in model.model_fields.items()}
 
 
 def test_the_hook_loads_nothing_heavy(place):

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driver import ADAPTER, FOUNDED
-from ratchet.adapting.bench import grant
-from ratchet.applier import apply
+from ratchet.adapters.subject import file_scope
+from ratchet.core.applier import apply
+from ratchet.core.change import FileScope
 from ratchet.core.proposal import Edit
-from ratchet.models.change import Grant
 from ratchet.workspace.files import Folder, Overlay
 from ratchet.workspace.protection import Protection
 
@@ -19,7 +19,7 @@ PROTECTION = Protection.of({"schema": "schema.json", "protect": {"read": ["!gold
 
 def applied(*edits, files=None):
     rows = [Edit(file=file, old_string=old, new_string=new) for file, old, new in edits]
-    return apply(rows, BASE, files or grant("acme"), PROTECTION, lambda path: False)
+    return apply(rows, BASE, files or file_scope("acme"), PROTECTION, lambda path: False)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_one_bad_edit_refuses_all(edit, code):
     "path", ["gold/x", "GOLD/x", "Receipts/x", "ratchet.toml", "Schema.JSON", ".git/config", ".env"]
 )
 def test_protection_outranks_the_scope_in_any_letter_case(path):
-    assert "protected" in applied((path, "", "x"), files=Grant(change=[path])).reasons[0].message
+    assert "protected" in applied((path, "", "x"), files=FileScope(change=[path])).reasons[0].message
 
 
 def test_a_write_protected_file_can_still_be_read():

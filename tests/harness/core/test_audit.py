@@ -76,7 +76,7 @@ def test_a_later_fix_does_not_hide_what_a_hand_edit_lost(onboarded):
 def test_show_takes_a_commit(onboarded):
     receipt = fixed(onboarded, FOUNDED)
     assert onboarded.ratchet("show", "HEAD", "--json").json["id"] == receipt
-    assert "brings no receipt" in onboarded.ratchet("show", by_hand(onboarded, EMPLOYEES)).err
+    assert "adds no receipt" in onboarded.ratchet("show", by_hand(onboarded, EMPLOYEES)).err
 
 
 def test_an_old_receipt_does_not_cover_the_same_edit_made_again(onboarded):
@@ -263,5 +263,5 @@ def test_a_receipt_holds_no_partner_value_and_show_looks_it_up(onboarded):
     assert len(texts) == 5
     for word in ("Secret", "Halifax", "Other", "Canada", "Japan", "co-0001", "Quenico"):
         assert not any(word in text for text in texts), word
-    assert 'country, record 1: "Canada"' in onboarded.ratchet("show", receipt).out
+    assert 'country, record 1 (row 2): "Canada"' in onboarded.ratchet("show", receipt).out
     assert json.loads(texts[0])["_type"] == "https://in-toto.io/Statement/v1"

@@ -15,7 +15,8 @@ from driver import ADAPTER, FOUNDED, RATCHET, Space
 KILLED = """
 import os, signal, sys
 from pathlib import Path
-from ratchet import cli, git
+from ratchet.cli import app
+from ratchet.workspace import git
 
 left = int(sys.argv.pop())
 def fatal(original, counts):
@@ -28,7 +29,7 @@ def fatal(original, counts):
 writes = ("commit-tree", "update-ref", "update-index")
 git.Repo.raw = fatal(git.Repo.raw, lambda args, options: args[1] in writes and not options.get("index"))
 Path.replace = fatal(Path.replace, lambda args, options: ".git" not in args[0].parts)
-cli.start()
+app.start()
 """
 
 

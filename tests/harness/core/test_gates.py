@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, RATCHET, Space, rule
-from ratchet.demo import companies
+from ratchet.cli.demo import companies
 
 EMPLOYEES = rule("employees", "Attribute_5", "integer")
 

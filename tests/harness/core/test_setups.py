@@ -69,7 +69,7 @@ def test_a_stray_file_among_the_receipts_stops_nothing(onboarded):
     onboarded.ratchet("run", "acme", "--output", onboarded.outside / "out.csv").ok()
     onboarded.write(f"receipts/{'a' * 12}.json", "{}")
     onboarded.commit("Add a broken receipt")
-    assert "is no receipt" in onboarded.ratchet("audit").text
+    assert "is not a receipt" in onboarded.ratchet("audit").text
 
 
 @pytest.mark.parametrize(("ending", "status"), [("| true", 0), (">&-", 0), ("--json >/dev/full", 2)])

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from ratchet.models.prompt import Columns
 from ratchet.prompts import scoring
+from ratchet.prompts.config import Columns
 from ratchet.prompts.data import read_table, render, rows_of
 from ratchet.prompts.split import digests, interleaved, near_duplicates, split, units_of
 from ratchet.workspace.errors import InputError

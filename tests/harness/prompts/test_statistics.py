@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ratchet.models.proof import Outcome, alpha_at
 from ratchet.prompts import statistics
+from ratchet.prompts.results import Outcome, alpha_at
 
 
 def outcomes(differences):

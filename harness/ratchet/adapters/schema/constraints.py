@@ -138,7 +138,7 @@ def _membership(enum: list[Any], dtype: pl.DataType) -> _Constraint:
 
 
 def _jsonschema_validator(spec: Spec) -> Callable[[JsonValue], str]:
-    from jsonschema import Draft202012Validator, ValidationError, validators  # noqa: PLC0415  It is slow to import.
+    from jsonschema import Draft202012Validator, ValidationError, validators
 
     def keyword(types: tuple[type, ...], holds: Callable[[Any, Any], object]) -> Callable[..., Iterator[Any]]:
         def check(validator: object, argument: Any, value: Any, schema: object) -> Iterator[ValidationError]:

@@ -1,6 +1,6 @@
 """Warns of fields whose values are probably wrong although they convert. It needs no gold, and reads only samples."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from ratchet.adapters.agreement.samples import SampledSource
@@ -14,9 +14,7 @@ from ratchet.workspace.cache import fingerprint
 MAX_PEERS = 4
 
 
-def warn(
-    sources: Sequence[Source], read: Callable[[Source], object] | None = None, *, count: Collection[str] = ()
-) -> dict[str, list[FieldWarning]]:
+def warn(sources: Sequence[Source], *, count: Collection[str] = ()) -> dict[str, list[FieldWarning]]:
     """Return each source's warnings, by its name.
 
     A caller that also needs the yield of some sources names them in `count`. Each is then counted here, which takes
@@ -27,8 +25,6 @@ def warn(
     checks: dict[tuple[SampledSource, SampledSource], Future[list[Vote]]] = {}
     with ThreadPoolExecutor(1) as pool:
         for position, latest in enumerate(everyone):
-            if read:
-                read(latest.source)
             if latest.name in count:
                 latest.source.count()
             for sampled, other in _pairs_with(latest, everyone[:position]):

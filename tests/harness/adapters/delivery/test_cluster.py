@@ -14,7 +14,7 @@ from distributed import Client
 
 from driver import ADAPTER, CITY, rule
 from ratchet.adapters import cluster
-from ratchet.demo import companies
+from ratchet.cli.demo import companies
 
 KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret"}
 

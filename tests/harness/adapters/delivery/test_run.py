@@ -8,8 +8,8 @@ import pytest
 
 import ratchet
 from driver import ADAPTER, FOUNDED, rule
-from ratchet.adapters.drift import at_most
-from ratchet.demo import companies
+from ratchet.adapters.delivery.drift import binomial_tail
+from ratchet.cli.demo import companies
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def test_the_tolerance_is_configurable(ready):
     ("hits", "trials", "share", "chance"), [(0, 2, 0.95, 0.0025), (2, 10, 0.5, 56 / 1024), (5, 10, 0.5, 1)]
 )
 def test_the_binomial_tail(hits, trials, share, chance):
-    assert at_most(hits, trials, share) == pytest.approx(chance)
+    assert binomial_tail(hits, trials, share) == pytest.approx(chance)
 
 
 def test_an_adapter_that_differs_from_its_receipt_needs_unapproved(ready):

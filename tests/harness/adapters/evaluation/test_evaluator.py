@@ -14,7 +14,7 @@ from ratchet.adapters.evaluation.gold import GoldMapping, schema_f1
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.sources import chunks, data
 from ratchet.adapters.sources.source import Source
-from ratchet.demo import companies
+from ratchet.cli.demo import companies
 from ratchet.workspace import cache
 from ratchet.workspace.files import Folder
 

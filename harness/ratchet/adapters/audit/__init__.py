@@ -1,0 +1,1 @@
+"""Checks, verifies, adopts and undoes changes to adapters."""

@@ -1,0 +1,94 @@
+"""Finds the deliveries that a receipt names. It goes by digest, so it does not matter where they turn up."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.config import AdapterConfig
+from ratchet.adapters.evidence import Delivery
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.sources.data import Data, File
+from ratchet.core.audit.archive import Archive, MissingInputError
+from ratchet.workspace.config import load_config, locate, parse_config
+from ratchet.workspace.errors import RatchetError
+
+
+class DeliveryFinder:
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        self._workspace = archive.workspace
+        self._files: dict[Path, File] = {}
+        self._configured: dict[str, Data] = {}
+        self._found: dict[Delivery, File] = {}
+
+    def catalog(self, receipt: AdapterReceipt) -> Catalog:
+        """Return the policy as the receipt had it. Its sources are known by digest, so their paths do not matter."""
+        sources = {name: {"path": name, "schema": path} for name, path in receipt.regime.schemas.items()}
+        config = parse_config({"sources": sources})
+        return Catalog(self._workspace.root, self.archive.files_before(receipt), config, self.archive.cache)
+
+    def data(self, source: str, deliveries: Sequence[Delivery]) -> Data:
+        for delivery in deliveries:
+            if delivery not in self._found:
+                self._found[delivery] = self._find(source, delivery)
+        return Data(tuple(self._found[delivery] for delivery in deliveries))
+
+    def _find(self, source: str, delivery: Delivery) -> File:
+        name = Path(delivery.name).name
+        for path in self._places(source, name):
+            if not path.is_file() or self._file(path).digest != delivery.blake3:
+                continue
+            if path.name == name:
+                return self._file(path)
+            # The name says the format, so a copy that was renamed gets its name back.
+            link = self._scratch / f"link-{len(self._found)}" / name
+            link.parent.mkdir()
+            link.symlink_to(path.absolute())
+            return self._file(link)
+        raise MissingInputError(
+            f"The delivery {name} of {source} (BLAKE3 {delivery.blake3[:12]}) is missing or has changed.",
+            "name a folder that has it with --data DIR",
+        )
+
+    def _places(self, source: str, name: str) -> Iterator[Path]:
+        """Yield the paths at which the file could be, the likeliest first."""
+        with suppress(RatchetError):
+            config = load_config(self._workspace.disk).section(AdapterConfig)
+            location = locate(config.source(source).path, self._workspace.root)
+            yield Path(location).with_name(name)
+            if location not in self._configured:
+                self._configured[location] = Data.at(location, self.archive.cache)
+            yield from (file.path for file in self._configured[location].files)
+        yield self._workspace.root / name
+        if folder := self.archive.data_folder:
+            yield from sorted(folder.rglob("*"), key=lambda path: path.name != name)
+        for path, oids in self.archive.blobs.items():
+            if Path(path).name == name:
+                for oid in oids:
+                    yield from self._copies_of_blob(oid, name)
+
+    def _copies_of_blob(self, oid: str, name: str) -> Iterator[Path]:
+        stored = self._workspace.repo.read(oid)
+        # git may have taken the carriage returns out of a file as it was committed.
+        for line_ends, content in {"lf": stored, "crlf": stored.replace(b"\n", b"\r\n")}.items():
+            copy = self._scratch / f"{oid}-{line_ends}" / name
+            if not copy.exists():
+                copy.parent.mkdir(exist_ok=True)
+                copy.write_bytes(content)
+            yield copy
+
+    def _file(self, path: Path) -> File:
+        if path not in self._files:
+            self._files[path] = File(path, self.archive.cache)
+        return self._files[path]
+
+    @cached_property
+    def _scratch(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="ratchet-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)

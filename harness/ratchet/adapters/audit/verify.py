@@ -1,0 +1,96 @@
+"""`verify` for adapters: scores both versions again, and puts them to the judge again."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ratchet.adapters.audit.deliveries import DeliveryFinder
+from ratchet.adapters.config import adapter_path
+from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
+from ratchet.adapters.evaluation.effects import field_changes
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.evaluation.trace import dead_mappings
+from ratchet.adapters.evidence import Delivery, Trace, traces
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.sources.source import Source
+from ratchet.core.track import Recomputed
+from ratchet.workspace.cache import evaluator_version
+
+
+def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
+    version = receipt.regime.evaluator
+    if version == evaluator_version():
+        return Recomputed(list(_differences(finder, receipt, with_warnings=True)))
+    caveat = f"It was scored by evaluator {version}, so warnings were not compared."
+    return Recomputed(list(_differences(finder, receipt, with_warnings=False)), caveat)
+
+
+def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnings: bool) -> Iterator[str]:
+    before, after = _rebuild_sources(finder, receipt)
+    gold = finder.archive.files_before(receipt)
+    scores_before = evaluate(before, gold)
+    scores_after = evaluate(after, gold)
+    yield from _compare("before", _figures(receipt.before, with_warnings), _figures(scores_before, with_warnings))
+    claimed_after = receipt.after or Evaluation()
+    yield from _compare("after", _figures(claimed_after, with_warnings), _figures(scores_after, with_warnings))
+    if receipt.after is None or receipt.status == "adopted":
+        return
+
+    changes = field_changes(before, after)
+    if not _same_traces(receipt.trace, traces(changes)):
+        yield "The trace differs."
+    if receipt.landed:
+        # If only a warning got better, another version of the evaluator cannot be asked to agree.
+        must_improve = receipt.action in MUST_IMPROVE and with_warnings and not before.is_broken(receipt.name)
+        reasons = judge(
+            scores_before, scores_after, changes, receipt.scope.allow_loss, must_improve=must_improve
+        ).reasons
+        if receipt.name in after.sources:
+            reasons = dead_mappings(after.deliveries(receipt.name), changes) + reasons
+        yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
+
+
+def _same_traces(claimed: list[Trace], computed: list[Trace]) -> bool:
+    if all(trace.row is None for trace in claimed):
+        # Version 0.1.0 kept no source rows.
+        computed = [trace.model_copy(update={"file": None, "row": None}) for trace in computed]
+    return claimed == computed
+
+
+def _figures(evaluation: Evaluation, with_warnings: bool) -> dict[str, Any]:
+    left_out = {} if with_warnings else {"__all__": {"warnings"}}
+    return evaluation.without_values().model_dump(exclude={"sources": left_out, "samples": left_out})
+
+
+def _compare(where: str, claimed: Any, computed: Any) -> Iterator[str]:
+    if isinstance(claimed, dict) and isinstance(computed, dict):
+        for key in claimed | computed:
+            yield from _compare(f"{where}.{key}", claimed.get(key), computed.get(key))
+    elif claimed == computed:
+        return
+    elif isinstance(claimed, dict | list) or isinstance(computed, dict | list):
+        yield f"{where} differs."
+    else:
+        yield f"{where} is {computed}; the receipt says {claimed}."
+
+
+def _rebuild_sources(finder: DeliveryFinder, receipt: AdapterReceipt) -> tuple[SourceSet, SourceSet]:
+    """Return the sources before and after, built from the receipt's inputs and from none of its figures."""
+    catalog = finder.catalog(receipt)
+    base = finder.archive.files_before(receipt)
+    candidate = finder.archive.files_after(receipt) if receipt.after else base
+
+    def load(deliveries: Mapping[str, list[Delivery]]) -> dict[str, Source]:
+        names = [name for name in sorted(deliveries) if adapter_path(name) in candidate.digests]
+        return {name: other_source(catalog, name, candidate, finder.data(name, deliveries[name])) for name in names}
+
+    after = SourceSet(load(receipt.regime.data), load(receipt.regime.samples))
+    before = baseline(catalog, base, after)
+    name = receipt.name
+    if name in receipt.regime.data and name not in after.sources:
+        sources = dict(before.sources)
+        if retired := working_source(catalog, name, base, finder.data(name, receipt.regime.data[name])):
+            sources[name] = retired
+        before = SourceSet(dict(sorted(sources.items())))
+    return before, after if receipt.after else SourceSet({})

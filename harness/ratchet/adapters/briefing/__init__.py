@@ -1,0 +1,1 @@
+"""Decides what a model is told about a source."""

@@ -1,0 +1,81 @@
+"""The adapter track's keys in `ratchet.toml`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from ratchet.workspace.config import CONFIG, NAME, Name
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.models import Frozen
+
+TRACK_NAME = "adapter"
+
+
+class SourceConfig(Frozen):
+    path: str
+    schema_path: str | None = Field(default=None, alias="schema")
+
+
+class DriftConfig(Frozen):
+    points: float = Field(default=5, ge=0, le=100)
+    """How far a field's produced share may fall under its approved share."""
+
+
+class AdapterConfig(Frozen):
+    schema_path: str | None = Field(default=None, alias="schema")
+    proposer: Literal["matcher", "claude"] = "matcher"
+    sources: dict[Name, SourceConfig] = {}
+    drift: DriftConfig = DriftConfig()
+
+    @property
+    def schemas(self) -> list[str]:
+        paths = [self.schema_path, *(source.schema_path for source in self.sources.values())]
+        return [os.path.normpath(path) for path in paths if path]
+
+    def source(self, name: str) -> SourceConfig:
+        if name not in self.sources:
+            known = f"The sources are {', '.join(self.sources)}." if self.sources else "There are none yet."
+            raise InputError(f"There is no source {name!r}. {known}", "name one of them, or ratchet onboard FILE")
+        return self.sources[name]
+
+    def schema_of(self, name: str) -> str:
+        own = self.sources[name].schema_path if name in self.sources else None
+        path = own or self.schema_path
+        if path is None:
+            raise InputError(f"{CONFIG} names no schema.", f'add schema = "schema.json" at the top of {CONFIG}')
+        return os.path.normpath(path)
+
+
+CONFIG_MODEL = AdapterConfig
+
+
+def adapter_path(source: str) -> str:
+    return f"adapters/{source}.toml"
+
+
+def source_name(given: str | None, file: str) -> str:
+    """Return the given name, or else the file's stem without the characters that a shell would need quoted."""
+    stem = Path(re.sub(r"\.(gz|bz2|xz|zip|zst)$", "", file, flags=re.IGNORECASE)).stem
+    name = re.sub(r"[^\w.-]+", "_", stem).strip("_.-") if given is None else given
+    if not NAME.fullmatch(name):
+        raise InputError(f"{name or file!r} cannot name a source.", "give a --name of letters, digits, '_' and '-'")
+    return name
+
+
+def with_source(text: str, name: str, source: SourceConfig | None, comment: str) -> str:
+    """Return the config's text with a source added, or with None removed. All else stays as it was typed."""
+    import tomlkit.items
+
+    document = tomlkit.parse(text)
+    if source is None:
+        del document["sources"][name]
+    else:
+        sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
+        sources[name] = source.model_dump(by_alias=True, exclude_none=True)
+        # The comment also makes the line unlike any other, which a union merge needs to keep two tables apart.
+        if not isinstance(sources, tomlkit.items.InlineTable):
+            sources[name]["path"].comment(comment)
+    return tomlkit.dumps(document)

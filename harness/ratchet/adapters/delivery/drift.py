@@ -1,0 +1,39 @@
+"""Tells whether a delivery's yield has fallen under the approved one by more than chance explains."""
+
+from collections.abc import Mapping, Sequence
+from math import exp, lgamma, log
+
+from ratchet.adapters.evaluation.scores import SourceScore, Yield
+
+SIGNIFICANCE = 0.01
+
+
+def drifted_fields(
+    fields: Mapping[str, Yield], records: int, approved: Sequence[SourceScore], points: float
+) -> dict[str, float]:
+    """Return each field that has drifted, with its lowest produced share among the approved deliveries."""
+    drifted = {}
+    for field, counts in fields.items():
+        shares = [
+            score.produced(field) / score.records for score in approved if score.records and field in score.fields
+        ]
+        if shares and binomial_tail(counts.produced, records, min(shares) - points / 100) < SIGNIFICANCE:
+            drifted[field] = min(shares)
+    return drifted
+
+
+def binomial_tail(hits: int, trials: int, share: float) -> float:
+    """Return the chance of at most this many hits, or 1 if they are not fewer than expected."""
+    if hits >= trials * share:
+        return 1.0
+    if share >= 1:
+        return 0.0
+    log_ways = lgamma(trials + 1) - lgamma(hits + 1) - lgamma(trials - hits + 1)
+    term = exp(log_ways + hits * log(share) + (trials - hits) * log(1 - share))
+    chance = term
+    for fewer in range(hits, 0, -1):
+        term *= fewer / (trials - fewer + 1) * (1 - share) / share
+        chance += term
+        if term <= chance * 1e-12:
+            break
+    return chance

@@ -1,0 +1,84 @@
+"""What a candidate is compared with, even if the schema or the file has changed and broken the current adapter.
+
+The rules that still work are scored all the same. Otherwise a broken adapter would have no counts that could fall.
+"""
+
+from functools import partial
+from typing import Any
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.catalog import Catalog, Precount, load_if_readable
+from ratchet.adapters.config import adapter_path
+from ratchet.adapters.evaluation.evaluator import SourceSet
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files
+from ratchet.workspace.models import parse, toml_or_empty
+
+
+def working_source(
+    catalog: Catalog, name: str, files: Files, data: Data | None = None, precount: Precount | None = None
+) -> Source | None:
+    """Return the source if `files` has an adapter for it that works as it is written."""
+    return load_if_readable(lambda: catalog.source(name, files, data), precount)
+
+
+def baseline(catalog: Catalog, base: Files, after: SourceSet, precount: Precount | None = None) -> SourceSet:
+    """Return the base's adapters on the candidate's data."""
+    sources = {}
+    samples = {}
+    for candidate, in_sample in after.all():
+        old = working_source(catalog, candidate.name, base, candidate.data, precount)
+        old = old or partial_source(catalog, candidate.name, base, candidate.data, candidate)
+        if old and in_sample:
+            samples[old.name] = old
+        elif old:
+            sources[old.name] = old
+    return SourceSet(sources, samples)
+
+
+def other_source(catalog: Catalog, name: str, files: Files, data: Data | None = None) -> Source:
+    """Return a source that the change is not about, or as much of it as works.
+
+    After a change of schema the sources are fixed one at a time, so a broken one must not block the others.
+    """
+    try:
+        source = catalog.source(name, files, data)
+        source.compile()
+    except InputError:
+        working_part = partial_source(catalog, name, files, data or catalog.data_of(name))
+        if working_part is None:
+            raise
+        return working_part
+    return source
+
+
+def partial_source(
+    catalog: Catalog, name: str, files: Files, data: Data, candidate: Source | None = None
+) -> Source | None:
+    """Return the source with only the rules that work, read its own way or the candidate's, whichever gives more."""
+    path = adapter_path(name)
+    document = toml_or_empty(files.read(path))
+    all_rules = document.get("fields")
+    if not isinstance(all_rules, dict):
+        return None
+
+    def build(reading: object, rules: dict[str, Any]) -> Source:
+        source = catalog.build(name, parse(Adapter, {"read": reading, "fields": rules}, path), files, data)
+        source.is_partial = True
+        return source
+
+    readings = [document.get("read", {})]
+    if candidate:
+        readings.append(candidate.adapter.read)
+    versions = []
+    for reading in readings:
+        working_rules = {
+            field: rule
+            for field, rule in all_rules.items()
+            if field in catalog.schema(name).fields and load_if_readable(partial(build, reading, {field: rule}))
+        }
+        if version := load_if_readable(partial(build, reading, working_rules)):
+            versions.append(version)
+    return max(versions, key=lambda source: sum(tally.produced for tally in source.tallies.values()), default=None)

@@ -1,0 +1,200 @@
+"""Evaluates a change to adapters: the trace, the tests, the scores and the judge. It writes nothing but the cache."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.config import SourceConfig, adapter_path, with_source
+from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
+from ratchet.adapters.evaluation.effects import field_changes
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
+from ratchet.adapters.evaluation.notes import review_notes
+from ratchet.adapters.evaluation.scores import SourceScore
+from ratchet.adapters.evaluation.suite import Suite
+from ratchet.adapters.evaluation.trace import bad_rows, dead_mappings
+from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, FieldChange
+from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.source import Source
+from ratchet.core.change import Attempt, Target
+from ratchet.core.proposal import Reason
+from ratchet.core.receipts.store import is_hand_edited
+from ratchet.core.track import Evaluator
+from ratchet.workspace.cache import evaluator_version
+from ratchet.workspace.config import CONFIG, load_config
+from ratchet.workspace.errors import DriftError, InputError
+from ratchet.workspace.files import Files, Overlay, Recording, encoded, read_text
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
+
+
+class CandidateEvaluator(Evaluator[AdapterEvidence]):
+    """The base commit and its data, ready for any number of proposals about one source.
+
+    `pins` are the person's `--map` options, to which an agent's proposal is held.
+    """
+
+    def __init__(
+        self, workspace: Workspace, head: Tree, target: Target, pins: Mapping[str, list[str]] | None = None
+    ) -> None:
+        self.head = head
+        self.base = Recording(head)
+        self.catalog = Catalog(workspace.root, self.base, load_config(head), workspace.cache)
+        self.retires = adapter_path(target.name) in target.removes
+        self._name = target.name
+        self._target = target
+        self._pins = pins or {}
+
+    @cached_property
+    def data(self) -> Data:
+        location = self._target.location
+        return self.catalog.data(location) if location else self.catalog.data_of(self._name)
+
+    @cached_property
+    def sample(self) -> Data | None:
+        return self.catalog.data(self._target.sample) if self._target.sample else None
+
+    @cached_property
+    def peers(self) -> dict[str, Source]:
+        names = [name for name in self.catalog.names(self.base) if name != self._name]
+        return {name: other_source(self.catalog, name, self.base) for name in names}
+
+    @cached_property
+    def before(self) -> SourceSet:
+        """The sources as the base commit has them. The target is left out if its adapter does not work."""
+        sample = working_source(self.catalog, self._name, self.base, self.sample) if self.sample else None
+        return self._source_set(working_source(self.catalog, self._name, self.base), sample, self.peers)
+
+    def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> AdapterEvidence:
+        by_agent = attempt.proposer.kind == "claude"
+        try:
+            after = self._load_candidate(Overlay(self.base, encoded(files)))
+            before = self._load_baseline(after)
+            changes = field_changes(before, after)
+            reasons = self._check_trace(attempt, before, after, changes)
+        except (InputError, DriftError) as error:
+            reason = Reason(code="bad-edit", message=str(error), source=self._name)
+            return self.evaluate_base(gold=gold).model_copy(update={"reasons": [reason]})
+        if not reasons:
+            suite = Suite(self.catalog, self.head, files)
+            reasons = suite.failures(after.sources, self._name, by_agent=by_agent, redact=not gold)
+
+        scores_before = evaluate(before, self.base if gold else None)
+        scores_after = evaluate(after, self.base if gold else None)
+        must_improve = attempt.action in MUST_IMPROVE and not reasons and not before.is_broken(self._name)
+        verdict = judge(scores_before, scores_after, changes, attempt.scope.allow_loss, must_improve=must_improve)
+        reasons += verdict.reasons
+        if by_agent and self._pins:
+            reasons += self._violated_pins(scores_after.sources[self._name], changes)
+
+        edited = {path: text for path, text in files.items() if text is not None and path != CONFIG}
+        changed_peers = [name for name, peer in self.peers.items() if after.sources[name].key != peer.key]
+        return AdapterEvidence(
+            reasons=reasons,
+            losses=verdict.losses,
+            before=scores_before,
+            after=scores_after,
+            regime=build_regime(self.catalog, self.base, before, after),
+            affected=[self._name, *changed_peers],
+            fields=changes,
+            notes=review_notes(before, after, self._name, self.base, edited) + self._hand_edit_notes,
+        )
+
+    def evaluate_base(self, *, gold: bool) -> AdapterEvidence:
+        scores = evaluate(self.before, self.base if gold else None)
+        return AdapterEvidence(before=scores, regime=build_regime(self.catalog, self.base, self.before))
+
+    def config_edits(self, attempt: Attempt) -> dict[str, str]:
+        """Ratchet itself, and never a proposer, says where a source is."""
+        known = self.catalog.config.sources.get(self._name)
+        location = self._target.location
+        if self.retires and known:
+            source = None
+        elif location and not (known and known.path == location):
+            source = SourceConfig(path=location, schema=known.schema_path if known else None)
+        else:
+            return {}
+        text = read_text(self.head, CONFIG) or ""
+        return {CONFIG: with_source(text, self._name, source, f"since receipt {attempt.id}")}
+
+    def _load_candidate(self, files: Files) -> SourceSet:
+        peers = {
+            name: other_source(self.catalog, name, files) if peer.is_partial else self.catalog.source(name, files)
+            for name, peer in self.peers.items()
+        }
+        if self.retires:
+            return SourceSet(peers)
+        sample = self.catalog.source(self._name, files, self.sample) if self.sample else None
+        after = self._source_set(self.catalog.source(self._name, files, self.data), sample, peers)
+        for source, _ in after.all():
+            source.count()
+        return after
+
+    def _load_baseline(self, after: SourceSet) -> SourceSet:
+        if self.retires:
+            return self.before
+        own = baseline(self.catalog, self.base, SourceSet({self._name: after.sources[self._name]}, after.samples))
+        return self._source_set(own.get(self._name), own.get(self._name, in_sample=True), self.peers)
+
+    def _source_set(self, own: Source | None, sample: Source | None, peers: dict[str, Source]) -> SourceSet:
+        sources = {**peers, self._name: own} if own else peers
+        return SourceSet(dict(sorted(sources.items())), {self._name: sample} if sample else {})
+
+    def _check_trace(
+        self, attempt: Attempt, before: SourceSet, after: SourceSet, changes: list[FieldChange]
+    ) -> list[Reason]:
+        """An agent must send a trace row for each field that it changes. A row from anyone must replay."""
+        deliveries = after.deliveries(self._name)
+        if not deliveries:
+            return []
+        required = []
+        if attempt.proposer.kind == "claude":
+            old_rules = before.sources[self._name].adapter.fields if self._name in before.sources else {}
+            own_changes = [change for change in changes if change.source == self._name]
+            differing = {change.field for change in own_changes if not change.difference.is_empty}
+            for field, rule in deliveries[0].adapter.fields.items():
+                if rule != old_rules.get(field) or field in differing:
+                    required.append(field)
+        return dead_mappings(deliveries, changes) + bad_rows(deliveries, attempt.proposal.trace, required)
+
+    def _violated_pins(self, score: SourceScore, changes: list[FieldChange]) -> list[Reason]:
+        """The matcher keeps to `--map` by construction. An agent has only been asked to."""
+        columns = {change.field: change.columns for change in changes if change.source == self._name}
+        messages = []
+        for column, pinned in self._pins.items():
+            readers = [field for field, header in score.mapping.items() if column in (header, *columns.get(field, []))]
+            if pinned:
+                messages += [f"{field} must read column {column!r}." for field in pinned if field not in readers]
+            else:
+                messages += [f"{field} may not read column {column!r}." for field in readers]
+        return [Reason(code="out-of-scope", message=message, source=self._name) for message in messages]
+
+    @cached_property
+    def _hand_edit_notes(self) -> list[str]:
+        path = adapter_path(self._name)
+        if self.base.read(path) is None or not is_hand_edited(self.head, path):
+            return []
+        return [
+            f"{path} was edited by hand after its last receipt, and the figures before are those of that edit. "
+            "Approving does not cover it: ratchet check shows what it lost, and ratchet adopt puts it on record."
+        ]
+
+
+def build_regime(catalog: Catalog, base: Recording, *source_sets: SourceSet) -> AdapterRegime:
+    """Name all that the figures came from. Call this last, when all of it has been read."""
+    sources: dict[str, Source] = {}
+    samples: dict[str, Source] = {}
+    for source_set in source_sets:
+        sources |= source_set.sources
+        samples |= source_set.samples
+    return AdapterRegime(
+        evaluator=evaluator_version(),
+        files=base.digests,
+        schemas={name: catalog.config.schema_of(name) for name in sources | samples},
+        data={name: _deliveries(source.data) for name, source in sources.items()},
+        samples={name: _deliveries(source.data) for name, source in samples.items()},
+    )
+
+
+def _deliveries(data: Data) -> list[Delivery]:
+    return [Delivery(name=file.name, blake3=file.digest) for file in data.files]

@@ -1,0 +1,118 @@
+"""The rules that a change to adapters must meet. They take values and return reasons."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ratchet.adapters.evaluation.scores import GOLD_SCORES, Evaluation, SourceScore
+from ratchet.adapters.evidence import FieldChange, FieldRef
+from ratchet.core.change import EVERY_FIELD, Loss
+from ratchet.core.proposal import Reason
+
+MUST_IMPROVE = ("onboard", "fix")
+"""The actions that are refused unless something gets better."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reasons: list[Reason]
+    """Why the change is refused."""
+    losses: list[Loss]
+    """The losses that the scope allows."""
+
+
+@dataclass(frozen=True)
+class ScorePair:
+    """One source, or its sample, before and after a change."""
+
+    name: str
+    in_sample: bool
+    before: SourceScore | None
+    after: SourceScore | None
+
+    def loss(self, field: str, measure: str, before: float, after: float | None) -> Loss:
+        return Loss(
+            source=self.name, field=field, measure=measure, before=before, after=after, in_sample=self.in_sample
+        )
+
+
+def judge(
+    before: Evaluation, after: Evaluation, changes: Sequence[FieldChange], allowed: list[str], *, must_improve: bool
+) -> Verdict:
+    losses = find_losses(before, after, altered_fields(changes))
+    reasons = [regression(loss) for loss in losses if not loss.is_within(allowed)]
+    values_differ = any(not change.difference.is_empty for change in changes)
+    if must_improve and not (losses or values_differ or any(map(_improves, _pairs(before, after)))):
+        message = "No count, score or warning gets better, and no output value changes."
+        reasons.append(Reason(code="no-progress", message=message))
+    return Verdict(reasons, [loss for loss in losses if loss.is_within(allowed)])
+
+
+def altered_fields(changes: Sequence[FieldRef]) -> dict[str, set[str]]:
+    """Return the fields that change, by source."""
+    fields = defaultdict(set)
+    for change in changes:
+        fields[change.source].add(change.field)
+    return dict(fields)
+
+
+def find_losses(before: Evaluation, after: Evaluation, altered: Mapping[str, Collection[str]]) -> list[Loss]:
+    """Return every figure that gets worse. If a gold score drops, every changed field of its source needs a waiver."""
+    return [loss for pair in _pairs(before, after) for loss in _losses(pair, sorted(altered.get(pair.name, ())))]
+
+
+def regression(loss: Loss) -> Reason:
+    field = None if loss.field == EVERY_FIELD else loss.field
+    return Reason(code="regression", message=describe_loss(loss), source=loss.source, field=field)
+
+
+def describe_loss(loss: Loss) -> str:
+    where = f"{loss.source} (sample)" if loss.in_sample else loss.source
+    if loss.measure == "produced":
+        return f"{where}: {loss.field} falls from {loss.before:,} produced values to {loss.after or 0:,}."
+    if loss.measure == "records":
+        return f"{where} falls from {loss.before:,} records to {loss.after or 0:,}."
+    score = "no score" if loss.after is None else f"{loss.after:.3f}"
+    cause = "" if loss.field == EVERY_FIELD else f" with the change to {loss.field}"
+    return f"{where}: {loss.measure} falls from {loss.before:.3f} to {score}{cause}."
+
+
+def _pairs(before: Evaluation, after: Evaluation) -> Iterator[ScorePair]:
+    for name in before.sources | after.sources:
+        yield ScorePair(name, False, before.sources.get(name), after.sources.get(name))
+    for name in before.samples | after.samples:
+        yield ScorePair(name, True, before.samples.get(name), after.samples.get(name))
+
+
+def _losses(pair: ScorePair, altered: list[str]) -> Iterator[Loss]:
+    before, after = pair.before, pair.after
+    if before is None:
+        return
+    if after is None:
+        yield pair.loss(EVERY_FIELD, "records", before.records, None)
+        return
+    if after.records < before.records:
+        yield pair.loss(EVERY_FIELD, "records", before.records, after.records)
+    for field in before.fields:
+        if after.produced(field) < before.produced(field):
+            yield pair.loss(field, "produced", before.produced(field), after.produced(field))
+    for measure in GOLD_SCORES:
+        old = getattr(before, measure)
+        new = getattr(after, measure)
+        if old is not None and (new is None or new < old):
+            yield from (pair.loss(field, measure, old, new) for field in altered or [EVERY_FIELD])
+
+
+def _improves(pair: ScorePair) -> bool:
+    before, after = pair.before, pair.after
+    if after is None:
+        return False
+    if before is None:
+        return any(counts.produced for counts in after.fields.values())
+    for field, counts in after.fields.items():
+        fails_less = field in before.fields and counts.failed < before.fields[field].failed
+        if counts.produced > before.produced(field) or fails_less:
+            return True
+    if any((getattr(after, measure) or 0) > (getattr(before, measure) or 0) for measure in GOLD_SCORES):
+        return True
+    return bool(before.warning_kinds() - after.warning_kinds())

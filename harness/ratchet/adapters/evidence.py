@@ -1,0 +1,161 @@
+"""The evidence for a change to adapters. It is stored while the change is pending, so its keys are fixed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, JsonValue
+
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.core.change import Evidence, Regime
+from ratchet.core.gaps import Example
+from ratchet.workspace.models import Frozen
+
+
+class Delivery(Frozen):
+    name: str
+    """The file's name, without its folder."""
+    blake3: str
+
+
+class AdapterRegime(Regime):
+    schemas: dict[str, str] = {}
+    """The path of each source's schema."""
+    data: dict[str, list[Delivery]] = {}
+    samples: dict[str, list[Delivery]] = {}
+
+    def deliveries(self, source: str, *, in_sample: bool = False) -> list[Delivery]:
+        return (self.samples if in_sample else self.data).get(source, [])
+
+
+class Positioned(Frozen):
+    """Where a record is in the partner's files. What version 0.1.0 stored has neither key."""
+
+    file: str | None = Field(default=None, exclude_if=lambda file: file is None)
+    row: int | None = Field(default=None, exclude_if=lambda row: row is None)
+    """The source row number."""
+
+
+class TracedRecord(Positioned):
+    record: int
+    input: str
+    output: JsonValue
+
+
+class ChangedRecord(Positioned):
+    """A record whose output differs."""
+
+    record: int
+    input: str | None
+    before: JsonValue
+    after: JsonValue
+
+
+class Difference(Frozen):
+    """How many records gain a value, lose theirs, or get another."""
+
+    gained: int = 0
+    lost: int = 0
+    changed: int = 0
+    examples: list[ChangedRecord] = []
+    """Some of the records whose value is lost or changed."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.gained or self.lost or self.changed)
+
+
+class FailingExample(Example):
+    why: str
+
+
+class FieldRef(Frozen):
+    source: str
+    field: str
+    in_sample: bool = False
+
+
+class FieldChange(FieldRef):
+    """One field that the change adds, alters or removes, with the partner's values that show its effect."""
+
+    kind: Literal["added", "altered", "removed"]
+    reads: str
+    """What the field reads, in words."""
+    columns: list[str] = []
+    """The columns that the field reads."""
+    normalizer: str
+    traced: TracedRecord | None = None
+    failing: list[FailingExample] = []
+    difference: Difference = Difference()
+
+
+class Trace(FieldRef, Positioned):
+    """What a receipt keeps of a changed field: where it was traced, and the counts. The values stay in the source."""
+
+    record: int | None
+    """The first record that produces a value."""
+    gained: int
+    lost: int
+    changed: int
+
+
+def traces(changes: Sequence[FieldChange]) -> list[Trace]:
+    return [
+        Trace(
+            source=change.source,
+            field=change.field,
+            in_sample=change.in_sample,
+            record=change.traced.record if change.traced else None,
+            file=change.traced.file if change.traced else None,
+            row=change.traced.row if change.traced else None,
+            gained=change.difference.gained,
+            lost=change.difference.lost,
+            changed=change.difference.changed,
+        )
+        for change in changes
+    ]
+
+
+class AdapterEvidence(Evidence):
+    GENERAL_MESSAGES: ClassVar[Mapping[str, str]] = {
+        **Evidence.GENERAL_MESSAGES,
+        "bad-trace": "A trace row was missing, or did not replay.",
+        "dead-mapping": "A field that the change maps or alters produces nothing.",
+        "tests-failed": "The workspace's tests failed on the candidate.",
+    }
+
+    regime: AdapterRegime
+    before: Evaluation
+    after: Evaluation | None = None
+    fields: list[FieldChange] = []
+
+    def receipt_fields(self) -> dict[str, Any]:
+        return {
+            "before": self.before.without_values(),
+            "after": self.after.without_values() if self.after else None,
+            "trace": traces(self.fields),
+        }
+
+    def figures(self) -> object:
+        """Leave out wording and positions, so that an upgrade of Ratchet does not make a pending change stale."""
+        wording = {"__all__": {"warnings": {"__all__": {"message"}}}}
+        evaluations = [
+            evaluation.only(self.affected).model_dump(exclude={"sources": wording, "samples": wording})
+            for evaluation in (self.before, self.after or Evaluation())
+        ]
+        positions = {"file", "row"}
+        left_out: dict[str, Any] = {
+            "columns": True,
+            "traced": positions,
+            "failing": {"__all__": {*positions, "why"}},
+            "difference": {"examples": {"__all__": positions}},
+        }
+        return evaluations, [change.model_dump(exclude=left_out) for change in self.fields]
+
+    def warning_keys(self) -> list[str]:
+        after = (self.after or Evaluation()).only(self.affected)
+        scores = [*after.sources.items(), *after.samples.items()]
+        return sorted({warning_key(name, *kind) for name, score in scores for kind in score.warning_kinds()})
+
+
+def warning_key(source: str, field: str, kind: str) -> str:
+    return f"{source}.{field}:{kind}"

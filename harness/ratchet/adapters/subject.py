@@ -1,0 +1,138 @@
+"""A source as the subject of a cycle: its scope, its gaps, and the brief for its proposer."""
+
+from collections.abc import Sequence
+
+from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.briefing.disclosure import redact
+from ratchet.adapters.config import adapter_path
+from ratchet.adapters.evaluation.candidate import CandidateEvaluator
+from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.gaps import find_gaps
+from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.governance import TEST_FOLDER
+from ratchet.adapters.sources.data import Data
+from ratchet.core.change import EVERY_FIELD, FileScope, Scope, Target
+from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Reason
+from ratchet.core.track import Subject
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.protection import VisibleFiles
+from ratchet.workspace.workspace import Workspace
+
+FAILURE_KINDS = ("unreadable", "missing-column", "failing-values")
+
+
+class SourceSubject(Subject[Brief, AdapterEvidence]):
+    def __init__(self, target: Target, scope: Scope, brief: Brief, evaluator: CandidateEvaluator) -> None:
+        self.target = target
+        self.scope = scope
+        self.gap = brief.gaps[0]
+        self.brief = brief
+        self.evaluator = evaluator
+
+    def addressed_gap(self, evidence: AdapterEvidence) -> Gap:
+        """Return the highest gap that the change really touches."""
+        name = self.target.name
+        score = evidence.after.score(name, in_sample=self.gap.in_sample) if evidence.after else None
+        if self.gap.kind in ("new-source", "unreadable") and score:
+            return self.gap.model_copy(update={"records": score.records})
+        changes = [change for change in evidence.fields if change.source == name]
+        if self.target.action != "fix" or not changes:
+            return self.gap
+        fields = {change.field for change in changes}
+        columns = {column for change in changes if change.kind != "removed" for column in change.columns}
+        for gap in self.brief.gaps:
+            if gap.field in fields or (gap.field is None and gap.column in columns):
+                return gap
+        return _request_gap(self.target, records=0)
+
+    def feedback(self, evidence: AdapterEvidence) -> list[Reason]:
+        # A gain in a gold score alone is progress, and only the final evaluation can see that.
+        reasons = [reason for reason in evidence.reasons if reason.code != "no-progress"]
+        return redact(reasons, self.brief, evidence.files)
+
+
+def file_scope(name: str) -> FileScope:
+    """Return the files that a cycle on this source may touch."""
+    return FileScope(change=[adapter_path(name), "adapters/*.py"], create=[f"{TEST_FOLDER}/test_*.py"])
+
+
+def open_source(workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str]) -> SourceSubject:
+    """Read the source as the last commit has it, and find its gaps."""
+    evaluator = CandidateEvaluator(workspace, workspace.repo.head(), target, overrides.pins)
+    _check_names(evaluator, target, overrides, allow_loss)
+    catalog = evaluator.catalog
+    brief = Brief(
+        name=target.name,
+        schema=catalog.schema(target.name),
+        data=Data(()) if evaluator.retires else evaluator.data,
+        sample=evaluator.sample,
+        files=VisibleFiles(evaluator.head, catalog.protection.read),
+        peers=list(evaluator.peers.values()),
+        gaps=_starting_gaps(evaluator.before, target, overrides),
+        overrides=overrides,
+        cache=catalog.cache,
+    )
+    return SourceSubject(target, Scope(files=file_scope(target.name), allow_loss=list(allow_loss)), brief, evaluator)
+
+
+def _check_names(
+    evaluator: CandidateEvaluator, target: Target, overrides: Overrides, allow_loss: Sequence[str]
+) -> None:
+    """Find a mistyped name before anything is spent."""
+    catalog = evaluator.catalog
+    name = target.name
+    has_adapter = evaluator.head.read(adapter_path(name)) is not None
+    if target.action == "onboard" and has_adapter:
+        raise InputError(f"{name} has an adapter already.", f"ratchet fix {name} --sample FILE, or another --name")
+    if not target.location:
+        catalog.config.source(name)
+        if not has_adapter:
+            raise InputError(f"{adapter_path(name)} is not committed.", f"ratchet onboard FILE --name {name}")
+    fields = catalog.schema(name).fields
+    if overrides.only is not None and overrides.only not in fields:
+        raise InputError(f"The schema has no field {overrides.only!r}.", f"use one of {', '.join(fields)}")
+    known = set()
+    for source in catalog.config.sources:
+        known |= {f"{source}.{field}" for field in (*catalog.schema(source).fields, EVERY_FIELD)}
+    if unknown := [key for key in allow_loss if key not in known]:
+        raise InputError(f"--allow-loss {unknown[0]} names no field of a source.", "write it as SOURCE.FIELD")
+
+
+def _starting_gaps(before: SourceSet, target: Target, overrides: Overrides) -> list[Gap]:
+    """Return the gap that the cycle starts from, then the others. What a person names, or a sample shows, is first."""
+    name = target.name
+    if target.action == "onboard":
+        return [Gap(kind="new-source", source=name, records=0, message=f"{name} has no adapter.")]
+    request = _request_gap(target, before.sources[name].records if name in before.sources else 0)
+    if target.action != "fix":
+        return [request]
+
+    scores = evaluate(before, gold=None, only=name)
+    gaps = _gaps_of(before, scores, name, in_sample=False)
+    if target.sample:
+        gaps = _gaps_of(before, scores, name, in_sample=True) + gaps
+        gaps.sort(key=lambda gap: not (gap.in_sample and gap.kind in FAILURE_KINDS))
+    if not overrides.fields and not overrides.pins:
+        return gaps or [request]
+    named = [gap for gap in gaps if gap.field in overrides.fields or gap.column in overrides.pins]
+    return (named or [request]) + [gap for gap in gaps if gap not in named]
+
+
+def _gaps_of(sources: SourceSet, scores: Evaluation, name: str, *, in_sample: bool) -> list[Gap]:
+    source = sources.get(name, in_sample=in_sample)
+    score = scores.score(name, in_sample=in_sample)
+    if source and score:
+        gaps = find_gaps(source, score)
+    else:
+        message = "The adapter no longer fits the file or the schema."
+        gaps = [Gap(kind="unreadable", source=name, records=0, message=message)]
+    return [gap.model_copy(update={"in_sample": in_sample}) for gap in gaps]
+
+
+def _request_gap(target: Target, records: int) -> Gap:
+    what = target.revises if target.action == "undo" else target.name
+    return Gap(
+        kind="request", source=target.name, records=records, message=f"A person asked to {target.action} {what}."
+    )

@@ -1,0 +1,43 @@
+"""The adapter track, as the core sees it. What needs the partners' data is imported only when it is used."""
+
+from ratchet.adapters.config import AdapterConfig, adapter_path
+from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.governance import AdapterGovernance
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.views.views import AdapterViews
+from ratchet.core.audit.archive import Archive
+from ratchet.core.change import Attempt, Change
+from ratchet.core.track import Auditor, Evaluator, Governance, Track, Views
+from ratchet.workspace.config import CONFIG, load_config
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
+
+
+class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
+    evidence_model = AdapterEvidence
+    receipt_model = AdapterReceipt
+    governance: Governance = AdapterGovernance()
+    views: Views[AdapterEvidence, AdapterReceipt] = AdapterViews()
+
+    def evaluator(
+        self, workspace: Workspace, head: Tree, change: Change[AdapterEvidence]
+    ) -> Evaluator[AdapterEvidence]:
+        from ratchet.adapters.evaluation.candidate import CandidateEvaluator
+
+        return CandidateEvaluator(workspace, head, change.attempt)
+
+    def auditor(self, archive: Archive) -> Auditor[AdapterReceipt]:
+        from ratchet.adapters.audit.auditor import AdapterAuditor
+
+        return AdapterAuditor(archive)
+
+    def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
+        schemas = load_config(workspace.repo.head()).section(AdapterConfig).schemas
+        inside = [path for path in schemas if not path.startswith(("/", ".."))]
+        return workspace.repo.uncommitted([CONFIG, "gold", *inside], ignored=True)
+
+    def amendable_file(self, attempt: Attempt) -> str | None:
+        return adapter_path(attempt.name) if attempt.action in ("onboard", "fix") else None
+
+
+TRACK = AdapterTrack()

@@ -1,0 +1,1 @@
+"""Shows the adapter track's evidence in a terminal or on a page."""

@@ -1,0 +1,55 @@
+"""The adapter track's views, as the core asks for them."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from ratchet.adapters.evaluation.judge import describe_loss
+from ratchet.adapters.evaluation.scores import SourceScore
+from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.views.review import locate, review_text
+from ratchet.adapters.views.scores import YIELD_HEADINGS, all_fields, gold_moves, warning_lines, yield_change
+from ratchet.core.change import Attempt, Loss
+from ratchet.core.track import ReviewText, Views
+from ratchet.core.views.text import labelled, table
+from ratchet.workspace import config
+from ratchet.workspace.workspace import Workspace
+
+
+class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
+    template = "ratchet.adapters.views:macros.html"
+    template_globals: Mapping[str, object] = {"gold_moves": gold_moves, "locate": locate}
+
+    def review(self, attempt: Attempt, evidence: AdapterEvidence) -> ReviewText:
+        return review_text(attempt, evidence)
+
+    def receipt_sections(self, receipt: AdapterReceipt) -> list[list[str]]:
+        deliveries = receipt.regime.deliveries(receipt.name) + receipt.regime.deliveries(receipt.name, in_sample=True)
+        sections = [labelled([("Data", f"{file.name}, BLAKE3 {file.blake3[:12]}") for file in deliveries], 14)]
+        for name in dict.fromkeys([receipt.name, *(trace.source for trace in receipt.trace)]):
+            for label, in_sample in ((name, False), (f"{name} (sample)", True)):
+                before = receipt.before.score(name, in_sample=in_sample)
+                if receipt.after and (after := receipt.after.score(name, in_sample=in_sample)):
+                    sections.append(_score_change(label, before, after) + warning_lines(name, after.warnings))
+        return sections
+
+    def describe_loss(self, loss: Loss) -> str:
+        return describe_loss(loss)
+
+    def next_step(self, workspace: Workspace, attempt: Attempt) -> str | None:
+        if attempt.action not in ("onboard", "fix"):
+            return None
+        delivery = [config.locate(attempt.sample, workspace.root)] if attempt.sample else []
+        return shlex.join(["ratchet", "run", attempt.name, *delivery, "--output", f"{attempt.name}.jsonl"])
+
+    def report(self, workspace: Workspace, receipts: Sequence[AdapterReceipt]) -> object:
+        from ratchet.adapters.views.report import source_report
+
+        return source_report(workspace, receipts)
+
+
+def _score_change(label: str, before: SourceScore | None, after: SourceScore) -> list[str]:
+    rows = [[label, "column", *YIELD_HEADINGS]]
+    for field in all_fields(before, after):
+        rows.append([f"  {field}", after.mapping.get(field, "")[:24], *yield_change(before, after, field)])
+    return table(rows, left=2) + [f"  {measure} {was} -> {now}" for measure, was, now in gold_moves(before, after)]

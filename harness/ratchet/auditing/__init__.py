@@ -1,1 +1,0 @@
-"""For the person who was not there: which commits have a receipt, and whether its figures are true."""

@@ -1,0 +1,53 @@
+"""Improve an adapter, by default on its top gap.
+
+\b
+Example:
+  ratchet fix acme --sample ~/deliveries/acme-march.csv
+"""
+
+from typing import Annotated
+
+import typer
+
+from ratchet.adapters.config import TRACK_NAME
+from ratchet.cli.common import JsonOption, SourceArgument, YesOption, open_workspace
+from ratchet.cli.source_cycle import (
+    EditsOption,
+    GoalOption,
+    MapOption,
+    ProposerOption,
+    ReadOption,
+    SetOption,
+    SourceRequest,
+    SubagentOption,
+    WorktreeOption,
+    parse_overrides,
+)
+from ratchet.core.change import Target
+
+
+def command(
+    source: SourceArgument,
+    field: Annotated[str | None, typer.Option(metavar="F", help="Work on this field.")] = None,
+    goal: GoalOption = "",
+    sample: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A further delivery: no loss on either file, a gain on one.")
+    ] = None,
+    allow_loss: Annotated[
+        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Put a loss in scope; SOURCE.* is all of a source.")
+    ] = None,
+    proposer: ProposerOption = None,
+    pins: MapOption = None,
+    settings: SetOption = None,
+    reading: ReadOption = None,
+    edits: EditsOption = None,
+    worktree: WorktreeOption = False,
+    subagent_step: SubagentOption = None,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    workspace = open_workspace()
+    target = Target(track=TRACK_NAME, action="fix", name=source, sample=workspace.location(sample) if sample else None)
+    overrides = parse_overrides(pins, settings, reading, field, goal)
+    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
+    request.run(proposer, edits, worktree, subagent_step)

@@ -1,0 +1,42 @@
+"""Search on train, then test one finalist on the holdout.
+
+By default the candidates come from mutations in ratchet.toml.
+
+\b
+Example:
+  ratchet prompt climb intent --candidates ideas/ --max-calls 5000
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ratchet.cli.common import JsonOption, PromptArgument, YesOption, open_workspace, report
+from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
+from ratchet.prompts import climb
+from ratchet.prompts.config import TRACK_NAME
+from ratchet.prompts.views.outlook import plan_screen
+
+
+def command(
+    name: PromptArgument,
+    candidates: Annotated[Path | None, typer.Option(metavar="DIR", help="Each file is a whole prompt.")] = None,
+    proposer: Annotated[
+        Literal["claude"] | None, typer.Option(help="Have an agent write candidates from the errors on train.")
+    ] = None,
+    rounds: Annotated[int | None, typer.Option(metavar="N", min=1, help="Each mutates the best so far.")] = None,
+    max_calls: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop there; a rerun resumes.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the calls, and make none.")] = False,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    workspace = open_workspace()
+    note_uncommitted_inputs(workspace, TRACK_NAME, name)
+    options = climb.ClimbOptions(candidates, proposer == "claude", rounds, max_calls)
+    if dry_run:
+        plan = climb.dry_run(workspace, name, options)
+        report(plan, plan_screen(plan), as_json)
+    else:
+        change = climb.climb(workspace, name, options, scope_gate(workspace, yes))
+        show_outcome(workspace, change, as_json, offer_approval=not yes)

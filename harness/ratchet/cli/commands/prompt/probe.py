@@ -1,0 +1,33 @@
+"""Show where a prompt has room, and what its holdout can prove.
+
+Free and read-only, unless you add --measure.
+
+\b
+Example:
+  ratchet prompt probe intent --predictions last-week.csv
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ratchet.cli.common import JsonOption, PromptArgument, open_workspace, report
+from ratchet.cli.gates import note_uncommitted_inputs
+from ratchet.prompts.config import TRACK_NAME
+from ratchet.prompts.probe import probe
+from ratchet.prompts.views.outlook import probe_screen
+
+
+def command(
+    name: PromptArgument,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Recorded replies, in the columns id and prediction.")
+    ] = None,
+    measure: Annotated[bool, typer.Option("--measure", help="Call the model for train rows not yet cached.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    workspace = open_workspace()
+    note_uncommitted_inputs(workspace, TRACK_NAME, name)
+    result = probe(workspace, name, predictions, measure=measure)
+    report(result, probe_screen(result), as_json)

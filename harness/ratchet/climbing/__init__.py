@@ -1,1 +1,0 @@
-"""The order of steps on the prompt track."""

@@ -1,0 +1,1 @@
+"""Tells which commits have a receipt, and whether a receipt's figures are true."""

@@ -1,0 +1,34 @@
+"""Turns an attempt into a change: applies its edits, and has the track score and judge them. It writes no file."""
+
+from ratchet.core import applier
+from ratchet.core.change import AnyChange, Attempt, Change, EvidenceT
+from ratchet.core.proposal import Reason
+from ratchet.core.track import Evaluator, get_track
+from ratchet.workspace.config import load_config
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
+
+
+def evaluate(evaluator: Evaluator[EvidenceT], attempt: Attempt, *, gold: bool = True) -> Change[EvidenceT]:
+    head = evaluator.head
+    protection = load_config(head).protection
+    applied = applier.apply(attempt.proposal.edits, evaluator.base, attempt.scope.files, protection, head.is_link)
+    if applied.reasons:
+        return refuse(evaluator, attempt, applied.reasons, gold=gold)
+    removed = {path: None for path in attempt.removes if evaluator.base.read(path) is not None}
+    files = {**applied.files, **removed, **evaluator.config_edits(attempt)}
+    evidence = evaluator.evaluate(attempt, files, gold=gold)
+    return Change(attempt, head.commit, evidence.model_copy(update={"files": files, "diff": applier.diff(head, files)}))
+
+
+def refuse(
+    evaluator: Evaluator[EvidenceT], attempt: Attempt, reasons: list[Reason], *, gold: bool = True
+) -> Change[EvidenceT]:
+    """Return the change for an attempt that left no candidate to score."""
+    evidence = evaluator.evaluate_base(gold=gold)
+    return Change(attempt, evaluator.head.commit, evidence.model_copy(update={"reasons": evidence.reasons + reasons}))
+
+
+def evaluate_again(workspace: Workspace, head: Tree, change: AnyChange) -> AnyChange:
+    """Evaluate a pending change on the branch and the data as they are now."""
+    return evaluate(get_track(change.attempt.track).evaluator(workspace, head, change), change.attempt)

@@ -1,0 +1,115 @@
+"""The acceptance gate: a change waits here for a person, and leaves with a receipt."""
+
+import shlex
+
+from ratchet.core import landing, pending
+from ratchet.core.change import Answer, AnyChange
+from ratchet.core.evaluation import evaluate_again
+from ratchet.core.receipts import store
+from ratchet.core.receipts.issuing import issue
+from ratchet.core.receipts.receipt import Decision, ReceiptStatus, serialize
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.errors import EvidenceError, InputError
+from ratchet.workspace.files import encoded
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
+
+
+def submit(workspace: Workspace, change: AnyChange) -> None:
+    """Let a change that passed wait, in place of any earlier one for its subject. A refused one leaves its receipt."""
+    with workspace.locked():
+        if change.status == "refused":
+            workspace.repo.update_refs(_refs_to_close(workspace, change, "refused"))
+            return
+        refs: dict[str, str | None] = {pending.ref(workspace, change): pending.commit(workspace, change)}
+        earlier = pending.for_subject(workspace, change.attempt)
+        if earlier and earlier.attempt.id != change.attempt.id:
+            refs |= _refs_to_close(workspace, earlier, "replaced")
+        workspace.repo.update_refs(refs)
+
+
+def review(workspace: Workspace, wanted: str | None) -> AnyChange:
+    """Return a pending change with its evidence as of now. From here on, approval is bound to that evidence."""
+    stored = pending.find(workspace, wanted)
+    current = evaluate_again(workspace, workspace.repo.head(), stored)
+    if current == stored:
+        return current
+    with workspace.locked():
+        # This raises if another command has decided the change in the meantime.
+        pending.find(workspace, stored.attempt.id)
+        if current.status == "refused":
+            workspace.repo.update_refs(_refs_to_close(workspace, current, "refused"))
+        else:
+            workspace.repo.update_refs({pending.ref(workspace, current): pending.commit(workspace, current)})
+    return current
+
+
+def approve(
+    workspace: Workspace, wanted: str | None, answer: Answer, waive: list[str], reason: str | None
+) -> tuple[AnyChange, str]:
+    """Land a pending change and its receipt as one commit. Return the change and the commit."""
+    with workspace.locked():
+        reviewed = pending.find(workspace, wanted)
+        head = workspace.repo.head()
+        change = evaluate_again(workspace, head, reviewed)
+        _require_same_evidence(reviewed, change)
+        _require_waivers(change, waive, reason)
+        evidence = change.evidence
+        decision = Decision(answer=answer, reason=reason, waived=evidence.losses, over_warnings=evidence.warning_keys())
+        receipt = issue(change, head, "approved", decision)
+        return change, landing.land(workspace, head, [receipt], encoded(evidence.files))
+
+
+def reject(workspace: Workspace, wanted: str | None, answer: Answer, reason: str) -> AnyChange:
+    with workspace.locked():
+        change = pending.find(workspace, wanted)
+        decision = Decision(answer=answer, reason=reason)
+        workspace.repo.update_refs(_refs_to_close(workspace, change, "rejected", decision))
+    return change
+
+
+def approve_command(change: AnyChange) -> str:
+    words = ["ratchet", "approve", change.attempt.id]
+    for key in change.waivers:
+        words += ["--waive", key]
+    if change.waivers:
+        words += ["--reason", "TEXT"]
+    return shlex.join(words)
+
+
+def _refs_to_close(
+    workspace: Workspace, change: AnyChange, status: ReceiptStatus, decision: Decision | None = None
+) -> dict[str, str | None]:
+    """Return the updates that keep the change's receipt for the next commit, and end its wait."""
+    receipt = issue(change, Tree(workspace.repo, change.base), status, decision)
+    blob = workspace.repo.store(serialize(receipt))
+    return {store.uncommitted_ref(workspace, receipt.id): blob, pending.ref(workspace, change): None}
+
+
+def _require_same_evidence(reviewed: AnyChange, current: AnyChange) -> None:
+    reasons = current.evidence.reasons
+    if not reasons and _what_was_judged(reviewed) == _what_was_judged(current):
+        return
+    cause = f"The evidence for {reviewed.attempt.id} is stale: the branch or the data has changed since."
+    if reasons:
+        cause += f" It would now be refused: {reasons[0].message}"
+    raise EvidenceError(cause, f"ratchet review {reviewed.attempt.id}")
+
+
+def _what_was_judged(change: AnyChange) -> object:
+    evidence = change.evidence
+    edits = {path: (evidence.regime.files.get(path), text) for path, text in evidence.files.items() if path != CONFIG}
+    return edits, evidence.losses, evidence.figures()
+
+
+def _require_waivers(change: AnyChange, waive: list[str], reason: str | None) -> None:
+    losses = change.evidence.losses
+    for key in waive:
+        if not any(loss.is_within([key]) for loss in losses):
+            raise InputError(f"This change loses nothing in {key}.", "leave that --waive out")
+    if unwaived := sorted({loss.key for loss in losses if not loss.is_within(waive)}):
+        raise EvidenceError(
+            f"This change needs a waiver for its loss in {', '.join(unwaived)}.", approve_command(change)
+        )
+    if losses and not reason:
+        raise InputError("A waiver needs a reason, which the receipt keeps.", approve_command(change))

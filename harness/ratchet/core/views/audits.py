@@ -1,0 +1,94 @@
+"""Shows audits, verifications and checks in a terminal or in a pull request."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from ratchet.core.audit.audit import Audit
+from ratchet.core.audit.check import Check
+from ratchet.core.audit.verify import Verification
+from ratchet.core.track import get_track
+from ratchet.core.views.text import inline, paragraphs, table, wrapped
+
+INDENT = " " * 14
+MAX_DETAILS = 10
+
+
+def audit_screen(audit: Audit, next_step: str) -> list[str]:
+    """`next_step` says what to do about a commit that no receipt covers."""
+    lines = []
+    for commit in audit.commits:
+        files = ", ".join(commit.files)
+        if commit.receipts:
+            files += f"; receipt {', '.join(commit.receipts)}"
+        lines.append(f"{commit.commit[:12]}  {commit.status:<9}  {inline(commit.subject)}")
+        lines += paragraphs([files, *commit.details, f"{commit.author}; signature: {commit.signature}"], INDENT)
+    if audit.policy:
+        lines += ["", "Changes to policy, which are a person's to make:"]
+    for change in audit.policy:
+        lines += wrapped(f"{change.subject} ({', '.join(change.files)})", f"{change.commit[:12]}  ")
+    statuses = [commit.status for commit in audit.commits]
+    lines += ["", _count_statuses(statuses) or "No commit touches a governed file."]
+    if "uncovered" in statuses:
+        lines.append(f"Next: {next_step}")
+    if "tampered" in statuses:
+        newest = audit.commits[statuses.index("tampered")].commit[:12]
+        lines.append(f"Tampering cannot be adopted. Once it is explained, audit from there: ratchet audit {newest}..")
+    return lines
+
+
+def verification_screen(verification: Verification) -> list[str]:
+    lines = []
+    for receipt in verification.receipts:
+        lines += [f"{receipt.id}  {receipt.status}", *paragraphs(receipt.details[:MAX_DETAILS], INDENT)]
+    summary = _count_statuses(receipt.status for receipt in verification.receipts)
+    return [*lines, summary or "There are no approved receipts."]
+
+
+def check_screen(check: Check) -> list[str]:
+    moved = _moved(check)
+    lines = table([["source", "figure", "before", "after"], *moved], left=2) if moved else []
+    return lines + paragraphs(_verdict(check), "", "  ")
+
+
+def check_markdown(check: Check) -> str:
+    """Return a summary without any of the user's data, because more people may read a pull request than the data."""
+    lines = [f"### Ratchet: {check.status}", ""]
+    if moved := _moved(check):
+        lines += ["| source | figure | before | after |", "|---|---|--:|--:|"]
+        lines += [f"| {' | '.join(map(_escape_markdown, row))} |" for row in moved]
+        lines.append("")
+    lines += [f"- {_escape_markdown(sentence)}" for sentence in _verdict(check)]
+    return "\n".join(lines) + "\n"
+
+
+def _moved(check: Check) -> list[list[str]]:
+    return [row for part in check.tracks.values() for row in part.moved]
+
+
+def _verdict(check: Check) -> list[str]:
+    sentences = []
+    for track, part in check.tracks.items():
+        sentences += [f"Waived by a receipt: {get_track(track).views.describe_loss(loss)}" for loss in part.waived]
+        sentences += [f"Fails, {reason.code}: {reason.message}" for reason in part.reasons]
+        sentences += part.notes + part.advice
+    if check.status == "passed":
+        confirmed = ", and ".join(part.confirmed for part in check.tracks.values() if part.confirmed)
+        sentences.append(f"The check passes: {confirmed or 'there is nothing to check yet'}.")
+    return sentences
+
+
+def _escape_markdown(text: str) -> str:
+    """Write each special character as an entity. A backslash would not stop a mention or a bare link."""
+
+    def escape(match: re.Match[str]) -> str:
+        entity = f"&#{ord(match[0])};"
+        # GitHub still links an entity, unless a zero-width space follows it.
+        return f"{entity}&#8203;" if match[0] in "@#:" else entity
+
+    return re.sub(r"[^\w ,.()-]|_|(?<=www)\.", escape, inline(text))
+
+
+def _count_statuses(statuses: Iterable[str]) -> str:
+    counts = [f"{number:,} {status}" for status, number in Counter(statuses).items()]
+    return f"{', '.join(counts)}." if counts else ""

@@ -1,0 +1,32 @@
+"""Which of the prompt track's files need a receipt: each prompt that the config names."""
+
+from pathlib import PurePosixPath
+
+from ratchet.core.track import Governance
+from ratchet.workspace.config import CONFIG, paths_in_table
+from ratchet.workspace.git import Tree
+from ratchet.workspace.models import toml_or_empty
+from ratchet.workspace.protection import Document
+
+
+class PromptGovernance(Governance):
+    def owner(self, head: Tree, path: str) -> str:
+        """A file that the config no longer names goes by its own name."""
+        for name, file in prompt_files(head.read(CONFIG)).items():
+            if file == path:
+                return name
+        return PurePosixPath(path).stem
+
+    def can_name_files(self, path: str) -> bool:
+        return path == CONFIG
+
+    def named_files(self, content: bytes) -> set[str]:
+        return set(prompt_files(content).values())
+
+    def policy_files(self, config: Document) -> set[str]:
+        return set(paths_in_table(config.get("prompts"), "data").values())
+
+
+def prompt_files(config: bytes | None) -> dict[str, str]:
+    """Return the file of each prompt in a version of the config."""
+    return paths_in_table(toml_or_empty(config).get("prompts"), "prompt")

@@ -1,0 +1,35 @@
+"""The prompt track, as the core sees it."""
+
+from ratchet.core.audit.archive import Archive
+from ratchet.core.change import Change
+from ratchet.core.track import Auditor, Evaluator, Governance, Track, Views
+from ratchet.prompts.auditor import PromptAuditor
+from ratchet.prompts.committed import CommittedPrompt, unseen
+from ratchet.prompts.evidence import PromptEvidence, PromptReceipt
+from ratchet.prompts.governance import PromptGovernance
+from ratchet.prompts.recheck import RecheckEvaluator, UnmeasuredEvaluator
+from ratchet.prompts.views.views import PromptViews
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
+
+
+class PromptTrack(Track[PromptEvidence, PromptReceipt]):
+    evidence_model = PromptEvidence
+    receipt_model = PromptReceipt
+    governance: Governance = PromptGovernance()
+    views: Views[PromptEvidence, PromptReceipt] = PromptViews()
+
+    def evaluator(self, workspace: Workspace, head: Tree, change: Change[PromptEvidence]) -> Evaluator[PromptEvidence]:
+        attempt = change.attempt
+        if change.evidence.prompt is None:
+            return UnmeasuredEvaluator(head, attempt.name)
+        return RecheckEvaluator(CommittedPrompt.at(workspace, head, attempt.name), attempt, change.evidence.prompt)
+
+    def auditor(self, archive: Archive) -> Auditor[PromptReceipt]:
+        return PromptAuditor(archive)
+
+    def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
+        return unseen(workspace, name)
+
+
+TRACK = PromptTrack()

@@ -1,0 +1,1 @@
+"""Shows the prompt track's evidence in a terminal or on a page."""

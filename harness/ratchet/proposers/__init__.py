@@ -1,1 +1,0 @@
-"""Whoever suggests edits. Nothing here knows of gold, receipts or git."""

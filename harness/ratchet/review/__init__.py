@@ -1,1 +1,0 @@
-"""Views of changes, evaluations and receipts, for a terminal or a page. Nothing is computed here."""
