@@ -45,7 +45,7 @@ def test_the_review_shows_the_diff_a_traced_value_the_yield_and_the_failures(spa
     assert "+[fields.country]" in review.out
     assert "+ country <- Attribute_3, as country 0 -> 598 0 0 2" in review.text
     assert 'record 1 (row 2): "Canada" -> "CA"' in review.out
-    assert '"Other" is not a country (record 250 and 1 more)' in review.out
+    assert '"Other" is not a country, in record 250 (row 251) and 1 more' in review.out
     assert max(map(len, review.out.splitlines())) <= 80
 
 
