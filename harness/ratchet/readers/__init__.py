@@ -1,8 +1,14 @@
-"""Reads a partner's file as a table of text. Its layout is worked out once, pinned, and checked in each delivery."""
+"""Reads a partner's file as a table of text.
 
-from ratchet.readers.layouts import detect, from_frame, open_table, widen
+A file's layout is detected once, pinned in the adapter's `[read]` table, and checked against each later delivery.
+"""
+
+from ratchet.readers.columnar import from_frame
+from ratchet.readers.columns import ROW, Column, agreed, find
+from ratchet.readers.opening import detect, open_table, widen
 from ratchet.readers.options import ReadOptions
-from ratchet.readers.table import ROW, Column, Skipped, Table, agreed, find, with_decimal_commas
+from ratchet.readers.table import Skipped, Table
+from ratchet.readers.typed_numbers import with_decimal_commas
 
 __all__ = [
     "ROW",

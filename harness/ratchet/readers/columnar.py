@@ -1,94 +1,119 @@
-"""Parquet files and DataFrames: typed columns, written out as exact text."""
+"""Reads typed columns, from a DataFrame or a file that polars scans, as exact text."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import polars as pl
 
 from ratchet.readers import limits
-from ratchet.readers.options import Layout
-from ratchet.readers.packing import damaged, unpack, whole
-from ratchet.readers.table import BATCH_ROWS, Points, Table, Wanted, row_range
+from ratchet.readers.columns import CellTypes
+from ratchet.readers.compression import damage_error
+from ratchet.readers.table import BATCH_ROWS, Table, row_range
 
-FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 WINDOW_ROWS = 1 << 20
-"""polars reads ahead of a slow consumer, and so is not shown the whole file at once."""
+"""polars reads ahead of a slow consumer, so it is shown only this many rows at a time."""
+
+
+class _FlatColumn(NamedTuple):
+    header: str
+    text: pl.Expr
+    types: CellTypes
 
 
 class ColumnarTable(Table):
-    def __init__(self, name: str, frame: pl.LazyFrame) -> None:
+    def __init__(self, name: str, kind: str, frame: pl.LazyFrame, columns: list[_FlatColumn]) -> None:
+        super().__init__(name, [column.header for column in columns], types=[column.types for column in columns])
+        self._kind = kind
         self._frame = frame
-        try:
-            types = frame.collect_schema()
-        except FAULTS as error:
-            raise damaged(name, "Parquet file", error) from None
-        self._leaves = [
-            leaf
-            for n, (header, dtype) in enumerate(types.items())
-            for leaf in _leaves(name, header, pl.nth(n), dtype, 1)
-        ]
-        super().__init__(name, [leaf[0] for leaf in self._leaves], points=[leaf[2] for leaf in self._leaves])
+        self._texts = [column.text for column in columns]
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
-        cells = [self._leaves[position][1].alias(str(position)) for position in positions]
-        try:
-            height, done = self._frame.select(pl.len()).collect().item(), 0
-            if not cells:
-                for start in range(0, height, WINDOW_ROWS):
-                    yield row_range(start + 1, min(WINDOW_ROWS, height - start)).to_frame()
-                return
-            for start in range(0, height, WINDOW_ROWS):
-                window = self._frame.slice(start, WINDOW_ROWS).select(cells)
-                for frame in window.collect_batches(chunk_size=BATCH_ROWS):
-                    rows = row_range(done + 1, frame.height)
-                    done += frame.height
-                    self.progress = done / height
-                    yield frame.hstack([rows])
-        except FAULTS as error:
-            raise damaged(self.name, "Parquet file", error) from None
+        texts = [self._texts[position].alias(str(position)) for position in positions]
+        with _reporting_damage(self.name, self._kind):
+            height = self._frame.select(pl.len()).collect().item()
+            done = 0
+            for frame in self._text_frames(texts, height):
+                rows = row_range(done + 1, frame.height)
+                done += frame.height
+                self.progress = done / height
+                yield frame.hstack([rows])
+
+    def _text_frames(self, texts: list[pl.Expr], height: int) -> Iterator[pl.DataFrame]:
+        for start in range(0, height, WINDOW_ROWS):
+            if texts:
+                yield from self._frame.slice(start, WINDOW_ROWS).select(texts).collect_batches(chunk_size=BATCH_ROWS)
+            else:
+                yield pl.DataFrame(height=min(WINDOW_ROWS, height - start))
 
 
-def open_parquet(path: Path, layout: Layout, wanted: Wanted) -> Table:
-    with unpack(path) as source:
-        packed = source.stream is not source.file
-    return ColumnarTable(
-        path.name, pl.scan_parquet(whole(path) if packed else path, glob=False, hive_partitioning=False)
-    )
+def open_columnar(name: str, kind: str, frame: pl.LazyFrame) -> Table:
+    """Return the frame as a table. `kind` is what an error calls it, such as "Parquet file"."""
+    with _reporting_damage(name, kind):
+        schema = frame.collect_schema()
+    columns: list[_FlatColumn] = []
+    for position, (header, dtype) in enumerate(schema.items()):
+        columns += _flatten(name, header, pl.nth(position), dtype, 1)
+    return ColumnarTable(name, kind, frame, columns)
 
 
-def _leaves(name: str, header: str, cells: pl.Expr, dtype: object, depth: int) -> Iterator[tuple[str, pl.Expr, Points]]:
+def from_frame(frame: pl.DataFrame) -> Table:
+    """Return a DataFrame as the table that a Parquet file of it would give."""
+    return open_columnar("The DataFrame", "table", frame.lazy())
+
+
+@contextmanager
+def _reporting_damage(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise damage_error(name, kind, error) from None
+
+
+def _flatten(name: str, header: str, cells: pl.Expr, dtype: object, depth: int) -> Iterator[_FlatColumn]:
+    """Yield the column, or for a struct a column for each of its fields, named by dotted path."""
     limits.check_nesting(name, depth)
     if isinstance(dtype, pl.Struct):
-        for n, field in enumerate(dtype.fields):
-            yield from _leaves(name, f"{header}.{field.name}", cells.struct[n], field.dtype, depth + 1)
+        for position, field in enumerate(dtype.fields):
+            yield from _flatten(name, f"{header}.{field.name}", cells.struct[position], field.dtype, depth + 1)
     else:
-        numeric = isinstance(dtype, pl.DataType) and dtype.is_numeric()
-        yield header, _text(cells, dtype), "numbers" if numeric else "both" if dtype == pl.Object else "text"
+        yield _FlatColumn(header, _as_text(cells, dtype), _cell_types(dtype))
 
 
-def _text(cells: pl.Expr, dtype: object) -> pl.Expr:
-    if isinstance(dtype, pl.Array):
-        return _text(cells.arr.to_list(), pl.List(dtype.inner))
-    if isinstance(dtype, pl.List):
-        if dtype.inner.is_temporal() or dtype.inner == pl.Binary:
-            cells = cells.list.eval(_text(pl.element(), dtype.inner))
-        encoded = pl.struct(cells.alias("_")).struct.json_encode()
-        return pl.when(cells.is_not_null()).then(encoded.str.strip_prefix('{"_":').str.strip_suffix("}"))
+def _cell_types(dtype: object) -> CellTypes:
+    if isinstance(dtype, pl.DataType) and dtype.is_numeric():
+        return "numbers"
+    return "both" if dtype == pl.Object else "text"
+
+
+def _as_text(cells: pl.Expr, dtype: object) -> pl.Expr:
+    if isinstance(dtype, pl.List | pl.Array):
+        return _list_as_json(cells, dtype)
     if isinstance(dtype, pl.Datetime):
-        return cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(dtype.time_zone))
+        return cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z" if dtype.time_zone else "%Y-%m-%dT%H:%M:%S%.f")
     if isinstance(dtype, pl.Time):
         return cells.dt.to_string("%H:%M:%S%.f")
     if isinstance(dtype, pl.Duration):
         return cells.dt.to_string("iso")
     if isinstance(dtype, pl.Binary | pl.Object):
-        return cells.map_elements(_object_text, pl.String)
+        return cells.map_elements(_object_as_text, pl.String)
     if isinstance(dtype, pl.DataType) and dtype.is_float():
         # pandas stores whole numbers as floats once one is missing. Those too long to be exact keep an exponent.
         return cells.cast(pl.String).str.strip_suffix(".0")
     return cells.cast(pl.String)
 
 
-def _object_text(value: object) -> str:
+def _list_as_json(cells: pl.Expr, dtype: pl.List | pl.Array) -> pl.Expr:
+    if isinstance(dtype, pl.Array):
+        cells = cells.arr.to_list()
+    if dtype.inner.is_temporal() or dtype.inner == pl.Binary:
+        cells = cells.list.eval(_as_text(pl.element(), dtype.inner))
+    # polars encodes only structs, so the list is wrapped in one, and the wrapper is cut from the text.
+    wrapped = pl.struct(cells.alias("_")).struct.json_encode()
+    return pl.when(cells.is_not_null()).then(wrapped.str.strip_prefix('{"_":').str.strip_suffix("}"))
+
+
+def _object_as_text(value: object) -> str:
     if not isinstance(value, bytes):
         return str(value)
     try:

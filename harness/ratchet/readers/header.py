@@ -5,159 +5,213 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ratchet.readers.options import Layout
-from ratchet.readers.table import Wanted, count_found
+from ratchet.readers.columns import Wanted, count_wanted
+from ratchet.readers.layout import Layout
+from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
-SEARCHED_ROWS = 200
-KINDS = re.compile(
-    r"(?P<year>(19|20)\d\d)"
-    r"|(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T]\d.*)?)"
-    r"|(?P<number>[-+(]?[$€£¥]? ?\d[\d.,'\s]*([eE][-+]?\d+)? ?[%$€£)]?)"
-    r"|(?P<address>[^\s@]+@[^\s@]+|https?://\S+)"
-)
+MAX_SEARCHED_ROWS = 200
+MAX_LATER_CANDIDATES = 20
+MAX_COMPARED_ROWS = 30
+MAX_COMPARED_COLUMNS = 100
 UNIT = re.compile(r"[(\[].{1,20}[)\]]")
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+class _Guess(NamedTuple):
+    """The index of the likeliest header, and that of another row if it is just as likely."""
 
-    @property
-    def filled(self) -> list[str]:
-        return [text for cell in self.cells if (text := cell.strip())]
-
-    @property
-    def extent(self) -> int:
-        """How many cells there are up to the last that is not blank."""
-        return max((number for number, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+    best: int
+    rival: int | None = None
 
 
-def kind(cell: str) -> str:
-    match = KINDS.fullmatch(cell.strip()) if len(cell) < 200 else None
-    return str(match.lastgroup) if match else "text"
+class _Contrast(NamedTuple):
+    """In how many columns a row's cell differs in kind from the values below it, and in how many it is like them."""
+
+    unlike: int
+    like: int
 
 
-def column(rows: Sequence[Row], position: int) -> list[str]:
-    """The cells at `position` that are not blank."""
-    return [text for row in rows if position < len(row.cells) and (text := row.cells[position].strip())]
-
-
-def locate(name: str, rows: Sequence[Row], layout: Layout, wanted: Wanted) -> int:
-    """The index of the header, or of the first record where the layout names the columns."""
-    rows = rows[: SEARCHED_ROWS + (layout.header_line or 0)]
+def find_header(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted) -> int:
+    """Return the index of the header, or that of the first record if the layout names the columns."""
+    rows = rows[: MAX_SEARCHED_ROWS + (layout.header_line or 0)]
     if not any(row.filled for row in rows):
         raise InputError(f"{name} is empty.", "ask the partner to send it again")
     if layout.columns:
-        return _first_record(name, rows, layout.columns)
+        return _find_first_record(name, rows, layout.columns)
     stated = next((index for index, row in enumerate(rows) if row.line == layout.header_line and row.filled), None)
-    likely, rival = _likely(rows) if stated is None else (stated, None)
+    guess = _guess_by_shape(rows) if stated is None else _Guess(stated)
+
     # The headers that the adapter reads are better evidence than any shape.
-    found = [count_found(row.cells, wanted) if wanted else 0 for row in rows]
-    if max(found) > max(found[likely], len(wanted) / 2):
-        return found.index(max(found))
-    if found[likely] or stated is not None:
-        return likely
-    if layout.header_line:
-        raise InputError(f"Line {layout.header_line} of {name} is not a row of headers.", "correct header_line")
-    line = rows[likely].line
-    if rival is not None:
-        raise AmbiguityError(
-            f"{name} is ambiguous: its header may be on line {line} or on line {rows[rival].line}.",
-            f"say which, as in --read header_line={rows[rival].line}",
-        )
-    if _is_record(rows, likely):
-        raise AmbiguityError(
-            f"{name} seems to have no header row: line {line} looks like the records below it.",
-            f"name its {rows[likely].extent} columns with --read columns=NAME,NAME,... "
-            f"or, if that line is the header, use --read header_line={line}",
-        )
-    return likely
+    matches = [count_wanted(row.cells, wanted) for row in rows]
+    most = max(matches)
+    if most > matches[guess.best] and most > len(wanted) / 2:
+        return matches.index(most)
+    if stated is None and matches[guess.best] == 0:
+        _check_guess(name, rows, guess, layout)
+    return guess.best
 
 
-def _first_record(name: str, rows: Sequence[Row], names: list[str]) -> int:
+def is_units_row(rows: Sequence[TextRow], index: int) -> bool:
+    """Tell whether the row under a header gives units: it has words over numbers, and nothing over text."""
+    below = rows[index + 1 : index + MAX_COMPARED_ROWS]
+    if len(below) < 2 or not rows[index].filled:
+        return False
+    row = rows[index]
+    has_word_over_numbers = False
+    for position, cell in enumerate(map(str.strip, row.cells)):
+        if not cell:
+            continue
+        kinds_below = set(map(cell_kind, filled_at(below, position)))
+        if cell_kind(cell) == "text" and kinds_below and "text" not in kinds_below:
+            has_word_over_numbers = True
+        elif not UNIT.fullmatch(cell):
+            return False
+    # A record of nothing but "n/a" has words over numbers too, but it does not leave its first column blank.
+    return has_word_over_numbers and (not row.cells[0].strip() or all(map(UNIT.fullmatch, row.filled)))
+
+
+def _find_first_record(name: str, rows: Sequence[TextRow], columns: list[str]) -> int:
     first = next(index for index, row in enumerate(rows) if row.filled)
-    unlike, like = _contrast(rows, first)
-    if unlike > 1 and not like and rows[first].cells != names:
+    contrast = _contrast(rows, first)
+    if contrast.unlike > 1 and contrast.like == 0 and rows[first].cells != columns:
         raise DriftError(f"Line {rows[first].line} of {name} is a header, but the adapter expects none.")
     return first
 
 
-def _likely(rows: Sequence[Row]) -> tuple[int, int | None]:
-    """The row that has the shape of the header, and another if it has that shape as well."""
-    counts = [len(row.filled) for row in rows]
-    used = [index for index, count in enumerate(counts) if count and not rows[index].cells[0].startswith("# ")]
-    used = used or [index for index, count in enumerate(counts) if count]
-    widest = max(counts[index] for index in used)
-    if all(len(rows[index].cells) == 1 for index in used[-1:]) and _mostly_single([rows[index] for index in used]):
-        widest = 1
-    best = next(index for index in used if counts[index] > widest / 2)
-    if best and _is_record(rows, best) and rows[best - 1].extent == rows[best].extent:
-        return best - 1, None  # A header with many blanks.
-    for index in [index for index in used if index > best][:20]:
-        if rows[index].cells == rows[best].cells or not _is_labels(rows[index]) or index == used[-1]:
+def _check_guess(name: str, rows: Sequence[TextRow], guess: _Guess, layout: Layout) -> None:
+    """Raise an error unless a header that was chosen by its shape alone is beyond doubt."""
+    if layout.header_line:
+        raise InputError(f"Line {layout.header_line} of {name} is not a row of headers.", "correct header_line")
+    header = rows[guess.best]
+    if guess.rival is not None:
+        rival = rows[guess.rival]
+        raise AmbiguityError(
+            f"{name} is ambiguous: its header may be on line {header.line} or on line {rival.line}.",
+            f"say which, as in --read header_line={rival.line}",
+        )
+    if _looks_like_record(rows, guess.best):
+        raise AmbiguityError(
+            f"{name} seems to have no header row: line {header.line} looks like the records below it.",
+            f"name its {header.extent} columns with --read columns=NAME,NAME,... "
+            f"or, if that line is the header, use --read header_line={header.line}",
+        )
+
+
+def _guess_by_shape(rows: Sequence[TextRow]) -> _Guess:
+    """Take the first row that is wide enough, and move down for as long as that proves to be above the table."""
+    candidates = _candidates(rows)
+    width = _table_width([rows[index] for index in candidates])
+    best = next(index for index in candidates if len(rows[index].filled) > width / 2)
+    if best > 0 and _looks_like_record(rows, best) and rows[best - 1].extent == rows[best].extent:
+        return _Guess(best - 1)  # The header has so many blanks that it was passed over.
+
+    later = [index for index in candidates if index > best]
+    for index in later[:MAX_LATER_CANDIDATES]:
+        # A header has records below it, and its repetition is no new candidate.
+        if index == candidates[-1] or rows[index].cells == rows[best].cells or not _is_labels(rows[index]):
             continue
-        apart = not counts[index - 1]
-        unlike, like = _contrast(rows, index)
-        wider = counts[index] > max(counts[best:index]) and widest > 1
-        keyed = rows[best].filled[0].endswith(":") and not rows[index].filled[0].endswith(":") and unlike > like
-        if keyed or (wider and (apart or unlike > like or len(rows[index].cells) > len(rows[best].cells))):
+        if (
+            _is_below_details(rows, best, index)
+            or (width > 1 and _is_below_titles(rows, best, index))
+            or _is_below_caption(rows, best, index)
+        ):
             best = index
-        elif apart and counts[index] >= counts[best] and all(counts[best : index - 1]):
-            if _is_caption(rows[best]) and (unlike > like or not _is_record(rows, best)):
-                best = index
-            elif unlike > like and index - best > 2:
-                return best, index
-    return best, None
+        elif _is_second_header(rows, best, index):
+            return _Guess(best, rival=index)
+    return _Guess(best)
 
 
-def _mostly_single(rows: Sequence[Row]) -> bool:
-    """A list with the odd delimiter in it, unlike a small table under many title rows, has single cells below."""
-    first = next((index for index, row in enumerate(rows) if len(row.cells) > 1), 0)
-    return sum(len(row.cells) == 1 for row in rows[first:]) >= len(rows[first:]) / 2
+def _candidates(rows: Sequence[TextRow]) -> list[int]:
+    """Return the indexes of the rows that are not blank, leaving out comments unless there is nothing else."""
+    not_blank = [index for index, row in enumerate(rows) if row.filled]
+    not_comments = [index for index in not_blank if not rows[index].cells[0].startswith(COMMENT_START)]
+    return not_comments or not_blank
 
 
-def _is_labels(row: Row) -> bool:
-    return all(kind(cell) in ("text", "year") for cell in row.filled)
+def _table_width(rows: Sequence[TextRow]) -> int:
+    """Return how many cells the fullest row fills, or 1 for a list of single values with a few stray delimiters."""
+    if len(rows[-1].cells) == 1:
+        # Unlike a small table under many titles, a list goes on with single cells after its first split row.
+        first_split = next((index for index, row in enumerate(rows) if len(row.cells) > 1), 0)
+        rest = rows[first_split:]
+        if sum(len(row.cells) == 1 for row in rest) >= len(rest) / 2:
+            return 1
+    return max(len(row.filled) for row in rows)
 
 
-def _is_caption(row: Row) -> bool:
-    """A title, or a detail of the export such as `Printed:,2024-06-30`."""
-    first, *others = row.filled
-    return first.endswith(":") or not _is_labels(row) or (not others and len(first.split()) > 2)
+def _is_below_details(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
+    """Tell whether `upper` is a detail of the export, such as `Depot:,North`, and `lower` a header."""
+    return _has_colon_label(rows[upper]) and not _has_colon_label(rows[lower]) and _looks_like_header(rows, lower)
 
 
-def _contrast(rows: Sequence[Row], index: int) -> tuple[int, int]:
-    """In how many columns the row is unlike the values below it, and in how many it is one of them."""
-    below = [row for row in rows[index + 1 : index + 31] if row.cells != rows[index].cells]
-    unlike = like = 0
-    for position, cell in enumerate(rows[index].cells[:100]):
-        if cell.strip() and (cells := column(below, position)):
-            kinds = Counter(map(kind, cells))
-            if kinds["text"] > len(cells) / 2:
-                like += cells.count(cell.strip()) > 1
-            elif kind(cell) != "text" and kinds[kind(cell)] > len(cells) / 4:
-                like += 1
-            else:
-                unlike += 1
-    return unlike, like
-
-
-def _is_record(rows: Sequence[Row], index: int) -> bool:
-    unlike, like = _contrast(rows, index)
-    return like > unlike
-
-
-def is_units(rows: Sequence[Row]) -> bool:
-    """Whether the first of the rows under a header gives units: words over numbers, and nothing over text."""
-    if len(rows) < 3 or not rows[0].filled:
+def _is_below_titles(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
+    """Tell whether `lower` is fuller than every row from `upper` down, and shows another sign of starting a table."""
+    if len(rows[lower].filled) <= max(len(row.filled) for row in rows[upper:lower]):
         return False
-    over_numbers = 0
-    for position, cell in enumerate(map(str.strip, rows[0].cells)):
-        kinds = set(map(kind, column(rows[1:30], position)))
-        if cell and kind(cell) == "text" and kinds and "text" not in kinds:
-            over_numbers += 1
-        elif cell and not UNIT.fullmatch(cell):
-            return False
-    # A record of nothing but "n/a" has words over numbers too, but it does not leave its first column blank.
-    return over_numbers > 0 and (not rows[0].cells[0].strip() or all(map(UNIT.fullmatch, rows[0].filled)))
+    follows_blank = not rows[lower - 1].filled
+    has_more_cells = len(rows[lower].cells) > len(rows[upper].cells)
+    return follows_blank or has_more_cells or _looks_like_header(rows, lower)
+
+
+def _is_below_caption(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
+    """Tell whether `upper` begins a caption, which a blank row sets apart from a table that begins at `lower`."""
+    if not (_starts_next_block(rows, upper, lower) and _is_caption(rows[upper])):
+        return False
+    return _looks_like_header(rows, lower) or not _looks_like_record(rows, upper)
+
+
+def _is_second_header(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
+    """Tell whether `upper` heads some rows of its own, and `lower` heads another table after a blank row."""
+    return lower - upper > 2 and _starts_next_block(rows, upper, lower) and _looks_like_header(rows, lower)
+
+
+def _starts_next_block(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
+    """Tell whether `lower` is at least as full as `upper`, and follows the only blank row between them."""
+    if rows[lower - 1].filled or len(rows[lower].filled) < len(rows[upper].filled):
+        return False
+    return all(row.filled for row in rows[upper : lower - 1])
+
+
+def _has_colon_label(row: TextRow) -> bool:
+    return row.filled[0].endswith(":")
+
+
+def _is_labels(row: TextRow) -> bool:
+    return all(cell_kind(cell) in ("text", "year") for cell in row.filled)
+
+
+def _is_caption(row: TextRow) -> bool:
+    """Tell whether a row is a title, or a detail of the export such as `Printed:,2024-06-30`."""
+    is_title = len(row.filled) == 1 and len(row.filled[0].split()) > 2
+    return is_title or _has_colon_label(row) or not _is_labels(row)
+
+
+def _looks_like_header(rows: Sequence[TextRow], index: int) -> bool:
+    contrast = _contrast(rows, index)
+    return contrast.unlike > contrast.like
+
+
+def _looks_like_record(rows: Sequence[TextRow], index: int) -> bool:
+    contrast = _contrast(rows, index)
+    return contrast.like > contrast.unlike
+
+
+def _contrast(rows: Sequence[TextRow], index: int) -> _Contrast:
+    cells = rows[index].cells
+    below = [row for row in rows[index + 1 : index + 1 + MAX_COMPARED_ROWS] if row.cells != cells]
+    unlike = like = 0
+    for position, cell in enumerate(cells[:MAX_COMPARED_COLUMNS]):
+        values = filled_at(below, position)
+        if not cell.strip() or not values:
+            continue
+        kinds = Counter(map(cell_kind, values))
+        kind = cell_kind(cell)
+        if kinds["text"] > len(values) / 2:
+            # Text over text says nothing, unless it is one of the column's repeated values.
+            if values.count(cell.strip()) > 1:
+                like += 1
+        elif kind != "text" and kinds[kind] > len(values) / 4:
+            like += 1
+        else:
+            unlike += 1
+    return _Contrast(unlike, like)

@@ -1,37 +1,46 @@
-"""Bounds far above what partners send, so that a broken file is refused before it exhausts the machine."""
+"""Limits far above what partners send, so that a broken file is refused before it exhausts the machine."""
 
 from ratchet.workspace.errors import InputError
 
-CELL_CHARACTERS = 10_000_000
-LINE_BYTES = 64_000_000
-COLUMNS = 20_000
-NESTING = 64
-WHOLE_BYTES = 1_000_000_000
-"""Of a format that is loaded whole, once decompressed."""
-
-
-def exceeded(name: str, what: str) -> InputError:
-    return InputError(f"{name} {what}, which is the limit.", "ask the partner for a plainer or smaller export")
+MAX_CELL_CHARACTERS = 10_000_000
+MAX_LINE_BYTES = 64_000_000
+MAX_COLUMNS = 20_000
+MAX_NESTING = 64
+MAX_LOADED_BYTES = 1_000_000_000
+"""This applies to a format that is loaded whole, once the file is decompressed."""
 
 
 def check_columns(name: str, count: int) -> None:
-    if count > COLUMNS:
-        raise exceeded(name, f"has more than {COLUMNS:,} columns")
+    if count > MAX_COLUMNS:
+        raise _limit_error(name, f"has more than {MAX_COLUMNS:,} columns")
 
 
 def check_nesting(name: str, depth: int) -> None:
-    if depth > NESTING:
-        raise exceeded(name, f"is nested more than {NESTING} levels deep")
+    if depth > MAX_NESTING:
+        raise nesting_error(name)
 
 
 def check_cell(name: str, characters: int) -> None:
-    if characters > CELL_CHARACTERS:
-        raise exceeded(name, f"has a cell of more than {CELL_CHARACTERS:,} characters")
+    if characters > MAX_CELL_CHARACTERS:
+        raise _limit_error(name, f"has a cell of more than {MAX_CELL_CHARACTERS:,} characters")
 
 
-def check_whole(name: str, size: int) -> None:
-    if size > WHOLE_BYTES:
+def check_line(name: str, size: int) -> None:
+    if size > MAX_LINE_BYTES:
+        raise _limit_error(name, f"has a line of more than {MAX_LINE_BYTES:,} bytes")
+
+
+def check_loaded(name: str, size: int) -> None:
+    if size > MAX_LOADED_BYTES:
         raise InputError(
-            f"{name} unpacks to more than {WHOLE_BYTES:,} bytes, the limit for a format that is loaded whole.",
+            f"{name} unpacks to more than {MAX_LOADED_BYTES:,} bytes, the limit for a format that is loaded whole.",
             "ask the partner for CSV, JSON Lines or Parquet, which have no such limit",
         )
+
+
+def nesting_error(name: str) -> InputError:
+    return _limit_error(name, f"is nested more than {MAX_NESTING} levels deep")
+
+
+def _limit_error(name: str, problem: str) -> InputError:
+    return InputError(f"{name} {problem}, which is the limit.", "ask the partner for a simpler or smaller export")

@@ -1,166 +1,128 @@
-"""A text file as pieces of UTF-8 that end where lines do."""
+"""Streams a text file as pieces of UTF-8 that end where lines do."""
 
 import codecs
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ratchet.readers import limits
-from ratchet.readers.options import Layout
-from ratchet.readers.packing import Unpacked, unpack
-from ratchet.workspace.errors import DriftError
+from ratchet.readers.compression import FileContent, decompress
+from ratchet.readers.encoding import PADDING, undecodable_error
 
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
-WESTERN_FAVOUR = 2
-"""Windows-1252 is what Excel writes in western Europe and the Americas, and few accents cannot tell it from 1250."""
-SURE = 0.05
-EVIDENCE_BYTES = 1 << 18
-PADDING = b"\0\x1a"
+MAX_PEEK_BYTES = 1 << 18
+
+FindCut = Callable[[bytes, bytes], int]
+"""Given what is left of the block before and a new block, return where to cut the new one, or 0 to ask for more."""
 
 
-def name_encoding(path: Path) -> str:
-    return _guess(_evidence(path))[0]
-
-
-def _guess(data: bytes) -> tuple[str, float]:
-    import chardet
-
-    answers = chardet.detect_all(data, ignore_threshold=True, max_bytes=len(data), include_encodings=ENCODINGS)
-    named = [(codecs.lookup(answer["encoding"] or "utf-8").name, answer["confidence"]) for answer in answers]
-    name, confidence = max(named, key=lambda pair: pair[1] * (WESTERN_FAVOUR if pair[0] == "cp1252" else 1))
-    return "utf-8" if name in ("ascii", "utf-8-sig") else name, confidence
-
-
-def is_unicode(encoding: str) -> bool:
-    return codecs.lookup(encoding).name.startswith("utf")
-
-
-def _evidence(path: Path) -> bytes:
-    """The part of a file that tells encodings apart: its first lines that are not ASCII, however far down."""
-    with unpack(path) as source:
-        start = block = source.stream.read(EVIDENCE_BYTES)
-        if _is_wide(start):
-            return start
-        lines: list[bytes] = []
-        while block and len(lines) < 200:
-            block += source.stream.readline(limits.LINE_BYTES)
-            if not block.isascii():
-                lines += [line for line in block.splitlines() if not line.isascii()]
-            block = source.stream.read(EVIDENCE_BYTES)
-    return b"\n".join(lines) or start[:1000] or b"\n"
-
-
-def _is_wide(start: bytes) -> bool:
-    first = start[:200].rstrip(PADDING)
-    return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or first.count(0) > len(first) / 5
-
-
-def check_encoding(path: Path, layout: Layout, *, thorough: bool) -> None:
-    """Nearly any bytes decode in a legacy encoding, so a change to Unicode would garble without an error."""
-    name = codecs.lookup(layout.encoding).name
-    with unpack(path) as source:
-        wide = _is_wide(source.stream.read(200))
-    fits = wide == name.startswith(("utf-16", "utf-32"))
-    if fits and not wide and (thorough or not is_unicode(name)) and not (data := _evidence(path)).isascii():
-        lines = data.split(b"\n")
-        in_utf8 = sum(line.decode(errors="ignore").encode() == line for line in lines) > len(lines) / 2
-        if in_utf8 and not is_unicode(name):
-            raise _other_encoding(f"{path.name} holds UTF-8 text, which would be garbled as {layout.encoding}.")
-        fits = in_utf8 == is_unicode(name)
-        if fits and layout.guessed:
-            other, confidence = _guess(data)
-            fits = confidence < SURE or data.decode(other, "replace") == data.decode(name, "replace")
-    if not fits:
-        raise _other_encoding(f"{path.name} is not in the encoding {layout.encoding}.")
-
-
-def _other_encoding(cause: str) -> DriftError:
-    return DriftError(cause, "give its encoding with --read encoding=NAME")
-
-
-def undecodable(name: str, encoding: str, line: int) -> DriftError:
-    return _other_encoding(f"Line {line} of {name} is not in the encoding {encoding}.")
-
-
-def decode(name: str, piece: bytes, line: int) -> str:
-    """`line` is the number of the piece's first line."""
-    try:
-        return piece.decode()
-    except UnicodeDecodeError as error:
-        raise undecodable(name, "utf-8", line + piece.count(b"\n", 0, error.start)) from None
-
-
-End = Callable[[bytes, bytes], int]
-"""Where to cut a block, given what is left of the one before. 0 asks for more."""
-
-
-class Piece(NamedTuple):
+class TextPiece(NamedTuple):
     data: bytes
     progress: float
-    last: bool = False
+    is_last: bool = False
 
 
-def last_line_end(rest: bytes, block: bytes) -> int:
+def decode(name: str, data: bytes, first_line: int, encoding: str = "utf-8") -> str:
+    """Return `data` as text, or raise a DriftError that names the line of the first bad byte."""
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise undecodable_error(name, encoding, first_line + data.count(b"\n", 0, error.start)) from None
+
+
+def _last_line_end(rest: bytes, block: bytes) -> int:
     # A CR at the very end may be half of a CRLF.
     return block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
 
 
-def pieces(
-    path: Path, encoding: str, size: int, end: End = last_line_end, *, peek: bool = True
-) -> Generator[Piece, None, None]:
-    """UTF-8 is passed on unchecked, for its parser to check. `peek` says that `end` needs only the end of a block."""
-    rest, mark, uncut = b"", codecs.BOM_UTF8, False
-    with unpack(path) as source:
-        if peek and source.stream is source.file and _is_utf8(encoding):
-            for block in _measured(source, size, end):
-                yield Piece(block.removeprefix(mark), source.progress)
-                mark = b""
-        for block in _as_utf8(path.name, iter(lambda: source.stream.read(size), b""), encoding):
-            # A small file stays in one piece.
-            if mark and len(block) < size // 8:
-                rest, mark, uncut = block.removeprefix(mark), b"", True
-                continue
-            block, mark = block.removeprefix(mark), b""
-            if uncut:
-                rest, block = b"", rest + block
-            overlong = len(block) > limits.LINE_BYTES
-            cut = (last_line_end if overlong else end)(rest, block)
-            if uncut := not cut:
-                if overlong:
-                    raise limits.exceeded(path.name, f"has a line of more than {limits.LINE_BYTES:,} bytes")
-                rest += block
-            else:
-                yield Piece(b"".join((rest, memoryview(block)[:cut])), source.progress)
-                rest = block[cut:]
-    yield Piece(rest.rstrip(PADDING), 1.0, last=True)
+def read_pieces(
+    path: Path, encoding: str, size: int, find_cut: FindCut = _last_line_end, *, peek: bool = True
+) -> Generator[TextPiece, None, None]:
+    """Yield pieces of about `size` bytes. UTF-8 is passed on unchecked, for its parser to check.
+
+    `peek` says that `find_cut` needs to see only the end of a block.
+    """
+    cutter = _Cutter(path.name, size, find_cut)
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    with decompress(path) as content:
+        if peek and is_utf8 and not content.is_compressed:
+            for block in _blocks_cut_in_advance(content, size, find_cut):
+                yield TextPiece(cutter.without_bom(block), content.progress)
+        blocks: Iterator[bytes] = iter(partial(content.stream.read, size), b"")
+        if not is_utf8:
+            blocks = _as_utf8(path.name, blocks, encoding)
+        for block in blocks:
+            if data := cutter.cut(block):
+                yield TextPiece(data, content.progress)
+    yield TextPiece(cutter.rest.rstrip(PADDING), 1.0, is_last=True)
 
 
-def _measured(source: Unpacked, size: int, end: End) -> Iterator[bytes]:
-    """All but the last blocks of a plain file. To look for the cut before reading saves copying each block."""
-    file, window = source.file, min(size // 2, EVIDENCE_BYTES)
-    while (start := file.tell()) + 2 * size <= source.size:
+class _Cutter:
+    """Turns blocks that end anywhere into pieces that end where `find_cut` says."""
+
+    def __init__(self, name: str, size: int, find_cut: FindCut) -> None:
+        self._name = name
+        self._size = size
+        self._find_cut = find_cut
+        self._at_start = True
+        self._rest_is_uncut = False
+        self.rest = b""
+        """The bytes that have come in and are in no piece yet."""
+
+    def without_bom(self, block: bytes) -> bytes:
+        """Remove the byte-order mark, if this is the file's first block."""
+        if self._at_start:
+            self._at_start = False
+            return block.removeprefix(codecs.BOM_UTF8)
+        return block
+
+    def cut(self, block: bytes) -> bytes:
+        """Take in a block. Return the piece that ends in it, or no bytes if none does."""
+        is_small_file = self._at_start and len(block) < self._size // 8
+        block = self.without_bom(block)
+        if self._rest_is_uncut:
+            block = self.rest + block
+            self.rest = b""
+        # A small file stays in one piece.
+        cut = 0 if is_small_file else self._choose_cut(block)
+        self._rest_is_uncut = cut == 0
+        if self._rest_is_uncut:
+            self.rest += block
+            return b""
+        piece = b"".join((self.rest, memoryview(block)[:cut]))
+        self.rest = block[cut:]
+        return piece
+
+    def _choose_cut(self, block: bytes) -> int:
+        if len(block) <= limits.MAX_LINE_BYTES:
+            return self._find_cut(self.rest, block)
+        # So much is waiting that any line end will do.
+        cut = _last_line_end(self.rest, block)
+        if cut == 0:
+            limits.check_line(self._name, len(block))
+        return cut
+
+
+def _blocks_cut_in_advance(content: FileContent, size: int, find_cut: FindCut) -> Iterator[bytes]:
+    """Yield all but the last blocks of a plain file. Finding each cut before reading saves a copy of the block."""
+    file = content.file
+    window = min(size // 2, MAX_PEEK_BYTES)
+    while (start := file.tell()) + 2 * size <= content.file_size:
         file.seek(start + size - window)
-        cut = end(b"", file.read(window))
+        cut = find_cut(b"", file.read(window))
         file.seek(start)
-        if not cut:
+        if cut == 0:
             return
         yield file.read(size - window + cut)
 
 
-def _is_utf8(encoding: str) -> bool:
-    return codecs.lookup(encoding).name == "utf-8"
-
-
 def _as_utf8(name: str, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    if _is_utf8(encoding):
-        yield from blocks
-        return
     line = 1
     try:
         for text in codecs.iterdecode(blocks, encoding):
             yield text.encode()
             line += text.count("\n")
     except UnicodeError as error:
-        before = error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        raise undecodable(name, encoding, line + before) from None
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object.count(b"\n", 0, error.start)
+        raise undecodable_error(name, encoding, line) from None

@@ -1,87 +1,21 @@
-import gzip
-from datetime import UTC, date, datetime, time
-from decimal import Decimal
+"""What holds for several formats, and what it takes to add one."""
 
-import openpyxl
+import gzip
+import subprocess
+import sys
+from dataclasses import replace
+
 import polars as pl
 import pytest
+from pydantic import ValidationError
 
-from ratchet.readers import columnar, detect, from_frame, layouts, limits, open_table, widen
+from ratchet.readers import ROW, ReadOptions, detect, formats, limits, open_table, text, widen
+from ratchet.readers.compression import read_all
+from ratchet.readers.file_format import FileFormat
+from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
-STOCK = [["sku", "stock"], ["a", 1], ["b", 2]]
 READ = [["sku", "stock"], ["a", "1"], ["b", "2"]]
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def workbook(**sheets):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for name, rows in sheets.items():
-            sheet = book.create_sheet(name)
-            sheet.sheet_state = "hidden" if name == "Hidden" else "visible"
-            for row in rows:
-                sheet.append(row)
-        book.save(tmp_path / "partner.xlsx")
-        return tmp_path / "partner.xlsx"
-
-    return workbook
-
-
-def test_typed_cells_become_exact_text(workbook, read):
-    row = [
-        "007",
-        12.0,
-        1.23e-10,
-        1.2345678901234e17,
-        True,
-        date(2024, 3, 5),
-        datetime(2024, 3, 5, 9, 30),
-        time(9),
-        "#DIV/0!",
-    ]
-    texts = [
-        "007",
-        "12",
-        "1.23e-10",
-        "1.2345678901234e+17",
-        "true",
-        "2024-03-05",
-        "2024-03-05T09:30:00",
-        "09:00:00",
-        "#DIV/0!",
-    ]
-    assert read(workbook(Data=[list("abcdefghi"), row]))[1] == texts
-
-
-def test_a_table_is_found_among_titles_totals_and_other_sheets(workbook, read):
-    rows = [[None, "Stock report"], [], *([None, *row] for row in STOCK), [None, "Total", 3]]
-    path = workbook(Notes=[["Read me"], ["Counts are weekly"]], Data=rows, Hidden=STOCK, Empty=[])
-    assert read(path) == READ
-    assert detect(path).sheet == "Data"
-
-
-def test_two_sheets_with_tables_are_ambiguous(workbook, read):
-    path = workbook(May=STOCK[:2], June=STOCK)
-    with pytest.raises(AmbiguityError, match=r"'May', 'June'.*--read sheet="):
-        detect(path)
-    assert read(path, sheet="June") == READ
-
-
-def test_a_lone_sheet_may_be_renamed_but_a_chosen_one_may_not(workbook, read):
-    lone, chosen = detect(workbook(May=STOCK)), detect(workbook(May=STOCK, Notes=[["Hello"]]))
-    assert read(workbook(June=STOCK), lone) == READ
-    with pytest.raises(DriftError, match="no sheet 'May'"):
-        open_table(workbook(June=STOCK), chosen)
-
-
-def test_a_workbook_after_csv_is_a_further_layout(save, workbook, read):
-    old, new = save("sku,stock\na,1\nb,2\n"), workbook(Data=STOCK)
-    with pytest.raises(DriftError, match="is a workbook, but the adapter expects CSV"):
-        open_table(new, detect(old))
-    options = widen(detect(old), new, [["sku"]])
-    assert read(old, options) == read(new, options) == READ
 
 
 @pytest.mark.parametrize(
@@ -100,29 +34,6 @@ def test_a_workbook_after_csv_is_a_further_layout(save, workbook, read):
 )
 def test_documents_give_the_same_table(save, read, name, content):
     assert read(save(content, name)) == READ
-
-
-@pytest.mark.parametrize("name", ["p.json", "p.jsonl"])
-def test_json_keeps_digits_nesting_late_keys_and_repeated_keys(save, read, name):
-    lines = [
-        '{"id": 12345678901234567890123, "at": null, "n": 1.10}',
-        '{"at": {"city": "Oslo"}, "n": 1, "n": 2, "l": [1.0]}',
-    ]
-    assert read(save("\n".join(lines) if name == "p.jsonl" else f"[{','.join(lines)}]", name)) == [
-        ["id", "n#1", "at.city", "n#2", "l"],
-        ["12345678901234567890123", "1.10", "", "", ""],
-        ["", "1", "Oslo", "2", "[1.0]"],
-    ]
-
-
-def test_json_records_may_be_held_under_their_ids(save, read):
-    assert read(save('{"a": {"stock": 1}, "b": {"stock": 2}}', "p.json")) == [["key", "stock"], *READ[1:]]
-
-
-def test_xml_children_that_repeat_are_lists_in_every_record(save, read):
-    content = '<r><i><p unit="kg">1</p><t>x</t><t>y</t></i><i><p>A <b>big</b> one</p><t>z</t></i></r>'
-    table = read(save(content, "p.xml"))
-    assert table == [["p", "p.unit", "t", "p.b"], ["1", "kg", '["x", "y"]', ""], ["A big one", "", '["z"]', "big"]]
 
 
 @pytest.mark.parametrize(
@@ -167,36 +78,21 @@ def test_a_damaged_document_is_refused_with_its_cause(save, read, name, content,
         read(save(content, name))
 
 
-@pytest.mark.parametrize("limit", ["WHOLE_BYTES", "CELL_CHARACTERS"])
+@pytest.mark.parametrize("limit", ["MAX_LOADED_BYTES", "MAX_CELL_CHARACTERS"])
 def test_a_document_over_a_limit_is_refused(save, read, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1000)
     with pytest.raises(InputError, match="1,000"):
         read(save(gzip.compress(b'[{"a": "' + b"x" * 2000 + b'"}]'), "p.json.gz"))
 
 
-def test_parquet_and_data_frames_become_the_same_exact_text(tmp_path, read):
-    columns = {
-        "id": (2**63 - 1, "9223372036854775807"),
-        "whole": (12.0, "12"),
-        "ratio": (0.1 + 0.2, "0.30000000000000004"),
-        "price": (Decimal("19.90"), "19.90"),
-        "paid": (True, "true"),
-        "due": (date(2024, 3, 5), "2024-03-05"),
-        "at": (datetime(2024, 3, 5, 9, 30, 0, 500, UTC), "2024-03-05T09:30:00.000500+00:00"),
-        "tags": (["a", "b, c"], '["a","b, c"]'),
-        "raw": (b"\xff\x00", "ff00"),
-        "^place$": ({"city": "Oslo"}, "Oslo"),
-    }
-    frame = pl.DataFrame({name: [value, None] for name, (value, _) in columns.items()})
-    frame.write_parquet(tmp_path / "p[1].parquet")
-    texts = [text for _, text in columns.values()]
-    assert read(tmp_path / "p[1].parquet") == [[*list(columns)[:-1], "^place$.city"], texts, [""] * len(texts)]
-    assert [batch.rows() for batch in from_frame(frame).batches()] == [[tuple(texts), (None,) * len(texts)]]
-
-
 def test_a_document_is_loaded_again_only_if_its_bytes_or_what_is_asked_of_them_changed(save, read, monkeypatch):
-    loads, load = [], layouts.READERS["json"]
-    monkeypatch.setitem(layouts.READERS, "json", lambda *args: loads.append(args) or load(*args))
+    loads = []
+
+    def open_and_count(*args):
+        loads.append(args)
+        return formats.json.open_json(*args)
+
+    monkeypatch.setattr(formats, "FORMATS", [replace(formats.json.FORMAT, open=open_and_count)])
     assert read(save('{"items": [{"a": 1}]}', "p.json"), wanted=["a"]) == [["a"], ["1"]]
     assert len(loads) == 1
     assert read(save('{"items": [{"a": 2}]}', "p.json")) == [["a"], ["2"]]
@@ -205,7 +101,52 @@ def test_a_document_is_loaded_again_only_if_its_bytes_or_what_is_asked_of_them_c
     assert read(rows, wanted=["a", "b"])[0] == ["a", "b"]
 
 
-def test_parquet_windows_cut_across_row_groups(tmp_path, read, monkeypatch):
-    monkeypatch.setattr(columnar, "WINDOW_ROWS", 7)
-    pl.DataFrame({"a": range(50)}).write_parquet(tmp_path / "p.parquet", row_group_size=10)
-    assert read(tmp_path / "p.parquet") == [["a"], *([str(n)] for n in range(50))]
+def open_bars(path, layout, wanted):
+    """Open a trial format: a signature line, and then rows with a broken bar between their cells."""
+    lines = text.decode(path.name, read_all(path), 1, layout.encoding).splitlines()
+    rows = [[] if line == "%BARS" else line.split("¦") for line in lines]
+    return load_grid(path.name, rows, layout, wanted)
+
+
+BARS = FileFormat(
+    name="bars",
+    title="a bar file",
+    open=open_bars,
+    recognizes=lambda start: start.text.startswith(b"%BARS"),
+    extensions=(".bars",),
+    options=GRID_OPTIONS,
+    needs_encoding=True,
+    loads_whole=True,
+)
+
+
+def test_a_format_is_added_by_one_definition_and_one_entry(save, read, monkeypatch):
+    monkeypatch.setattr(formats, "FORMATS", [*formats.FORMATS, BARS])
+    path = save(gzip.compress("%BARS\nsku¦stock\na¦1\nb¦2\nTotal¦3\n".encode("utf-16")), "p.dat.gz")
+    options = ReadOptions.model_validate(detect(path).model_dump())
+    assert options.describe() == "a bar file, UTF-16, a last row named Total is skipped"
+    assert read(path, options) == READ
+    assert pl.concat(open_table(path, options).numbered_batches())[ROW].to_list() == [3, 4]
+    assert read(save("sku¦stock\na¦1\nb¦2\n", "unsigned.bars")) == READ
+
+    later = save("sku,stock\na,1\nb,2\n")
+    with pytest.raises(DriftError, match="is CSV, but the adapter expects a bar file"):
+        open_table(later, options)
+    assert read(later, widen(options, later, [["sku"]])) == READ
+
+
+@pytest.mark.parametrize("table", [{"format": "bars"}, {"also": [{"format": "bars"}]}])
+def test_an_unknown_format_is_refused_with_the_names_of_the_known_ones(table):
+    with pytest.raises(ValidationError, match=r"'bars' is not a format .* csv, excel, json, jsonl, parquet, xml"):
+        ReadOptions.model_validate(table)
+
+
+def test_reading_a_small_csv_file_imports_no_slow_library(save):
+    script = (
+        "import pathlib, sys; from ratchet import readers; "
+        "list(readers.open_table(pathlib.Path(sys.argv[1]), readers.ReadOptions()).batches()); print(*sys.modules)"
+    )
+    path = save("sku,stock\na,1\n")
+    imported = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
+    assert "polars" in imported
+    assert {"python_calamine", "chardet", "numpy", "backports.zstd", "compression.zstd"}.isdisjoint(imported)

@@ -7,7 +7,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from ratchet.readers import ROW, ReadOptions, bulk, columnar, delimited, from_frame, json_lines, open_table, table
+from ratchet.readers import ROW, ReadOptions, columnar, from_frame, open_table, table
+from ratchet.readers.formats import json_lines
+from ratchet.readers.formats.delimited import bulk, pieces
 
 NOTES = ["plain", "", '"a, b"', '"say ""hi"""', "é"]
 BROKEN_NOTES = ['"two{end}lines"', '"a{end}{end}b"', '"bare\nbreak"']
@@ -40,9 +42,9 @@ def untidy_file(chance):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_each_row_number_is_the_line_on_which_its_record_starts(save, monkeypatch, seed):
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 300)
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 160)
-    monkeypatch.setattr(delimited, "FOOT_LINES", 6)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 300)
+    monkeypatch.setattr(pieces, "HEAD_BYTES", 160)
+    monkeypatch.setattr(pieces, "FOOT_LINES", 6)
     in_bulk, parse = [], bulk.parse
     monkeypatch.setattr(bulk, "parse", lambda *args: in_bulk.append(parse(*args)) or in_bulk[-1])
     chance = random.Random(seed)

@@ -6,7 +6,8 @@ import pytest
 from ratchet.adapters.sources import chunks
 from ratchet.adapters.sources.chunks import RECORD
 from ratchet.adapters.sources.records import batches
-from ratchet.readers import ROW, delimited
+from ratchet.readers import ROW
+from ratchet.readers.formats.delimited import pieces
 
 
 def delivery(count, odd):
@@ -17,7 +18,7 @@ def delivery(count, odd):
 
 @pytest.mark.parametrize(("count", "max_distinct"), [(40, 1000), (60_000, 1000), (60_000, 2)])
 def test_examples_name_their_file_and_row(save, source_at, monkeypatch, count, max_distinct):
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 150_000)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 150_000)
     monkeypatch.setattr(chunks, "MAX_DISTINCT", max_distinct)
     save(delivery(3, {1: "", 2: "", 3: "?"}), "a.csv")
     save(delivery(count, {count // 2: "many", count - 1: "many", count: "?"}), "b.csv")
@@ -39,7 +40,7 @@ def test_the_same_bytes_under_another_name_are_reported_under_that_name(save, so
 
 @pytest.mark.parametrize("count", [40, 60_000])
 def test_chunks_samples_and_batches_carry_row_numbers(save, source_at, monkeypatch, count):
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 150_000)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 150_000)
     save(delivery(count, {count - 5: "many"}), "a.csv")
     for _ in ("cold", "warm"):
         source = source_at("a.csv")

@@ -10,7 +10,8 @@ from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.sources.source import Binding
-from ratchet.readers import ReadOptions, from_frame, json_lines, open_table
+from ratchet.readers import ReadOptions, from_frame, open_table
+from ratchet.readers.formats import json_lines
 from ratchet.workspace.errors import AmbiguityError
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ratchet.readers import ReadOptions, detect, find, open_table, widen
-from ratchet.workspace.errors import AmbiguityError, DriftError
+from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 FIRST = "Stock report\n\nsku;name;stock\na;Café;1\nb;Crème brûlée;2\nTotal;;3\n"
 PLAIN = "sku;name;stock\na;Café;1\nb;Crème brûlée;2\n"
@@ -81,3 +81,25 @@ def test_a_header_where_there_was_none_is_drift(save):
 def test_a_column_that_is_gone_is_for_the_caller_to_judge(save):
     table = open_table(save("sku;stock\na;1\n"), detect(save(PLAIN, "first.csv")), WANTED)
     assert find(table.columns, ["name", "title"]) == []
+
+
+def test_an_option_for_a_file_that_fits_the_pinned_layout_corrects_that_layout(save):
+    path = save(PLAIN.encode("cp1252"))
+    corrected = widen(detect(path), path, WANTED, {"encoding": "latin-1"})
+    assert (corrected.encoding, corrected.guessed, corrected.also) == ("latin-1", False, [])
+
+
+def test_of_several_layouts_the_one_with_most_wanted_columns_is_used(save):
+    options = ReadOptions(delimiter=";", columns=["a", "b", "c"], also=[{"delimiter": ";"}])
+    table = open_table(save(PLAIN), options, [*WANTED, ["gone"]])
+    assert [column.key for column in table.columns] == ["sku", "name", "stock"]
+
+
+def test_damage_is_reported_before_the_layouts_that_do_not_fit(save):
+    with pytest.raises(InputError, match="not valid JSON"):
+        open_table(save('[{"sku": ', "p.json"), ReadOptions(format="csv", also=[{"format": "json"}]))
+
+
+def test_a_file_that_is_not_there_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.csv cannot be read"):
+        detect(tmp_path / "gone.csv")

@@ -47,6 +47,7 @@ SAME_TABLE = {
     "all quoted": written(",", '"'),
     "single quotes": written(",", "'"),
     "spaces after delimiters": written(", ", '"'),
+    "a space before a quoted cell": PLAIN.replace(',"Hinge', ', "Hinge'),
     "crlf": PLAIN.replace("\n", "\r\n"),
     "cr": PLAIN.replace("\n", "\r"),
     "doubled cr": PLAIN.replace("\n", "\r\r\n"),
@@ -66,6 +67,7 @@ SAME_TABLE = {
     "comments": "# Exported by the shop, nightly, at two\n" + HEADER + "# in stock\n" + BODY,
     "export details": "Exported,2024-06-30,\nDepot,North,\n,,\n" + PLAIN,
     "export details as wide as the table": "Depot:,North,Quay\nShift:,Late,Crew\n" + PLAIN,
+    "export details above a blank row": "Depot,North,12\n\n" + PLAIN,
     "group names": "Item,,Count\n" + PLAIN,
     "units": HEADER + ",,(pieces)\n" + BODY,
     "blank rows": HEADER + "\n" + BODY.replace("\n", "\n,,\n  \n"),
@@ -98,6 +100,7 @@ def test_a_table_reads_the_same_however_it_was_saved(save, read, name):
         ('a,b\nx,"Say \\"hi\\", C:\\data"\n', ["x", 'Say "hi", C:\\data']),
         ('a,b\nx,"C:\\data\\"\n', ["x", "C:\\data\\"]),
         ('a,b\nx,"Gate locked\r\n\r\nRing"\n', ["x", "Gate locked\r\n\r\nRing"]),
+        ('a,b\nx,"Say, ""hi"""\ny, z\n', ["y", " z"]),
         ("a,b\nx,y\nz, padded \n", ["z", " padded "]),
         ("a,b\nx,'t Hoekje\ny,Smiths'\n", ["y", "Smiths'"]),
         ("name;price, net\nx;1,5\ny;2,5\n", ["y", "2,5"]),
@@ -133,7 +136,7 @@ def test_an_odd_record_is_kept_as_it_is(save, read, content, last):
         (zipped(a=PLAIN, b=PLAIN), "2 data files"),
         (" \n", "is empty"),
         ("<!DOCTYPE html><html>", "not a table"),
-        (",".join(f"c{n}" for n in range(limits.COLUMNS + 1)), "20,000 columns"),
+        (",".join(f"c{n}" for n in range(limits.MAX_COLUMNS + 1)), "20,000 columns"),
         ((PLAIN * 3).encode() + b"010,\xe9,1\n", "UTF-8|utf-8"),
     ],
     ids=lambda value: str(value)[:30],
@@ -180,10 +183,10 @@ def test_padding_short_rows_does_not_hide_a_file_that_was_cut_off(save, read):
 def test_a_cell_or_line_over_the_limit_is_refused(save, read, monkeypatch):
     path = save(PLAIN + "a," + "x" * 200_000 + ",1\n")
     assert len(read(path)[-1][1]) == 200_000
-    monkeypatch.setattr(limits, "CELL_CHARACTERS", 1000)
+    monkeypatch.setattr(limits, "MAX_CELL_CHARACTERS", 1000)
     with pytest.raises(InputError, match="limit of 1,000 characters"):
         read(path)
-    monkeypatch.setattr(limits, "LINE_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 1000)
     with pytest.raises(InputError, match="line of more than 1,000 bytes"):
         read(path)
 
@@ -216,7 +219,32 @@ def test_a_legacy_encoding_is_found_far_down_and_called_a_guess(save, read):
     assert read(path)[-1] == ["c", "Новосибирск"]
 
 
-@pytest.mark.parametrize("settled", [{"colour": "red"}, {"encoding": "hex"}, {"delimiter": "ab"}, {"delimiter": '"'}])
-def test_a_wrong_option_is_refused(save, settled):
+@pytest.mark.parametrize(
+    "overrides", [{"colour": "red"}, {"format": "pdf"}, {"encoding": "hex"}, {"delimiter": "ab"}, {"delimiter": '"'}]
+)
+def test_a_wrong_option_is_refused(save, overrides):
     with pytest.raises(InputError, match="--read"):
-        detect(save(PLAIN), settled)
+        detect(save(PLAIN), overrides)
+
+
+def test_a_header_may_be_mostly_blank(save, read):
+    assert read(save(",,,units\n1,2,3,4\n5,6,7,8\n9,1,2,3\n"))[:2] == [["#1", "#2", "#3", "units"], list("1234")]
+
+
+def test_a_column_may_have_values_and_no_header(save, read):
+    assert read(save("sku,stock,\na,1,x\nb,2,y\n"))[0] == ["sku", "stock", "#3"]
+
+
+def test_a_header_line_that_is_blank_is_refused(save, read):
+    with pytest.raises(InputError, match=r"Line 1 .* not a row of headers"):
+        read(save("\n" + PLAIN), header_line="1")
+
+
+def test_a_total_with_no_record_above_it_is_asked_about(save, read):
+    with pytest.raises(AmbiguityError, match="total=skip"):
+        read(save(HEADER + "Subtotal,,5\nTotal,,5\n"), header_line="1")
+
+
+def test_a_byte_outside_a_pinned_legacy_encoding_is_named_by_its_line(save, read):
+    with pytest.raises(InputError, match=r"Line 5 .* not in the encoding cp1252"):
+        read(save(PLAIN.encode("cp1252") + b"010,\x81,1\n"), encoding="cp1252")

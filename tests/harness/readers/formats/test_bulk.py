@@ -7,7 +7,9 @@ import random
 
 import pytest
 
-from ratchet.readers import ReadOptions, bulk, delimited, json_lines, open_table
+from ratchet.readers import ReadOptions, open_table
+from ratchet.readers.formats import json_lines
+from ratchet.readers.formats.delimited import bulk, pieces
 from ratchet.workspace.errors import InputError
 
 HEADER = ["a", "b", "c"]
@@ -25,7 +27,7 @@ def small_pieces(monkeypatch):
         "HEAD_LINES": 3,
         "FOOT_LINES": 2,
     }.items():
-        monkeypatch.setattr(delimited, name, value)
+        monkeypatch.setattr(pieces, name, value)
 
 
 def random_file(chance):
@@ -114,7 +116,7 @@ def test_spaces_blank_rows_and_prose_do_not_need_the_strict_parser(save, small_p
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 @pytest.mark.parametrize("checked", [False, True])
 def test_ordinary_records_do_not_need_the_strict_parser(save, small_pieces, monkeypatch, end, checked):
-    name = "project" if checked else "parse"
+    name = "parse_columns" if checked else "parse"
     results, parser = [], getattr(bulk, name)
     monkeypatch.setattr(bulk, name, lambda *args: results.append(parser(*args)) or results[-1])
     table = open_table(save("a,b,c" + end + f'x,"q,""r",{end}' * 100), ReadOptions())
@@ -137,11 +139,12 @@ def test_a_fault_deep_in_a_file_is_named_by_its_line(save, small_pieces, fault, 
         cells(open_table(save(content), ReadOptions()))
 
 
-def test_a_large_file_loses_only_its_title_and_total(save):
-    body = "".join(f'r{n},"Name, {n}",2\n' for n in range(600_000))
-    table = open_table(save(f"Report\n\nid,name,units\n{body}Total,,1200000\n" + ",,\n" * 500), ReadOptions())
-    assert cells(table, ["id"]) == cells(table, ["id"], checked=True) == [[f"r{n}"] for n in range(600_000)]
-    assert [(skipped.what, skipped.line) for skipped in table.skipped][-1] == ("total row", 600_004)
+def test_a_large_file_loses_only_its_title_and_total(save, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 1 << 20)
+    body = "".join(f'r{n},"Name, {n}",2\n' for n in range(200_000))
+    table = open_table(save(f"Report\n\nid,name,units\n{body}Total,,400000\n" + ",,\n" * 500), ReadOptions())
+    assert cells(table, ["id"]) == cells(table, ["id"], checked=True) == [[f"r{n}"] for n in range(200_000)]
+    assert [(skipped.what, skipped.line) for skipped in table.skipped][-1] == ("total row", 200_004)
 
 
 VALUES = ["null", "true", "0", "-0", "-12", "1.50", "12.0", "0.000000000001", "-0.5", "1e3", "NaN", "1234567890123.45"]
@@ -170,3 +173,8 @@ def test_a_key_that_changes_far_down_is_read_in_every_piece(save, read, monkeypa
     assert read(path) == [["a", "a.b", "c"], *[["1", "", ""]] * 200, *[["", "2.5", ""]] * 200, ["", "", "x"]]
     with pytest.raises(InputError, match="Line 201 "):
         read(save('{"a":1,"b":2}\n' * 200 + '{"a":1"b":2}\n' + '{"a":1,"b":2}\n' * 200, "partner.jsonl"))
+
+
+def test_a_comment_is_skipped_when_only_some_columns_are_read(save, small_pieces):
+    table = open_table(save("a,b,c\n" + "k,l,m\n" * 50 + "# checked\n" + "k,l,m\n" * 50), ReadOptions())
+    assert cells(table, ["a"], checked=True) == [["k"]] * 100

@@ -1,0 +1,106 @@
+"""Splits delimited text into cells with Python's strict parser, which defines what a file means."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from ratchet.readers import limits
+from ratchet.readers.header import MAX_SEARCHED_ROWS
+from ratchet.readers.rows import TextRow
+from ratchet.workspace.errors import InputError
+
+NO_DELIMITER = "\ud800"
+"""The parser must have a delimiter, and decoded text never holds a lone surrogate."""
+SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
+"""Some exporters state the delimiter for Excel on a first line such as `sep=;`."""
+FORMULA = re.compile(r'="([^"]*)"')
+
+
+class ParsedHead(NamedTuple):
+    rows: list[TextRow]
+    """The rows above the first fault."""
+    has_fault: bool
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str = '"'
+    escape: str = ""
+    spaced: bool = False
+    """Whether a space follows each delimiter."""
+
+    def parse(self, name: str, lines: Iterable[str], first_line: int) -> Iterator[tuple[TextRow, int]]:
+        """Yield each row, with the number of the line after it."""
+        csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
+        reader = csv.reader(
+            map(self._keep_backslashes, lines) if self.escape else lines,
+            delimiter=self.delimiter or NO_DELIMITER,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape or None,
+            skipinitialspace=self.spaced,
+            strict=True,
+        )
+        line = first_line
+        try:
+            for cells in reader:
+                next_line = first_line + reader.line_num
+                yield TextRow(line, cells), next_line
+                line = next_line
+        except csv.Error as error:
+            raise _parse_error(name, line, str(error)) from None
+
+    def parse_head(self, text: str, max_rows: int | None = MAX_SEARCHED_ROWS) -> ParsedHead:
+        """Parse the start of a file as far as it goes. A fault is left for the full read to report."""
+        rows = []
+        try:
+            for row, _ in islice(self.parse("", split_lines(text), 1), max_rows):
+                rows.append(row)
+        except InputError:
+            return ParsedHead(rows, has_fault=True)
+        return ParsedHead(rows, has_fault=False)
+
+    def is_merged(self, row: TextRow) -> bool:
+        """Tell whether each line of this row would be a whole record, if a stray quote did not join them."""
+        lines = [line for line in split_lines(self.delimiter.join(row.cells)) if line.strip()]
+        widths = [line.count(self.delimiter) + 1 for line in lines]
+        # The first line may seem wider, since its quote may have been opened for a cell that holds a delimiter.
+        return len(lines) > 1 and widths[0] >= len(row.cells) and set(widths[1:]) == {len(row.cells)}
+
+    def _keep_backslashes(self, line: str) -> str:
+        """Double each escape that escapes nothing. Exporters leave `C:\\data` as it is, and the parser would not."""
+        special = self.delimiter + self.quote + self.escape + "\r\n"
+
+        def protect(pair: re.Match[str]) -> str:
+            return pair[0] if pair[1] in special else self.escape + pair[0]
+
+        return re.sub(re.escape(self.escape) + "(.)", protect, line)
+
+
+def split_lines(text: str) -> list[str]:
+    # str.splitlines also breaks at form feeds and at several Unicode characters, which are text here.
+    return io.StringIO(text, newline="").readlines()
+
+
+def without_formulas(row: TextRow) -> TextRow:
+    """Turn `="007"` into `007`. Exporters write the former so that Excel keeps the zeros."""
+    return TextRow(row.line, [match[1] if (match := FORMULA.fullmatch(cell)) else cell for cell in row.cells])
+
+
+def _parse_error(name: str, line: int, reason: str) -> InputError:
+    # The csv module has one class of error, so its text is all that tells the causes apart.
+    if "limit" in reason:
+        cause = f"has an unclosed quote, or a cell over the limit of {limits.MAX_CELL_CHARACTERS:,} characters"
+    elif "end of data" in reason:
+        cause = "opens a quote that is never closed"
+    else:
+        cause = "has an unclosed quote, or text after a closing quote"
+    return InputError(
+        f"Line {line} of {name} {cause}.",
+        "correct that line or, if quote marks are ordinary text in this file, use --read quote=none",
+    )

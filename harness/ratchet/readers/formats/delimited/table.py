@@ -1,0 +1,158 @@
+"""Reads the records of delimited text: each piece in bulk if that is provably right, and otherwise row by row."""
+
+import shlex
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from ratchet.readers import text
+from ratchet.readers.columns import find
+from ratchet.readers.formats.delimited import bulk
+from ratchet.readers.formats.delimited.bulk import ParsedPiece
+from ratchet.readers.formats.delimited.dialect import Dialect, split_lines, without_formulas
+from ratchet.readers.formats.delimited.pieces import cut_into_pieces
+from ratchet.readers.grid import BLANK_ROWS, Grid, SkipCounter
+from ratchet.readers.rows import TextRow
+from ratchet.readers.table import Table
+from ratchet.readers.text import TextPiece
+from ratchet.workspace.errors import AmbiguityError, InputError
+
+BULK_THREADS = 2
+
+_StartedPiece = tuple[TextPiece, Future[ParsedPiece | None] | None]
+"""A piece, with its bulk parse if one was started."""
+
+
+class _LineFeed:
+    """Gives the strict parser the lines of a piece, and of the next ones for as long as a record is unfinished."""
+
+    def __init__(self, name: str, piece: TextPiece, later_pieces: Iterator[_StartedPiece], first_line: int) -> None:
+        self._name = name
+        self._later_pieces = later_pieces
+        self.piece = piece
+        """The last piece that was taken."""
+        self.next_row_line = first_line
+        """The line after the last finished row. Whoever takes the rows keeps this up to date."""
+        self.has_formulas = False
+
+    def __iter__(self) -> Iterator[str]:
+        next_piece_line = self.next_row_line
+        while True:
+            self.has_formulas |= b'="' in self.piece.data
+            lines = split_lines(text.decode(self._name, self.piece.data, next_piece_line))
+            next_piece_line += len(lines)
+            yield from lines
+            if self.piece.is_last or self.next_row_line == next_piece_line:
+                return
+            self.piece, _ = next(self._later_pieces)
+
+
+class DelimitedTable(Table):
+    def __init__(self, path: Path, dialect: Dialect, grid: Grid, rows_above: int, first_rows: list[TextRow]) -> None:
+        """`rows_above` counts the rows before the first that may be a record. `first_rows` are some that follow."""
+        super().__init__(path.name, grid.headers)
+        self._path = path
+        self._dialect = dialect
+        self._grid = grid
+        self._rows_above = rows_above
+        self._multiline = [self.columns.index(column) for column in find(self.columns, grid.layout.multiline)]
+        """The positions of the columns whose line breaks are never questioned."""
+        with_breaks = [row for row in first_rows if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
+        self._expects_breaks = bool(with_breaks or grid.layout.multiline)
+        self.detected = {"multiline": [self.columns[position].key for position in self._find_breaks(with_breaks)]}
+
+    def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
+        quote = self._dialect.quote.encode() if self._expects_breaks else b""
+        pieces = cut_into_pieces(self._path, self._grid.layout.encoding, quote)
+        skips = SkipCounter(self._grid.skipped_above)
+        rows_to_pass = self._rows_above
+        line = 1
+        with closing(_start_parsing(pieces, partial(self._parse_in_bulk, positions, checked))) as started:
+            for piece, future in started:
+                parsed = future.result() if future and rows_to_pass == 0 else None
+                if parsed:
+                    if parsed.blank_rows:
+                        skips.add(BLANK_ROWS, line + parsed.first_blank, parsed.blank_rows)
+                    frame = parsed.numbered(line)
+                    line += parsed.lines
+                    self.progress = piece.progress
+                else:
+                    feed = _LineFeed(self.name, piece, started, line)
+                    rows = self._parse_strictly(feed)
+                    body = rows[rows_to_pass:]
+                    frame = self._grid.records(body, skips, is_last=feed.piece.is_last, is_whole=line == 1)
+                    rows_to_pass = max(0, rows_to_pass - len(rows))
+                    line = feed.next_row_line
+                    self.progress = feed.piece.progress
+                self.skipped = skips.skipped
+                yield frame
+
+    def _parse_in_bulk(self, positions: list[int], checked: bool, data: bytes) -> ParsedPiece | None:
+        may_skip_columns = checked and not self._expects_breaks and len(positions) < self._grid.width
+        if may_skip_columns and (parsed := bulk.parse_columns(data, self._dialect, self._grid, positions)):
+            return parsed
+        return bulk.parse(data, self._dialect, self._grid, self._multiline)
+
+    def _parse_strictly(self, feed: _LineFeed) -> list[TextRow]:
+        rows = []
+        for row, next_line in self._dialect.parse(self.name, feed, feed.next_row_line):
+            feed.next_row_line = next_line
+            if next_line > row.line + 1:
+                self._check_not_merged(row)
+            rows.append(row)
+        if rows and feed.piece.is_last and not feed.piece.data.endswith((b"\n", b"\r")):
+            self._check_not_cut_off(rows[-1])
+        return [without_formulas(row) for row in rows] if feed.has_formulas else rows
+
+    def _find_breaks(self, rows: Sequence[TextRow]) -> list[int]:
+        """Return the positions of the columns in which any of the rows has a line break."""
+        positions: set[int] = set()
+        for row in rows:
+            cells = row.cells[: len(self.columns)]
+            positions.update([position for position, cell in enumerate(cells) if _has_break(cell)])
+        return sorted(positions)
+
+    def _check_not_merged(self, row: TextRow) -> None:
+        unexpected = [position for position in self._find_breaks([row]) if position not in self._multiline]
+        if unexpected and len(row.cells) >= len(self.columns) and self._dialect.is_merged(row):
+            key = self.columns[unexpected[0]].key
+            raise AmbiguityError(
+                f"Line {row.line} of {self.name} is ambiguous: a quote in column {key!r} either holds several lines "
+                "of text, or is unclosed and swallows the records below it.",
+                f"correct that line or, if it is one cell, use --read {shlex.quote(f'multiline={key}')}",
+            )
+
+    def _check_not_cut_off(self, last_row: TextRow) -> None:
+        if self._grid.layout.short_rows == "pad" and last_row.filled and len(last_row.cells) < len(self.columns):
+            raise InputError(
+                f"{self.name} may have been cut off: line {last_row.line}, its last, is short and has no line end.",
+                "ask the partner to send it again, or add the line end",
+            )
+
+
+def _has_break(cell: str) -> bool:
+    return "\n" in cell or "\r" in cell
+
+
+def _start_parsing(
+    pieces: Iterator[TextPiece], parse: Callable[[bytes], ParsedPiece | None]
+) -> Generator[_StartedPiece, None, None]:
+    """Start to parse each piece but the head and the foot, a few ahead of the caller, as if a record began there.
+
+    The caller, who reads in order, knows whether one does.
+    """
+    waiting: deque[_StartedPiece] = deque()
+    with ThreadPoolExecutor(BULK_THREADS) as pool:
+        for number, piece in enumerate(pieces):
+            if number == 0:
+                yield piece, None
+                continue
+            waiting.append((piece, None if piece.is_last else pool.submit(parse, piece.data)))
+            if len(waiting) > BULK_THREADS:
+                yield waiting.popleft()
+        yield from waiting

@@ -1,0 +1,170 @@
+"""JSON documents: a list of objects or of rows, such a list inside an object, or objects under their ids."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ratchet.readers import limits, text
+from ratchet.readers.columns import Wanted
+from ratchet.readers.compression import read_all
+from ratchet.readers.encoding import PADDING
+from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.grid import GRID_OPTIONS, load_grid
+from ratchet.readers.layout import Layout
+from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, json_text, load_records
+from ratchet.readers.table import Table
+from ratchet.readers.typed_numbers import TypedNumber
+from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
+
+DECODER = json.JSONDecoder(
+    object_pairs_hook=tuple, parse_int=TypedNumber, parse_float=TypedNumber, parse_constant=TypedNumber, strict=False
+)
+JSON_START = re.compile(rb'\{\s*"|\[\s*[{\[]')
+ROOT = "."
+
+
+class _Container(NamedTuple):
+    """A list or an object in a document, which may hold its records."""
+
+    path: str
+    value: list[Any] | Pairs
+
+
+def is_json(start: FileStart) -> bool:
+    return bool(JSON_START.match(start.text))
+
+
+def open_json(path: Path, layout: Layout, wanted: Wanted) -> Table:
+    content = text.decode(path.name, read_all(path), 1, layout.encoding)
+    document = parse_json(path.name, content.removeprefix("\ufeff").rstrip(PADDING.decode()))
+    del content  # The text of a large document need not stay in memory beside its records.
+    container = _find_records(path.name, document, layout.records)
+    table = _load_items(path.name, _items(container.value), layout, wanted)
+    if not isinstance(document, list):
+        table.detected = {"records": container.path}
+    return table
+
+
+def parse_json(name: str, document: str, first_line: int = 1) -> Any:
+    """Parse JSON without losing anything: an object becomes `Pairs`, and a number a `TypedNumber`."""
+    try:
+        return DECODER.decode(document)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(
+            f"Line {line} of {name} is not valid JSON: {error.msg}, column {error.colno}{_hint(error)}.",
+            "correct that line, or ask the partner to send the file again",
+        ) from None
+    except RecursionError:
+        raise limits.nesting_error(name) from None
+
+
+def _hint(error: json.JSONDecodeError) -> str:
+    character = error.doc[error.pos : error.pos + 1]
+    if character in ("]", "}") and error.doc[: error.pos].rstrip().endswith(","):
+        return " (JSON allows no trailing comma)"
+    if character in ("/", "`"):
+        return " (JSON allows no comment or code fence)"
+    return ""
+
+
+def _load_items(name: str, items: list[Any], layout: Layout, wanted: Wanted) -> Table:
+    if items and all(isinstance(item, list) for item in items):
+        return load_grid(name, [_row_as_text(name, row) for row in items], layout, wanted)
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, tuple):
+            raise InputError(f"Item {number} of {name} is not an object, so it is not a record.", "correct that item")
+    return load_records(name, items, typed=True)
+
+
+def _row_as_text(name: str, row: list[Any]) -> list[str]:
+    cells = []
+    for value in row:
+        if isinstance(value, str):
+            cells.append(value)
+        else:
+            cells.append("" if value is None else json_text(name, value, 1))
+    return cells
+
+
+def _find_records(name: str, document: Any, pinned: str | None) -> _Container:
+    if isinstance(document, list) and pinned in (None, ROOT):
+        return _Container(ROOT, document)
+    if not isinstance(document, tuple | list):
+        raise InputError(f"{name} holds a single value and no records.", "ask the partner for a list of objects")
+    containers = [_Container(ROOT, document), *_containers_in(name, document)] if isinstance(document, tuple) else []
+    if pinned is None:
+        candidates = _likely_containers(containers)
+    else:
+        candidates = [container for container in containers if container.path == pinned]
+        # A document that was one record, and now wraps a list of them, has moved its records.
+        if not candidates or (pinned == ROOT and any(_is_list_of_records(value) for _, value in document)):
+            raise DriftError(f"{name} does not have its records at {pinned!r}.")
+    if len(candidates) > 1:
+        paths = " and ".join(repr(container.path) for container in candidates[:5])
+        raise AmbiguityError(
+            f"{name} is ambiguous: {paths} each hold a list of records.",
+            f"choose one, as in --read {shlex.quote(f'records={candidates[0].path}')}",
+        )
+    return candidates[0]
+
+
+def _likely_containers(containers: list[_Container]) -> list[_Container]:
+    """Return every list of records, or else the first object of records under their ids, or else the root."""
+    lists = [container for container in containers if _is_list_of_records(container.value)]
+    if lists:
+        return lists
+    keyed = [container for container in containers if _is_keyed_records(container.value)]
+    return (keyed or containers)[:1]
+
+
+def _containers_in(name: str, pairs: Pairs, prefix: str = "", depth: int = 1) -> Iterator[_Container]:
+    """Yield the lists and objects in an object, at any depth, but none from inside a record."""
+    limits.check_nesting(name, depth)
+    holds_records = _is_keyed_records(pairs)
+    for key, value in pairs:
+        if isinstance(value, list | tuple):
+            yield _Container(prefix + key, value)
+        if isinstance(value, tuple) and not holds_records:
+            yield from _containers_in(name, value, f"{prefix}{key}.", depth + 1)
+
+
+def _items(value: list[Any] | Pairs) -> list[Any]:
+    """Return a container's records. Ids become the column `key`, and any other object is a single record."""
+    if isinstance(value, list):
+        return value
+    if _is_keyed_records(value):
+        return [(("key", key), *pairs) for key, pairs in value]
+    return [value]
+
+
+def _is_list_of_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], tuple | list)
+
+
+def _is_keyed_records(value: Any) -> bool:
+    """Tell whether an object holds records under their ids: its values are objects that all have some key."""
+    if not isinstance(value, tuple) or len(value) < 2 or not all(isinstance(item, tuple) for _, item in value):
+        return False
+    shared_keys = set(dict(value[0][1]))
+    for _, item in value:
+        shared_keys.intersection_update(key for key, _ in item)
+    return bool(shared_keys)
+
+
+FORMAT = FileFormat(
+    name="json",
+    title="JSON",
+    open=open_json,
+    recognizes=is_json,
+    # A file that is named as JSON Lines and does not begin with an object can only be a document.
+    extensions=(".json", ".jsonl", ".ndjson"),
+    options={**DOCUMENT_OPTIONS, **GRID_OPTIONS},
+    needs_encoding=True,
+    loads_whole=True,
+    # The two give the same cells, and a file of one record could be either.
+    also_accepts=("jsonl",),
+)

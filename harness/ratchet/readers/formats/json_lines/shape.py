@@ -1,0 +1,104 @@
+"""Picks out the lines of JSON that polars reads exactly as Python's parser does.
+
+polars passes numbers through floats, keeps one value of a repeated key, and ignores keys that it was not told of.
+A line that matches the pattern of the keys seen so far has none of those problems.
+"""
+
+import json
+from collections.abc import Iterator
+
+import polars as pl
+
+from ratchet.readers.nested import Pairs
+from ratchet.readers.typed_numbers import TypedNumber
+
+SPACE = "[ \t]*"
+STRING = r'"(?:[^"\\\x00-\x1f]|\\[^u\n]|\\u[^dD\n]|\\u[dD][89abAB]..\\u[dD][c-fC-F])*"'
+FRACTIONS = [rf"-?(?:0|[1-9][0-9]{{0,{whole - 1}}})\.[0-9]{{0,{14 - whole}}}[1-9]" for whole in (3, 9, 13)]
+"""These have at most 15 digits and no trailing zero, so that the float prints as it was written."""
+PLAIN_STRING = r'"[^"\\\x00-\x1f]*"'
+PLAIN_STRINGS = rf"\[(?:{PLAIN_STRING}(?:, ?{PLAIN_STRING})*)?\]"
+VALUE_PATTERNS = {
+    "fraction": "|".join(FRACTIONS),
+    "string": STRING,
+    "other": f"true|false|0|-?[1-9][0-9]{{0,17}}|{PLAIN_STRINGS}",
+}
+"""A kind of value is let through only once it has been seen under its key, so that each column's types are known."""
+
+
+def value_kind(value: object) -> str:
+    """Return the key of VALUE_PATTERNS that covers a value."""
+    if isinstance(value, TypedNumber):
+        return "fraction" if "." in value else "other"
+    return "string" if isinstance(value, str) else "other"
+
+
+def matches(texts: pl.Series, pattern: str) -> pl.Series:
+    """Tell for each text whether the whole of it matches."""
+    try:
+        return texts.str.contains(f"^{pattern}$")
+    except pl.exceptions.ComputeError:  # There are too many keys for one pattern.
+        return pl.repeat(False, len(texts), eager=True)
+
+
+class ObjectShape:
+    """The keys that an object has had, in their usual order. A shape with no keys stands for a plain value."""
+
+    def __init__(self) -> None:
+        self._members: dict[str, ObjectShape] = {}
+        self._kinds: set[str] = set()
+
+    def learn(self, pairs: Pairs) -> None:
+        """Widen the shape to cover this object."""
+        previous_key = None
+        for key, value in pairs:
+            # A dotted key may collide with a nested one, which only Python's parser would notice.
+            if "." in key or not key.isprintable():
+                continue
+            if key not in self._members:
+                self._insert(key, after=previous_key)
+            if isinstance(value, tuple):
+                self._members[key].learn(value)
+            elif value is not None:
+                self._members[key]._kinds |= {value_kind(value), "other"}
+            previous_key = key
+
+    def pattern(self) -> str:
+        """Return a regular expression for the objects of this shape. Each key is optional, and so is each comma."""
+        members = ""
+        for key, shape in self._members.items():
+            spellings = {json.dumps(key), json.dumps(key, ensure_ascii=False)}
+            names = "|".join(map(pl.escape_regex, sorted(spellings)))
+            members += f"(?:(?:{names}){SPACE}:{SPACE}(?:{shape._value_pattern()}){SPACE},?{SPACE})?"
+        return rf"\{{{SPACE}{members}\}}"
+
+    def read(self, lines: bytes) -> dict[str, pl.Series]:
+        """Return the cells by path, or nothing if polars finds a fault that the pattern let through."""
+        try:
+            frame = pl.read_ndjson(lines, schema=self._dtypes())
+            return dict(self._flatten(frame, ""))
+        except pl.exceptions.PolarsError:
+            return {}
+
+    def _insert(self, key: str, after: str | None) -> None:
+        position = 0 if after is None else list(self._members).index(after) + 1
+        members = list(self._members.items())
+        members.insert(position, (key, ObjectShape()))
+        self._members = dict(members)
+
+    def _value_pattern(self) -> str:
+        if self._members:
+            return f"null|{self.pattern()}"
+        return "|".join(["null", *(VALUE_PATTERNS[kind] for kind in sorted(self._kinds))])
+
+    def _dtypes(self) -> dict[str, pl.DataType]:
+        return {
+            key: pl.Struct(shape._dtypes()) if shape._members else pl.String() for key, shape in self._members.items()
+        }
+
+    def _flatten(self, frame: pl.DataFrame, prefix: str) -> Iterator[tuple[str, pl.Series]]:
+        for (key, shape), cells in zip(self._members.items(), frame, strict=True):
+            if shape._members:
+                yield from shape._flatten(cells.struct.unnest(), f"{prefix}{key}.")
+            else:
+                yield prefix + key, cells

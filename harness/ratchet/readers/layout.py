@@ -1,0 +1,82 @@
+"""The keys of an adapter's `[read]` table. Each format says which of them apply to it."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ratchet.workspace.models import Frozen
+
+CHARACTER_NAMES = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "\\t": "\t",
+    "pipe": "|",
+    "space": " ",
+    "double": '"',
+    "single": "'",
+    "backslash": "\\",
+    "none": "",
+}
+"""Most of these characters are awkward to type in a shell."""
+
+ROW_OPTIONS = {"multiline", "short_rows", "total"}
+"""These options settle a doubt about some rows. A file that needs one of them is not in another layout."""
+
+
+class Layout(Frozen):
+    """One way in which a partner saves a file. What can safely be seen in each delivery is not pinned here."""
+
+    format: str | None = None
+    """The name of a format, or None for whichever the file is in."""
+    encoding: str = "utf-8"
+    guessed: bool = False
+    """Whether the encoding is a guess that nobody has confirmed."""
+    delimiter: str | None = None
+    quote: str | None = None
+    escape: str = ""
+    header_line: int | None = Field(default=None, ge=1)
+    columns: list[str] = []
+    """Names for the columns of a file that has no header row."""
+    multiline: list[str] = []
+    """The columns whose line breaks are part of the cell, even where the lines look like records."""
+    short_rows: Literal["refuse", "pad"] = "refuse"
+    total: Literal["skip", "keep"] | None = None
+    sheet: str | None = None
+    records: str | None = None
+    """The path to the records of a JSON or XML document."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f"{name!r} is not the name of an encoding") from None
+        return name
+
+    @field_validator("delimiter", "quote", "escape")
+    @classmethod
+    def _parse_character(cls, text: str | None) -> str | None:
+        if text is None:
+            return None
+        character = CHARACTER_NAMES.get(text.lower(), text)
+        if len(character) > 1 or not character.isascii() or character in ("\r", "\n"):
+            raise ValueError(f"give one ASCII character, or one of {', '.join(CHARACTER_NAMES)}")
+        return character
+
+    @model_validator(mode="after")
+    def _check_characters_differ(self) -> Self:
+        quote = '"' if self.quote is None else self.quote
+        characters = [character for character in (self.delimiter, quote, self.escape) if character]
+        if len(set(characters)) < len(characters):
+            raise ValueError("delimiter, quote and escape must differ")
+        return self
+
+
+def character_name(character: str) -> str:
+    """Return the word that a user would type for a delimiter, quote or escape."""
+    for name, known in CHARACTER_NAMES.items():
+        if known == character:
+            return name
+    return repr(character)

@@ -1,0 +1,179 @@
+"""Detects a file's layout once, and opens each delivery by the layouts that were pinned."""
+
+import hashlib
+from collections.abc import Mapping
+from copy import copy
+from pathlib import Path
+from typing import NamedTuple
+
+from ratchet.readers.columns import Wanted, find
+from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode
+from ratchet.readers.file_format import FileFormat
+from ratchet.readers.footer import TOTAL_ROW
+from ratchet.readers.formats import format_named, format_of
+from ratchet.readers.layout import ROW_OPTIONS, Layout
+from ratchet.readers.options import ReadOptions, with_overrides
+from ratchet.readers.table import Table
+from ratchet.workspace.errors import DriftError, InputError, RatchetError
+
+
+def detect(path: Path, overrides: Mapping[str, str] = {}) -> ReadOptions:
+    """Return how to read this file, given the options that the user typed after `--read`."""
+    return ReadOptions.of(_detect_layout(path, overrides, ()))
+
+
+def open_table(path: Path, options: ReadOptions, wanted: Wanted = ()) -> Table:
+    """Open a file. Raise DriftError if it fits none of the pinned layouts, and InputError if it is damaged."""
+    return _open_best(path, options.layouts, wanted).table
+
+
+def widen(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str] = {}) -> ReadOptions:
+    """Return options under which the earlier deliveries read as they did, and this one reads too."""
+    if overrides.keys() <= ROW_OPTIONS:
+        try:
+            return _with_row_options(options, path, wanted, overrides)
+        except DriftError:
+            pass  # The file is in a layout of its own.
+    return _with_new_layout(options, path, wanted, overrides)
+
+
+def _with_row_options(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str]) -> ReadOptions:
+    """Apply the overrides to the pinned layout that fits the file. Raise DriftError if none does."""
+    layouts = options.layouts
+    index = _open_best(path, layouts, wanted).position
+    changed = with_overrides(layouts[index], overrides)
+    multiline = list(dict.fromkeys(layouts[index].multiline + changed.multiline))
+    layouts[index] = changed.model_copy(update={"multiline": multiline})
+    _read_through(_open_best(path, layouts, wanted).table)
+    return ReadOptions.of(*layouts)
+
+
+def _with_new_layout(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str]) -> ReadOptions:
+    layouts = options.layouts
+    detected = _detect_layout(path, overrides, wanted)
+    if detected not in layouts:
+        layouts.append(detected)
+    index, table = _open_best(path, layouts, wanted)
+    if overrides and (corrected := with_overrides(layouts[index], overrides)) != layouts[index]:
+        # The file fits an old layout as well, so the user is correcting that one.
+        layouts = options.layouts
+        layouts[index] = corrected
+        table = _open_best(path, layouts, wanted).table
+    _read_through(table)
+    return ReadOptions.of(*layouts)
+
+
+def _read_through(table: Table) -> None:
+    """Raise whatever error a full read would."""
+    for _ in table.batches(()):
+        pass
+
+
+def _detect_layout(path: Path, overrides: Mapping[str, str], wanted: Wanted) -> Layout:
+    layout = with_overrides(Layout(), overrides)
+    file_format = format_named(layout.format) if layout.format else format_of(path)
+    layout = layout.model_copy(update={"format": file_format.name})
+    if file_format.needs_encoding and "encoding" not in overrides:
+        encoding = detect_encoding(path)
+        layout = layout.model_copy(update={"encoding": encoding, "guessed": not is_unicode(encoding)})
+    try:
+        if file_format.detect:
+            layout = layout.model_copy(update=file_format.detect(path, layout))
+        if file_format.options:
+            layout = _detect_by_reading(path, file_format, layout, overrides, wanted)
+    except DriftError as error:
+        # Nothing is pinned yet, so either the file or the user's options are at fault.
+        raise InputError(error.cause, error.next_step or "check the --read options") from None
+    return layout
+
+
+def _detect_by_reading(
+    path: Path, file_format: FileFormat, layout: Layout, overrides: Mapping[str, str], wanted: Wanted
+) -> Layout:
+    table = _open(path, layout, wanted)
+    detected = {key: value for key, value in table.detected.items() if key not in overrides}
+    layout = layout.model_copy(update=detected)
+    if not file_format.loads_whole:
+        table = _open(path, layout, wanted)
+        next(table.batches(()), None)  # A small file is one batch, so this reaches a total row at its foot.
+    if layout.total is None and any(skipped.what == TOTAL_ROW for skipped in table.skipped):
+        # A partner who ends one delivery with a total will do so again, perhaps in a file too long to add up.
+        return layout.model_copy(update={"total": "skip"})
+    return layout
+
+
+class _Opened(NamedTuple):
+    position: int
+    """The index of the layout that opened the table."""
+    table: Table
+
+
+def _open_best(path: Path, layouts: list[Layout], wanted: Wanted) -> _Opened:
+    """Open the file in the first of the layouts under which it has most of the wanted columns."""
+    if len(layouts) == 1:
+        return _Opened(0, _open(path, layouts[0], wanted))
+    best: _Opened | None = None
+    best_count = -1
+    errors: list[RatchetError] = []
+    for index, layout in enumerate(layouts):
+        try:
+            table = _open(path, layout, wanted, thorough=True)
+        except (DriftError, InputError) as error:
+            errors.append(error)
+            continue
+        count = sum(1 for names in wanted if find(table.columns, names))
+        if count > best_count:
+            best = _Opened(index, table)
+            best_count = count
+        if count == len(wanted):
+            break
+    if best is None:
+        # Damage under one layout tells the user more than that the others do not fit.
+        raise next((error for error in errors if isinstance(error, InputError)), errors[0])
+    return best
+
+
+def _open(path: Path, layout: Layout, wanted: Wanted, *, thorough: bool = False) -> Table:
+    actual = format_of(path)
+    expected = format_named(layout.format) if layout.format else actual
+    if actual.name not in (expected.name, *expected.also_accepts):
+        raise DriftError(f"{path.name} is {actual.title}, but the adapter expects {expected.title}.")
+    if actual.needs_encoding:
+        check_encoding(path, layout, thorough=thorough)
+    if actual.loads_whole:
+        return _last_loaded.open(actual, path, layout, wanted)
+    return actual.open(path, layout, wanted)
+
+
+class _Loaded(NamedTuple):
+    path: Path
+    digest: bytes
+    layouts: list[Layout]
+    """The layouts that give this table: the one that was asked for, and that one with what was detected."""
+    wanted: Wanted
+    table: Table
+
+    def answers(self, path: Path, digest: bytes, layout: Layout, wanted: Wanted) -> bool:
+        is_same_file = self.path == path and self.digest == digest
+        return is_same_file and layout in self.layouts and (self.wanted == wanted or not self.table.depends_on_wanted)
+
+
+class _LastLoaded:
+    """Keeps the last table that was loaded whole, because onboarding opens the same file four times."""
+
+    def __init__(self) -> None:
+        self._loaded: _Loaded | None = None
+
+    def open(self, file_format: FileFormat, path: Path, layout: Layout, wanted: Wanted) -> Table:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").digest()
+        loaded = self._loaded
+        if loaded is None or not loaded.answers(path, digest, layout, wanted):
+            loaded = self._loaded = None  # This frees the old table before the new one takes its memory.
+            table = file_format.open(path, layout, wanted)
+            layouts = [layout, layout.model_copy(update=table.detected)]
+            loaded = self._loaded = _Loaded(path, digest, layouts, wanted, table)
+        return copy(loaded.table)
+
+
+_last_loaded = _LastLoaded()

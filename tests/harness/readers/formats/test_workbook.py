@@ -1,0 +1,98 @@
+from datetime import date, datetime, time, timedelta
+
+import openpyxl
+import pytest
+
+from ratchet.readers import detect, open_table, widen
+from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
+
+STOCK = [["sku", "stock"], ["a", 1], ["b", 2]]
+READ = [["sku", "stock"], ["a", "1"], ["b", "2"]]
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(**sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            sheet.sheet_state = "hidden" if name == "Hidden" else "visible"
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "partner.xlsx")
+        return tmp_path / "partner.xlsx"
+
+    return workbook
+
+
+def test_typed_cells_become_exact_text(workbook, read):
+    row = [
+        "007",
+        12.0,
+        1.23e-10,
+        1.2345678901234e17,
+        True,
+        date(2024, 3, 5),
+        datetime(2024, 3, 5, 9, 30),
+        time(9),
+        "#DIV/0!",
+    ]
+    texts = [
+        "007",
+        "12",
+        "1.23e-10",
+        "1.2345678901234e+17",
+        "true",
+        "2024-03-05",
+        "2024-03-05T09:30:00",
+        "09:00:00",
+        "#DIV/0!",
+    ]
+    assert read(workbook(Data=[list("abcdefghi"), row]))[1] == texts
+
+
+def test_a_table_is_found_among_titles_totals_and_other_sheets(workbook, read):
+    rows = [[None, "Stock report"], [], *([None, *row] for row in STOCK), [None, "Total", 3]]
+    path = workbook(Notes=[["Read me"], ["Counts are weekly"]], Data=rows, Hidden=STOCK, Empty=[])
+    assert read(path) == READ
+    assert detect(path).sheet == "Data"
+
+
+def test_two_sheets_with_tables_are_ambiguous(workbook, read):
+    path = workbook(May=STOCK[:2], June=STOCK)
+    with pytest.raises(AmbiguityError, match=r"'May', 'June'.*--read sheet="):
+        detect(path)
+    assert read(path, sheet="June") == READ
+
+
+def test_a_lone_sheet_may_be_renamed_but_a_chosen_one_may_not(workbook, read):
+    lone, chosen = detect(workbook(May=STOCK)), detect(workbook(May=STOCK, Notes=[["Hello"]]))
+    assert read(workbook(June=STOCK), lone) == READ
+    with pytest.raises(DriftError, match="no sheet 'May'"):
+        open_table(workbook(June=STOCK), chosen)
+
+
+def test_a_workbook_after_csv_is_a_further_layout(save, workbook, read):
+    old, new = save("sku,stock\na,1\nb,2\n"), workbook(Data=STOCK)
+    with pytest.raises(DriftError, match="is a workbook, but the adapter expects CSV"):
+        open_table(new, detect(old))
+    options = widen(detect(old), new, [["sku"]])
+    assert read(old, options) == read(new, options) == READ
+
+
+def test_a_duration_becomes_iso_text(workbook, read):
+    assert read(workbook(Data=[["job", "took"], ["a", timedelta(hours=30)]]))[1] == ["a", "PT108000S"]
+
+
+def test_a_hidden_sheet_is_read_only_if_it_is_named(workbook, read):
+    path = workbook(Empty=[], Hidden=STOCK)
+    with pytest.raises(InputError, match=r"no visible sheet.*--read sheet="):
+        read(path)
+    assert read(path, sheet="hidden") == READ
+
+
+def test_a_sheet_that_is_refused_does_not_give_way_to_a_lesser_one(workbook, read):
+    path = workbook(Notes=[["Read me"], ["Counts are weekly"]], Data=[[1, 2], [3, 4], [5, 6]])
+    with pytest.raises(AmbiguityError, match=r"sheet 'Data'.* no header row"):
+        read(path)
