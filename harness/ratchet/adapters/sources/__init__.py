@@ -1,1 +1,1 @@
-"""A partner's files seen through an adapter, read in as few passes as the cache allows."""
+"""A partner's files as an adapter reads them, in as few passes as the cache allows."""

@@ -1,20 +1,37 @@
-"""A partner's bytes: where they are, and their digest."""
+"""A partner's files, on this machine or in an object store, and their digests."""
 
 import glob
+import shutil
+import tempfile
 import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from blake3 import blake3
 
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.config import is_url
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import InputError, SetupError
 
-# A file system's clock is coarse: a file this young could change again and keep its change time.
 SETTLED_NS = 2_000_000_000
-LFS_POINTER, LFS_POINTER_BYTES = b"version https://git-lfs", range(100, 300)
+"""A file system's clock is coarse, so a file younger than this could change again and keep its change time."""
+LFS_POINTER = b"version https://git-lfs"
+LFS_POINTER_SIZES = range(100, 300)
 BLOCK_BYTES = 1 << 18
+VERSION_TAGS = ("ETag", "etag", "generation")
+"""These are what S3, Azure and Google Cloud Storage call the tag that changes with an object's content."""
+
+
+class _FileState(NamedTuple):
+    size: int | None
+    identity: tuple[object, ...]
+    version: tuple[object, ...]
+    """Whatever changes when the content does."""
 
 
 class File:
@@ -24,47 +41,75 @@ class File:
         self.location = str(location)
         self.name = self.location.rpartition("/")[2]
         self._cache = cache
-        self._stamp = self._look()
-        self.size = self._stamp[0]
-        self.known_digest = (cache.get(fingerprint("digest", self._stamp)) or b"").decode()
-        """Empty until the file has been read."""
+        self._state = self._current_state()
+        self._digest_key = fingerprint("digest", self._state)
+        self.size = self._state.size
+        self.known_digest = (cache.get(self._digest_key) or b"").decode()
+        """This is empty until the file has been read."""
 
     @property
     def path(self) -> Path:
-        """Where this machine can read it."""
+        """Where this machine can read the file."""
         return Path(self.location)
 
     @property
+    def settled(self) -> bool:
+        """Whether any further change to the file would show, so that its digest can be cached."""
+        return time.time_ns() - self.path.stat().st_ctime_ns > SETTLED_NS
+
+    @property
     def digest(self) -> str:
-        """BLAKE3, as `b3sum` prints it. It is remembered by change time, which no program can set."""
+        """The BLAKE3 digest, as `b3sum` prints it. It is cached under the change time, which no program can set."""
         if not self.known_digest:
-            settled, digest = self.settled, blake3()
-            with self.path.open("rb", buffering=0) as file:
-                while block := file.read(BLOCK_BYTES):
-                    digest.update(block)
-            self.take_digest(digest.hexdigest())
-            if settled:
-                self._cache.put(fingerprint("digest", self._stamp), self.known_digest.encode())
+            was_settled = self.settled
+            self.take_digest(_hash_file(self.path))
+            if was_settled:
+                self._cache.put(self._digest_key, self.known_digest.encode())
         return self.known_digest
 
     def take_digest(self, digest: str) -> None:
+        """Accept a digest that has just been computed, here or on another machine."""
         self.require_unchanged()
         self.known_digest = digest
 
     def require_unchanged(self) -> None:
-        """Figures must belong to the digest that they are filed under."""
-        if self._look() != self._stamp:
+        """Raise InputError if the file has changed, because figures must belong to the digest that names them."""
+        if self._current_state() != self._state:
             raise InputError(f"{self.location} changed while it was being read.", "run this again once it is complete")
 
-    def _look(self) -> tuple[object, ...]:
-        """Its size, then whatever changes when its content does."""
+    def _current_state(self) -> _FileState:
         stat = self.path.stat()
-        return stat.st_size, stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
+        return _FileState(stat.st_size, (stat.st_dev, stat.st_ino), (stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+class StoredFile(File):
+    """A file in an fsspec store. It is copied to a temporary folder when its bytes are first needed."""
+
+    def __init__(self, store: Any, key: str, cache: Cache) -> None:
+        self._store = store
+        self._key = key
+        super().__init__(store.unstrip_protocol(key), cache)
+
+    @cached_property
+    def path(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="ratchet-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        copy = Path(folder, self.name)
+        with _reporting_store_errors(self.location):
+            self._store.get_file(self._key, str(copy))
+        return copy
 
     @property
     def settled(self) -> bool:
-        """Whether its digest can be remembered."""
-        return time.time_ns() - self.path.stat().st_ctime_ns > SETTLED_NS
+        # Without a version tag, nothing says that the object is still the same.
+        return bool(self._state.version)
+
+    def _current_state(self) -> _FileState:
+        with _reporting_store_errors(self.location):
+            self._store.invalidate_cache()
+            info = self._store.info(self._key)
+        version = tuple(str(info[tag]) for tag in VERSION_TAGS if info.get(tag))
+        return _FileState(info.get("size"), (self.location,), version)
 
 
 @dataclass(frozen=True)
@@ -74,23 +119,56 @@ class Data:
     files: tuple[File, ...]
 
     @classmethod
-    def at(cls, location: Path | str, cache: Cache) -> "Data":
-        if is_url(str(location)):
-            from ratchet.adapters.sources.stores import stored_files
-
-            files = stored_files(str(location), cache)
-        elif Path(location).is_dir():
-            raise InputError(f"{location} is a folder.", f"name a file, or a glob such as '{location}/*.csv'")
-        else:
-            matches = [location] if Path(location).exists() else glob.glob(str(location), recursive=True)  # noqa: PTH207
-            files = [File(path, cache) for path in sorted(matches) if Path(path).is_file()]
+    def at(cls, location: Path | str, cache: Cache) -> Self:
+        """Find the files at a path, a glob or a URL. Raise InputError if there are none."""
+        files = _stored_files(str(location), cache) if is_url(str(location)) else _local_files(location, cache)
         if not files:
             raise InputError(f"There is no file {location}.", "check the path")
         for file in files:
-            if file.size in LFS_POINTER_BYTES and file.path.read_bytes().startswith(LFS_POINTER):
+            if file.size in LFS_POINTER_SIZES and file.path.read_bytes().startswith(LFS_POINTER):
                 raise InputError(f"{file.location} is a Git LFS pointer, and not the file itself.", "git lfs pull")
         return cls(tuple(files))
 
     @property
     def paths(self) -> tuple[Path, ...]:
         return tuple(file.path for file in self.files)
+
+
+def _hash_file(path: Path) -> str:
+    digest = blake3()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(BLOCK_BYTES):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _local_files(location: Path | str, cache: Cache) -> list[File]:
+    if Path(location).is_dir():
+        raise InputError(f"{location} is a folder.", f"name a file, or a glob such as '{location}/*.csv'")
+    # Path.glob does not take an absolute pattern.
+    paths = [location] if Path(location).exists() else glob.glob(str(location), recursive=True)  # noqa: PTH207
+    return [File(path, cache) for path in sorted(paths) if Path(path).is_file()]
+
+
+def _stored_files(url: str, cache: Cache) -> list[File]:
+    with _reporting_store_errors(url):
+        from fsspec.core import url_to_fs  # noqa: PLC0415 - optional, and only URLs need it
+
+        store, pattern = url_to_fs(url)
+        keys = [pattern] if store.isfile(pattern) else store.glob(pattern)
+        return [StoredFile(store, key, cache) for key in sorted(keys) if store.isfile(key)]
+
+
+@contextmanager
+def _reporting_store_errors(url: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise SetupError(
+            f"{url} needs a package that is missing: {error}.", "install Ratchet's [cluster] extra"
+        ) from None
+    except InputError:
+        raise
+    except Exception as error:
+        # Each store's client has exceptions of its own.
+        raise SetupError(f"{url} cannot be read: {error}.", "check the address and your credentials") from None

@@ -6,185 +6,192 @@ from pathlib import PurePath
 
 import polars as pl
 
-from ratchet.adapters.sources.chunks import RECORD, WEIGHT, Census, Job, Result, numbered
+from ratchet.adapters.sources.chunks import WEIGHT, DistinctCounter, Job, Result, with_record_numbers
 from ratchet.adapters.sources.data import File
-from ratchet.readers import ROW, Column, ReadOptions, Skipped, Table, open_table
+from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS, Sampler
+from ratchet.readers import Column, ReadOptions, Skipped, Table, open_table
 from ratchet.workspace import progress
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.models import Frozen
 from ratchet.workspace.threads import in_order
 
-SAMPLE_HEAD, SAMPLE_SPREAD = 4096, 8192
-SAMPLE_BYTES, MAX_THINNING = 32 << 20, 8
 
+class FileColumns(Frozen):
+    """What opening a file shows."""
 
-class Header(Frozen):
     columns: list[Column]
     typed: bool
 
 
-class Outline(Frozen):
-    """What one full read shows. That it exists says that these bytes passed the reader's checks."""
+class FileSummary(Frozen):
+    """What a full read of a file shows. That there is one means that the file has passed the reader's checks."""
 
     records: int
     filled: dict[str, int]
-    """By column, the cells that hold anything."""
+    """For each column, how many cells hold anything."""
     skipped: list[Skipped]
 
 
 class Part:
+    """One file, with the options that read it. What is learned of it is cached by the digest of its bytes."""
+
     def __init__(self, file: File, options: ReadOptions, wanted: list[list[str]], cache: Cache) -> None:
         self.file = file
-        self._options, self._wanted, self._cache = options, wanted, cache
-        self._opened: Table | None = None
-        self._surveyed: tuple[Outline, pl.DataFrame] | None = None
-
-    def learn_from(self, other: "Part") -> None:
-        """Takes over what was read of the same table under another adapter."""
-        if other._surveyed and other.key == self.key:
-            self._surveyed = other._surveyed
+        self._options = options
+        self._wanted = wanted
+        self._cache = cache
+        self._unread_table: Table | None = None
+        """The table that was opened for its columns, kept for the first pass."""
+        self._summary: FileSummary | None = None
+        self._sample: pl.DataFrame | None = None
 
     def open(self) -> Table:
         return open_table(self.file.path, self._options, self._wanted)
 
-    @cached_property
-    def header(self) -> Header:
-        def read() -> Header:
-            table = self._opened = self.open()
-            self.file.require_unchanged()
-            return Header(columns=table.columns, typed=table.typed)
+    def reuse(self, other: "Part") -> None:
+        """Take over what was read of the same table under another adapter."""
+        if other._sample is not None and other.key == self.key:
+            self._summary = other._summary
+            self._sample = other._sample
 
-        return self._cache.value(self._header_key, Header, read)
+    @cached_property
+    def header(self) -> FileColumns:
+        return self._cache.value(self._header_key, FileColumns, self._read_header)
 
     @cached_property
     def key(self) -> str:
-        """Names the table that these bytes give. The wanted columns matter only where they pick a layout."""
-        return fingerprint(self._reading, [column.key for column in self.header.columns])
+        """A digest that names the table. The wanted columns are part of it only where they choose a layout."""
+        return fingerprint(self._input_key, [column.key for column in self.header.columns])
 
     @property
-    def is_known(self) -> bool:
-        """Whether the cache can give the header and the outline with no look at the file's bytes."""
-        return bool(self.file.known_digest and self._cache.get(self._header_key) and self._known_outline)
+    def is_cached(self) -> bool:
+        """Whether the cache can give the columns and the summary, with no look at the file's bytes."""
+        return bool(self.file.known_digest and self._cache.get(self._header_key) and self._known_summary())
+
+    def summarize(self) -> FileSummary:
+        """Return the summary. Unless it is cached, read the whole file, which also caches its sample."""
+        if self._known_summary() is None:
+            self._read([], in_full=True)
+        assert self._summary is not None
+        return self._summary
 
     @property
-    def outline(self) -> Outline:
-        return self._known_outline or self.survey()[0]
+    def outline(self) -> FileSummary:
+        return self.summarize()
 
     @property
     def sample(self) -> pl.DataFrame:
         """The first records and an even spread of the rest, each with its RECORD and ROW."""
-        return self.survey()[1]
+        if self._sample is None and self._known_summary() is not None:
+            self._sample = self._load_frame(fingerprint("sample", self.key))
+        if self._sample is None:
+            self._read([], in_full=True)
+        assert self._sample is not None
+        return self._sample
 
     def sweep(self, jobs: Sequence[Job[Result]]) -> list[list[Result]]:
-        """For each job, the results of its chunks. The file is read at most once."""
-        outline = self._known_outline
-        if outline and outline.records <= SAMPLE_HEAD + SAMPLE_SPREAD and outline.records == self.sample.height:
-            return [[job.work(self.sample)] if outline.records else [] for job in jobs]
-        known = [self._frame(fingerprint("distinct", self.key, job.keys)) for job in jobs]
-        unread = [job for job, table in zip(jobs, known, strict=True) if table is None]
-        fresh = iter(self._read(unread, survey=outline is None) if unread else [])
-        return [next(fresh) if table is None else [job.work(table)] for job, table in zip(jobs, known, strict=True)]
+        """Run the jobs over every record, reading the file at most once. Return each job's results, chunk by chunk."""
+        if not jobs:
+            return []
+        summary = self._known_summary()
+        if summary and summary.records <= MAX_SAMPLE_RECORDS and summary.records == self.sample.height:
+            return [[job.work(self.sample)] if summary.records else [] for job in jobs]
+        cached_chunks = [self._load_frame(self._distinct_key(job.keys)) for job in jobs]
+        uncached_jobs = [job for job, chunk in zip(jobs, cached_chunks, strict=True) if chunk is None]
+        from_file = self._read(uncached_jobs, in_full=summary is None) if uncached_jobs else []
+        results = []
+        for job, chunk in zip(jobs, cached_chunks, strict=True):
+            results.append(from_file.pop(0) if chunk is None else [job.work(chunk)])
+        return results
 
     @cached_property
-    def _reading(self) -> str:
-        return fingerprint(
-            self.file.digest, PurePath(self.file.name).suffixes[-2:], self._options.model_dump(mode="json")
-        )
+    def _input_key(self) -> str:
+        extensions = PurePath(self.file.name).suffixes[-2:]
+        return fingerprint(self.file.digest, extensions, self._options.model_dump(mode="json"))
 
     @property
     def _header_key(self) -> str:
-        return fingerprint("header", self._reading, self._wanted)
+        return fingerprint("header", self._input_key, self._wanted)
 
-    @property
-    def _known_outline(self) -> Outline | None:
-        return self._surveyed[0] if self._surveyed else self._cache.load(fingerprint("outline", self.key), Outline)
+    def _distinct_key(self, keys: tuple[str, ...]) -> str:
+        return fingerprint("distinct", self.key, keys)
 
-    def survey(self) -> tuple[Outline, pl.DataFrame]:
-        if self._surveyed is None:
-            outline, sample = self._known_outline, self._frame(fingerprint("sample", self.key))
-            if outline is not None and sample is not None:
-                self._surveyed = outline, sample
-            else:
-                self._read([], survey=True)
-        assert self._surveyed
-        return self._surveyed
-
-    def _read(self, jobs: Sequence[Job[Result]], *, survey: bool) -> list[list[Result]]:
-        """One pass. A column that repeats itself is counted first, so that each distinct cell is worked on once."""
-        table, self._opened = self._opened or self.open(), None
-        censuses = {job.keys: Census(job.keys[0]) for job in jobs if len(job.keys) == 1 and not job.cheap}
-
-        def work(batch: pl.DataFrame) -> list[list[Result]]:
-            taken = {keys for keys, census in censuses.items() if census.take(batch)}
-            return [[] if job.keys in taken else [job.work(batch)] for job in jobs]
-
-        needed = list(dict.fromkeys(key for job in jobs for key in job.keys))
-        batches = self._surveying(table) if survey else numbered(table.numbered_batches(needed, checked=True))
-        results: list[list[Result]] = [[] for _ in jobs]
-        for found in in_order(work, batches):
-            progress.report(self.file.name, table.progress)
-            for so_far, more in zip(results, found, strict=True):
-                so_far += more
+    def _read_header(self) -> FileColumns:
+        table = self.open()
         self.file.require_unchanged()
-        for keys, census in censuses.items():
-            for chunk in census.chunks():
-                for job, so_far in zip(jobs, results, strict=True):
-                    so_far += [job.work(chunk)] if job.keys == keys else []
-                if census.complete and WEIGHT in chunk:
-                    self._keep(fingerprint("distinct", self.key, keys), chunk)
+        self._unread_table = table
+        return FileColumns(columns=table.columns, typed=table.typed)
+
+    def _known_summary(self) -> FileSummary | None:
+        if self._summary is None:
+            self._summary = self._cache.load(fingerprint("summary", self.key), FileSummary)
+        return self._summary
+
+    def _read(self, jobs: Sequence[Job[Result]], *, in_full: bool) -> list[list[Result]]:
+        """Make one pass: over the jobs' columns, or `in_full` over all of them, to take the summary and the sample.
+
+        A column that repeats itself is counted first, so that each distinct cell is worked on once.
+        """
+        table = self._unread_table or self.open()
+        self._unread_table = None
+        counters = _counters_for(jobs)
+
+        def work(batch: pl.DataFrame) -> dict[int, Result]:
+            counted = {keys for keys, counter in counters.items() if counter.accept(batch)}
+            return {index: job.work(batch) for index, job in enumerate(jobs) if job.keys not in counted}
+
+        results: list[list[Result]] = [[] for _ in jobs]
+        for batch_results in in_order(work, self._full_batches(table) if in_full else _batches_for(jobs, table)):
+            progress.report(self.file.name, table.progress)
+            for index, result in batch_results.items():
+                results[index].append(result)
+        self.file.require_unchanged()
+        chunks = {keys: self._finish_counting(counter) for keys, counter in counters.items()}
+        for job, job_results in zip(jobs, results, strict=True):
+            if (chunk := chunks.get(job.keys)) is not None:
+                job_results.append(job.work(chunk))
         return results
 
-    def _surveying(self, table: Table) -> Iterator[pl.DataFrame]:
-        """Passes the whole table on, and takes its outline and its sample on the way."""
+    def _finish_counting(self, counter: DistinctCounter) -> pl.DataFrame | None:
+        """Return the counter's chunk, and cache it if it stands for every record."""
+        chunk = counter.finish()
+        if chunk is not None and counter.is_complete and WEIGHT in chunk:
+            self._save_frame(self._distinct_key((counter.key,)), chunk)
+        return chunk
+
+    def _full_batches(self, table: Table) -> Iterator[pl.DataFrame]:
+        """Yield the whole table, and take its summary and its sample on the way."""
         keys = [column.key for column in table.columns]
-        pieces = [pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), ROW: pl.Int64, RECORD: pl.Int64})]
+        sampler = Sampler(keys)
         filled = dict.fromkeys(keys, 0)
-        records = first = spread = 0
-        for batch in numbered(table.numbered_batches()):
-            if not records:
-                first, spread = _sample_size(batch)
-            stride = _stride(records + batch.height - first, spread)
-            if stride > _stride(records - first, spread):
-                kept = (pl.col(RECORD) <= first) | ((pl.col(RECORD) - 1) % stride == 0)
-                pieces = [pl.concat(pieces).filter(kept)]
-            head = min(max(first - records, 0), batch.height)
-            rows = [*range(head), *range(head + -(records + head) % stride, batch.height, stride)]
-            pieces += [_copied(batch[rows]) if stride > 1 else batch]
+        records = 0
+        for batch in with_record_numbers(table.numbered_batches()):
+            sampler.add(batch)
             for key in keys:
                 filled[key] += int((batch[key] != "").sum())
             records += batch.height
             yield batch
         self.file.require_unchanged()
-        outline, sample = Outline(records=records, filled=filled, skipped=table.skipped), pl.concat(pieces).rechunk()
-        self._surveyed = outline, sample
-        self._keep(fingerprint("sample", self.key), sample)
-        self._cache.save(fingerprint("outline", self.key), outline)
+        self._summary = FileSummary(records=records, filled=filled, skipped=table.skipped)
+        self._sample = sampler.sample()
+        self._save_frame(fingerprint("sample", self.key), self._sample)
+        self._cache.save(fingerprint("summary", self.key), self._summary)
 
-    def _frame(self, key: str) -> pl.DataFrame | None:
+    def _load_frame(self, key: str) -> pl.DataFrame | None:
         data = self._cache.get(key)
         return None if data is None else pl.DataFrame.deserialize(data)
 
-    def _keep(self, key: str, frame: pl.DataFrame) -> None:
+    def _save_frame(self, key: str, frame: pl.DataFrame) -> None:
         if self._cache.folder:
             self._cache.put(key, frame.serialize())
 
 
-def _sample_size(batch: pl.DataFrame) -> tuple[int, int]:
-    """The head and the spread, which are smaller where the first records are long."""
-    start = batch.head(100).drop(RECORD, ROW)
-    size = sum(int(cells.str.len_bytes().sum()) for cells in start) // max(start.height, 1)
-    thinning = min(1 + size * (SAMPLE_HEAD + SAMPLE_SPREAD) // SAMPLE_BYTES, MAX_THINNING)
-    return SAMPLE_HEAD // thinning, SAMPLE_SPREAD // thinning
+def _counters_for(jobs: Sequence[Job[Result]]) -> dict[tuple[str, ...], DistinctCounter]:
+    """Return a counter for each column that a job reads alone and that is costly to work on, by the job's keys."""
+    return {job.keys: DistinctCounter(job.keys[0]) for job in jobs if len(job.keys) == 1 and not job.cheap}
 
 
-def _stride(records: int, spread: int) -> int:
-    """A power of two, so that a longer file's spread is part of a shorter one's, however it was cut into batches."""
-    stride = 1
-    while records > stride * spread:
-        stride *= 2
-    return stride
-
-
-def _copied(rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows taken from a batch point into its buffers, and would keep the whole file in memory."""
-    return pl.DataFrame.deserialize(rows.serialize())
+def _batches_for(jobs: Sequence[Job[Result]], table: Table) -> Iterator[pl.DataFrame]:
+    """Return the batches of just the columns that the jobs read, from a file that has passed a full read."""
+    keys = list(dict.fromkeys(key for job in jobs for key in job.keys))
+    return with_record_numbers(table.numbered_batches(keys, checked=True))

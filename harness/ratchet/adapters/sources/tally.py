@@ -1,22 +1,26 @@
-"""What a rule makes of a field's cells, in a form that adds up over chunks and files."""
+"""Counts what a rule makes of a field's cells, in a form that adds up over chunks and files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from ratchet.adapters.evaluation.scores import Failure, Yield
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
-from ratchet.adapters.sources.chunks import RECORD, records_in, weights
+from ratchet.adapters.sources.chunks import RECORD, count_records, weights
 from ratchet.core.gaps import Example
 from ratchet.readers import ROW
 from ratchet.workspace.models import Frozen
 
-MAX_SHAPES, MAX_EXAMPLES = 200, 5
-LONGEST_SHAPE, LONGEST_EXAMPLE = 40, 500
+MAX_SHAPES = 200
+MAX_EXAMPLES = 5
+MAX_SHAPE_CHARACTERS = 40
+MAX_EXAMPLE_CHARACTERS = 500
 
 
 class Tally(Frozen):
+    """How many of a field's cells ended in each state, with examples."""
+
     produced: int = 0
     empty: int = 0
     dropped: int = 0
@@ -24,7 +28,7 @@ class Tally(Frozen):
     first: Example | None = None
     """The first cell that produces a value."""
     failures: list[Failure] = []
-    """The commonest shapes first."""
+    """The failing cells by shape, with the commonest shape first."""
 
     def as_yield(self, *, constant: bool) -> Yield:
         return Yield(
@@ -32,95 +36,110 @@ class Tally(Frozen):
         )
 
 
-def tally(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
-    """`cells` are what the field reads in each row of `chunk`."""
-    state, record = converter.states(cells), chunk[RECORD]
-    masks = {code: state == code for code in (PRODUCED, EMPTY, DROPPED, FAILED)}
-    counts = {code: records_in(chunk, mask) for code, mask in masks.items()}
-    first, failures = None, []
-    if counts[PRODUCED]:
-        row = masks[PRODUCED].arg_max() or 0
-        first = Example(record=record[row], row=chunk[ROW][row], value=cells[row] or "")
-    if counts[FAILED]:
-        rows = masks[FAILED].arg_true()
-        columns = {"value": cells, "record": record, "row": chunk[ROW], "records": weights(chunk)}
-        failures = _failures(pl.DataFrame(columns)[rows])
+def tally_chunk(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
+    """Count what a rule makes of `cells`, which are what its field reads in each row of `chunk`."""
+    states = converter.states(cells)
+    is_produced = states == PRODUCED
+    is_failed = states == FAILED
+    produced = count_records(chunk, is_produced)
+    failed = count_records(chunk, is_failed)
+    first = None
+    if produced:
+        index = is_produced.arg_max() or 0
+        first = Example(record=chunk[RECORD][index], row=chunk[ROW][index], value=cells[index] or "")
+    failures = []
+    if failed:
+        rows = pl.DataFrame({"value": cells, "record": chunk[RECORD], "row": chunk[ROW], "records": weights(chunk)})
+        failures = _group_by_shape(rows[is_failed.arg_true()])
     return Tally(
-        produced=counts[PRODUCED],
-        empty=counts[EMPTY],
-        dropped=counts[DROPPED],
-        failed=counts[FAILED],
+        produced=produced,
+        empty=count_records(chunk, states == EMPTY),
+        dropped=count_records(chunk, states == DROPPED),
+        failed=failed,
         first=first,
         failures=failures,
     )
 
 
-def in_file(counted: Tally, name: str, offset: int) -> Tally:
-    """Name the file in each example, and count its record from the first file, `offset` records earlier.
+def in_file(tally: Tally, name: str, records_before: int) -> Tally:
+    """Give each example its file's name, and count its record over all the files.
 
-    The cache holds tallies without either, because the same bytes may come under another name or in another place.
+    The cache holds a tally without either, because the same bytes may come again under another name.
     """
 
     def place(example: Example) -> Example:
-        return example.model_copy(update={"file": name, "record": example.record + offset})
+        return example.model_copy(update={"file": name, "record": records_before + example.record})
 
-    first = place(counted.first) if counted.first else None
-    failures = [
-        failure.model_copy(update={"examples": [place(example) for example in failure.examples]})
-        for failure in counted.failures
-    ]
-    return counted.model_copy(update={"first": first, "failures": failures})
+    failures = []
+    for failure in tally.failures:
+        failures.append(failure.model_copy(update={"examples": list(map(place, failure.examples))}))
+    first = place(tally.first) if tally.first else None
+    return tally.model_copy(update={"first": first, "failures": failures})
 
 
-def total(tallies: Iterable[Tally]) -> Tally:
-    """Add up the tallies of several chunks or files."""
-    counts: Counter[str] = Counter()
-    firsts = []
-    shapes: Counter[str] = Counter()
-    values: dict[str, dict[str, Example]] = defaultdict(dict)
-    for part in tallies:
-        counts.update(produced=part.produced, empty=part.empty, dropped=part.dropped, failed=part.failed)
-        if part.first:
-            firsts.append(part.first)
-        for failure in part.failures:
-            shapes[failure.shape] += failure.records
-            for new in failure.examples:
-                if old := values[failure.shape].get(new.value):
-                    earlier = old if old.record < new.record else new
-                    new = earlier.model_copy(update={"records": old.records + new.records})
-                values[failure.shape][new.value] = new
-    failures = [
-        Failure(shape=shape, records=records, examples=commonest(values[shape].values()))
-        for shape, records in sorted(shapes.items(), key=lambda item: (-item[1], item[0]))[:MAX_SHAPES]
-    ]
-    return Tally(**counts, first=min(firsts, key=lambda first: first.record, default=None), failures=failures)
+def add_up(tallies: Sequence[Tally]) -> Tally:
+    """Return the total of the tallies of several chunks or files."""
+    firsts = [tally.first for tally in tallies if tally.first]
+    return Tally(
+        produced=sum(tally.produced for tally in tallies),
+        empty=sum(tally.empty for tally in tallies),
+        dropped=sum(tally.dropped for tally in tallies),
+        failed=sum(tally.failed for tally in tallies),
+        first=min(firsts, key=lambda example: example.record, default=None),
+        failures=_merge_failures(failure for tally in tallies for failure in tally.failures),
+    )
 
 
 def commonest(examples: Iterable[Example]) -> list[Example]:
+    """Return the few examples that have most records. Of two that tie, the earlier comes first."""
     return sorted(examples, key=lambda example: (-example.records, example.record))[:MAX_EXAMPLES]
 
 
 def shape_of(text: pl.Expr) -> pl.Expr:
-    """Digits become 9, words a and pictures *, so that a shape can stand in a receipt."""
-    head = text.str.strip_chars().str.head(LONGEST_SHAPE).str.replace_all(r"[\p{So}\p{Co}]+", "*")
-    return head.str.replace_all(r"\p{N}", "9").str.replace_all(r"[\p{L}\p{M}]+( [\p{L}\p{M}]+)*", "a")
+    """Turn each digit into 9, words into a, and symbols such as emoji into *, so that no value is given away."""
+    start = text.str.strip_chars().str.head(MAX_SHAPE_CHARACTERS)
+    return (
+        start.str.replace_all(r"[\p{So}\p{Co}]+", "*")
+        .str.replace_all(r"\p{N}", "9")
+        .str.replace_all(r"[\p{L}\p{M}]+( [\p{L}\p{M}]+)*", "a")
+    )
 
 
-def has_shape(cells: pl.Series, shapes: Iterable[str]) -> pl.Series:
-    """True for the cells in ASCII that have one of these shapes."""
-    parts = {"9": "[0-9]", "a": "[A-Za-z]+(?: [A-Za-z]+)*"}
-    patterns = ["".join(parts.get(mark) or pl.escape_regex(mark) for mark in shape) for shape in shapes]
-    return cells.str.head(LONGEST_SHAPE).str.contains(f"^(?:{'|'.join(patterns)})$")
-
-
-def _failures(failing: pl.DataFrame) -> list[Failure]:
-    examples = pl.struct("record", "row", pl.col("value").str.head(LONGEST_EXAMPLE), "records").head(MAX_EXAMPLES)
-    shapes = (
+def _group_by_shape(failing: pl.DataFrame) -> list[Failure]:
+    # Within a file, the lowest record number and the lowest row number belong to the same record.
+    values = (
         failing.group_by(pl.col("value").fill_null(""))
         .agg(pl.col("record", "row").min(), pl.col("records").sum())
         .sort("records", "record", descending=[True, False])
-        .group_by(shape=shape_of(pl.col("value")))
-        .agg(pl.col("records").sum(), examples=examples)
+    )
+    examples = pl.struct("record", "row", pl.col("value").str.head(MAX_EXAMPLE_CHARACTERS), "records")
+    shapes = (
+        values.group_by(shape=shape_of(pl.col("value")))
+        .agg(pl.col("records").sum(), examples=examples.head(MAX_EXAMPLES))
         .sort("records", "shape", descending=[True, False])
     )
     return [Failure.model_validate(row) for row in shapes.head(MAX_SHAPES).iter_rows(named=True)]
+
+
+def _merge_failures(failures: Iterable[Failure]) -> list[Failure]:
+    records: Counter[str] = Counter()
+    examples: dict[str, list[Example]] = defaultdict(list)
+    for failure in failures:
+        records[failure.shape] += failure.records
+        examples[failure.shape] += failure.examples
+    shapes = sorted(records, key=lambda shape: (-records[shape], shape))
+    return [
+        Failure(shape=shape, records=records[shape], examples=commonest(_merge_examples(examples[shape])))
+        for shape in shapes[:MAX_SHAPES]
+    ]
+
+
+def _merge_examples(examples: Iterable[Example]) -> list[Example]:
+    """Return one example for each value: the earliest, with the records of them all."""
+    merged: dict[str, Example] = {}
+    for example in sorted(examples, key=lambda example: example.record):
+        if earliest := merged.get(example.value):
+            merged[example.value] = earliest.model_copy(update={"records": earliest.records + example.records})
+        else:
+            merged[example.value] = example
+    return list(merged.values())

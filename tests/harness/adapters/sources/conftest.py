@@ -10,6 +10,7 @@ from ratchet.workspace.cache import Cache
 from ratchet.workspace.files import Folder
 
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}, "units": {"type": "integer"}}}
+# An option makes the rule for units costly enough that its distinct cells are counted first.
 ADAPTER = """
 [fields.id]
 column = "id"
@@ -18,6 +19,7 @@ normalizer = "text"
 [fields.units]
 column = "units"
 normalizer = "integer"
+nulls = ["n/a"]
 """
 
 

@@ -1,0 +1,34 @@
+"""A sample is bounded, is the same however the file is cut into batches, and changes no count."""
+
+import polars as pl
+import pytest
+
+from ratchet.adapters.sources import sampling
+from ratchet.adapters.sources.chunks import RECORD, Job, weights
+from ratchet.adapters.sources.data import File
+from ratchet.adapters.sources.part import Part
+from ratchet.readers import ROW, ReadOptions
+from ratchet.workspace.cache import Cache
+
+
+@pytest.mark.parametrize(("length", "is_whole"), [(10, True), (300, False)])
+def test_a_sample_is_bounded_in_bytes_and_every_record_is_still_counted(save, tmp_path, monkeypatch, length, is_whole):
+    monkeypatch.setattr(sampling, "MAX_SAMPLE_BYTES", 1 << 20)
+    path = save("id,note\n" + "".join(f"{number},{'x' * length}\n" for number in range(9000)))
+    cache = Cache(tmp_path / "cache")
+    for _ in ("cold", "warm"):
+        part = Part(File(path, cache), ReadOptions(), [], cache)
+        [counts] = part.sweep([Job(("id",), lambda chunk: weights(chunk).sum())])
+        assert sum(counts) == 9000
+        assert (part.sample.height == 9000) == is_whole
+        assert part.sample["note"].str.len_bytes().sum() <= 1 << 20
+        assert part.sample[RECORD][-1] > 8990
+
+
+@pytest.mark.parametrize("batch_rows", [999, 7001, 50_000])
+def test_a_sample_is_the_head_and_an_even_spread(batch_rows):
+    numbers = pl.int_range(1, 50_001, eager=True)
+    sampler = sampling.Sampler(["id"])
+    for batch in pl.DataFrame({"id": numbers.cast(pl.String), ROW: numbers, RECORD: numbers}).iter_slices(batch_rows):
+        sampler.add(batch)
+    assert sampler.sample()[RECORD].to_list() == [*range(1, 4097), *range(4097, 50_001, 8)]
