@@ -7,7 +7,7 @@ import polars as pl
 
 from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.rules.normalizer import CellParser
-from ratchet.adapters.rules.preparing import extract_and_remove, prepare
+from ratchet.adapters.rules.preparing import extract_and_remove, needs_preparing, prepare
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.constraints import Constraints, to_json
 from ratchet.adapters.values.cells import BLANKS, CellError, fill_rows
@@ -41,7 +41,8 @@ class Converter:
         self.dtype = self._parser.dtype
         self._constraints = Constraints(field.spec, self.dtype, rule.normalizer)
         self._nulls = frozenset(token.strip(BLANKS) for token in rule.nulls)
-        self._cache: dict[str, CellOutcome] = {}
+        self._cache = dict.fromkeys(self._nulls, CellOutcome(DROPPED)) | {"": CellOutcome(EMPTY)}
+        """Outcomes by trimmed cell. Nothing is ever removed, so blanks and null tokens do not reach the normalizer."""
         plain = rule.model_fields_set <= {"column", "normalizer"} and rule.normalizer in ("text", "integer", "number")
         self.cheap = plain and self._constraints.vectorised and "pattern" not in field.spec
         """Whether a cell takes no more than a trim or a cast."""
@@ -89,12 +90,12 @@ class Converter:
     def outcomes(self, cells: Sequence[str]) -> list[CellOutcome]:
         """Return what becomes of each cell. Those that are not in the cache go to the normalizer in one batch."""
         cache = self._cache
-        new_cells = [cell for cell in dict.fromkeys(cells) if cell not in cache]
-        new = dict(zip(new_cells, self._compute_outcomes(new_cells), strict=True))
-        for cell in new_cells[: max(0, _MAX_CACHED_CELLS - len(cache))]:
-            if len(cell) <= _MAX_CACHED_LENGTH:
-                cache[cell] = new[cell]
-        return [new.get(cell) or cache[cell] for cell in cells]
+        trimmed = [cell.strip(BLANKS) for cell in cells]
+        texts = [text for text in trimmed if text not in cache]
+        new = dict(zip(texts, map(self._check, self._parse(texts)), strict=True))
+        if (room := _MAX_CACHED_CELLS - len(cache)) > 0:
+            cache.update({text: new[text] for text in texts[:room] if len(text) <= _MAX_CACHED_LENGTH})
+        return [new.get(text) or cache[text] for text in trimmed]
 
     def explain(self, cell: str) -> str:
         """Return why the cell failed, without quoting it, or an empty string if it did not."""
@@ -132,15 +133,15 @@ class Converter:
         )
         return table[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))]
 
-    def _compute_outcomes(self, cells: list[str]) -> list[CellOutcome]:
-        trimmed = [cell.strip(BLANKS) for cell in cells]
-        outcomes = dict.fromkeys(self._nulls, CellOutcome(DROPPED)) | {"": CellOutcome(EMPTY)}
-        if texts := [text for text in trimmed if text not in outcomes]:
-            prepared = prepare(self.rule, texts)
-            results = iter(self._parser.parse([text for text in prepared if isinstance(text, str)]))
-            for text, ready in zip(texts, prepared, strict=True):
-                outcomes[text] = self._check(next(results) if isinstance(ready, str) else ready)
-        return [outcomes[text] for text in trimmed]
+    def _parse(self, texts: list[str]) -> list[Any]:
+        """Return for each trimmed cell a value, None or a CellError."""
+        if not texts:
+            return []
+        if not needs_preparing(self.rule):
+            return self._parser.parse(texts)
+        prepared = prepare(self.rule, texts)
+        results = iter(self._parser.parse([text for text in prepared if isinstance(text, str)]))
+        return [next(results) if isinstance(text, str) else text for text in prepared]
 
     def _check(self, result: Any) -> CellOutcome:
         """Return the outcome of what the normalizer gave for a cell, once the schema has had its say."""

@@ -11,15 +11,17 @@ from ratchet.adapters.normalizers import NORMALIZERS
 from ratchet.adapters.normalizers.enum import member_spellings
 from ratchet.adapters.normalizers.list import all_items
 from ratchet.adapters.normalizers.year import are_years
-from ratchet.adapters.rules.converter import DROPPED, FAILED, PRODUCED, Converter
+from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
 from ratchet.adapters.rules.normalizer import ColumnSample
 from ratchet.adapters.rules.null_tokens import null_tokens
 from ratchet.adapters.rules.preparing import prepared_counts
 from ratchet.adapters.rules.rule import Rule, settle
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.cells import BLANKS, MAX_CELLS_TO_REWRITE
+from ratchet.adapters.values.cells import BLANKS
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
+
+_MIN_CELLS_FOR_COLUMN = 1000  # For fewer, converting a column costs more to set up than it saves.
 
 
 @dataclass(frozen=True)
@@ -150,11 +152,11 @@ def _count_cells(cells: pl.Series) -> Counter[str]:
 
 def _measure(rule: Rule, counts: Counter[str], field: FieldSpec, files: Files, problem: InputError | None) -> Fit:
     converter = Converter(rule, field, files)
-    if len(counts) > MAX_CELLS_TO_REWRITE:
+    if len(counts) >= _MIN_CELLS_FOR_COLUMN:
         states = converter.states(pl.Series(list(counts), dtype=pl.String)).to_list()
     else:
         states = [outcome.state for outcome in converter.outcomes(list(counts))]
-    totals: Counter[int] = Counter()
+    totals = dict.fromkeys((PRODUCED, EMPTY, DROPPED, FAILED), 0)
     for state, count in zip(states, counts.values(), strict=True):
         totals[state] += count
     return Fit(rule, totals[PRODUCED], totals[FAILED], totals[DROPPED], problem)

@@ -10,6 +10,10 @@ from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.values.cells import BLANKS, USUAL_NULLS, CellError
 
 
+def needs_preparing(rule: BaseRule) -> bool:
+    return bool(rule.extract or rule.remove or rule.lookup)
+
+
 def extract_and_remove(rule: BaseRule, cells: pl.Series) -> pl.Series:
     """Return what is left of each cell. polars' engine does not backtrack, so no pattern can hang a command."""
     if not (rule.extract or rule.remove):
@@ -25,8 +29,6 @@ def extract_and_remove(rule: BaseRule, cells: pl.Series) -> pl.Series:
 
 def prepare(rule: BaseRule, cells: list[str]) -> list[str | CellError]:
     """Return for each trimmed cell the text that the normalizer gets, or why there is none."""
-    if not (rule.extract or rule.remove or rule.lookup):
-        return list(cells)
     extracted = cells
     if rule.extract or rule.remove:
         extracted = extract_and_remove(rule, pl.Series(cells, dtype=pl.String)).to_list()
@@ -43,9 +45,11 @@ def _look_up(rule: BaseRule, cell: str, extracted: str | None) -> str | CellErro
 
 def prepared_counts(rule: BaseRule, counts: Mapping[str, int]) -> Counter[str]:
     """Count the texts that the normalizer gets. Cells that may mean no value say nothing, and are left out."""
-    kept = {cell: count for cell, count in counts.items() if cell.lower() not in USUAL_NULLS and cell not in rule.nulls}
-    if not (rule.extract or rule.remove or rule.lookup):
-        return Counter(kept)
+    kept = Counter(counts)
+    for cell in rule.nulls + [cell for cell in counts if cell.lower() in USUAL_NULLS]:
+        del kept[cell]
+    if not needs_preparing(rule):
+        return kept
     prepared: Counter[str] = Counter()
     for text, count in zip(prepare(rule, list(kept)), kept.values(), strict=True):
         if isinstance(text, str):

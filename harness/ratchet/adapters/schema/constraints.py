@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -138,7 +139,18 @@ def _membership(enum: list[Any], dtype: pl.DataType) -> _Constraint:
 
 
 def _jsonschema_validator(spec: Spec) -> Callable[[JsonValue], str]:
-    from jsonschema import Draft202012Validator, ValidationError, validators
+    validator = _validator_class()(spec)
+
+    def violation(value: JsonValue) -> str:
+        error = next(validator.iter_errors(value), None)
+        return f'breaks the schema\'s "{error.validator}"' if error else ""
+
+    return violation
+
+
+@cache
+def _validator_class() -> Any:
+    from jsonschema import Draft202012Validator, ValidationError, validators  # noqa: PLC0415  It is slow to import.
 
     def keyword(types: tuple[type, ...], holds: Callable[[Any, Any], object]) -> Callable[..., Iterator[Any]]:
         def check(validator: object, argument: Any, value: Any, schema: object) -> Iterator[ValidationError]:
@@ -148,18 +160,12 @@ def _jsonschema_validator(spec: Spec) -> Callable[[JsonValue], str]:
         return check
 
     overrides = {
-        # These compare the decimals as they were written: in floats, 0.07 is no multiple of 0.01.
+        # This compares the decimals as they were written: in floats, 0.07 is no multiple of 0.01.
         "multipleOf": keyword((int, float), lambda step, value: _exact(value) % _exact(step) == 0),
         "pattern": keyword((str,), lambda pattern, value: compile_pattern(pattern).matches(value)),
         "format": keyword((str,), lambda name, value: name not in FORMATS or FORMATS[name].accepts(value)),
     }
-    validator = validators.extend(Draft202012Validator, overrides)(spec)  # type: ignore[no-untyped-call]
-
-    def violation(value: JsonValue) -> str:
-        error = next(validator.iter_errors(value), None)
-        return f'breaks the schema\'s "{error.validator}"' if error else ""
-
-    return violation
+    return validators.extend(Draft202012Validator, overrides)  # type: ignore[no-untyped-call]
 
 
 def _exact(number: float) -> Fraction:

@@ -75,12 +75,24 @@ class NumberFormat:
     def _always_computes(self) -> bool:
         return self.scale is not None or self.unit is not None or self.decimals is not None
 
+    @property
+    def _takes_cells_as_written(self) -> bool:
+        return self.decimal == "." and self.scientific is not False and not self._always_computes
+
     @cached_property
     def _plain_scaling(self) -> Scaling:
         return Scaling(Fraction(Decimal(repr(self.scale or 1))), Fraction(0))
 
     def _parse(self, cells: list[str], parse_plain: ColumnParser, from_exact: Callable[[Exact], Any]) -> list[Any]:
-        """Have polars parse the rewritten cells. Python scales, and judges the numbers that do not fit the type."""
+        if not (cells and self._takes_cells_as_written):
+            return self._parse_odd(cells, parse_plain, from_exact)
+        values = parse_plain(pl.Series(cells, dtype=pl.String)).to_list()
+        odd_cells = [cell for cell, value in zip(cells, values, strict=True) if value is None]
+        odd_values = iter(self._parse_odd(odd_cells, parse_plain, from_exact))
+        return [next(odd_values) if value is None else value for value in values]
+
+    def _parse_odd(self, cells: list[str], parse_plain: ColumnParser, from_exact: Callable[[Exact], Any]) -> list[Any]:
+        """Rewrite the cells for polars to parse. Python scales, and judges the numbers that do not fit the type."""
         numbers = self._rewrite_all(cells)
         texts = [number.text if isinstance(number, _PlainNumber) and not number.scaling else None for number in numbers]
         values: list[Any] = parse_plain(pl.Series(texts, dtype=pl.String)).to_list() if any(texts) else texts
@@ -159,7 +171,7 @@ class NumberFormat:
         def grouped(cells: pl.Series) -> pl.Series:
             return parse_plain(ungroup(cells, self.decimal))
 
-        return [grouped] if self.decimal == "," or self.scientific is False else [parse_plain, grouped]
+        return [parse_plain, grouped] if self._takes_cells_as_written else [grouped]
 
     def _scale_column(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Return numerators and denominators, for the cells that have one of the column's commonest templates.

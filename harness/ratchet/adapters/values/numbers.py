@@ -115,6 +115,8 @@ def parse_integers(cells: pl.Series) -> pl.Series:
 def parse_floats(cells: pl.Series) -> pl.Series:
     """Parse plain numbers. "nan", "inf", minus zero and those at the limits of a float become null."""
     values = cells.cast(pl.Float64, strict=False)
+    if values.null_count() == len(values):
+        return values
     size = values.abs()
     doubtful = ~(size < 1e307)
     tiny = size < 1e-307
