@@ -15,6 +15,7 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import (
     BatchParser,
     CellError,
+    in_small_batches,
 )
 from ratchet.adapters.values.date_formats import EPOCH_FORMATS, SERIAL_FORMATS, check_format, month_numbers, time_zone
 from ratchet.adapters.values.date_guesses import ONLY_ORDER, DateGuess, guess_formats
@@ -89,7 +90,7 @@ def moment_parser(rule: DateOptions, to_value: Callable[[dt.datetime], Any]) -> 
         moments = parse_dates(cells, formats, rule.pivot, locales, epoch_zone=zone)
         return [to_value(moments[cell]) if cell in moments else error for cell in cells]
 
-    return parse
+    return in_small_batches(parse)
 
 
 def fit(column: ColumnSample[DateOptions]) -> Suggestion:

@@ -15,6 +15,7 @@ from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normaliz
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.amounts import NumberFormat
+from ratchet.adapters.values.cells import in_small_batches
 from ratchet.adapters.values.currencies import (
     currencies_in_name,
     currency_codes,
@@ -61,14 +62,14 @@ def check(rule: NumberOptions) -> None:
 
 def build_integer(rule: NumberOptions, field: FieldSpec, files: Files) -> CellParser:
     number_format = _number_format(rule, field)
-    return CellParser(pl.Int64(), number_format.integers, number_format.integer_column_parser())
+    return CellParser(pl.Int64(), in_small_batches(number_format.integers), number_format.integer_column_parser())
 
 
 def build_number(rule: NumberOptions, field: FieldSpec, files: Files) -> CellParser:
     if "number" not in field.types and "integer" in field.types:
         return build_integer(rule, field, files)
     number_format = _number_format(rule, field)
-    return CellParser(pl.Float64(), number_format.floats, number_format.float_column_parser())
+    return CellParser(pl.Float64(), in_small_batches(number_format.floats), number_format.float_column_parser())
 
 
 def _number_format(rule: NumberOptions, field: FieldSpec) -> NumberFormat:

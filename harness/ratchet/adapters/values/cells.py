@@ -1,6 +1,7 @@
 """What every parser of cells shares: blanks, null tokens, failures, and ways to work through a column."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -20,6 +21,7 @@ USUAL_NULLS = frozenset(
 
 # Up to this many cells are rewritten in Python before polars has compiled a pattern for them.
 MAX_CELLS_TO_REWRITE = 200
+_BATCH_SIZE = 1000
 
 ColumnParser = Callable[[pl.Series], pl.Series]
 BatchParser = Callable[[list[str]], list[Any]]
@@ -38,12 +40,30 @@ def value_or_error(function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return function(*arguments)
     except CellError as error:
-        return error.with_traceback(None)
+        return _shared_error(error.reason)
+
+
+@lru_cache(maxsize=256)
+def _shared_error(reason: str) -> CellError:
+    """A million cells may fail for one reason, and need not each keep an exception alive."""
+    return CellError(reason)
 
 
 def cell_by_cell(parse_cell: Callable[[str], Any]) -> BatchParser:
     """Make a batch parser of a function that returns one cell's value or raises CellError."""
     return lambda cells: [value_or_error(parse_cell, cell) for cell in cells]
+
+
+def in_small_batches(parse: BatchParser) -> BatchParser:
+    """Limit how many cells a parser gets at once, so that its working objects do not burden the garbage collector."""
+
+    def parse_all(cells: list[str]) -> list[Any]:
+        values = []
+        for start in range(0, len(cells), _BATCH_SIZE):
+            values += parse(cells[start : start + _BATCH_SIZE])
+        return values
+
+    return parse_all
 
 
 def keep_matching(cells: pl.Series, pattern: str) -> pl.Series:
