@@ -85,7 +85,7 @@ def fold(text: str) -> str:
 
 @cache
 def locale(code: str) -> "Locale":
-    from babel import Locale, UnknownLocaleError
+    from babel import Locale, UnknownLocaleError  # noqa: PLC0415  It is slow to import.
 
     try:
         return Locale.parse(code.replace("-", "_"))

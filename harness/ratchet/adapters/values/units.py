@@ -56,7 +56,7 @@ def conversion(unit: str, to_unit: str) -> tuple[Fraction, Fraction] | None:
         return Fraction(1), Fraction(0)
     if not (re.fullmatch(_SAFE_UNIT, source) and re.fullmatch(_SAFE_UNIT, target)):
         return None
-    from pint import PintError
+    from pint import PintError  # noqa: PLC0415  It is slow to import.
 
     def convert(amount: int) -> Fraction:
         return Fraction(_registry().Quantity(Fraction(amount), source).m_as(target))
@@ -72,6 +72,6 @@ def conversion(unit: str, to_unit: str) -> tuple[Fraction, Fraction] | None:
 
 @cache
 def _registry() -> Any:
-    from pint import UnitRegistry
+    from pint import UnitRegistry  # noqa: PLC0415  It is slow to import.
 
     return UnitRegistry(non_int_type=Fraction)

@@ -80,6 +80,12 @@ CASES = [
     ("country", TEXT, {}, {"USA": "United States", "Korea, Republic of": "South Korea"}),
     ("country", TEXT | {"enum": ["UK", "USA"]}, {}, {"Great Britain": "UK", "US": "USA", "France": None}),
     ("language", TEXT | {"examples": ["en"]}, {}, {"German": "de", "ger": "de", "pt-BR": "pt", "Elvish": None}),
+    ("country", TEXT | {"examples": ["DEU"]}, {}, {"peru": "PER"}),
+    ("country", TEXT | {"enum": ["UK", "GB"]}, {}, {"GB": "GB", "Britain": "UK"}),
+    ("country", TEXT | {"examples": ["276"]}, {}, {"Peru": "604", "Kosovo": None}),
+    ("year", TEXT, {"formats": ["%d.%m.%Y"]}, {"1908": "1908", "01.02.0987": "0987", "x": None}),
+    ("enum", {"enum": [1, 2.5]}, {}, {"2.5": 2.5, "3": None}),
+    ("url", TEXT, {}, {"urn:isbn:1": "urn:isbn:1", "tel:": None}),
     ("language", TEXT, {}, {"fra": "French", "Deutsch": "German"}),
     ("enum", {"enum": ["new", "mb", "MB"]}, {"lookup": {"N": "new"}}, {"NEW": "new", "N": "new", "Mb": None}),
     ("url", TEXT, {}, {"HTTP://a.example/x y": "http://a.example/x%20y", "a.example": None, "http://": None}),
@@ -159,14 +165,27 @@ def test_a_vocabulary_file_gives_the_members(tmp_path, name, content, options):
         ("enum", TEXT, {"vocabulary": "gone.txt"}, "does not exist"),
         ("enum", TEXT, {"vocabulary": "../kinds.txt"}, "outside the workspace"),
         ("enum", TEXT, {"vocabulary": "two.csv"}, "has the columns a, b"),
+        ("enum", TEXT, {"vocabulary": "numbers.json"}, "not a list of strings"),
+        ("enum", TEXT, {"vocabulary": "open.csv"}, "not valid CSV"),
+        ("python", TEXT, {"function": "gone:f"}, "needs adapters/gone.py"),
+        ("date", TEXT, {"locales": ["xx"]}, "not a known locale"),
         ("number", NUMBER, {"unit": "kg", "to_unit": "m"}, "cannot be converted"),
         ("country", TEXT, {"locales": ["xx"]}, "not a known locale"),
     ],
 )
 def test_a_rule_that_cannot_fill_its_field_is_refused(tmp_path, normalizer, spec, options, cause):
     (tmp_path / "two.csv").write_text("a,b\n1,2\n")
+    (tmp_path / "numbers.json").write_text("[1]")
+    (tmp_path / "open.csv").write_text('a\n"b')
     with pytest.raises(InputError, match=cause):
         converter(normalizer, spec, Folder(tmp_path), **options)
+
+
+def test_a_vocabulary_gives_the_items_of_a_list(tmp_path):
+    (tmp_path / "kinds.txt").write_text("Oak\nAsh\n")
+    convert = converter("list", WORDS, Folder(tmp_path), vocabulary="kinds.txt")
+    assert convert.rule.files == ["kinds.txt"]
+    assert results(convert, ["oak;ASH", "oak;elm"]) == {"oak;ASH": ["Oak", "Ash"], "oak;elm": None}
 
 
 def test_seconds_do_not_pass_for_milliseconds():

@@ -30,22 +30,22 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="The macOS profile ha
 def converter(body, spec=TEXT, **options):
     imports = "import ctypes, datetime, decimal, fcntl, os, resource, socket, subprocess, time"
     code = f"{imports}\ndef f(value):\n{textwrap.indent(body, '    ')}\n"
-    made = Rule(column="c", normalizer="python", function="own:f", **options)
-    return Converter(made, FieldSpec("field", spec), InMemory({"adapters/own.py": code.encode()}))
+    function = Rule(column="c", normalizer="python", function="own:f", **options)
+    return Converter(function, FieldSpec("field", spec), InMemory({"adapters/own.py": code.encode()}))
 
 
-def convert(made, *cells):
-    return made.convert(pl.Series(cells, dtype=pl.String)).rows()
+def convert(function, *cells):
+    return function.convert(pl.Series(cells, dtype=pl.String)).rows()
 
 
 def test_a_function_gives_a_value_or_none_or_refuses():
     refusing = "print('noise')\nif value == 'bad': raise ValueError('no exchange')\n"
-    made = converter(refusing + "return {'-': None, '_': ' '}.get(value, value)", nulls=["n/a"], remove="*")
-    assert convert(made, " a* ", "", None, "-", "_", "n/a", "bad") == [
+    function = converter(refusing + "return {'-': None, '_': ' '}.get(value, value)", nulls=["n/a"], remove="*")
+    assert convert(function, " a* ", "", None, "-", "_", "n/a", "bad") == [
         ("a", PRODUCED),
         *[(None, state) for state in (EMPTY, EMPTY, DROPPED, DROPPED, DROPPED, FAILED)],
     ]
-    assert made.explain("bad") == "is refused by own:f (no exchange)"
+    assert function.explain("bad") == "is refused by own:f (no exchange)"
 
 
 @pytest.mark.parametrize(
@@ -69,27 +69,29 @@ def test_what_it_returns_must_satisfy_the_schema(spec, good, value, bad):
 
 
 def test_a_column_gives_what_its_cells_give_one_by_one():
-    made = converter(
+    function = converter(
         "return datetime.date(2000 + {'a': 1, 'b': 2}[value], 1, 1)",
         TEXT | {"format": "date"},
         nulls="-",
         lookup={"c": "a"},
     )
     for cells in (["a", " b", "a ", None, "-", "c", ""], ["b", "a"], ["-", ""], [None], []):
-        assert convert(made, *cells) == [
-            (made.outcome(cell or "").value, made.outcome(cell or "").state) for cell in cells
+        assert convert(function, *cells) == [
+            (function.outcome(cell or "").value, function.outcome(cell or "").state) for cell in cells
         ]
 
 
 def test_many_cells_from_several_threads_take_few_processes():
-    made = converter("return f'{os.getpid()} {value}'")
+    function = converter("return f'{os.getpid()} {value}'")
     chunks = [[f"{chunk}.{cell}" for cell in range(3000)] for chunk in range(6)]
     with ThreadPoolExecutor(2) as pool:
-        values = [value.split() for rows in pool.map(lambda cells: convert(made, *cells), chunks) for value, _ in rows]
+        values = [
+            value.split() for rows in pool.map(lambda cells: convert(function, *cells), chunks) for value, _ in rows
+        ]
     assert [cell for _, cell in values] == [cell for cells in chunks for cell in cells]
     processes = {int(pid) for pid, _ in values}
     assert len(processes) <= 2
-    made = None
+    function = None
     for pid in processes:
         with pytest.raises(ChildProcessError):
             os.waitpid(pid, os.WNOHANG)
@@ -98,13 +100,13 @@ def test_many_cells_from_several_threads_take_few_processes():
 def test_idle_processes_do_not_pile_up(monkeypatch):
     monkeypatch.setattr(python.SandboxedFunction, "_recent_starters", deque(maxlen=2))
     functions = [converter("return str(os.getpid())") for _ in range(3)]
-    first, _, last = (convert(made, "cell") for made in functions)
+    first, _, last = (convert(function, "cell") for function in functions)
     assert convert(functions[2], "other") == last and convert(functions[0], "other") != first
 
 
 @linux
 @pytest.mark.parametrize(
-    ("body", "said"),
+    ("body", "cause"),
     [
         ("return {}[value]", "raised KeyError at adapters/own.py:3"),
         ("return (", "raised SyntaxError"),
@@ -116,10 +118,10 @@ def test_idle_processes_do_not_pile_up(monkeypatch):
         ("os.write(4, b'not json\\n'); time.sleep(600)", "other than JSON"),
     ],
 )
-def test_a_crash_is_an_error_and_not_a_count(body, said, monkeypatch):
-    monkeypatch.setattr(python, "MAX_SECONDS", 1 if "took" in said else 30)
-    monkeypatch.setattr(process, "LONGEST_REPLY", 1 << 20)
-    with pytest.raises(InputError, match=said):
+def test_a_crash_is_an_error_and_not_a_count(body, cause, monkeypatch):
+    monkeypatch.setattr(python, "MAX_SECONDS", 1 if "took" in cause else 30)
+    monkeypatch.setattr(process, "MAX_REPLY_BYTES", 1 << 20)
+    with pytest.raises(InputError, match=cause):
         convert(converter(body), "cell")
 
 
@@ -127,7 +129,7 @@ def test_a_crash_is_an_error_and_not_a_count(body, said, monkeypatch):
 def test_it_reaches_nothing_outside(tmp_path, monkeypatch):
     secret = tmp_path / "secret"
     secret.write_text("held out")
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "function-up-key")
     monkeypatch.chdir(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.create_server("s", family=socket.AF_UNIX):
         barred = [
@@ -150,11 +152,11 @@ def test_it_reaches_nothing_outside(tmp_path, monkeypatch):
             "os.fork() or os._exit(0)",
             "subprocess.run(['/bin/true'])",
         ]
-        made = converter("try: return repr(eval(value))\nexcept PermissionError: return 'barred'")
-        assert dict(zip(barred, convert(made, *barred), strict=True)) == dict.fromkeys(barred, ("barred", PRODUCED))
-    assert "made-up-key" not in convert(made, "os.environ")[0][0]
-    assert convert(made, "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))") == [(None, FAILED)]
-    assert convert(made, "__import__('zoneinfo').ZoneInfo('Asia/Tokyo').key") == [("'Asia/Tokyo'", PRODUCED)]
+        function = converter("try: return repr(eval(value))\nexcept PermissionError: return 'barred'")
+        assert dict(zip(barred, convert(function, *barred), strict=True)) == dict.fromkeys(barred, ("barred", PRODUCED))
+    assert "function-up-key" not in convert(function, "os.environ")[0][0]
+    assert convert(function, "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))") == [(None, FAILED)]
+    assert convert(function, "__import__('zoneinfo').ZoneInfo('Asia/Tokyo').key") == [("'Asia/Tokyo'", PRODUCED)]
 
 
 CITY = [

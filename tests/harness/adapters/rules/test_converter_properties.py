@@ -77,17 +77,17 @@ def every_step_in_polars():
 
 
 @cache
-def converter(at):
-    options, spec = RULES[at]
+def converter(position):
+    options, spec = RULES[position]
     return Converter(Rule(column="c", **options), FieldSpec("f", spec), None)
 
 
-@pytest.mark.parametrize("at", range(len(RULES)))
+@pytest.mark.parametrize("position", range(len(RULES)))
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(cells=CELLS)
-def test_each_cell_has_one_state_of_its_own_and_only_valid_values_are_produced(at, cells):
-    convert = converter(at)
-    validator = Draft202012Validator(RULES[at][1], format_checker=Draft202012Validator.FORMAT_CHECKER)
+def test_each_cell_has_one_state_of_its_own_and_only_valid_values_are_produced(position, cells):
+    convert = converter(position)
+    validator = Draft202012Validator(RULES[position][1], format_checker=Draft202012Validator.FORMAT_CHECKER)
     frame = convert.convert(pl.Series(cells, dtype=pl.String))
     assert frame.schema == {"value": convert.dtype, "state": pl.UInt8}
     assert convert.states(pl.Series(cells, dtype=pl.String)).to_list() == frame["state"].to_list()
@@ -95,14 +95,14 @@ def test_each_cell_has_one_state_of_its_own_and_only_valid_values_are_produced(a
         assert state in (PRODUCED, EMPTY, DROPPED, FAILED)
         assert (value is not None) == (state == PRODUCED)
         assert bool(convert.explain(cell or "")) == (state == FAILED)
-        # The cell by itself, and without polars: so neither its neighbours nor the quick path had a say.
+        # `outcome` has the cell by itself, so its neighbours had no say.
         assert (state, value) == convert.outcome(cell or "")[:2], cell
         if state == PRODUCED:
             validator.validate(to_json(value))
 
 
 def agree(options, spec, usual, odd):
-    """polars gives what `read` gives, and leaves it few of the usual cells that have a value."""
+    """A column gives what its cells give one by one, and polars takes most of the usual cells unaided."""
     convert = Converter(Rule(column="c", **options), FieldSpec("f", spec), None)
     for cells in (usual + odd, usual[:1], odd[:1], [usual[1]] * 3):
         rows = convert.convert(pl.Series(cells)).rows()
@@ -113,11 +113,15 @@ def agree(options, spec, usual, odd):
 
 
 def mangled(chance, cells):
-    def one(cell):
-        at = chance.randrange(len(cell) + 1)
-        return cell[:at] + chance.choice(["", "", *'0139.,- e("[;１ſ\u00a0']) + cell[at + chance.randrange(2) :]
+    def mangle(cell):
+        position = chance.randrange(len(cell) + 1)
+        return (
+            cell[:position]
+            + chance.choice(["", "", *'0139.,- e("[;１ſ\u00a0'])
+            + cell[position + chance.randrange(2) :]
+        )
 
-    return [one(cell) for cell in cells * 2]
+    return [mangle(cell) for cell in cells * 2]
 
 
 @pytest.mark.parametrize("normalizer", ["number", "integer"])

@@ -9,6 +9,7 @@ from ratchet.adapters.rules.converter import FAILED, PRODUCED, Converter, to_jso
 from ratchet.adapters.rules.fitting import fit, repair
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
+from ratchet.workspace.files import InMemory
 
 TEXT, NUMBER, INTEGER = ({"type": name} for name in ("string", "number", "integer"))
 DATE, INSTANT, URL, CODE = (TEXT | {"format": name} for name in ("date", "date-time", "uri", "iso3166-alpha-2"))
@@ -18,10 +19,10 @@ SECONDS = {"1700000000": "2023-11-14T22:13:20Z"}
 JUNK, NULL = "(failed)", None
 
 
-def outcomes(found, cells, field):
-    rows = Converter(found.rule, field, None).convert(pl.Series(cells)).rows()
+def outcomes(fitted, cells, field):
+    rows = Converter(fitted.rule, field, None).convert(pl.Series(cells)).rows()
     states = [state for _, state in rows]
-    assert (found.produced, found.failed) == (states.count(PRODUCED), states.count(FAILED))
+    assert (fitted.produced, fitted.failed) == (states.count(PRODUCED), states.count(FAILED))
     return [JUNK if state == FAILED else to_json(value) for value, state in rows]
 
 
@@ -73,6 +74,12 @@ def outcomes(found, cells, field):
         (CODE, {"NA": "NA", "ZA": "ZA", "N/A": NULL}),
         (CODE, {"NA": NULL, "Peru": "PE", "Other": JUNK}),
         (CODE, {"NA": "NA"}),
+        (CODE, {"276": "DE", "250": "FR", "4": "AF"}),
+        (TEXT | {"title": "Language code"}, {"pt-BR": "pt", "de-AT": "de"}),
+        (TEXT | {"pattern": "^[a-z]+$", "examples": ["red"]}, {"BLUE": "blue"}),
+        (URL, {"no link": JUNK}),
+        (NUMBER, {"3 kg": 3, "4 kg": 4}),
+        (NUMBER, {f"{whole}.5": whole + 0.5 for whole in range(1000)} | {"2,5": JUNK}),
         (CODE, {"Frankreich": "FR", "Spanien": "ES", "Russland": "RU"}),
         (STATUS, {"IN_STOCK": "in stock", "None": "None", "unknown": JUNK, "sold": JUNK, "N/A": NULL}),
         ({"enum": ["A", "B"]}, {"A-": JUNK, "b.": "B"}),
@@ -92,9 +99,9 @@ def outcomes(found, cells, field):
 )
 def test_the_column_shows_how_to_read_it(spec, expected):
     field = FieldSpec("f", spec)
-    found = fit("Col", pl.Series(list(expected)), field, None)
-    assert found.problem is None
-    assert outcomes(found, list(expected), field) == list(expected.values())
+    fitted = fit("Col", pl.Series(list(expected)), field, None)
+    assert fitted.problem is None
+    assert outcomes(fitted, list(expected), field) == list(expected.values())
 
 
 @pytest.mark.parametrize(
@@ -114,6 +121,9 @@ def test_the_column_shows_how_to_read_it(spec, expected):
         ("Sales", "sales_millions", NUMBER, "1.2bn", 1200),
         ("Cases per million", "cases", NUMBER, "12.5", 12.5),
         ("Plan B (USD)", "price", NUMBER, "12.5", 12.5),
+        ("Height", "height_cm", NUMBER, "70 cm", 70),
+        ("Sales ($000)", "sales_millions", NUMBER, "2500", 2.5),
+        ("Sales (millions)", "sales", NUMBER | {"examples": [3e7]}, "12.5", 12_500_000),
         ("Width (mm)", "width", NUMBER, "12.5", 12.5),
         ("Discount (%)", "discount", NUMBER | {"maximum": 1}, "12", 0.12),
         ("Discount (%)", "discount", NUMBER | {"maximum": 1}, "0.12", 0.12),
@@ -125,8 +135,8 @@ def test_the_column_shows_how_to_read_it(spec, expected):
 )
 def test_names_are_evidence_too(header, name, spec, cell, value):
     field = FieldSpec(name, spec)
-    found = fit(header, pl.Series([cell]), field, None)
-    assert (found.problem, outcomes(found, [cell], field)) == (None, [value])
+    fitted = fit(header, pl.Series([cell]), field, None)
+    assert (fitted.problem, outcomes(fitted, [cell], field)) == (None, [value])
 
 
 @pytest.mark.parametrize(
@@ -138,6 +148,7 @@ def test_names_are_evidence_too(header, name, spec, cell, value):
         (NUMBER, ["1,250", "2500"], "groups thousands", 1250),
         (NUMBER, ["1.250", "3.125"], "groups thousands", 1.25),
         (NUMBER, ["1.5", "2,5"], "mixes decimal points and decimal commas", 1.5),
+        (NUMBER, ["1.250", "3,125"], "groups thousands", 1.25),
         (NUMBER, ["$5", "€6"], "mixes currencies", 5),
         (NUMBER | {"description": "Price in USD."}, ["€6"], "currency EUR, but f is in USD", 6),
         (NUMBER, ["12%"], "points or a fraction", 12),
@@ -153,10 +164,10 @@ def test_a_doubt_is_a_question_whose_own_answer_settles_it(spec, cells, cause, f
     problem = fit("Col", pl.Series(cells), field, None).problem
     with pytest.raises(type(problem), match=f"Column 'Col' .*{cause}"):
         raise problem
-    said = shlex.split(problem.next_step)
-    key, _, value = said[said.index("--set") + 1].removeprefix("f.").partition("=")
-    found = fit("Col", pl.Series(cells), field, None, {key: value})
-    assert (found.problem, outcomes(found, cells, field)[0]) == (None, first)
+    arguments = shlex.split(problem.next_step)
+    key, _, value = arguments[arguments.index("--set") + 1].removeprefix("f.").partition("=")
+    fitted = fit("Col", pl.Series(cells), field, None, {key: value})
+    assert (fitted.problem, outcomes(fitted, cells, field)[0]) == (None, first)
 
 
 def test_a_header_in_another_currency_is_a_question():
@@ -179,8 +190,8 @@ def test_a_header_in_another_currency_is_a_question():
 )
 def test_other_columns_settle_a_doubt_only_if_they_leave_none(spec, cell, beside, value):
     field = FieldSpec("f", spec)
-    found = fit("Col", pl.Series([cell]), field, None, beside=beside)
-    assert (None if found.problem else outcomes(found, [cell], field)[0]) == value
+    fitted = fit("Col", pl.Series([cell]), field, None, beside=beside)
+    assert (None if fitted.problem else outcomes(fitted, [cell], field)[0]) == value
 
 
 def test_a_typed_number_has_a_decimal_point():
@@ -198,6 +209,21 @@ def test_long_ids_are_guarded_against_a_later_spreadsheet():
     assert fit("Col", pl.Series(["4006381333931"]), FieldSpec("f", TEXT), None).rule.scientific is False
 
 
+def test_a_numeric_id_is_guarded_too():
+    assert fit("Barcode", pl.Series(["4006381333931"]), FieldSpec("f", INTEGER), None).rule.scientific is False
+
+
+def test_a_vocabulary_that_is_set_makes_an_enum():
+    files = InMemory({"kinds.txt": b"Oak"})
+    fitted = fit("Col", pl.Series(["oak", "elm"]), FieldSpec("f", TEXT), files, {"vocabulary": "kinds.txt"})
+    assert (fitted.rule.normalizer, fitted.produced, fitted.failed) == ("enum", 1, 1)
+
+
+@pytest.mark.parametrize(("setting", "nulls"), [("x", ["N/A", "x"]), ('["x"]', ["x"])])
+def test_one_null_token_that_is_set_is_added_and_a_list_replaces(setting, nulls):
+    assert fit("Col", pl.Series(["1", "N/A"]), FieldSpec("f", NUMBER), None, {"nulls": setting}).rule.nulls == nulls
+
+
 def test_no_normalizer_serves_an_object():
     assert fit("Col", pl.Series(["x"]), FieldSpec("f", {"type": "object"}), None) is None
 
@@ -209,6 +235,7 @@ def test_no_normalizer_serves_an_object():
         (DATE, {"formats": ["%d/%m/%Y"]}, {"01/02/2024": "2024-02-01", "03/04/24": "2024-04-03"}),
         (DATE, {"formats": ["%d/%m/%Y"]}, {"01/02/2024": "2024-02-01", "01/13/2024": JUNK}),
         (NUMBER, {"currency": ["$"]}, {"$1": 1, "2 USD": 2, "€3": JUNK}),
+        (NUMBER, {}, {"1": 1}),
         (NUMBER, {}, {"1,234": 1234, "1,5": JUNK}),
         (STATUS, {}, {"Sold-Out": "sold out", "sold": "sold out", "OO": "on order", "x": JUNK, "n/a": NULL}),
         ({"enum": ["Asia", "Africa"]}, {}, {"AF": "Africa", "A": JUNK}),
@@ -217,5 +244,5 @@ def test_no_normalizer_serves_an_object():
 )
 def test_a_repair_adds_values_and_changes_none(spec, options, expected):
     field = FieldSpec("f", spec)
-    found = repair(Rule(column="Col", normalizer=field.kind, **options), pl.Series(list(expected)), field, None)
-    assert outcomes(found, list(expected), field) == list(expected.values())
+    fitted = repair(Rule(column="Col", normalizer=field.kind, **options), pl.Series(list(expected)), field, None)
+    assert outcomes(fitted, list(expected), field) == list(expected.values())

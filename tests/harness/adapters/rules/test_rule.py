@@ -11,11 +11,14 @@ from ratchet.workspace.models import parse
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"normalizer": "money"}, "no normalizer 'money'"),
+        ({"normalizer": "nonesuch"}, "no normalizer 'nonesuch'"),
         ({"formats": ["%Y"]}, "text normalizer does not take formats"),
         ({"colour": 1}, "unknown key colour"),
         ({"constant": "x"}, "exactly one of"),
         ({"column": []}, "exactly one of"),
+        ({"normalizer": "python"}, "needs function"),
+        ({"normalizer": "list", "unit": "ft"}, "unit needs to_unit"),
+        ({"normalizer": "list", "function": "a:b"}, "does not take function"),
         ({"join": " "}, "join needs columns"),
         ({"extract": "("}, "not a regular expression"),
         ({"normalizer": "number", "unit": "ft"}, "unit needs to_unit"),
@@ -40,6 +43,16 @@ def test_options_are_read_as_they_were_typed():
     settled = {"pad": "5", "prefix": "007", "nulls": '["a", "b"]', "extract": "[0-9]", "lookup.x": "1"}
     rule = settle(Rule(column="c", normalizer="text"), "f", settled)
     assert (rule.pad, rule.prefix, rule.nulls, rule.extract, rule.lookup) == (5, "007", ["a", "b"], "[0-9]", {"x": "1"})
+
+
+def test_options_are_written_in_the_order_of_the_table_with_lookup_last():
+    options = {"lookup": {"a": "b"}, "separator": ",", "scale": 2, "scientific": False, "pad": 3, "nulls": ["-"]}
+    written = Rule(normalizer="list", column="c", **options).model_dump(exclude_defaults=True)
+    assert list(written) == ["column", "normalizer", "nulls", "pad", "scientific", "scale", "separator", "lookup"]
+
+
+def test_a_constant_that_is_set_replaces_the_column():
+    assert settle(Rule(column="c", normalizer="text"), "f", {"constant": "x"}).inputs == []
 
 
 def test_the_page_on_adapters_is_current():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ratchet.adapters.schema import load_schema
+from ratchet.adapters.schema import load_schema, references
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Folder
 
@@ -35,7 +35,8 @@ def load(tmp_path):
     ],
 )
 def test_the_record_is_found(load, schema):
-    assert [(one.name, one.kind, one.required) for one in load(schema).fields.values()] == [("a", "integer", True)]
+    fields = load(schema).fields.values()
+    assert [(field.name, field.kind, field.required) for field in fields] == [("a", "integer", True)]
 
 
 def test_a_record_with_a_list_of_objects_is_no_wrapper(load):
@@ -52,11 +53,17 @@ def test_a_record_with_a_list_of_objects_is_no_wrapper(load):
         ({"minimum": 0, "exclusiveMinimum": True, "exclusiveMaximum": False}, {"exclusiveMinimum": 0}),
         ({"allOf": [{"minimum": 1}, {"minimum": 3}]}, {"minimum": 3}),
         ({"pattern": "a", "allOf": [{"pattern": "b"}]}, {"pattern": "a", "allOf": [{"pattern": "b"}]}),
+        ({"allOf": [{"maximum": 1}, {"maximum": 3}]}, {"maximum": 1}),
+        ({"allOf": [{"enum": [1, 2]}, {"enum": [2, 3]}]}, {"enum": [2]}),
+        ({"allOf": [{"items": {"minimum": 1}}, {"items": {"maximum": 3}}]}, {"items": {"minimum": 1, "maximum": 3}}),
+        ({"allOf": [{"properties": {"x": {}}}, {"properties": {"y": {}}}]}, {"properties": {"x": {}, "y": {}}}),
+        ({"if": {}, "allOf": [{"if": {}, "then": False}]}, {"if": {}, "allOf": [{"if": {}, "then": {"not": {}}}]}),
+        ({"items": [{}], "additionalItems": False}, {"prefixItems": [{}], "items": {"not": {}}}),
         (True, {}),
         (False, {"not": {}}),
     ],
 )
-def test_a_field_is_flattened_without_losing_a_demand(load, written, spec):
+def test_a_field_is_flattened_without_losing_a_constraint(load, written, spec):
     assert load({"properties": {"a": written}}).fields["a"].spec == spec
 
 
@@ -93,7 +100,8 @@ def test_a_broken_schema_is_named(load, schema, cause):
         load(schema)
 
 
-def test_references_that_fan_out_are_refused(load):
+def test_references_that_fan_out_are_refused(load, monkeypatch):
+    monkeypatch.setattr(references, "_MAX_PARTS", 2000)
     levels = {f"l{at}": {"allOf": [{"$ref": f"#/$defs/l{at + 1}"}] * 9} for at in range(9)} | {"l9": {}}
     with pytest.raises(InputError, match="expands to more than"):
         load({"properties": {"a": {"$ref": "#/$defs/l0"}}, "$defs": levels})
@@ -117,6 +125,10 @@ def test_references_that_fan_out_are_refused(load):
         ("language", {}, "text"),
         ("language", {"examples": ["Python", "Rust"]}, "text"),
         ("language", {"examples": ["en-US"]}, "text"),
+        ("phone_country", {}, "text"),
+        ("country", {"description": "As a three-letter code.", "format": "iso-alpha-3"}, "country"),
+        ("seen", {"examples": ["2024-01-31T10:00:00Z"]}, "datetime"),
+        ("void", {"type": "null"}, "nothing"),
         ("year_built", {"type": "integer"}, "year"),
         ("visits_per_year", {"type": "integer"}, "integer"),
         ("due", {"pattern": r"^\d{4}-\d{2}-\d{2}$"}, "date"),
