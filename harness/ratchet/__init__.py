@@ -15,6 +15,6 @@ def __getattr__(name: str) -> object:
     # Every command and the hook import this package, and most of them never need polars.
     if name not in __all__:
         raise AttributeError(f"module 'ratchet' has no attribute {name!r}")
-    from ratchet import api
+    from ratchet import api  # noqa: PLC0415 - it loads polars
 
     return getattr(api, name)

@@ -60,7 +60,7 @@ class Cluster:
             yield None
             return
         try:
-            from distributed import Client
+            from distributed import Client  # noqa: PLC0415 - Dask is optional
         except ImportError:
             raise SetupError("--cluster needs Dask.", "install Ratchet's [cluster] extra") from None
         try:
@@ -90,7 +90,7 @@ class Cluster:
 
     def _map(self, work: Callable[..., Result], tasks: list[FileTask], *args: object) -> Iterator[Result]:
         """Yield results in order, running only a little ahead so that they do not pile up. Dask redoes lost work."""
-        from distributed import KilledWorker
+        from distributed import KilledWorker  # noqa: PLC0415 - Dask is optional
 
         waiting = deque(tasks)
         ahead = 2 * max(sum(self._client.nthreads().values()), 1)

@@ -67,7 +67,7 @@ def source_name(given: str | None, file: str) -> str:
 
 def with_source(text: str, name: str, source: SourceConfig | None, comment: str) -> str:
     """Return the config's text with a source added, or with None removed. All else stays as it was typed."""
-    import tomlkit.items
+    import tomlkit.items  # noqa: PLC0415 - few commands edit the config
 
     document = tomlkit.parse(text)
     if source is None:

@@ -24,13 +24,13 @@ class Matcher(Proposer[Brief]):
     kind = "matcher"
 
     def propose(self, brief: Brief, feedback: Feedback) -> tuple[Proposal, Effort]:
-        from ratchet.adapters import matcher
+        from ratchet.adapters import matcher  # noqa: PLC0415 - ready edits do not need its libraries
 
         return matcher.propose(brief), Effort(kind=self.kind)
 
 
 def prepare_briefing(brief: Brief, scope: Scope, records: int) -> Briefing:
-    from ratchet.adapters.briefing import briefing
+    from ratchet.adapters.briefing import briefing  # noqa: PLC0415 - it loads the matcher
 
     return briefing.prepare(brief, scope, records)
 

@@ -22,12 +22,12 @@ class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
     def evaluator(
         self, workspace: Workspace, head: Tree, change: Change[AdapterEvidence]
     ) -> Evaluator[AdapterEvidence]:
-        from ratchet.adapters.evaluation.candidate import CandidateEvaluator
+        from ratchet.adapters.evaluation.candidate import CandidateEvaluator  # noqa: PLC0415 - it loads polars
 
         return CandidateEvaluator(workspace, head, change.attempt)
 
     def auditor(self, archive: Archive) -> Auditor[AdapterReceipt]:
-        from ratchet.adapters.audit.auditor import AdapterAuditor
+        from ratchet.adapters.audit.auditor import AdapterAuditor  # noqa: PLC0415 - it loads polars
 
         return AdapterAuditor(archive)
 

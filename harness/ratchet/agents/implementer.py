@@ -33,7 +33,7 @@ class Implementer(Proposer[BriefT]):
         usage = Usage()
         retries: list[Retry] = []
         try:
-            from ratchet.agents.session import ask_agent
+            from ratchet.agents.session import ask_agent  # noqa: PLC0415 - the SDK takes a second to import
 
             while True:
                 files = self.briefing.files

@@ -33,7 +33,7 @@ class ProgressBar:
         self._since = time.monotonic()
 
     def _show(self) -> None:
-        from rich import console, progress
+        from rich import console, progress  # noqa: PLC0415 - most commands end before they need a bar
 
         self._display = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),

@@ -43,7 +43,7 @@ def main(settings: dict[str, Any]) -> None:
 def _confine(settings: dict[str, Any]) -> None:
     limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: MAX_FILE_BYTES, resource.RLIMIT_NOFILE: MAX_OPEN_FILES}
     if sys.platform == "linux":
-        from ratchet.sandbox import linux
+        from ratchet.sandbox import linux  # noqa: PLC0415 - it works only on Linux
 
         # Threads have stacks, so this bounds them too. macOS refuses such a limit.
         limits[resource.RLIMIT_AS] = settings["memory"]

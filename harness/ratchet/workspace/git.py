@@ -43,7 +43,7 @@ class Repo:
         for name in INHERITED_VARIABLES:
             os.environ.pop(name, None)
         try:
-            from git import Git
+            from git import Git  # noqa: PLC0415 - GitPython fails at import if git is missing
         except ImportError:
             raise SetupError("git is not on the PATH.", "install git") from None
         self._git = Git(root)

@@ -59,9 +59,9 @@ def gazetteers_for(field: FieldSpec, examples: ColumnValues | None) -> list[Gaze
 @cache
 def all_gazetteers() -> list[Gazetteer]:
     # These are slow to import, and a repair often needs no gazetteer.
-    import pycountry
-    from babel import Locale
-    from babel.core import get_global
+    import pycountry  # noqa: PLC0415 - it is slow to load
+    from babel import Locale  # noqa: PLC0415 - it is slow to load
+    from babel.core import get_global  # noqa: PLC0415 - it is slow to load
 
     english = Locale("en")
     countries = list(pycountry.countries)

@@ -43,7 +43,7 @@ class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
         return shlex.join(["ratchet", "run", attempt.name, *delivery, "--output", f"{attempt.name}.jsonl"])
 
     def report(self, workspace: Workspace, receipts: Sequence[AdapterReceipt]) -> object:
-        from ratchet.adapters.views.report import source_report
+        from ratchet.adapters.views.report import source_report  # noqa: PLC0415 - it loads polars
 
         return source_report(workspace, receipts)
 

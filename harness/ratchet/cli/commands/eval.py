@@ -15,6 +15,6 @@ from ratchet.cli.common import AnySourceArgument, ClusterOption, JsonOption, ope
 def command(source: AnySourceArgument = None, cluster: ClusterOption = None, as_json: JsonOption = False) -> None:
     workspace = open_workspace()
     with nullcontext() if cluster else hashing_sources(workspace):
-        from ratchet.adapters.evaluation.worktree import score_worktree
+        from ratchet.adapters.evaluation.worktree import score_worktree  # noqa: PLC0415 - polars loads meanwhile
     evaluation = score_worktree(workspace, source, cluster)
     report(evaluation, evaluation_screen(evaluation), as_json)
