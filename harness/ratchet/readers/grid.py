@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from operator import itemgetter
 
 import polars as pl
 
@@ -88,15 +89,15 @@ class Grid:
             else:
                 records.append(row.cells if len(row.cells) == self.width else self._fit(row))
                 lines.append(row.line)
-        columns = zip(*records, strict=True) if records else [() for _ in self.headers]
+        columns = (list(map(itemgetter(position), records)) for position in range(self.width))
         return text_frame(columns, lines)
 
     def _kind_to_skip(self, row: TextRow) -> str | None:
         """Return what a row in the body of the table is, or None if it is a record."""
         cells = row.cells
-        if not "".join(cells).strip():
+        first = cells[0] if cells else ""
+        if not first.strip() and not "".join(cells).strip():
             return BLANK_ROWS
-        first = cells[0]
         if first in self.header_starts and cells[1 : self.width] == self.headers[1:]:
             return "repeated headers"
         if first.startswith(SUBTOTAL_STARTS) and self.layout.total != "keep" and is_subtotal(row):

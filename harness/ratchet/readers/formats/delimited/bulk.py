@@ -14,7 +14,7 @@ import polars as pl
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW
 from ratchet.readers.footer import SUBTOTAL_LABEL, SUBTOTAL_STARTS
-from ratchet.readers.formats.delimited.dialect import Dialect
+from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas
 from ratchet.readers.grid import Grid
 from ratchet.readers.rows import COMMENT_START
 from ratchet.readers.table import row_range
@@ -104,9 +104,11 @@ def _parse_records(piece: bytes, dialect: Dialect, grid: Grid, multiline: Sequen
     lines = _count_lines(piece)
     if lines == frame.height:
         return ParsedPiece(frame, lines)
-    if _may_be_merged(frame, dialect, multiline):
+    starts = _record_starts(piece, syntax.quotes)
+    has_breaks = starts.shift(-1, fill_value=lines) - starts > 1
+    if _may_be_merged(frame.filter(has_breaks), dialect, multiline):
         return None
-    return ParsedPiece(frame, lines, _record_starts(piece, syntax.quotes))
+    return ParsedPiece(frame, lines, starts)
 
 
 def _parse_between_blanks(piece: bytes, dialect: Dialect, grid: Grid, multiline: Sequence[int]) -> ParsedPiece | None:
@@ -150,8 +152,7 @@ def _is_plain(piece: bytes, dialect: Dialect) -> bool:
         and len(piece) <= limits.MAX_CELL_CHARACTERS
         and not piece.startswith(codecs.BOM_UTF8)
         and not (dialect.escape and dialect.escape.encode() in piece)
-        # The search for one byte is far quicker than that for two.
-        and not (b"=" in piece and b'="' in piece)
+        and not has_formulas(piece)
     )
 
 

@@ -87,6 +87,12 @@ def split_lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
 
 
+def has_formulas(data: bytes) -> bool:
+    """Tell whether some cell may be written as `="007"`."""
+    # The search for one byte is far quicker than that for two.
+    return b"=" in data and b'="' in data
+
+
 def without_formulas(row: TextRow) -> TextRow:
     """Turn `="007"` into `007`. Exporters write the former so that Excel keeps the zeros."""
     return TextRow(row.line, [match[1] if (match := FORMULA.fullmatch(cell)) else cell for cell in row.cells])

@@ -14,7 +14,7 @@ from ratchet.readers import text
 from ratchet.readers.columns import find
 from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
-from ratchet.readers.formats.delimited.dialect import Dialect, split_lines, without_formulas
+from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas, split_lines, without_formulas
 from ratchet.readers.formats.delimited.pieces import cut_into_pieces
 from ratchet.readers.grid import BLANK_ROWS, Grid, SkipCounter
 from ratchet.readers.rows import TextRow
@@ -43,7 +43,7 @@ class _LineFeed:
     def __iter__(self) -> Iterator[str]:
         next_piece_line = self.next_row_line
         while True:
-            self.has_formulas |= b'="' in self.piece.data
+            self.has_formulas |= has_formulas(self.piece.data)
             lines = split_lines(text.decode(self._name, self.piece.data, next_piece_line))
             next_piece_line += len(lines)
             yield from lines
