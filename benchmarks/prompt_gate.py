@@ -12,108 +12,123 @@ from contextlib import nullcontext
 from itertools import count
 from random import Random
 
-from ratchet.prompts import scoring
-from ratchet.prompts.budget import Budget, Cost
-from ratchet.prompts.calls import Caller
-from ratchet.prompts.config import Columns, Limits, ModelConfig, PromptConfig
-from ratchet.prompts.contest import Contest
-from ratchet.prompts.data import rows_of
-from ratchet.prompts.ledger import Ledger
-from ratchet.prompts.replies import Replies
-from ratchet.prompts.search import Candidate
-from ratchet.prompts.split import Split, split, units_of
-from ratchet.prompts.task import Task
+from ratchet.prompts.clients.budget import CallCost, RunBudget
+from ratchet.prompts.clients.cache import ReplyCache
+from ratchet.prompts.clients.client import ModelClient
+from ratchet.prompts.config import BudgetLimits, DatasetColumns, ModelConfig, PromptConfig
+from ratchet.prompts.dataset.reading import build_rows
+from ratchet.prompts.dataset.split import DataSplit, group_into_units, split_units
+from ratchet.prompts.holdout.gate import PromptGate
+from ratchet.prompts.holdout.ledger import Ledger
+from ratchet.prompts.scorers.scorer import exact_scorer
+from ratchet.prompts.search.candidates import PromptCandidate
+from ratchet.prompts.task import PromptTask
 
-RIGHT, BROKEN, CANDIDATES, TRAIN, HOLDOUT = 0.75, 0.05, 20, 300, 200
+ACCURACY = 0.75
+BROKEN = 0.05
+CANDIDATES = 20
+TRAIN = 300
+HOLDOUT = 200
 LABELS = "abcd"
 CONFIG = PromptConfig(prompt="", data="", model=ModelConfig(protocol="openai", name="simulated"))
 
 
-class Memory:
+class MemoryStore:
     def __init__(self):
-        self.kept = []
+        self._entries = []
 
     def entries(self):
-        return list(self.kept)
+        return list(self._entries)
 
     def add(self, entry):
-        self.kept.append(entry)
+        self._entries.append(entry)
 
     def locked(self):
         return nullcontext()
 
 
-class Simulated(Caller):
+class SimulatedClient(ModelClient):
     """A request is a prompt's name, its true gain and a row's number. As with a cache, a reply never changes."""
 
-    def __init__(self, chance):
-        super().__init__(CONFIG.model, None, Replies(), Budget(Limits()))
-        self.chance, self.said = chance, {}
-        self.right = [chance.random() < RIGHT for _ in range(4 * (TRAIN + HOLDOUT))]
+    def __init__(self, random):
+        super().__init__(CONFIG.model, None, ReplyCache(), RunBudget(BudgetLimits()))
+        self.random = random
+        self.replies = {}
+        self.incumbent_is_right = [random.random() < ACCURACY for _ in range(4 * (TRAIN + HOLDOUT))]
 
-    def ask(self, requests, work, *, private=False):
-        new = {request.text: None for request in requests if request.text not in self.said}
-        self.said.update({text: self.reply(*text.split()) for text in new})
-        self.budget.spent += Cost(calls=len(new))
-        return [self.said[request.text] for request in requests]
+    def ask(self, requests, progress_label, *, holdout=False):
+        new = dict.fromkeys(request.text for request in requests if request.text not in self.replies)
+        for text in new:
+            self.replies[text] = self.reply(*text.split())
+        self.budget.spent += CallCost(calls=len(new))
+        return [self.replies[request.text] for request in requests]
 
     def reply(self, name, gain, row):
-        right = self.right[int(row)]
-        if name != "incumbent":
-            right ^= self.chance.random() < (BROKEN / RIGHT if right else (BROKEN + float(gain)) / (1 - RIGHT))
-        return LABELS[(int(row) + (not right)) % len(LABELS)]
+        right = self.incumbent_is_right[int(row)]
+        chance_of_flip = BROKEN / ACCURACY if right else (BROKEN + float(gain)) / (1 - ACCURACY)
+        if name != "incumbent" and self.random.random() < chance_of_flip:
+            right = not right
+        label = int(row) if right else int(row) + 1
+        return LABELS[label % len(LABELS)]
 
 
 def make_task():
     records = [{"id": row, "input": row, "label": LABELS[row % len(LABELS)]} for row in range(2 * (TRAIN + HOLDOUT))]
-    rows = rows_of(records, Columns(), "simulated", bytes)
-    sides = split(units_of(rows), CONFIG.salt, CONFIG.holdout)
-    sides = Split(sides.train[:TRAIN], sides.holdout[:HOLDOUT], [])
-    return Task("simulated", CONFIG, "incumbent 0 {input}", rows, sides, scoring.exact(rows))
+    rows = build_rows(records, DatasetColumns(), "simulated", bytes)
+    split = split_units(group_into_units(rows), CONFIG.salt, CONFIG.holdout)
+    split = DataSplit(split.train[:TRAIN], split.holdout[:HOLDOUT], [])
+    return PromptTask("simulated", CONFIG, "incumbent 0 {input}", rows, split, exact_scorer(rows))
+
+
+def make_candidates(serial, gain):
+    """Return one round's candidates. They are all useless, unless there is a gain for the last to have."""
+    useless = CANDIDATES - 1 if gain else CANDIDATES
+    texts = [f"useless{next(serial)} 0 {{input}}" for _ in range(useless)]
+    if gain:
+        texts.append(f"real {gain} {{input}}")
+    return [PromptCandidate(text.split()[0], text) for text in texts]
 
 
 def campaign(task, seed, gain=0.0, looks=1):
-    """The name of the candidate that passed, if any, and the calls that it took."""
-    caller, shelf, serial = Simulated(Random(seed)), Memory(), count()
-    while (ledger := Ledger(shelf)) and len(ledger.looks) < looks:
-        texts = [f"useless{next(serial)} 0 {{input}}" for _ in range(CANDIDATES - bool(gain))]
-        texts += [f"real {gain} {{input}}"] * bool(gain)
-        offered = [Candidate(text.split()[0], text) for text in texts]
-        contest = Contest(task, caller, ledger)
-        contest.search(lambda standing, offered=offered: offered, rounds=1)
-        decided = contest.decide()
-        if not decided.reasons:
-            return decided.evidence.finalist.name, caller.spend.calls
+    """Return the name of the candidate that passed, or None, and the number of calls that it took."""
+    client = SimulatedClient(Random(seed))
+    gate = PromptGate(task, client, Ledger.read(MemoryStore()))
+    serial = count()
+    while len(gate.ledger.looks) < looks:
+        decision = gate.decide(gate.search(lambda feedback: make_candidates(serial, gain), rounds=1))
+        if not decision.reasons:
+            return decision.result.finalist.name, client.spend.calls
         if looks == 1:
             break
-    return None, caller.spend.calls
+    return None, client.spend.calls
 
 
-def share(what, hits, trials):
+def print_rate(what, hits, trials):
     rate = hits / trials
-    print(
-        f"{what}: {hits} of {trials}, {rate:.1%} (standard error {(rate * (1 - rate) / trials) ** 0.5:.1%})", flush=True
-    )
+    error = (rate * (1 - rate) / trials) ** 0.5
+    print(f"{what}: {hits} of {trials}, {rate:.1%} (standard error {error:.1%})", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--campaigns", type=int, default=2000, help="of one look")
-    parser.add_argument("--series", type=int, default=500, help="of twenty looks")
-    options, task = parser.parse_args(), make_task()
+    parser.add_argument("--campaigns", type=int, default=2000, help="the number of runs with one look")
+    parser.add_argument("--series", type=int, default=500, help="the number of runs with twenty looks")
+    options = parser.parse_args()
+    task = make_task()
 
     useless = [campaign(task, f"useless {seed}") for seed in range(options.campaigns)]
-    share("False accepts, one look", sum(name is not None for name, _ in useless), len(useless))
+    print_rate("False accepts, one look", sum(name is not None for name, _ in useless), len(useless))
     real = [campaign(task, f"real {seed}", gain=0.10) for seed in range(options.campaigns)]
-    share("Power at +10 points", sum(name == "real" for name, _ in real), len(real))
-    calls, prompts = max(calls for _, calls in useless + real), CANDIDATES + 1
-    for what, whole in (
+    print_rate("Power at +10 points", sum(name == "real" for name, _ in real), len(real))
+    calls = max(calls for _, calls in useless + real)
+    prompts = CANDIDATES + 1
+    for what, total in (
         ("every prompt on every row", prompts * (TRAIN + HOLDOUT)),
         ("every prompt on all of train, then the same look", prompts * TRAIN + 2 * HOLDOUT),
     ):
-        print(f"Calls: at most {calls:,}, {calls / whole:.1%} of the {whole:,} for {what}", flush=True)
+        print(f"Calls: at most {calls:,}, {calls / total:.1%} of the {total:,} for {what}", flush=True)
     series = [campaign(task, f"series {seed}", looks=20) for seed in range(options.series)]
-    share("False accepts, twenty looks", sum(name is not None for name, _ in series), len(series))
+    print_rate("False accepts, twenty looks", sum(name is not None for name, _ in series), len(series))
 
 
 if __name__ == "__main__":

@@ -23,9 +23,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ratchet.prompts.split import position
+from ratchet.prompts.dataset.split import hash_position
 
-ROWS, AT_ONCE = 1000, 8
+ROWS = 1000
+CONCURRENCY = 8
 LABELS = ("billing", "delivery", "account", "other")
 RATCHET = Path(sys.executable).with_name("ratchet")
 DSPY = """
@@ -34,17 +35,19 @@ server = {"model_type": "chat", "api_base": sys.argv[1], "api_key": "none"}
 dspy.configure(lm=dspy.LM("openai/instant", temperature=0, max_tokens=256, **server))
 records = map(json.loads, open(sys.argv[2]))
 rows = [dspy.Example(text=row["input"], label=row["label"]).with_inputs("text") for row in records]
-metric = lambda row, said, trace=None: row.label == said.label
+metric = lambda row, reply, trace=None: row.label == reply.label
 evaluate = dspy.Evaluate(devset=rows, metric=metric, num_threads=int(sys.argv[3]))
 print(json.dumps({"score": evaluate(dspy.Predict("text -> label")).score / 100}))
 """
 
 
-class Instant:
+class InstantServer:
     """Answers "billing" at once, in the form that the client asks for, and counts the calls."""
 
     def __init__(self):
-        self.calls, loop, app = 0, asyncio.new_event_loop(), web.Application()
+        self.calls = 0
+        loop = asyncio.new_event_loop()
+        app = web.Application()
         app.router.add_post("/v1/chat/completions", self.chat)
         runner = web.AppRunner(app, access_log=None)
         loop.run_until_complete(runner.setup())
@@ -62,11 +65,11 @@ class Instant:
 
 
 def prepare(folder, url):
-    """A workspace whose rows all fall on the train side, and an environment that names nothing but loopback."""
-    ids = islice((f"row{n}" for n in count() if position("ratchet-split-v1", f"row{n}") >= 0.4), ROWS)
+    """Make a workspace whose rows all fall in train. Return an environment that names nothing but loopback."""
+    ids = islice((f"row{n}" for n in count() if hash_position("ratchet-split-v1", f"row{n}") >= 0.4), ROWS)
     rows = (
-        {"id": one, "input": f"Ticket {one} is about order {7 * at}, please help", "label": LABELS[at % len(LABELS)]}
-        for at, one in enumerate(ids)
+        {"id": key, "input": f"Ticket {key} is about order {7 * n}, please help", "label": LABELS[n % len(LABELS)]}
+        for n, key in enumerate(ids)
     )
     (folder / "data.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     (folder / ".gitconfig").write_text("[user]\nname = Benchmark\nemail = benchmark@example.com\n")
@@ -85,14 +88,15 @@ def prepare(folder, url):
 
 
 def timed(command, folder, environment):
-    """Wall seconds and processor seconds."""
+    """Run a command, and return its wall seconds and processor seconds."""
 
-    def used():
+    def processor_seconds():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    started, before = time.perf_counter(), used()
+    started = time.perf_counter()
+    before = processor_seconds()
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
-    took = time.perf_counter() - started, used() - before
+    took = time.perf_counter() - started, processor_seconds() - before
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout[done.stdout.index("{") :])["score"] == 1 / len(LABELS), done.stdout
     return took
@@ -102,10 +106,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--dspy", required=True, help="a Python that has DSPy")
     parser.add_argument("--repeats", type=int, default=5)
-    options, server = parser.parse_args(), Instant()
+    options = parser.parse_args()
+    server = InstantServer()
     commands = {
         "Ratchet": [RATCHET, "prompt", "probe", "bench", "--measure", "--json"],
-        "DSPy": [options.dspy, "-c", DSPY, server.url, "data.jsonl", str(AT_ONCE)],
+        "DSPy": [options.dspy, "-c", DSPY, server.url, "data.jsonl", str(CONCURRENCY)],
     }
     times = {(tool, state): [] for state in ("cold", "cached") for tool in commands}
     for _ in range(options.repeats):
@@ -116,8 +121,9 @@ def main():
                 taken.append(timed(commands[tool], folder, environment))
                 assert server.calls == (ROWS if state == "cold" else 0), (tool, state, server.calls)
     for state in ("cold", "cached"):
-        for at, clock in enumerate(("wall", "processor")):
-            ours, theirs = (statistics.median(one[at] for one in times[tool, state]) for tool in commands)
+        for index, clock in enumerate(("wall", "processor")):
+            ours = statistics.median(run[index] for run in times["Ratchet", state])
+            theirs = statistics.median(run[index] for run in times["DSPy", state])
             print(f"{state}, {clock}: Ratchet {ours:.2f} s, DSPy {theirs:.2f} s, ratio {ours / theirs:.2f}")
 
 

@@ -2,53 +2,25 @@
 
 import posixpath
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pydantic import Field, RootModel, ValidationError
-
-from ratchet.core.receipts import ledger
-from ratchet.prompts import task as tasks
-from ratchet.prompts.budget import Budget
-from ratchet.prompts.calls import Caller
-from ratchet.prompts.config import FUNCTION, Limits, PromptsConfig
-from ratchet.prompts.data import Row
-from ratchet.prompts.ledger import Ledger, Looked, Settled, Trained
-from ratchet.prompts.replies import Replies
-from ratchet.prompts.split import rows_in
-from ratchet.prompts.task import Task
+from ratchet.prompts.clients.budget import RunBudget
+from ratchet.prompts.clients.cache import ReplyCache
+from ratchet.prompts.clients.client import ModelClient
+from ratchet.prompts.config import FUNCTION, BudgetLimits, PromptsConfig
+from ratchet.prompts.dataset.rows import LabelledRow
+from ratchet.prompts.dataset.split import rows_in
+from ratchet.prompts.holdout.git_store import GitLedgerStore
+from ratchet.prompts.holdout.ledger import Ledger
+from ratchet.prompts.task import PromptTask, load_task
 from ratchet.workspace.config import CONFIG, load_config, locate
 from ratchet.workspace.errors import InputError, SetupError
 from ratchet.workspace.files import LFS_POINTER, Recording, refuse_lfs_pointer
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
-
-
-class Kept(RootModel[Trained | Looked | Settled]):
-    root: Trained | Looked | Settled = Field(discriminator="kind")
-
-
-@dataclass(frozen=True)
-class GitShelf:
-    workspace: Workspace
-
-    def entries(self) -> list[Trained | Looked | Settled]:
-        """An entry that a commit has damaged is read from its earlier version."""
-        found, versions = [], ledger.all_versions(self.workspace)
-        for path, data in versions:
-            with suppress(ValidationError):
-                found.append((path, Kept.model_validate_json(data).root))
-        if lost := sorted(dict(versions).keys() - dict(found).keys()):
-            raise InputError(f"{lost[0]} is no entry that this version of Ratchet can read.", "upgrade Ratchet")
-        return sorted((entry for _, entry in found), key=lambda entry: entry.at)
-
-    def add(self, entry: Trained | Looked | Settled) -> None:
-        ledger.add(self.workspace, entry.id, f"{entry.model_dump_json(indent=2)}\n".encode())
-
-    def locked(self) -> AbstractContextManager[object]:
-        return self.workspace.locked()
 
 
 @dataclass(frozen=True)
@@ -57,7 +29,7 @@ class CommittedPrompt:
     head: Tree
     files: Recording
     ledger: Ledger
-    task: Task
+    task: PromptTask
 
     @classmethod
     def at(cls, workspace: Workspace, head: Tree, name: str) -> "CommittedPrompt":
@@ -67,38 +39,29 @@ class CommittedPrompt:
             raise InputError(
                 f"The committed {CONFIG} has no prompt {name!r}. {known}", "ratchet prompt new NAME --data FILE"
             )
-        files, looks = Recording(head), Ledger(GitShelf(workspace))
-        task = tasks.load(name, prompts[name], files, partial(labelled, workspace, head), looks.trained)
-        return cls(workspace, head, files, looks, task)
+        files = Recording(head)
+        ledger = Ledger.read(GitLedgerStore(workspace))
+        task = load_task(name, prompts[name], files, partial(_read_data, workspace, head), ledger.trained_inputs)
+        return cls(workspace, head, files, ledger, task)
 
     @property
     def path(self) -> str:
         return posixpath.normpath(self.task.config.prompt)
 
     @contextmanager
-    def caller(self, limits: Limits | None = None, *, cached: bool = True) -> Iterator[Caller]:
-        path = self.workspace.repo.state_dir / "replies" / "replies.sqlite" if cached else None
-        with closing(Replies(path)) as replies:
-            yield Caller(self.task.model, self.task.runner, replies, Budget(limits or self.task.config.budget))
+    def open_client(self, limits: BudgetLimits | None = None, *, use_cache: bool = True) -> Iterator[ModelClient]:
+        path = self.workspace.repo.state_dir / "replies" / "replies.sqlite" if use_cache else None
+        with closing(ReplyCache(path)) as cache:
+            yield ModelClient(self.task.model, self.task.runner, cache, RunBudget(limits or self.task.config.budget))
 
-    def cached(self, caller: Caller) -> dict[Row, str]:
-        """The incumbent's replies on train, as far as they are at hand."""
+    def cached_train_replies(self, client: ModelClient) -> dict[LabelledRow, str]:
+        """Return the incumbent's replies on train, as far as the cache has them."""
         rows = rows_in(self.task.split.train)
-        replies = map(caller.cached, self.task.requests(self.task.incumbent, rows))
+        replies = map(client.cached_reply, self.task.requests(self.task.incumbent, rows))
         return {row: reply for row, reply in zip(rows, replies, strict=True) if reply is not None}
 
 
-def labelled(workspace: Workspace, head: Tree, path: str) -> bytes:
-    """From the commit. Data that git ignores or cannot see comes from disk, and the regime pins its digest."""
-    plain = workspace.location(locate(path, workspace.root))
-    if (content := head.read(plain)) is not None and not content.startswith(LFS_POINTER):
-        return content
-    if content is None and untracked(workspace, plain):
-        raise SetupError(f"{plain} is not committed.", "commit it, or have git ignore it")
-    return on_disk(workspace, path)
-
-
-def on_disk(workspace: Workspace, path: str) -> bytes:
+def read_from_disk(workspace: Workspace, path: str) -> bytes:
     file = Path(locate(path, workspace.root))
     if not file.is_file():
         raise InputError(f"There is no file {path}.", "put it there, or correct its path")
@@ -107,17 +70,36 @@ def on_disk(workspace: Workspace, path: str) -> bytes:
     return content
 
 
-def untracked(workspace: Workspace, path: str) -> bool:
-    return not posixpath.isabs(path) and bool(workspace.repo.uncommitted([path]))
+def is_uncommitted(workspace: Workspace, location: str) -> bool:
+    """Tell whether a file needs committing. One that git ignores, or that lies outside the workspace, does not."""
+    return not posixpath.isabs(location) and bool(workspace.repo.uncommitted([location]))
 
 
-def unseen(workspace: Workspace, name: str) -> list[str]:
-    """The prompt's files that have changes which the last commit lacks."""
+def uncommitted_inputs(workspace: Workspace, name: str) -> list[str]:
+    """Return the prompt's files that have changed since the last commit."""
     config = load_config(workspace.repo.head()).section(PromptsConfig).prompts.get(name)
     if config is None:
         return workspace.repo.uncommitted([CONFIG])
-    named = [config.prompt, config.data, config.config, config.base, config.score, config.mutations]
-    texts = [one for one in [*named, config.model and config.model.runner] if isinstance(one, str)]
-    paths = (f"{one.partition(':')[0].replace('.', '/')}.py" if FUNCTION.fullmatch(one) else one for one in texts)
-    inside = [path for path in map(posixpath.normpath, paths) if not path.startswith(("/", ".."))]
+    runner = config.model.runner if config.model else None
+    settings = [config.prompt, config.data, config.config, config.base, config.score, config.mutations, runner]
+    paths = [_file_named_by(setting) for setting in settings if isinstance(setting, str)]
+    inside = [path for path in paths if not path.startswith(("/", ".."))]
     return workspace.repo.uncommitted([CONFIG, *inside])
+
+
+def _file_named_by(setting: str) -> str:
+    if FUNCTION.fullmatch(setting):
+        module = setting.partition(":")[0]
+        return f"{module.replace('.', '/')}.py"
+    return posixpath.normpath(setting)
+
+
+def _read_data(workspace: Workspace, head: Tree, path: str) -> bytes:
+    """Read from the commit. Data that git ignores or cannot see comes from disk, and the regime pins its digest."""
+    location = workspace.location(locate(path, workspace.root))
+    content = head.read(location)
+    if content is not None and not content.startswith(LFS_POINTER):
+        return content
+    if content is None and is_uncommitted(workspace, location):
+        raise SetupError(f"{location} is not committed.", "commit it, or have git ignore it")
+    return read_from_disk(workspace, path)

@@ -1,4 +1,4 @@
-"""`[prompts.NAME]` in the config."""
+"""The `[prompts.NAME]` tables of the config."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -10,12 +10,12 @@ from ratchet.workspace.models import Frozen
 
 TRACK_NAME = "prompt"
 FUNCTION = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*")
-Function = Annotated[str, Field(pattern=f"^{FUNCTION.pattern}$")]
+FunctionName = Annotated[str, Field(pattern=f"^{FUNCTION.pattern}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Price(Frozen):
-    """Dollars for a million tokens."""
+class TokenPrice(Frozen):
+    """The price of a million tokens, in dollars."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat
@@ -23,11 +23,11 @@ class Price(Frozen):
 
 class ModelConfig(Frozen):
     protocol: Literal["openai", "anthropic"] | None = None
-    runner: Function | None = None
+    runner: FunctionName | None = None
     name: str = ""
     base_url: str | None = None
     key_env: str | None = Field(default=None, pattern=r"^([A-Z_][A-Z0-9_]*)?$")
-    """The variable that holds the key. By default the provider's usual one; empty sends no key."""
+    """The variable that holds the key. The default is the provider's usual one, and an empty name sends no key."""
     system: str = ""
     temperature: NonNegativeFloat | Literal["default"] = 0.0
     max_tokens: PositiveInt = 256
@@ -36,10 +36,10 @@ class ModelConfig(Frozen):
     concurrency: PositiveInt | None = None
     timeout: PositiveFloat = 120
     retries: int = Field(default=3, ge=0, le=10)
-    price: Price | None = None
+    price: TokenPrice | None = None
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
+    def _check_provider(self) -> Self:
         if (self.protocol is None) == (self.runner is None):
             raise ValueError("give either a protocol or a runner")
         if self.base_url is not None and not re.fullmatch(r"https?://[^\s@/]+(/\S*)?", self.base_url):
@@ -49,8 +49,8 @@ class ModelConfig(Frozen):
         return self
 
 
-class Columns(Frozen):
-    """The headers in the labelled data."""
+class DatasetColumns(Frozen):
+    """The header of each column in the labelled data."""
 
     id: str = "id"
     input: str = "input"
@@ -60,7 +60,7 @@ class Columns(Frozen):
     images: str | None = None
 
 
-class Template(Frozen):
+class MutationTemplate(Frozen):
     """One mutation of the best prompt so far."""
 
     prepend: str = ""
@@ -69,27 +69,28 @@ class Template(Frozen):
     replacement: str | None = Field(default=None, alias="with")
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if bool(self.replace) != (self.replacement is not None) or not (self.prepend or self.append or self.replace):
+    def _check_complete(self) -> Self:
+        half_a_replacement = bool(self.replace) != (self.replacement is not None)
+        if half_a_replacement or not (self.prepend or self.append or self.replace):
             raise ValueError("a mutation takes prepend, append, or replace and with")
         return self
 
 
-# Told apart first, so that a mistake in a template is not also reported as a list that is no text.
-Mutations = Annotated[
-    Annotated[list[Template], Tag("list")] | Annotated[str, Tag("text")],
-    Discriminator(lambda given: "text" if isinstance(given, str) else "list"),
+# The discriminator keeps a mistake in a template from also being reported as "not a string".
+MutationSetting = Annotated[
+    Annotated[list[MutationTemplate], Tag("list")] | Annotated[str, Tag("text")],
+    Discriminator(lambda value: "text" if isinstance(value, str) else "list"),
 ]
 
 
-class Floor(Frozen):
-    """What a class must keep, as shares."""
+class ClassFloor(Frozen):
+    """The least recall that a class must keep, and the largest drop that it may take."""
 
     recall: Share | None = None
     drop: Share | None = None
 
 
-class Limits(Frozen):
+class BudgetLimits(Frozen):
     """What one run of `climb` may spend."""
 
     calls: PositiveInt | None = None
@@ -101,36 +102,37 @@ class Limits(Frozen):
 class PromptConfig(Frozen):
     prompt: str
     data: str
-    config: Function | None = None
-    base: Function | None = None
-    columns: Columns = Columns()
+    config: FunctionName | None = None
+    base: FunctionName | None = None
+    columns: DatasetColumns = DatasetColumns()
     fill: list[str] = []
     """Columns that a candidate may use although the incumbent does not."""
     score: str = Field(default="exact", pattern=f"^(exact|absolute-error|{FUNCTION.pattern})$")
     score_range: tuple[float, float] = (0, 1)
     """The worst and the best score that the user's own scorer gives."""
     model: ModelConfig | None = None
-    mutations: Mutations = []
+    mutations: MutationSetting = []
     rounds: PositiveInt = 1
     balanced: bool = False
     few_shot: list[str] = []
     salt: str = "ratchet-split-v1"
     holdout: float = Field(default=0.4, gt=0, lt=1)
-    floors: dict[str, Floor] = {}
-    """By class; `*` is every class."""
+    floors: dict[str, ClassFloor] = {}
+    """The floor of each class. `*` stands for every class without one."""
     strict: bool = False
-    budget: Limits = Limits()
+    budget: BudgetLimits = BudgetLimits()
 
     @model_validator(mode="before")
     @classmethod
-    def _runner_beside_model(cls, table: Any) -> Any:
+    def _move_runner_into_model(cls, table: Any) -> Any:
+        """Accept `runner` beside `model` as well as inside it."""
         if isinstance(table, dict) and "runner" in table and isinstance(model := table.get("model", {}), dict):
             rest = {key: value for key, value in table.items() if key != "runner"}
             return {**rest, "model": {**model, "runner": table["runner"]}}
         return table
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_consistent(self) -> Self:
         if not self.score_range[0] < self.score_range[1]:
             raise ValueError("score_range is [worst, best], and higher is better")
         if self.budget.dollars and self.model and not self.model.price:

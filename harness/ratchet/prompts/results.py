@@ -1,4 +1,4 @@
-"""The evidence for a change to a prompt. Scores are means over rows, and higher is better."""
+"""The figures of a climb. They are stored, so their keys are fixed. Scores are means over rows; higher is better."""
 
 from typing import Literal
 
@@ -7,18 +7,19 @@ from pydantic import Field, PositiveInt
 from ratchet.workspace.models import Frozen
 
 Metric = Literal["exact", "absolute-error", "custom"]
+TestName = Literal["mcnemar", "sign-flip"]
 GATE_VERSION = "1"
 """This goes up with any change to the split, to a built-in scorer or to a test."""
 FAMILY_ALPHA = 0.05
 
 
 def alpha_at(k: int) -> float:
-    """The level of the k-th look at a holdout. Over any number of looks these add up to less than FAMILY_ALPHA."""
+    """Return the level of the k-th look at a holdout. The levels of all looks add up to less than FAMILY_ALPHA."""
     return FAMILY_ALPHA / (k * (k + 1))
 
 
-class Moved(Frozen):
-    """Some rows under the incumbent and under a candidate."""
+class ScoreChange(Frozen):
+    """The scores of some rows under the incumbent (before) and under a candidate (after)."""
 
     rows: int
     before: float
@@ -35,13 +36,13 @@ class Moved(Frozen):
         return round(self.gain, 9) < 0
 
 
-class Slice(Moved):
-    """One class or group. Under the exact score, a class's score is its recall."""
+class SliceScores(ScoreChange):
+    """The scores of one class or group. Under the exact score, a class's score is its recall."""
 
     name: str
 
 
-class Confusion(Frozen):
+class ConfusionCell(Frozen):
     """How many rows with this label got this answer."""
 
     label: str
@@ -51,8 +52,8 @@ class Confusion(Frozen):
     after: int
 
 
-class Comparison(Moved):
-    """One side of the split."""
+class PairedComparison(ScoreChange):
+    """The scores of the incumbent and of a candidate on one side of the split."""
 
     units: int
     error: float
@@ -61,14 +62,14 @@ class Comparison(Moved):
     """Replies that did not parse, before and after."""
     failed: tuple[int, int]
     """Calls that failed, before and after."""
-    classes: list[Slice] = []
-    groups: list[Slice] = []
-    """Left out of receipts: a group's name is a value from the data."""
-    confusion: list[Confusion] = []
+    classes: list[SliceScores] = []
+    groups: list[SliceScores] = []
+    """Receipts leave these out, because a group's name is a value from the data."""
+    confusion: list[ConfusionCell] = []
 
 
-class Outcome(Frozen):
-    """So many holdout units had this many rows and these sums of scores."""
+class UnitOutcome(Frozen):
+    """A count of the holdout units that had this many rows and these total scores."""
 
     units: PositiveInt
     rows: PositiveInt
@@ -76,34 +77,34 @@ class Outcome(Frozen):
     after: float
 
 
-class Spend(Frozen):
+class ModelSpend(Frozen):
     calls: int = 0
-    """Retries included."""
+    """This includes retries."""
     cached: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
 
 
-class Look(Frozen):
+class HoldoutLook(Frozen):
     id: str
-    """Of its entry in the ledger."""
+    """The id of its entry in the ledger."""
     k: PositiveInt
     alpha: float
 
 
-class Proof(Frozen):
+class HoldoutProof(Frozen):
     """What a look reveals if it passes. A refused look has none."""
 
-    holdout: Comparison
-    test: Literal["mcnemar", "sign-flip"]
+    holdout: PairedComparison
+    test: TestName
     p: float
     interval: tuple[float, float]
-    """95%, of the gain."""
-    outcomes: list[Outcome]
+    """The 95% interval of the gain."""
+    outcomes: list[UnitOutcome]
 
 
-class Tried(Frozen):
+class CandidateResult(Frozen):
     """A candidate, and how far it got on train."""
 
     name: str
@@ -115,7 +116,7 @@ class Tried(Frozen):
     """The guard or floor that it tripped. It quotes no input and no reply."""
 
 
-class Shown(Frozen):
+class ExampleRow(Frozen):
     """A train row whose score moved. A reply is null where the call failed."""
 
     id: str
@@ -140,22 +141,23 @@ class ClimbResult(Frozen):
     """All that the scores depend on besides the prompt, by name."""
     fingerprint: str
     incumbent: str
-    """The SHA-256 of its text."""
-    finalist: Tried | None = None
-    candidates: list[Tried] = []
-    train: Comparison | None = None
-    """The incumbent beside the finalist; with no finalist, beside the best candidate that ran on all of train."""
-    look: Look | None = None
-    proof: Proof | None = None
+    """The SHA-256 of the incumbent's text."""
+    finalist: CandidateResult | None = None
+    candidates: list[CandidateResult] = []
+    train: PairedComparison | None = None
+    """The incumbent against the finalist, or if there is none, against the best candidate that ran on all of train."""
+    look: HoldoutLook | None = None
+    proof: HoldoutProof | None = None
     warnings: list[str] = []
-    spend: Spend = Spend()
-    """Without a proof, that of the search alone: even a count of tokens says something of the holdout's replies."""
-    mended: list[Shown] = Field(default=[], exclude_if=lambda rows: not rows)
-    broken: list[Shown] = Field(default=[], exclude_if=lambda rows: not rows)
+    spend: ModelSpend = ModelSpend()
+    """Without a proof this covers the search alone, since even a count of tokens says something about the holdout."""
+    mended: list[ExampleRow] = Field(default=[], exclude_if=lambda rows: not rows)
+    """Examples of the train rows that were fixed."""
+    broken: list[ExampleRow] = Field(default=[], exclude_if=lambda rows: not rows)
 
     @property
     def scores(self) -> tuple[PromptScore | None, PromptScore | None]:
-        """Before and after."""
+        """The scores of the incumbent and of the finalist."""
         return self._score("before"), self._score("after")
 
     def _score(self, side: Literal["before", "after"]) -> PromptScore | None:
@@ -164,12 +166,13 @@ class ClimbResult(Frozen):
         train = getattr(self.train, side)
         if self.proof is None:
             return PromptScore(metric=self.metric, train=train)
-        holdout, rows = getattr(self.proof.holdout, side), self.proof.holdout.rows
+        holdout = getattr(self.proof.holdout, side)
+        rows = self.proof.holdout.rows
         bench = (train * self.train.rows + holdout * rows) / (self.train.rows + rows)
         return PromptScore(metric=self.metric, train=train, holdout=holdout, bench=bench)
 
     def without_values(self) -> "ClimbResult":
-        """As a receipt keeps it."""
+        """Return a copy that quotes nothing from the data, for a receipt."""
         train = self.train and self.train.model_copy(update={"groups": []})
         proof = self.proof and self.proof.model_copy(
             update={"holdout": self.proof.holdout.model_copy(update={"groups": []})}

@@ -1,37 +1,48 @@
-"""One prompt's task, put together from its five seams: config, data, runner, scorer and base prompt."""
+"""Puts together what it takes to measure one prompt: its config, data, scorer, runner and base function."""
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ratchet.prompts import guards, scoring, seams
-from ratchet.prompts.calls import identity
-from ratchet.prompts.config import FUNCTION, ModelConfig, PromptConfig
-from ratchet.prompts.data import Row, data_digest, digest, placeholders, read_table, render, rows_of
-from ratchet.prompts.replies import Request
+from ratchet.prompts.clients.client import ModelClient, model_identity
+from ratchet.prompts.clients.messages import ModelRequest
+from ratchet.prompts.config import ModelConfig, PromptConfig
+from ratchet.prompts.dataset.reading import ReadFile, load_rows
+from ratchet.prompts.dataset.rows import LabelledRow, data_digest, placeholders, render
+from ratchet.prompts.dataset.split import (
+    DataSplit,
+    balance_classes,
+    count_near_duplicates,
+    group_into_units,
+    rows_in,
+    split_units,
+)
+from ratchet.prompts.digests import short_digest
 from ratchet.prompts.results import GATE_VERSION
-from ratchet.prompts.scoring import Scorer
-from ratchet.prompts.seams import Seam
-from ratchet.prompts.split import Split, interleaved, near_duplicates, rows_in, split, units_of
+from ratchet.prompts.scorers import guards
+from ratchet.prompts.scorers.scorer import ReplyScorer, ScoredReply, absolute_error_scorer, custom_scorer, exact_scorer
+from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, load_function
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Files, read_text, sha256
+from ratchet.workspace.files import Files, read_text
 from ratchet.workspace.models import parse
 
-REPORTED = "reported model"
+REPORTED_MODEL = "reported model"
+READABLE_REGIME_KEYS = ("model", REPORTED_MODEL, "sampling", "salt", "holdout share")
+"""The keys of a regime whose values are worth showing. Most of the others hold digests."""
 
 
 @dataclass(frozen=True)
-class Task:
+class PromptTask:
     name: str
     config: PromptConfig
     incumbent: str
-    rows: list[Row]
-    split: Split
-    scorer: Scorer
-    runner: Seam | None = None
-    base: Seam | None = None
+    rows: list[LabelledRow]
+    split: DataSplit
+    scorer: ReplyScorer
+    runner: UserFunction | None = None
+    base: UserFunction | None = None
 
     @property
     def model(self) -> ModelConfig:
@@ -39,124 +50,128 @@ class Task:
             raise InputError(f"The prompt {self.name} names no model.", "add model or runner to it, and commit that")
         return self.config.model
 
-    def template(self, prompt: str) -> str:
-        """The whole prompt, given the text of its file."""
-        whole = self.base(prompt) if self.base else prompt
-        if not isinstance(whole, str):
-            raise InputError(f"{self.config.base} returned {type(whole).__name__}, not text.", "mend it")
-        return whole
+    def full_prompt(self, prompt: str) -> str:
+        """Return the text of a prompt's file with whatever the `base` function builds round it."""
+        full = self.base(prompt) if self.base else prompt
+        if not isinstance(full, str):
+            raise InputError(f"{self.config.base} returned {type(full).__name__}, not text.", FIX_FUNCTION)
+        return full
 
-    def requests(self, prompt: str, rows: Sequence[Row]) -> list[Request]:
-        template = self.template(prompt)
-        return [Request(render(template, row), row.images) for row in rows]
+    def requests(self, prompt: str, rows: Sequence[LabelledRow]) -> list[ModelRequest]:
+        full = self.full_prompt(prompt)
+        return [ModelRequest(render(full, row), row.images) for row in rows]
 
-    def regime(self, reported: str) -> dict[str, str]:
-        return {**self._regime, REPORTED: reported}
+    def measure(
+        self,
+        client: ModelClient,
+        prompts: Sequence[str],
+        rows: Sequence[LabelledRow],
+        progress_label: str,
+        *,
+        holdout: bool = False,
+    ) -> list[list[ScoredReply]]:
+        """Run each prompt on the rows, all in one batch, and return a list of results for each prompt."""
+        requests = [request for prompt in prompts for request in self.requests(prompt, rows)]
+        replies = iter(client.ask(requests, progress_label, holdout=holdout))
+        results = []
+        for _ in prompts:
+            results.append([self.scorer.score(next(replies), row) for row in rows])
+        return results
+
+    def regime(self, reported_model: str) -> dict[str, str]:
+        """Return all that the scores depend on besides the prompt. The keys and values are stored."""
+        return {**self._configured_regime, REPORTED_MODEL: reported_model}
 
     @cached_property
-    def _regime(self) -> dict[str, str]:
+    def _configured_regime(self) -> dict[str, str]:
         return {
-            **identity(self.model, self.runner),
-            # Its output too, since the function may read other files.
-            "base prompt": digest(self.base.digest, self.template(self.incumbent))[:16] if self.base else "",
+            **model_identity(self.model, self.runner),
+            # The function's output counts as well as its code, since it may read other files.
+            "base prompt": short_digest(self.base.digest, self.full_prompt(self.incumbent)) if self.base else "",
             "scorer": self.scorer.identity,
-            "label set": digest(sorted(self.scorer.spelling))[:16],
-            "data": data_digest(self.rows)[:16],
+            "label set": short_digest(sorted(self.scorer.canonical_labels)),
+            "data": data_digest(self.rows),
             "salt": self.config.salt,
             "holdout share": str(self.config.holdout),
-            "few-shot rows": digest(sorted(self.config.few_shot))[:16],
+            "few-shot rows": short_digest(sorted(self.config.few_shot)),
             "gate version": GATE_VERSION,
         }
 
     @cached_property
     def warnings(self) -> list[str]:
-        return list(self._warnings())
-
-    def _warnings(self) -> Iterator[str]:
-        if near := near_duplicates([*self.split.train, *self.split.holdout]):
-            yield (
-                f"At least {near:,} rows have a near-duplicate in another unit, which can make a gain look surer "
+        warnings = []
+        if duplicates := count_near_duplicates([*self.split.train, *self.split.holdout]):
+            warnings.append(
+                f"At least {duplicates:,} rows have a near-duplicate in another unit, which can make a gain look surer "
                 "than it is. Give such rows one group."
             )
-        held = Counter(map(self.scorer.label, rows_in(self.split.holdout)))
-        floored = (name for name in self.scorer.classes if guards.floor_of(name, self.config.floors))
-        if few := [name for name in floored if held[name] < guards.FLOOR_ROWS]:
-            yield f"With under {guards.FLOOR_ROWS} holdout rows, chance decides the floor of {', '.join(few)}."
+        holdout_rows = Counter(map(self.scorer.label, rows_in(self.split.holdout)))
+        with_floor = [name for name in self.scorer.classes if guards.floor_of(name, self.config.floors)]
+        if small := [name for name in with_floor if holdout_rows[name] < guards.MIN_FLOOR_ROWS]:
+            warnings.append(
+                f"With under {guards.MIN_FLOOR_ROWS} holdout rows, chance decides the floor of {', '.join(small)}."
+            )
+        return warnings
 
 
-def text_digest(prompt: str) -> str:
-    return sha256(prompt.encode(errors="replace"))
+def describe_regime_change(old: Mapping[str, str], new: Mapping[str, str]) -> str:
+    """Name the parts in which two regimes differ. Return an empty string if they are the same."""
+    parts = []
+    for key in {**old, **new}:
+        if old.get(key) != new.get(key):
+            parts.append(f"{key} ({old.get(key)} -> {new.get(key)})" if key in READABLE_REGIME_KEYS else key)
+    return ", ".join(parts)
 
 
-def changes(was: Mapping[str, str], now: Mapping[str, str]) -> str:
-    """The parts in which two regimes differ, by name. Empty if there are none."""
-    named = ("model", REPORTED, "sampling", "salt", "holdout share")
-    differing = (part for part in {**was, **now} if was.get(part) != now.get(part))
-    return ", ".join(f"{part} ({was.get(part)} -> {now.get(part)})" if part in named else part for part in differing)
-
-
-def load(name: str, config: PromptConfig, files: Files, read: Callable[[str], bytes], trained: set[str]) -> Task:
-    """Code and the prompt come from `files`; `read` gives the labelled data and its images."""
-    config = settings(name, config, files)
+def load_task(name: str, config: PromptConfig, files: Files, read: ReadFile, trained: set[str]) -> PromptTask:
+    """Load a prompt and the user's code from `files`, and the labelled data and its images through `read`."""
+    config = _resolve_config(name, config, files)
     incumbent = read_text(files, posixpath.normpath(config.prompt))
     if incumbent is None:
         raise InputError(f"The prompt {config.prompt} is not committed.", "commit it, then ratchet adopt")
-    rows = ingest(config, files, read)
-    scorer = _scorer(config, files, rows)
+    rows = load_rows(config, files, read)
+    scorer = _load_scorer(config, files, rows)
     _check_names(config, rows, scorer)
-    sides = split(units_of(rows), config.salt, config.holdout, trained, set(config.few_shot))
+    split = split_units(group_into_units(rows), config.salt, config.holdout, trained, set(config.few_shot))
     if config.balanced:
-        sides.train[:] = interleaved(sides.train, scorer.label)
-    runner, base = (
-        seams.load(files, one) if one else None for one in (config.model and config.model.runner, config.base)
-    )
-    task = Task(name, config, incumbent, rows, sides, scorer, runner, base)
-    if not (placeholders(task.template(incumbent), rows[0]) or config.columns.images):
+        split = replace(split, train=balance_classes(split.train, scorer.label))
+    runner = load_function(files, config.model.runner) if config.model and config.model.runner else None
+    base = load_function(files, config.base) if config.base else None
+    task = PromptTask(name, config, incumbent, rows, split, scorer, runner, base)
+    if not (placeholders(task.full_prompt(incumbent), rows[0]) or config.columns.images):
         raise InputError(f"{config.prompt} has no {{input}}, so every row would be asked the same.", "add it")
     return task
 
 
-def settings(name: str, config: PromptConfig, files: Files) -> PromptConfig:
-    """The config's own keys, over those that its `config` function gives."""
+def _resolve_config(name: str, config: PromptConfig, files: Files) -> PromptConfig:
+    """Add the settings that the `config` function gives. The table's own keys win."""
     if config.config is None:
         return config
-    given = seams.load(files, config.config)(name)
-    if not isinstance(given, Mapping):
-        raise InputError(f"{config.config} returned {type(given).__name__}, not a dict of settings.", "mend it")
-    return parse(PromptConfig, {**given, **config.model_dump(by_alias=True, exclude_unset=True)}, config.config)
+    settings = load_function(files, config.config)(name)
+    if not isinstance(settings, Mapping):
+        raise InputError(f"{config.config} returned {type(settings).__name__}, not a dict of settings.", FIX_FUNCTION)
+    return parse(PromptConfig, {**settings, **config.model_dump(by_alias=True, exclude_unset=True)}, config.config)
 
 
-def ingest(config: PromptConfig, files: Files, read: Callable[[str], bytes]) -> list[Row]:
-    if not FUNCTION.fullmatch(config.data):
-        records, folder = read_table(read(config.data), config.data), posixpath.dirname(config.data)
-    else:
-        records, folder = seams.load(files, config.data).listed(), ""
-        if not all(isinstance(record, Mapping) for record in records):
-            raise InputError(f"{config.data} gave something other than dicts.", "have it give one dict for each row")
-    return rows_of(records, config.columns, config.data, lambda path: read(posixpath.join(folder, path)))
-
-
-def _scorer(config: PromptConfig, files: Files, rows: list[Row]) -> Scorer:
+def _load_scorer(config: PromptConfig, files: Files, rows: list[LabelledRow]) -> ReplyScorer:
     if config.score == "exact":
-        return scoring.exact(rows)
+        return exact_scorer(rows)
     if config.score == "absolute-error":
-        return scoring.absolute_error(rows)
-    return scoring.custom(rows, seams.load(files, config.score), *config.score_range)
+        return absolute_error_scorer(rows)
+    return custom_scorer(rows, load_function(files, config.score), *config.score_range)
 
 
-def _check_names(config: PromptConfig, rows: list[Row], scorer: Scorer) -> None:
-    """A floor on a misspelt class would protect nothing, and nobody would know."""
+def _check_names(config: PromptConfig, rows: list[LabelledRow], scorer: ReplyScorer) -> None:
+    """Refuse a name that the data lacks. A floor on a misspelt class would protect nothing, and nobody would know."""
     if config.floors and (not scorer.classes or (scorer.worst, scorer.best) != (0, 1)):
         raise InputError("Floors need labels that are classes, and scores from 0 to 1.", "remove floors")
-    for key, wanted, known, what in (
-        (
-            "floors",
-            config.floors,
-            {guards.EVERY_CLASS, *scorer.classes},
-            f"class; there are {', '.join(scorer.classes)}",
-        ),
-        ("few_shot", config.few_shot, {row.id for row in rows}, "row's id"),
-        ("fill", config.fill, rows[0].fields, "column that a prompt can use"),
-    ):
-        if unknown := [one for one in wanted if one not in known]:
-            raise InputError(f"{key} names {unknown[0]!r}, which is no {what}.", "correct it, and commit that")
+    classes = {guards.EVERY_CLASS, *scorer.classes}
+    _require_known("floors", config.floors, classes, f"a class; there are {', '.join(scorer.classes)}")
+    _require_known("few_shot", config.few_shot, {row.id for row in rows}, "the id of a row")
+    _require_known("fill", config.fill, rows[0].fields, "a column that a prompt can use")
+
+
+def _require_known(key: str, names: Iterable[str], known: Collection[str], expected: str) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{key} names {name!r}, which is not {expected}.", "correct it, and commit that")

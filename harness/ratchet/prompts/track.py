@@ -3,11 +3,11 @@
 from ratchet.core.audit.archive import Archive
 from ratchet.core.change import Change
 from ratchet.core.track import Auditor, Evaluator, Governance, Track, Views
-from ratchet.prompts.auditor import PromptAuditor
-from ratchet.prompts.committed import CommittedPrompt, unseen
+from ratchet.prompts.audit.auditor import PromptAuditor
+from ratchet.prompts.audit.governance import PromptGovernance
+from ratchet.prompts.audit.recheck import RecheckEvaluator, UnmeasuredEvaluator
+from ratchet.prompts.committed import CommittedPrompt, uncommitted_inputs
 from ratchet.prompts.evidence import PromptEvidence, PromptReceipt
-from ratchet.prompts.governance import PromptGovernance
-from ratchet.prompts.recheck import RecheckEvaluator, UnmeasuredEvaluator
 from ratchet.prompts.views.views import PromptViews
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
@@ -29,7 +29,7 @@ class PromptTrack(Track[PromptEvidence, PromptReceipt]):
         return PromptAuditor(archive)
 
     def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
-        return unseen(workspace, name)
+        return uncommitted_inputs(workspace, name)
 
 
 TRACK = PromptTrack()

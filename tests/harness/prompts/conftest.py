@@ -2,6 +2,7 @@
 
 Row n has the input "item n ..." and one of three labels. The model gets a row right if a prompt's `skill=S` is above
 n % 100, so a prompt's skill is its accuracy. `lose=LABEL` gets a class wrong, and `say=TEXT` gives one fixed reply.
+`holdout=S` sets another skill for the rows of the holdout.
 """
 
 import json
@@ -13,23 +14,28 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from driver import Space
-from ratchet.prompts.split import position
+from ratchet.prompts.dataset.split import hash_position
 
 LABELS = ("billing", "delivery", "account")
 
 
 def skilled(text):
-    number, said = int(re.search(r"item (\d+)", text)[1]), dict(re.findall(r"(\w+)=(\S+)", text))
-    skill = said.get("holdout" if position("ratchet-split-v1", f"r{number}") < 0.4 else "", said.get("skill", 0))
-    right = int(skill) > number % 100 and said.get("lose") != LABELS[number % 3]
-    return said.get("say") or LABELS[(number + (not right)) % 3]
+    number = int(re.search(r"item (\d+)", text)[1])
+    settings = dict(re.findall(r"(\w+)=(\S+)", text))
+    skill = settings.get("skill", 0)
+    if hash_position("ratchet-split-v1", f"r{number}") < 0.4:
+        skill = settings.get("holdout", skill)
+    right = int(skill) > number % 100 and settings.get("lose") != LABELS[number % 3]
+    return settings.get("say") or LABELS[(number if right else number + 1) % 3]
 
 
 class Model(ThreadingHTTPServer):
     request_queue_size = 64
 
     def reset(self):
-        self.requests, self.name, self.reply = [], "small-1", skilled
+        self.requests = []
+        self.name = "small-1"
+        self.reply = skilled
         self.fault = lambda text: None
         """Gives a status, headers and a body in place of the reply."""
 
@@ -42,10 +48,12 @@ class Model(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    protocol_version, wbufsize = "HTTP/1.1", -1
+    protocol_version = "HTTP/1.1"
+    wbufsize = -1
 
     def do_POST(self):
-        model, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         content = body["messages"][-1]["content"]
         text = content if isinstance(content, str) else content[-1]["text"]
         model.requests.append((text, self.path, self.headers, body))
@@ -69,7 +77,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class PromptSpace(Space):
     rows = tuple({"id": f"r{n}", "input": f"item {n} asks w{n} x{n}", "label": LABELS[n % 3]} for n in range(200))
-    held = tuple(row for row in rows if position("ratchet-split-v1", row["id"]) < 0.4)
+    held = tuple(row for row in rows if hash_position("ratchet-split-v1", row["id"]) < 0.4)
 
     def data(self, rows, name="gold/intent.jsonl"):
         self.write(name, "".join(f"{json.dumps(row)}\n" for row in rows))

@@ -1,128 +1,156 @@
-"""The evidence for a change to a prompt, for a terminal: the gain, then all that an average could hide."""
+"""Shows the result of a climb in a terminal: the gain, then all that an average could hide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from ratchet.core.views.text import count, table, value, wrapped
-from ratchet.prompts.results import ClimbResult, Comparison, Metric, Shown, Slice, Spend
+from ratchet.core.views.text import table, value, wrapped
+from ratchet.prompts.results import ClimbResult, ConfusionCell, ExampleRow, Metric, PairedComparison, SliceScores
+from ratchet.prompts.views.figures import SCORE_NAMES, TEST_NAMES, format_gain, format_score, format_spend
 
-TESTS = {"mcnemar": "exact McNemar", "sign-flip": "sign-flip over units"}
-SCORES = {"exact": "accuracy", "absolute-error": "mean absolute error", "custom": "mean score"}
-MAX_LINES, MATRIX_CLASSES, MAX_EXAMPLES = 25, 6, 3
-
-
-def score(metric: Metric, mean: float) -> str:
-    """An error is shown as people know it, without the minus that makes higher better."""
-    return f"{mean:.1%}" if metric == "exact" else f"{abs(mean) if metric == 'absolute-error' else mean:.3f}"
+GAIN_UNITS = {"exact": " points", "absolute-error": " less error", "custom": ""}
+MAX_TABLE_ROWS = 25
+MAX_MATRIX_CLASSES = 6
+MAX_CONFUSIONS = 10
+MAX_EXAMPLES = 3
 
 
-def gain(metric: Metric, amount: float) -> str:
-    return f"{amount * 100:+.1f}" if metric == "exact" else f"{amount:+.3f}"
-
-
-def evidence_sections(evidence: ClimbResult) -> list[list[str]]:
-    metric, train, proof = evidence.metric, evidence.train, evidence.proof
-    sides = {name: side for name, side in (("holdout", proof and proof.holdout), ("train", train)) if side}
-    sections = [list(_headline(evidence))]
+def result_sections(result: ClimbResult) -> list[list[str]]:
+    sides = {}
+    if result.proof:
+        sides["holdout"] = result.proof.holdout
+    if result.train:
+        sides["train"] = result.train
+    sections = [_verdict(result) + _overall_scores(result, sides)]
     for name, side in sides.items():
-        sections += [_slices(metric, f"{kind} ({name})", one) for kind, one in _breakdowns(side)]
-    sections += [list(_confusion(name, side)) for name, side in list(sides.items())[:1]]
-    sections += [list(_examples(*shown)) for shown in (("Mended", evidence.mended), ("Broken", evidence.broken))]
-    sealed = ". That leaves out the look, which is sealed" * bool(evidence.look and not proof)
-    return [*sections, list(_candidates(evidence)), wrapped(spent(evidence.spend) + sealed, "Spent     ")]
+        if side.classes:
+            score_heading = "recall before" if result.metric == "exact" else "before"
+            sections.append(_slices(result.metric, f"class ({name})", score_heading, side.classes))
+        if side.groups:
+            sections.append(_slices(result.metric, f"group ({name})", "before", side.groups))
+    if sides:
+        name = "holdout" if result.proof else "train"
+        sections.append(_confusion(name, sides[name].confusion))
+    spend = format_spend(result.spend)
+    if result.look and not result.proof:
+        spend += ". That leaves out the look, which is sealed"
+    return [
+        *sections,
+        _examples("Fixed", result.mended),
+        _examples("Broken", result.broken),
+        _candidates(result),
+        wrapped(spend, "Spent     "),
+    ]
 
 
-def warning_section(evidence: ClimbResult) -> list[str]:
-    return [line for warning in evidence.warnings for line in wrapped(warning, "Warning: ", "  ")]
+def warning_lines(warnings: Sequence[str]) -> list[str]:
+    return [line for warning in warnings for line in wrapped(warning, "Warning: ", "  ")]
 
 
-def spent(spend: Spend) -> str:
-    cost = "" if spend.cost_usd is None else f", ${spend.cost_usd:.4f}"
-    tokens = count(spend.input_tokens + spend.output_tokens, "token")
-    return f"{count(spend.calls, 'call')}, {tokens}{cost}; {spend.cached:,} from the cache"
+def _verdict(result: ClimbResult) -> list[str]:
+    look = result.look
+    proof = result.proof
+    if look is None:
+        return []
+    if proof is None:
+        return [f"Look {look.k} at the holdout, at a level of {look.alpha:.2g}. Its figures stay sealed."]
+    gain = format_gain(result.metric, proof.holdout.gain) + GAIN_UNITS[result.metric]
+    interval = " to ".join(format_gain(result.metric, end) for end in proof.interval)
+    return [
+        f"Gain on the holdout: {gain} (95% interval {interval})",
+        f"p = {proof.p:.2g}, {TEST_NAMES[proof.test]}; look {look.k} needs at most {look.alpha:.2g}",
+    ]
 
 
-def _headline(evidence: ClimbResult) -> Iterator[str]:
-    metric, train, proof, look = evidence.metric, evidence.train, evidence.proof, evidence.look
-    if proof and look:
-        low, high = (gain(metric, end) for end in proof.interval)
-        unit = {"exact": " points", "absolute-error": " less error", "custom": ""}[metric]
-        yield f"Gain on the holdout: {gain(metric, proof.holdout.gain)}{unit} (95% interval {low} to {high})"
-        yield f"p = {proof.p:.2g}, {TESTS[proof.test]}; look {look.k} needs at most {look.alpha:.2g}"
-    elif look:
-        yield f"Look {look.k} at the holdout, at a level of {look.alpha:.2g}. Its figures stay sealed."
-    if train is None:
-        return
-    if evidence.finalist is None:
-        yield "There is no finalist. These figures are the closest candidate's."
-    sides = {"holdout": proof.holdout, "train": train} if proof else {"train": train}
-    rows = [[SCORES[metric], "rows", "before", "after", "fixed", "broken", "unparsed", "failed"]]
+def _overall_scores(result: ClimbResult, sides: dict[str, PairedComparison]) -> list[str]:
+    if result.train is None:
+        return []
+    metric = result.metric
+    rows = [[SCORE_NAMES[metric], "rows", "before", "after", "fixed", "broken", "unparsed", "failed"]]
     for name, side in sides.items():
-        counts = [f"{side.fixed:,}", f"{side.broken:,}", *(f"{a:,} -> {b:,}" for a, b in (side.unparsed, side.failed))]
-        rows.append([name, f"{side.rows:,}", score(metric, side.before), score(metric, side.after), *counts])
-    if benches := [score(metric, one.bench) for one in evidence.scores if one and one.bench is not None]:
-        rows.append(["full bench", f"{sum(side.rows for side in sides.values()):,}", *benches, "", "", "", ""])
-    yield from ("", *table(rows))
+        rows.append([name, *_score_cells(metric, side), _arrow(*side.unparsed), _arrow(*side.failed)])
+    bench = [format_score(metric, score.bench) for score in result.scores if score and score.bench is not None]
+    if bench:
+        rows.append(["full bench", f"{sum(side.rows for side in sides.values()):,}", *bench, "", "", "", ""])
+    note = [] if result.finalist else ["There is no finalist. These figures are the closest candidate's."]
+    return [*note, "", *table(rows)]
 
 
-def _breakdowns(side: Comparison) -> Iterator[tuple[str, list[Slice]]]:
-    yield from ((kind, slices) for kind, slices in (("class", side.classes), ("group", side.groups)) if slices)
+def _score_cells(metric: Metric, scores: PairedComparison | SliceScores) -> list[str]:
+    before = format_score(metric, scores.before)
+    after = format_score(metric, scores.after)
+    return [f"{scores.rows:,}", before, after, f"{scores.fixed:,}", f"{scores.broken:,}"]
 
 
-def _slices(metric: Metric, heading: str, slices: Sequence[Slice]) -> list[str]:
+def _arrow(before: int, after: int) -> str:
+    return f"{before:,} -> {after:,}"
+
+
+def _slices(metric: Metric, heading: str, score_heading: str, slices: Sequence[SliceScores]) -> list[str]:
     """Those that fall come first, and none of them is left out."""
-    ordered = sorted(slices, key=lambda one: one.gain)
-    shown = ordered[: max(MAX_LINES, sum(one.falls for one in ordered))]
-    what = "recall " * (metric == "exact" and heading.startswith("class"))
-    rows = [[heading, "rows", f"{what}before", "after", "fixed", "broken", ""]]
-    for one in shown:
-        scores = score(metric, one.before), score(metric, one.after)
-        rows.append([one.name[:28], f"{one.rows:,}", *scores, f"{one.fixed:,}", f"{one.broken:,}", "worse" * one.falls])
-    rest = len(ordered) - len(shown)
-    return table(rows) + [f"and {rest:,} more, none of them worse"] * bool(rest)
+    ordered = sorted(slices, key=lambda scores: scores.gain)
+    shown = ordered[: max(MAX_TABLE_ROWS, sum(scores.falls for scores in ordered))]
+    rows = [[heading, "rows", score_heading, "after", "fixed", "broken", ""]]
+    for scores in shown:
+        rows.append([scores.name[:28], *_score_cells(metric, scores), "worse" if scores.falls else ""])
+    lines = table(rows)
+    if hidden := len(ordered) - len(shown):
+        lines.append(f"and {hidden:,} more, none of them worse")
+    return lines
 
 
-def _confusion(name: str, side: Comparison) -> Iterator[str]:
-    if not side.confusion:
-        return
-    labels = sorted({label for cell in side.confusion for label in (cell.label, cell.answer) if label is not None})
-    cells = {(cell.label, cell.answer): f"{cell.before}>{cell.after}" for cell in side.confusion}
-    if len(labels) > MATRIX_CLASSES:
-        wrong = sorted((cell for cell in side.confusion if cell.label != cell.answer), key=lambda cell: -cell.after)
-        rows = [[one.label[:28], (one.answer or "no label")[:28], cells[one.label, one.answer]] for one in wrong[:10]]
-        yield f"The commonest confusions ({name}), before>after; --json has them all"
-        yield from table([["label", "answer", "rows"], *rows], left=2)
-        return
-    answers = [*labels, *([None] if any(answer is None for _, answer in cells) else [])]
-    yield f"Confusion ({name}), before>after: labels down, answers across"
-    yield from table(
-        [
-            ["", *((answer or "no label")[:8] for answer in answers)],
-            *([label[:16], *(cells.get((label, answer), ".") for answer in answers)] for label in labels),
-        ]
-    )
+def _confusion(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
+    if not cells:
+        return []
+    labels = sorted({cell.label for cell in cells} | {cell.answer for cell in cells if cell.answer is not None})
+    if len(labels) > MAX_MATRIX_CLASSES:
+        return _commonest_confusions(side_name, cells)
+    answers: list[str | None] = list(labels)
+    if any(cell.answer is None for cell in cells):
+        answers.append(None)
+    counts = {(cell.label, cell.answer): f"{cell.before}>{cell.after}" for cell in cells}
+    rows = [["", *((answer or "no label")[:8] for answer in answers)]]
+    for label in labels:
+        rows.append([label[:16], *(counts.get((label, answer), ".") for answer in answers)])
+    return [f"Confusion ({side_name}), before>after: labels down, answers across", *table(rows)]
 
 
-def _examples(heading: str, rows: Sequence[Shown]) -> Iterator[str]:
-    if rows:
-        yield f"{heading}, on train"
+def _commonest_confusions(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
+    wrong = sorted((cell for cell in cells if cell.label != cell.answer), key=lambda cell: -cell.after)
+    rows = [["label", "answer", "rows"]]
+    for cell in wrong[:MAX_CONFUSIONS]:
+        rows.append([cell.label[:28], (cell.answer or "no label")[:28], f"{cell.before}>{cell.after}"])
+    return [f"The commonest confusions ({side_name}), before>after; --json has them all", *table(rows, left=2)]
+
+
+def _examples(heading: str, rows: Sequence[ExampleRow]) -> list[str]:
+    if not rows:
+        return []
+    lines = [f"{heading}, on train"]
     for row in rows[:MAX_EXAMPLES]:
-        before, after = ("a failed call" if reply is None else value(reply, 24) for reply in (row.before, row.after))
-        yield f"  {value(row.input, 76)}"
-        yield from wrapped(f"label {value(row.label, 24)}: {before} -> {after}", "    ")
+        lines.append(f"  {value(row.input, 76)}")
+        lines += wrapped(f"label {value(row.label, 24)}: {_reply(row.before)} -> {_reply(row.after)}", "    ")
+    return lines
 
 
-def _candidates(evidence: ClimbResult) -> Iterator[str]:
-    if not evidence.candidates:
-        return
-    ordered = sorted(evidence.candidates, key=lambda one: (-one.rows, -(one.gain or 0)))
+def _reply(reply: str | None) -> str:
+    return "a failed call" if reply is None else value(reply, 24)
+
+
+def _candidates(result: ClimbResult) -> list[str]:
+    if not result.candidates:
+        return []
+    ordered = sorted(result.candidates, key=lambda candidate: (-candidate.rows, -(candidate.gain or 0)))
     rows = [["candidate", "round", "train rows", "gain", ""]]
-    for one in ordered[:MAX_LINES]:
-        fate = "finalist" if one == evidence.finalist else "dropped" * bool(one.dropped)
-        moved = "" if one.gain is None else gain(evidence.metric, one.gain)
-        rows.append([one.name[:36], str(one.round), f"{one.rows:,}", moved, fate])
-    yield from table(rows)
-    if len(ordered) > MAX_LINES:
-        yield f"and {len(ordered) - MAX_LINES:,} more"
-    # With no finalist, each of these is a reason of the refusal already.
-    for one in (one for one in ordered if one.dropped and evidence.finalist):
-        yield from wrapped(f"{one.name} {one.dropped}.", "Dropped: ", "  ")
+    for candidate in ordered[:MAX_TABLE_ROWS]:
+        status = "dropped" if candidate.dropped else ""
+        if candidate == result.finalist:
+            status = "finalist"
+        gain = "" if candidate.gain is None else format_gain(result.metric, candidate.gain)
+        rows.append([candidate.name[:36], str(candidate.round), f"{candidate.rows:,}", gain, status])
+    lines = table(rows)
+    if len(ordered) > MAX_TABLE_ROWS:
+        lines.append(f"and {len(ordered) - MAX_TABLE_ROWS:,} more")
+    for candidate in ordered:
+        # With no finalist, each of these is a reason of the refusal already.
+        if candidate.dropped and result.finalist:
+            lines += wrapped(f"{candidate.name} {candidate.dropped}.", "Dropped: ", "  ")
+    return lines

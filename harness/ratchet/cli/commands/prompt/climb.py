@@ -14,9 +14,9 @@ import typer
 
 from ratchet.cli.common import JsonOption, PromptArgument, YesOption, open_workspace, report
 from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
-from ratchet.prompts import climb
 from ratchet.prompts.config import TRACK_NAME
-from ratchet.prompts.views.outlook import plan_screen
+from ratchet.prompts.operations import climb
+from ratchet.prompts.views.overview import plan_screen
 
 
 def command(

@@ -15,8 +15,8 @@ import typer
 from ratchet.cli.common import JsonOption, PromptArgument, open_workspace, report
 from ratchet.cli.gates import note_uncommitted_inputs
 from ratchet.prompts.config import TRACK_NAME
-from ratchet.prompts.probe import probe
-from ratchet.prompts.views.outlook import probe_screen
+from ratchet.prompts.operations.probe import probe
+from ratchet.prompts.views.overview import probe_screen
 
 
 def command(

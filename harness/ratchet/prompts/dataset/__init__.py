@@ -1,0 +1,1 @@
+"""The labelled data: its rows, and their split into train and holdout."""

@@ -1,0 +1,1 @@
+"""Tests a finalist on the holdout, and keeps the ledger of those tests."""

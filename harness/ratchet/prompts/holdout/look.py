@@ -1,0 +1,33 @@
+"""One look at the holdout: the measurement, and the verdict on it."""
+
+from ratchet.prompts.clients.client import ModelClient
+from ratchet.prompts.config import PromptConfig
+from ratchet.prompts.dataset.split import rows_in
+from ratchet.prompts.holdout.ledger import LookVerdict
+from ratchet.prompts.results import HoldoutProof, PairedComparison
+from ratchet.prompts.scorers import guards, statistics
+from ratchet.prompts.scorers.paired import PairedResults
+from ratchet.prompts.task import PromptTask
+
+
+def measure_holdout(task: PromptTask, client: ModelClient, finalist: str) -> PairedResults:
+    units = task.split.holdout
+    before, after = task.measure(client, [task.incumbent, finalist], rows_in(units), "The holdout", holdout=True)
+    # A failed call counts against the finalist on either side, so that an outage cannot produce a win.
+    before = [result._replace(score=task.scorer.best) if result.reply is None else result for result in before]
+    return PairedResults(task.scorer, units, before, after)
+
+
+def judge_look(
+    paired: PairedResults, train: PairedComparison, config: PromptConfig, alpha: float, seed: str
+) -> tuple[LookVerdict, HoldoutProof | None]:
+    """Return the verdict on the holdout's results, and their figures only if they pass."""
+    outcomes = paired.outcomes()
+    test, p = statistics.paired_test(outcomes, alpha, seed)
+    if p > alpha or guards.find_anomaly(paired) or guards.find_missed_floor(paired.classes, config.floors):
+        return "not-proven", None
+    holdout = paired.comparison()
+    if config.strict and guards.is_overfit(train, holdout):
+        return "overfit", None
+    interval = statistics.bootstrap_interval(outcomes, seed)
+    return "passed", HoldoutProof(holdout=holdout, test=test, p=p, interval=interval, outcomes=outcomes)

@@ -1,0 +1,1 @@
+"""What the `ratchet prompt` commands do."""

@@ -1,0 +1,1 @@
+"""Scores replies, and compares two prompts by their scores."""

@@ -1,0 +1,73 @@
+"""Finds what is wrong with a candidate's results, however high its score. No message quotes an input or a reply."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from statistics import mode
+
+from ratchet.prompts.config import ClassFloor
+from ratchet.prompts.results import PairedComparison, SliceScores
+from ratchet.prompts.scorers.paired import PairedResults, count_unparsed
+from ratchet.prompts.scorers.scorer import ReplyScorer
+from ratchet.prompts.scorers.statistics import TOLERANCE
+
+CONSTANT_ANSWER_SHARE = 0.95
+DOMINANT_LABEL_SHARE = 0.90
+MAX_UNPARSED_SHARE = 0.05
+MIN_SUSPECT_PERFECT_ROWS = 100
+MAX_PLAUSIBLE_GAIN = 0.30
+MIN_FLOOR_ROWS = 30
+EVERY_CLASS = "*"
+
+
+def find_anomaly(paired: PairedResults) -> str | None:
+    """Describe a candidate that gives nearly every row one answer, or whose replies often do not parse."""
+    rows = len(paired.rows)
+    answers = Counter(result.answer for result in paired.after if result.answer is not None)
+    commonest = max(answers.values(), default=0)
+    if commonest / rows >= CONSTANT_ANSWER_SHARE:
+        labels = Counter(map(paired.scorer.label, paired.rows))
+        if max(labels.values()) / rows < DOMINANT_LABEL_SHARE:
+            return f"gives one answer to {commonest:,} of {rows:,} rows"
+    unparsed = count_unparsed(paired.after)
+    if unparsed / rows > MAX_UNPARSED_SHARE and unparsed > (unparsed_before := count_unparsed(paired.before)):
+        return f"has {unparsed:,} of {rows:,} replies that do not parse, to the incumbent's {unparsed_before:,}"
+    return None
+
+
+def floor_of(name: str, floors: Mapping[str, ClassFloor]) -> ClassFloor | None:
+    return floors.get(name) or floors.get(EVERY_CLASS)
+
+
+def find_missed_floor(classes: Iterable[SliceScores], floors: Mapping[str, ClassFloor]) -> str | None:
+    """Describe the first class that misses its floor."""
+    for scores in classes:
+        floor = floor_of(scores.name, floors) or ClassFloor()
+        if floor.recall is not None and scores.after < floor.recall - TOLERANCE:
+            return f"leaves {scores.name} at {scores.after:.1%}, under its floor of {floor.recall:.1%}"
+        if floor.drop is not None and -scores.gain > floor.drop + TOLERANCE:
+            fall = f"from {scores.before:.1%} to {scores.after:.1%}"
+            return f"takes {scores.name} {fall}, and its floor allows {floor.drop:.1%}"
+    return None
+
+
+def is_too_good(train: PairedComparison, scorer: ReplyScorer) -> bool:
+    perfect = train.rows >= MIN_SUSPECT_PERFECT_ROWS and train.after >= scorer.best - TOLERANCE
+    return perfect or train.gain > MAX_PLAUSIBLE_GAIN * (scorer.best - scorer.worst) + TOLERANCE
+
+
+def is_no_better_than_constant(paired: PairedResults) -> bool:
+    """Where labels are skewed, a prompt can beat a poor incumbent and still lose to one that never reads the input."""
+    scorer = paired.scorer
+    if scorer.metric == "custom":
+        return False
+    labels = [row.label for row in paired.rows]
+    constant = mode(labels) if scorer.metric == "exact" else sorted(labels, key=float)[len(labels) // 2]
+    pairs = zip(paired.after, paired.rows, strict=True)
+    lead = math.fsum(result.score - scorer.score(constant, row).score for result, row in pairs)
+    return lead <= TOLERANCE
+
+
+def is_overfit(train: PairedComparison, holdout: PairedComparison) -> bool:
+    """Tell whether the gain on train exceeds the holdout's by over two standard errors of their difference."""
+    return train.gain - holdout.gain > 2 * math.hypot(train.error, holdout.error) + TOLERANCE
