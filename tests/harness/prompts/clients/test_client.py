@@ -126,3 +126,9 @@ def test_a_wait_of_over_ten_minutes_stops_the_run(intent, model):
 def test_a_damaged_cache_says_what_to_delete(intent):
     intent.write(".git/ratchet/replies/replies.sqlite", "not a database" * 100)
     assert measure(intent).json["error"]["next_step"].endswith("replies.sqlite*")
+
+
+def test_a_key_that_no_header_could_carry_is_refused_before_any_call(intent, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-sécret")
+    assert "holds characters that no key has" in measure(intent).text
+    assert model.requests == []

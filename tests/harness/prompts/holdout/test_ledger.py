@@ -109,3 +109,14 @@ def test_a_workspace_in_a_subfolder_keeps_its_ledger_in_a_clone(intent, tmp_path
     nested.approve()
     intent.git("clone", ".", tmp_path / "clone")
     assert type(intent)(tmp_path / "clone" / "équipe").next_look() == 2
+
+
+def test_an_entry_that_cannot_be_read_is_not_skipped(intent):
+    intent.write("receipts/ledger/0123456789ab.json", '{"kind": "from a later version"}')
+    intent.commit("Add an entry")
+    assert "cannot read the entry" in intent.climb("skill=85").text
+
+
+def test_a_look_that_passed_is_shown_again_at_no_cost(climbed, model):
+    assert climbed.climb("skill=85").ok().json["prompt"]["look"]["k"] == 1
+    assert (model.requests, climbed.next_look()) == ([], 2)

@@ -8,6 +8,7 @@ import pytest
         ("say=perhaps", "anomaly", "do not parse"),
         ("skill=90 as in: ITEM 1 asks, w1 x1", "anomaly", "copies a train input"),
         ("skill=90 {why}", "anomaly", "uses the column {why}"),
+        ("skill=90 \0", "anomaly", "is not plain text"),
         ("skill=100 lose=account", "regression", "takes account from"),
         ("skill=60 again", "not-proven", "No candidate beats"),
     ],

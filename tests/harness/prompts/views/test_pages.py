@@ -19,3 +19,13 @@ def test_the_pages_show_a_prompts_whole_error_and_nothing_of_a_refused_look(inte
         True,
         False,
     )
+
+
+def test_the_pages_hold_their_figures_without_a_script(climbed):
+    page = climbed.outside / "page.html"
+    climbed.ratchet("review", "--html", page).ok()
+    for part in ("exact McNemar", "By class, on the holdout", "Fixed, on train", "from the cache"):
+        assert part in page.read_text()
+    climbed.approve()
+    climbed.ratchet("report", "--html", page).ok()
+    assert "Proven gains in prompts" in page.read_text()
