@@ -1,6 +1,5 @@
 """The adapter file: how to read a source, and a rule for each field."""
 
-from ratchet.adapters.config import adapter_path as adapter_path
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
 from ratchet.readers import ReadOptions

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.core.gaps import Gap
 from ratchet.workspace.cache import Cache
@@ -35,8 +35,8 @@ class Overrides:
 class Brief:
     name: str
     schema: Schema
-    data: Data
-    sample: Data | None
+    data: SourceData
+    sample: SourceData | None
     """A further delivery, on which the adapter must hold too."""
     files: Files
     """The base's adapters and vocabularies. The source's own adapter is absent at onboarding."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from ratchet.adapters.adapter import Adapter, parse_adapter
 from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.adapters.schema import Schema, load_schema
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.config import CONFIG, Config, locate
@@ -31,7 +31,7 @@ class Catalog:
         self.protection = config.protection
         self.cache = cache
         self._schemas: dict[str, Schema] = {}
-        self._data: dict[str, Data] = {}
+        self._data: dict[str, SourceData] = {}
         self._sources: dict[str, Source] = {}
 
     def schema(self, name: str) -> Schema:
@@ -40,12 +40,12 @@ class Catalog:
             self._schemas[path] = load_schema(self.policy, path)
         return self._schemas[path]
 
-    def data(self, location: str) -> Data:
+    def data(self, location: str) -> SourceData:
         if location not in self._data:
-            self._data[location] = Data.at(locate(location, self.root), self.cache)
+            self._data[location] = SourceData.at(locate(location, self.root), self.cache)
         return self._data[location]
 
-    def data_of(self, name: str) -> Data:
+    def data_of(self, name: str) -> SourceData:
         location = self.config.source(name).path
         try:
             return self.data(location)
@@ -59,7 +59,7 @@ class Catalog:
             raise InputError(f"{name} has no adapter {path}.", f"ratchet onboard FILE --name {name}")
         return parse_adapter(text, path, self.schema(name))
 
-    def source(self, name: str, files: Files, data: Data | None = None) -> Source:
+    def source(self, name: str, files: Files, data: SourceData | None = None) -> Source:
         """Return the source under its adapter in `files`, on `data` or else on its configured files."""
         data = data or self.data_of(name)
         source = self.build(name, self.adapter(name, files), files, data)
@@ -67,7 +67,7 @@ class Catalog:
         key = fingerprint(name, [id(file) for file in data.files], reading, source.rule_keys)
         return self._sources.setdefault(key, source)
 
-    def build(self, name: str, adapter: Adapter, files: Files, data: Data) -> Source:
+    def build(self, name: str, adapter: Adapter, files: Files, data: SourceData) -> Source:
         """Return a new source under any adapter. It can load none of the protected files."""
         return Source(name, data, adapter, self.schema(name), VisibleFiles(files, self.protection.read), self.cache)
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, OutputBatch
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.sources.data import Data, File
+from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace import progress
 from ratchet.workspace.cache import Cache, evaluator_version
@@ -35,7 +35,7 @@ class FileTask:
     loaded: InMemory
 
     @classmethod
-    def of(cls, source: Source, file: File) -> "FileTask":
+    def of(cls, source: Source, file: DataFile) -> "FileTask":
         loaded = InMemory({path: data for path in source.governed if (data := source.files.read(path)) is not None})
         return cls(evaluator_version(), source.name, file.location, file.size, source.adapter, source.schema, loaded)
 
@@ -43,7 +43,7 @@ class FileTask:
         if evaluator_version() != self.evaluator:
             versions = f"evaluator {evaluator_version()}, and this machine {self.evaluator}"
             raise SetupError(f"A worker has {versions}.", "install the same versions of Ratchet and its libraries")
-        data = Data.at(self.location, cache)
+        data = SourceData.at(self.location, cache)
         if [file.size for file in data.files] != [self.size]:
             raise InputError(f"A worker sees another file at {self.location}.", "put it where all machines share it")
         return Source(self.name, data, self.adapter, self.schema, self.loaded, cache)
@@ -110,7 +110,7 @@ def _count(task: FileTask) -> tuple[str, dict[str, bytes]]:
     with Cache.fresh() as cache:
         source = task.source(cache)
         source.load()
-        return source.data.files[0].digest, cache.entries()
+        return source.data.files[0].digest(), cache.entries()
 
 
 def _convert(task: FileTask, with_rejects: bool) -> tuple[list[OutputBatch], ConversionCounts]:

@@ -11,7 +11,7 @@ from ratchet.adapters.evaluation.gaps import find_gaps
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import TEST_FOLDER
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.core.change import EVERY_FIELD, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Reason
@@ -66,7 +66,7 @@ def open_source(workspace: Workspace, target: Target, overrides: Overrides, allo
     brief = Brief(
         name=target.name,
         schema=catalog.schema(target.name),
-        data=Data(()) if evaluator.retires else evaluator.data,
+        data=SourceData(()) if evaluator.retires else evaluator.data,
         sample=evaluator.sample,
         files=VisibleFiles(evaluator.head, catalog.protection.read),
         peers=list(evaluator.peers.values()),

@@ -4,8 +4,8 @@ A file's layout is detected once, pinned in the adapter's `[read]` table, and ch
 """
 
 from ratchet.readers.columnar import from_frame
-from ratchet.readers.columns import ROW, Column, agreed, find
-from ratchet.readers.opening import detect, open_table, widen
+from ratchet.readers.columns import ROW, Column, find_columns, merge_duplicates
+from ratchet.readers.opening import detect, open_table, widen_options
 from ratchet.readers.options import ReadOptions
 from ratchet.readers.table import Skipped, Table
 from ratchet.readers.typed_numbers import with_decimal_commas
@@ -16,11 +16,11 @@ __all__ = [
     "ReadOptions",
     "Skipped",
     "Table",
-    "agreed",
     "detect",
-    "find",
+    "find_columns",
     "from_frame",
+    "merge_duplicates",
     "open_table",
-    "widen",
+    "widen_options",
     "with_decimal_commas",
 ]

@@ -59,7 +59,7 @@ def fold(header: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", header).casefold().split())
 
 
-def find(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
+def find_columns(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
     """Return the columns that have any of `names`. A name with no exact match may differ in letter case and spaces."""
     keys: set[str] = set()
     for name in names:
@@ -79,7 +79,7 @@ def count_wanted(headers: Iterable[str], wanted: Wanted) -> int:
     return sum(not folded.isdisjoint(map(fold, names)) for names in wanted)
 
 
-def agreed(batch: pl.DataFrame, duplicates: Sequence[Column]) -> pl.Series:
+def merge_duplicates(batch: pl.DataFrame, duplicates: Sequence[Column]) -> pl.Series:
     """Return the cells of a column that may be in the file more than once. Its copies must hold the same values."""
     cells = batch.get_column(duplicates[0].key)
     for other in duplicates[1:]:

@@ -6,7 +6,7 @@ from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
-from ratchet.readers.columns import Wanted, find
+from ratchet.readers.columns import Wanted, find_columns
 from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.footer import TOTAL_ROW
@@ -27,7 +27,7 @@ def open_table(path: Path, options: ReadOptions, wanted: Wanted = ()) -> Table:
     return _open_best(path, options.layouts, wanted).table
 
 
-def widen(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str] = {}) -> ReadOptions:
+def widen_options(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str] = {}) -> ReadOptions:
     """Return options under which the earlier deliveries read as they did, and this one reads too."""
     if overrides.keys() <= ROW_OPTIONS:
         try:
@@ -121,7 +121,7 @@ def _open_best(path: Path, layouts: list[Layout], wanted: Wanted) -> _Opened:
         except (DriftError, InputError) as error:
             errors.append(error)
             continue
-        count = sum(1 for names in wanted if find(table.columns, names))
+        count = sum(1 for names in wanted if find_columns(table.columns, names))
         if count > best_count:
             best = _Opened(index, table)
             best_count = count

@@ -6,13 +6,14 @@ from operator import itemgetter
 
 import pytest
 
-from ratchet.adapters.adapter import adapter_path, parse_adapter
+from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.gaps import find_gaps
 from ratchet.adapters.matcher import propose
 from ratchet.adapters.schema import load_schema
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings import warn
 from ratchet.workspace.cache import Cache
@@ -79,7 +80,7 @@ class Partners:
             csv.writer(file).writerows(rows)
 
     def data(self, name):
-        return Data.at(self.root / f"{name}.csv", self.cache)
+        return SourceData.at(self.root / f"{name}.csv", self.cache)
 
     def adapter_file(self, name):
         return self.root / adapter_path(name)

@@ -3,13 +3,14 @@
 import gzip
 import subprocess
 import sys
+import tarfile
 from dataclasses import replace
 
 import polars as pl
 import pytest
 from pydantic import ValidationError
 
-from ratchet.readers import ROW, ReadOptions, detect, formats, limits, open_table, text, widen
+from ratchet.readers import ROW, ReadOptions, detect, formats, limits, open_table, text, widen_options
 from ratchet.readers.compression import read_all
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
@@ -132,7 +133,7 @@ def test_a_format_is_added_by_one_definition_and_one_entry(save, read, monkeypat
     later = save("sku,stock\na,1\nb,2\n")
     with pytest.raises(DriftError, match="is CSV, but the adapter expects a bar file"):
         open_table(later, options)
-    assert read(later, widen(options, later, [["sku"]])) == READ
+    assert read(later, widen_options(options, later, [["sku"]])) == READ
 
 
 @pytest.mark.parametrize("table", [{"format": "bars"}, {"also": [{"format": "bars"}]}])
@@ -150,3 +151,13 @@ def test_reading_a_small_csv_file_imports_no_slow_library(save):
     imported = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert "polars" in imported
     assert {"python_calamine", "chardet", "numpy", "backports.zstd", "compression.zstd"}.isdisjoint(imported)
+
+
+def test_a_tar_archive_is_refused_and_a_table_that_happens_to_spell_its_signature_is_not(save, read, tmp_path):
+    path = save("sku,note\n".ljust(253, "x") + ",a mustard\nb,salt\n")
+    assert path.read_bytes().index(b"ustar") == 257
+    assert read(path)[-1] == ["b", "salt"]
+    with tarfile.open(tmp_path / "partner.tar", "w") as archive:
+        archive.add(path, "partner.csv")
+    with pytest.raises(InputError, match="not a table"):
+        read(tmp_path / "partner.tar")

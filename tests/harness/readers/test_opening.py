@@ -2,7 +2,7 @@
 
 import pytest
 
-from ratchet.readers import ReadOptions, detect, find, open_table, widen
+from ratchet.readers import ReadOptions, detect, find_columns, open_table, widen_options
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 FIRST = "Stock report\n\nsku;name;stock\na;Café;1\nb;Crème brûlée;2\nTotal;;3\n"
@@ -13,7 +13,7 @@ NAMES = ["Café", "Crème brûlée"]
 
 def names(path, options):
     table = open_table(path, options, WANTED)
-    [column] = find(table.columns, ["name"])
+    [column] = find_columns(table.columns, ["name"])
     return [cell for batch in table.batches([column.key]) for cell in batch.to_series()]
 
 
@@ -30,7 +30,7 @@ def names(path, options):
 def test_a_harmless_change_needs_no_new_options(save, content):
     options, path = detect(save(FIRST)), save(content, "next.csv")
     assert names(path, options) == NAMES
-    assert widen(options, path, WANTED) == options
+    assert widen_options(options, path, WANTED) == options
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_another_layout_is_drift_until_the_options_are_widened(save, first, seco
     old, new = save(first), save(second, "next.csv")
     with pytest.raises(DriftError, match=message):
         names(new, detect(old))
-    widened = widen(detect(old), new, WANTED)
+    widened = widen_options(detect(old), new, WANTED)
     options = ReadOptions.model_validate(widened.model_dump(exclude_defaults=True))
     assert names(old, options) == names(new, options) == NAMES
 
@@ -62,14 +62,16 @@ def test_a_guessed_encoding_is_not_applied_to_another_script(save):
     options = detect(save(PLAIN.encode("cp1252")))
     with pytest.raises(DriftError, match="not in the encoding cp1252"):
         names(new, options)
-    assert names(new, widen(options, new, WANTED)) == cities
+    assert names(new, widen_options(options, new, WANTED)) == cities
 
 
 def test_settling_a_doubt_adds_no_layout(save):
     options, new = detect(save(PLAIN)), save(PLAIN + "c;Tart\n", "next.csv")
     with pytest.raises(AmbiguityError, match="short_rows=pad"):
-        widen(options, new, WANTED)
-    assert widen(options, new, WANTED, {"short_rows": "pad"}) == options.model_copy(update={"short_rows": "pad"})
+        widen_options(options, new, WANTED)
+    assert widen_options(options, new, WANTED, {"short_rows": "pad"}) == options.model_copy(
+        update={"short_rows": "pad"}
+    )
 
 
 def test_a_header_where_there_was_none_is_drift(save):
@@ -80,12 +82,12 @@ def test_a_header_where_there_was_none_is_drift(save):
 
 def test_a_column_that_is_gone_is_for_the_caller_to_judge(save):
     table = open_table(save("sku;stock\na;1\n"), detect(save(PLAIN, "first.csv")), WANTED)
-    assert find(table.columns, ["name", "title"]) == []
+    assert find_columns(table.columns, ["name", "title"]) == []
 
 
 def test_an_option_for_a_file_that_fits_the_pinned_layout_corrects_that_layout(save):
     path = save(PLAIN.encode("cp1252"))
-    corrected = widen(detect(path), path, WANTED, {"encoding": "latin-1"})
+    corrected = widen_options(detect(path), path, WANTED, {"encoding": "latin-1"})
     assert (corrected.encoding, corrected.guessed, corrected.also) == ("latin-1", False, [])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from ratchet.adapters.agreement.compare import LinearMap
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.measures import rounding, stated_unit
-from ratchet.adapters.values.units import COMMON, comparable, conversion
+from ratchet.adapters.values.units import UNITS_BY_SPELLING, comparable, conversion
 
 USUAL_SCALES = (100, 10**3, 10**6, 10**9, 10**12, 0.01, 1e-3, 1e-6, 1e-9, 1e-12)
 MAX_UNIT_RATIO = 1.03
@@ -15,7 +15,7 @@ MAX_SCALE_RATIO = 2
 def conversion_options(observed: LinearMap, field: FieldSpec) -> dict[str, Any]:
     """Return the rule options that do what `observed` does. They are empty unless it is a usual unit or scale."""
     if to_unit := stated_unit(field):
-        units = {unit for unit in COMMON.values() if unit != to_unit and comparable(unit, to_unit)}
+        units = {unit for unit in UNITS_BY_SPELLING.values() if unit != to_unit and comparable(unit, to_unit)}
         for unit in sorted(units):
             linear = conversion(unit, to_unit)
             if linear and _is_near(LinearMap(*map(float, linear)), observed, MAX_UNIT_RATIO):

@@ -6,7 +6,7 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.words import words
 
 SAYS_UNIQUE = re.compile(r"(?<!not )(?<!non-)(?<!necessarily )\b(unique(ly)?|primary key)\b", re.IGNORECASE)
 

@@ -12,7 +12,7 @@ from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import AdapterConfig
 from ratchet.adapters.evidence import Delivery
 from ratchet.adapters.receipt import AdapterReceipt
-from ratchet.adapters.sources.data import Data, File
+from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.core.audit.archive import Archive, MissingInputError
 from ratchet.workspace.config import load_config, locate, parse_config
 from ratchet.workspace.errors import RatchetError
@@ -22,9 +22,9 @@ class DeliveryFinder:
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
         self._workspace = archive.workspace
-        self._files: dict[Path, File] = {}
-        self._configured: dict[str, Data] = {}
-        self._found: dict[Delivery, File] = {}
+        self._files: dict[Path, DataFile] = {}
+        self._configured: dict[str, SourceData] = {}
+        self._found: dict[Delivery, DataFile] = {}
 
     def catalog(self, receipt: AdapterReceipt) -> Catalog:
         """Return the policy as the receipt had it. Its sources are known by digest, so their paths do not matter."""
@@ -32,16 +32,16 @@ class DeliveryFinder:
         config = parse_config({"sources": sources})
         return Catalog(self._workspace.root, self.archive.files_before(receipt), config, self.archive.cache)
 
-    def data(self, source: str, deliveries: Sequence[Delivery]) -> Data:
+    def data(self, source: str, deliveries: Sequence[Delivery]) -> SourceData:
         for delivery in deliveries:
             if delivery not in self._found:
                 self._found[delivery] = self._find(source, delivery)
-        return Data(tuple(self._found[delivery] for delivery in deliveries))
+        return SourceData(tuple(self._found[delivery] for delivery in deliveries))
 
-    def _find(self, source: str, delivery: Delivery) -> File:
+    def _find(self, source: str, delivery: Delivery) -> DataFile:
         name = Path(delivery.name).name
         for path in self._places(source, name):
-            if not path.is_file() or self._file(path).digest != delivery.blake3:
+            if not path.is_file() or self._file(path).digest() != delivery.blake3:
                 continue
             if path.name == name:
                 return self._file(path)
@@ -62,7 +62,7 @@ class DeliveryFinder:
             location = locate(config.source(source).path, self._workspace.root)
             yield Path(location).with_name(name)
             if location not in self._configured:
-                self._configured[location] = Data.at(location, self.archive.cache)
+                self._configured[location] = SourceData.at(location, self.archive.cache)
             yield from (file.path for file in self._configured[location].files)
         yield self._workspace.root / name
         if folder := self.archive.data_folder:
@@ -82,9 +82,9 @@ class DeliveryFinder:
                 copy.write_bytes(content)
             yield copy
 
-    def _file(self, path: Path) -> File:
+    def _file(self, path: Path) -> DataFile:
         if path not in self._files:
-            self._files[path] = File(path, self.archive.cache)
+            self._files[path] = DataFile(path, self.archive.cache)
         return self._files[path]
 
     @cached_property

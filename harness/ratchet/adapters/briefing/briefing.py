@@ -12,7 +12,7 @@ from ratchet.adapters.briefing.excerpt import Excerpt
 from ratchet.adapters.catalog import load_if_readable
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.rules.rule import reference
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.agents.briefing import Briefing, quoted
 from ratchet.core import applier
@@ -96,7 +96,7 @@ def _ask_matcher(brief: Brief, scope: Scope) -> MatcherDraft:
     return MatcherDraft(text, own_adapter(brief, Overlay(brief.files, encoded(changed))))
 
 
-def _read(brief: Brief, data: Data, adapters: list[Adapter | None]) -> Source:
+def _read(brief: Brief, data: SourceData, adapters: list[Adapter | None]) -> Source:
     """Read a delivery with the first of these adapters that can, or else with the options that are detected."""
 
     def build(adapter: Adapter) -> Source:

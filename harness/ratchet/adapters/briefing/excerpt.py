@@ -73,7 +73,7 @@ def _clip(cells: pl.Series) -> pl.Series:
 
 
 def _profile(source: Source, key: str, cells: pl.Series, sent: pl.Series, shapes: pl.DataFrame) -> str:
-    filled = sum(part.outline.filled.get(key, 0) for part in source.parts)
+    filled = sum(part.summarize().filled.get(key, 0) for part in source.parts)
     values = sent.filter(sent.str.strip_chars() != "").unique(maintain_order=True).to_frame("cell")
     varied = values.sort(pl.int_range(pl.len()).over(shape_of(pl.col("cell"))), maintain_order=True)["cell"]
     forms = ", ".join(f"{quoted(shape)} {share:.1%}" for shape, share in shapes.select("shape", "share").iter_rows())

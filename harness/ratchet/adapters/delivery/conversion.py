@@ -13,7 +13,7 @@ from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, C
 from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.sources.records import Batch, convert
 from ratchet.adapters.sources.source import Binding, Source
-from ratchet.readers import Table, find
+from ratchet.readers import Table, find_columns
 from ratchet.workspace import progress
 from ratchet.workspace.errors import DriftError
 
@@ -72,7 +72,7 @@ class Conversion:
     def convert_table(self, table: Table, name: str, *, with_rejects: bool) -> Iterator[OutputBatch]:
         bindings = self._bind(table, name)
         for field in self._schema.fields.keys() - bindings.keys():
-            self.counts.unread |= {column.key: field for column in find(table.columns, [field])}
+            self.counts.unread |= {column.key: field for column in find_columns(table.columns, [field])}
         for batch in convert(table, bindings, self.counts.records + 1):
             height = len(batch.records)
             records = pl.DataFrame(
@@ -100,7 +100,9 @@ class Conversion:
             field: Binding(converter, self._adapter.fields[field].inputs, table.columns)
             for field, converter in self._converters.items()
         }
-        if missing := [f"{binding.gone[0]!r} (for {field})" for field, binding in bindings.items() if binding.gone]:
+        if missing := [
+            f"{binding.missing[0]!r} (for {field})" for field, binding in bindings.items() if binding.missing
+        ]:
             raise DriftError(f"{name} has no column {', '.join(missing)}.", "add its new header to the adapter")
         return bindings
 

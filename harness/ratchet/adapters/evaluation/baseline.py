@@ -10,7 +10,7 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.catalog import Catalog, Precount, load_if_readable
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.evaluator import SourceSet
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
@@ -18,7 +18,7 @@ from ratchet.workspace.models import parse, toml_or_empty
 
 
 def working_source(
-    catalog: Catalog, name: str, files: Files, data: Data | None = None, precount: Precount | None = None
+    catalog: Catalog, name: str, files: Files, data: SourceData | None = None, precount: Precount | None = None
 ) -> Source | None:
     """Return the source if `files` has an adapter for it that works as it is written."""
     return load_if_readable(lambda: catalog.source(name, files, data), precount)
@@ -38,7 +38,7 @@ def baseline(catalog: Catalog, base: Files, after: SourceSet, precount: Precount
     return SourceSet(sources, samples)
 
 
-def other_source(catalog: Catalog, name: str, files: Files, data: Data | None = None) -> Source:
+def other_source(catalog: Catalog, name: str, files: Files, data: SourceData | None = None) -> Source:
     """Return a source that the change is not about, or as much of it as works.
 
     After a change of schema the sources are fixed one at a time, so a broken one must not block the others.
@@ -55,7 +55,7 @@ def other_source(catalog: Catalog, name: str, files: Files, data: Data | None = 
 
 
 def partial_source(
-    catalog: Catalog, name: str, files: Files, data: Data, candidate: Source | None = None
+    catalog: Catalog, name: str, files: Files, data: SourceData, candidate: Source | None = None
 ) -> Source | None:
     """Return the source with only the rules that work, read its own way or the candidate's, whichever gives more."""
     path = adapter_path(name)

@@ -14,7 +14,7 @@ from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evaluation.suite import Suite
 from ratchet.adapters.evaluation.trace import bad_rows, dead_mappings
 from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, FieldChange
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.core.change import Attempt, Target
 from ratchet.core.proposal import Reason
@@ -46,12 +46,12 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         self._pins = pins or {}
 
     @cached_property
-    def data(self) -> Data:
+    def data(self) -> SourceData:
         location = self._target.location
         return self.catalog.data(location) if location else self.catalog.data_of(self._name)
 
     @cached_property
-    def sample(self) -> Data | None:
+    def sample(self) -> SourceData | None:
         return self.catalog.data(self._target.sample) if self._target.sample else None
 
     @cached_property
@@ -196,5 +196,5 @@ def build_regime(catalog: Catalog, base: Recording, *source_sets: SourceSet) -> 
     )
 
 
-def _deliveries(data: Data) -> list[Delivery]:
-    return [Delivery(name=file.name, blake3=file.digest) for file in data.files]
+def _deliveries(data: SourceData) -> list[Delivery]:
+    return [Delivery(name=file.name, blake3=file.digest()) for file in data.files]

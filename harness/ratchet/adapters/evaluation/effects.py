@@ -7,10 +7,10 @@ import polars as pl
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.evidence import ChangedRecord, Difference, FailingExample, FieldChange, TracedRecord
 from ratchet.adapters.rules.converter import to_json
-from ratchet.adapters.sources.chunks import RECORD, Job, weights
-from ratchet.adapters.sources.part import Part
+from ratchet.adapters.sources.chunks import RECORD, ChunkJob, weights
 from ratchet.adapters.sources.records import batches
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.tally import commonest
 from ratchet.readers import ROW
 
@@ -88,7 +88,7 @@ def _compare_records(old: Source, new: Source, field: str) -> Difference:
     if [part.key for part in old.parts] == [part.key for part in new.parts]:
         chunks = []
         for part, offset in zip(new.parts, new.offsets, strict=True):
-            chunks += part.sweep([_comparison_job(old, new, field, part, offset)])[0]
+            chunks += part.run_jobs([_comparison_job(old, new, field, part, offset)])[0]
     elif old.records == new.records and new.records and field not in old.missing:
         chunks = [_compare_by_position(old, new, field)]
     else:
@@ -107,7 +107,7 @@ def _with_file(source: Source, example: ChangedRecord) -> ChangedRecord:
     return example.model_copy(update={"file": part.file.name})
 
 
-def _comparison_job(old: Source, new: Source, field: str, part: Part, offset: int) -> Job[Difference]:
+def _comparison_job(old: Source, new: Source, field: str, part: SourceFile, offset: int) -> ChunkJob[Difference]:
     old_binding = old.bind(field, part.header.columns)
     new_binding = new.bind(field, part.header.columns)
 
@@ -124,7 +124,7 @@ def _comparison_job(old: Source, new: Source, field: str, part: Part, offset: in
         return _count_differences(pl.DataFrame(columns))
 
     keys = tuple(dict.fromkeys(new_binding.keys + old_binding.keys))
-    return Job(keys, compare, old_binding.converter.cheap and new_binding.converter.cheap)
+    return ChunkJob(keys, compare, old_binding.converter.cheap and new_binding.converter.cheap)
 
 
 def _compare_by_position(old: Source, new: Source, field: str) -> Difference:

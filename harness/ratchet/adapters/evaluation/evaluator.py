@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.gold import mapping_score, record_scores
 from ratchet.adapters.evaluation.scores import Evaluation, FieldWarning, SourceScore
+from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings import warn
 from ratchet.workspace.errors import InputError
@@ -43,7 +44,8 @@ class SourceSet:
 def evaluate(sources: SourceSet, gold: Files | None, only: str | None = None) -> Evaluation:
     """Score the sources. Without `gold`, nothing derives from gold. With `only`, the others serve as its peers."""
     files = {file for source, _ in sources.all() for file in source.data.files}
-    list(in_order(lambda file: file.digest, files))
+    # The files are hashed side by side here, and not one by one as each is needed.
+    list(in_order(DataFile.digest, files))
     names = [name for name in sources.sources if only is None or name == only]
     warnings = warn(list(sources.sources.values()), count=names)
     scores = {}

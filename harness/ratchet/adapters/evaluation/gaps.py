@@ -61,7 +61,7 @@ def _unused_columns(source: Source) -> dict[str, int]:
     used = {key for field in source.converters for key in source.bind(field, source.columns).keys}
     unused = {}
     for column in source.columns:
-        cells = sum(part.outline.filled.get(column.key, 0) for part in source.parts)
+        cells = sum(part.summarize().filled.get(column.key, 0) for part in source.parts)
         if cells and column.key not in used:
             unused[column.key] = cells
     return unused

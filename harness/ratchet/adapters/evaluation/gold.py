@@ -66,7 +66,7 @@ def _mapped_pairs(source: Source, gold: GoldMapping) -> set[tuple[str, str]]:
     pairs = set()
     for field in source.mapping:
         binding = source.bind(field, source.parts[0].header.columns)
-        for headers, columns in zip(source.adapter.fields[field].inputs, binding.found, strict=True):
+        for headers, columns in zip(source.adapter.fields[field].inputs, binding.matches, strict=True):
             current = [name for column in columns for name in (column.key, column.header)]
             former = [name for name in headers if name not in present]
             pairs.add((next((name for name in current + former if name in known), current[0]), field))

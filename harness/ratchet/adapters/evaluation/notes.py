@@ -46,7 +46,7 @@ def _skipped_rows(deliveries: list[Source]) -> list[str]:
     notes = []
     for source in deliveries:
         for part in source.parts:
-            skipped = [f"{rows.what} ({rows.rows:,}, from line {rows.line:,})" for rows in part.outline.skipped]
+            skipped = [f"{rows.what} ({rows.rows:,}, from line {rows.line:,})" for rows in part.summarize().skipped]
             if skipped:
                 notes.append(f"Skipped in {part.file.name}: {'; '.join(skipped)}.")
     return notes

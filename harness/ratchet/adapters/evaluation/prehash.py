@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from ratchet.adapters.config import AdapterConfig
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.workspace.config import is_url, load_config, locate
 from ratchet.workspace.errors import RatchetError
 from ratchet.workspace.threads import WORKERS
@@ -19,5 +19,6 @@ def hashing_sources(workspace: Workspace) -> Iterator[None]:
         for source in load_config(workspace.disk).section(AdapterConfig).sources.values():
             with suppress(RatchetError):
                 if not is_url(location := locate(source.path, workspace.root)):
-                    pool.map(lambda file: file.settled and file.digest, Data.at(location, workspace.cache).files)
+                    files = SourceData.at(location, workspace.cache).files
+                    pool.map(DataFile.digest, [file for file in files if file.is_settled])
         yield

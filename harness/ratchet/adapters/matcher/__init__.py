@@ -1,7 +1,8 @@
 """The built-in proposer. It matches columns to fields by their headers and values, with no model and no gold."""
 
-from ratchet.adapters.adapter import Adapter, adapter_path, parse_adapter
+from ratchet.adapters.adapter import Adapter, parse_adapter
 from ratchet.adapters.brief import Brief
+from ratchet.adapters.config import adapter_path
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.edits import edits_for
 from ratchet.adapters.matcher.mapping import map_fields

@@ -10,7 +10,7 @@ from ratchet.adapters.agreement.profiles import ColumnProfile, evenly_spaced
 from ratchet.adapters.matcher.gazetteers import Gazetteer, all_gazetteers, gazetteers_for
 from ratchet.adapters.matcher.headers import STOP_WORDS
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.words import words
 
 LENIENT_KINDS = {"text", "integer", "number", "list"}
 # Text with a space, an email address, a time, a date, a fraction or a word.

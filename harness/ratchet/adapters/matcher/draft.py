@@ -10,7 +10,7 @@ from ratchet.adapters.matcher.pairs import PairScorer
 from ratchet.adapters.rules.fitting import Fit
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.values.measures import rounding, stated_unit
-from ratchet.readers import agreed, find
+from ratchet.readers import find_columns, merge_duplicates
 
 
 class AdapterDraft:
@@ -50,7 +50,7 @@ class AdapterDraft:
         """Return the columns that no rule reads and that `--map` does not name."""
         used = set(self.pinned_columns)
         for names in self.adapter.inputs:
-            used.update(column.key for column in find(delivery.columns, names))
+            used.update(column.key for column in find_columns(delivery.columns, names))
         return [column.key for column in delivery.columns if column.key not in used]
 
     def in_scope(self, field: str) -> bool:
@@ -78,9 +78,9 @@ class AdapterDraft:
         Raise an error if another column has the same header and other values, unless `--map` chooses between them.
         """
         header = next(column.header for column in delivery.columns if column.key == key)
-        same_header = find(delivery.columns, [header])
+        same_header = find_columns(delivery.columns, [header])
         pins = self.brief.overrides.pins
         if not header or any(column.key in pins for column in same_header if column.key != header):
             return key
-        agreed(delivery.sample, same_header)
+        merge_duplicates(delivery.sample, same_header)
         return header

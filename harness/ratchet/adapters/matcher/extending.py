@@ -30,7 +30,7 @@ def extend_rule(draft: AdapterDraft, field: str) -> None:
 def _field_cells(delivery: Source, field: str) -> pl.Series:
     """Return cells from the whole column or, if the field joins several columns, from the sample."""
     keys = delivery.keys(field)
-    return delivery.whole(keys)[keys[0]] if len(keys) == 1 else delivery.cells(field)
+    return delivery.varied_cells(keys)[keys[0]] if len(keys) == 1 else delivery.cells(field)
 
 
 def add_header(draft: AdapterDraft, field: str, delivery: Source, key: str) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.profiles import ColumnProfile, fold
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.words import words
 
 
 @dataclass(frozen=True, eq=False)

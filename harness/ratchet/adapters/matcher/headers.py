@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ratchet.adapters.schema import FieldSpec, Schema
-from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.words import words
 
 STOP_WORDS = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"})
 Words = tuple[str, ...]

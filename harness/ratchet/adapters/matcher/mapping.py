@@ -37,7 +37,7 @@ def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
     if not pairs:
         return
     columns_by_field = {pair.field: pair.column for pair in pairs}
-    cells = draft.source.whole(list(columns_by_field.values()))
+    cells = draft.source.varied_cells(list(columns_by_field.values()))
     for pair in pairs:
         fit_rule(draft, pair.field, cells[pair.column], columns_by_field)
         draft.notes.append(_describe(pair, draft.assigner.runner_up(pair.field, pair.column)))
@@ -59,7 +59,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
     fitted = fit_cells()
     if fitted and fitted.problem and (similar := _columns_written_alike(draft, field, columns_by_field)):
         similar_cells = pl.concat(draft.source.sample.select(similar)).drop_nulls().unique().sort()
-        fitted = fit_cells(beside=similar_cells.to_list())
+        fitted = fit_cells(other_columns=similar_cells.to_list())
         draft.notes.append(f"{field}: {key} can be read in two ways, and is read like {', '.join(similar)}.")
     if fitted is None:
         raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")

@@ -8,9 +8,9 @@ from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.extending import add_header, extend_rule
 from ratchet.adapters.matcher.mapping import fit_rule
 from ratchet.adapters.matcher.rescaling import rescale
-from ratchet.adapters.rules.fitting import as_set
-from ratchet.adapters.rules.rule import NORMALIZERS, Rule, settle
-from ratchet.readers import find
+from ratchet.adapters.rules.fitting import with_settings
+from ratchet.adapters.rules.rule import Rule, apply_settings
+from ratchet.readers import find_columns
 from ratchet.workspace.errors import InputError
 
 
@@ -49,7 +49,7 @@ def _find_columns(draft: AdapterDraft, name: str) -> list[str]:
     """Return the keys of the columns that `--map` means by `name`, in the first delivery that has any."""
     all_keys = []
     for delivery in draft.deliveries:
-        columns = find(delivery.columns, [name])
+        columns = find_columns(delivery.columns, [name])
         if not columns:
             columns = [column for column in delivery.columns if column.header.strip() == name.strip()]
         if columns:
@@ -71,7 +71,7 @@ def _leave_out(draft: AdapterDraft, name: str, keys: list[str], pinned_fields: C
 
 def _apply_pins(draft: AdapterDraft, columns_by_field: dict[str, str]) -> None:
     in_source = [key for key in dict.fromkeys(columns_by_field.values()) if key in draft.source.sample.columns]
-    cells = draft.source.whole(in_source) if in_source else {}
+    cells = draft.source.varied_cells(in_source) if in_source else {}
     for field, key in columns_by_field.items():
         draft.notes.append(f"{field} <- {key}: as asked.")
         reads_one_column = field in draft.rules and draft.rules[field].column is not None
@@ -95,11 +95,10 @@ def _apply_pins(draft: AdapterDraft, columns_by_field: dict[str, str]) -> None:
 def _apply_settings(draft: AdapterDraft, field: str) -> None:
     settings = draft.settings(field)
     if field in draft.rules:
-        draft.rules[field] = as_set(draft.rules[field], field, settings)
+        draft.rules[field] = with_settings(draft.rules[field], field, settings)
     elif settings.keys() & {"column", "columns", "constant"}:
-        kind = draft.brief.schema.fields[field].kind
-        blank_rule = Rule(column="", normalizer=kind if kind in NORMALIZERS else "text")
-        draft.rules[field] = settle(blank_rule, field, settings)
+        blank_rule = Rule(column="", normalizer=Rule.normalizer_for(draft.brief.schema.fields[field]) or "text")
+        draft.rules[field] = apply_settings(blank_rule, field, settings)
         extend_rule(draft, field)
     else:
         return  # The settings are applied once the matcher has found the field's column.

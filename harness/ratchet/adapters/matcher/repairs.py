@@ -9,7 +9,7 @@ from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings import warn
-from ratchet.readers import ReadOptions, widen
+from ratchet.readers import ReadOptions, widen_options
 from ratchet.workspace.errors import AmbiguityError
 
 
@@ -38,7 +38,7 @@ def _read_options_for_all_files(brief: Brief, before: Adapter) -> ReadOptions:
         paths += brief.sample.paths
     read = before.read
     for path in paths:
-        read = widen(read, path, before.inputs, brief.overrides.read)
+        read = widen_options(read, path, before.inputs, brief.overrides.read)
     return read
 
 

@@ -11,7 +11,7 @@ from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.values.measures import stated_unit, unit_in
-from ratchet.readers import find
+from ratchet.readers import find_columns
 
 
 def rescale(draft: AdapterDraft, field: str) -> None:
@@ -47,7 +47,7 @@ def _column_of_unknown_unit(draft: AdapterDraft, field: str) -> str | None:
     spec = draft.brief.schema.fields[field]
     if not is_amount(spec) or rule.unit or rule.scale or rule.column is None or not draft.assigner.scorer.peers:
         return None
-    columns = find(draft.source.columns, rule.inputs[0])
+    columns = find_columns(draft.source.columns, rule.inputs[0])
     if not columns or (stated_unit(spec) and unit_in(columns[0].header)):
         return None
     return columns[0].key

@@ -5,8 +5,8 @@ import polars as pl
 from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normalizer, Suggestion
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.cells import CellError
+from ratchet.adapters.values.words import words
 from ratchet.workspace.files import Files
 
 _TRUTH_VALUES = {

@@ -13,7 +13,6 @@ from ratchet.adapters.rules.base import BaseRule, Scientific, TextList, option
 from ratchet.adapters.rules.converter import PRODUCED, Converter
 from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normalizer, Suggestion
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.amounts import NumberFormat
 from ratchet.adapters.values.cells import in_small_batches
 from ratchet.adapters.values.currencies import (
@@ -28,6 +27,7 @@ from ratchet.adapters.values.magnitudes import power_in_name, power_of, stated_p
 from ratchet.adapters.values.measures import possible_unit, rounding, stated_unit, unit_in
 from ratchet.adapters.values.numbers import UNAMBIGUOUS, NumberParts, digit_readings, rough_sizes, split_number
 from ratchet.adapters.values.units import common_unit, comparable, conversion
+from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 

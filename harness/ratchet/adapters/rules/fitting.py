@@ -15,7 +15,7 @@ from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, C
 from ratchet.adapters.rules.normalizer import ColumnSample
 from ratchet.adapters.rules.null_tokens import null_tokens
 from ratchet.adapters.rules.preparing import prepared_counts
-from ratchet.adapters.rules.rule import Rule, settle
+from ratchet.adapters.rules.rule import Rule, apply_settings
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import BLANKS
 from ratchet.workspace.errors import InputError
@@ -38,30 +38,30 @@ def fit(
     cells: pl.Series,
     field: FieldSpec,
     files: Files,
-    settled: Mapping[str, str] = {},
+    settings: Mapping[str, str] = {},
     *,
     typed: bool = False,
-    beside: Collection[str] = (),
+    other_columns: Collection[str] = (),
 ) -> Fit | None:
     """Return the best rule to fill this field from this column, or None if no normalizer suits the field.
 
-    `settled` has the field's `--set` options. `beside` has the cells of the file's other columns of this kind, which
-    may settle an ambiguity.
+    `settings` has the field's `--set` options. `other_columns` has the cells of the file's other columns of this
+    kind, which may resolve an ambiguity.
     """
     normalizer = Rule.normalizer_for(field)
     if normalizer is None:
         return None
     counts = _count_cells(cells)
-    if "vocabulary" in settled and normalizer != "list":
+    if "vocabulary" in settings and normalizer != "list":
         normalizer = "enum"
     elif normalizer == "year" and not are_years(counts):
         normalizer = "integer"
-    rule = settle(Rule(column=header, normalizer=normalizer), field.name, settled)
-    column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, other_columns=beside)
+    rule = apply_settings(Rule(column=header, normalizer=normalizer), field.name, settings)
+    column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, other_columns=other_columns)
     suggestion = NORMALIZERS[rule.normalizer].fit(column)
     if options := _not_empty(suggestion.options | {"nulls": null_tokens(counts, rule, field, files)}):
-        rule = as_set(rule.changed(**options), field.name, settled)
-    if not suggestion.all_fail or settled:
+        rule = with_settings(rule.changed(**options), field.name, settings)
+    if not suggestion.all_fail or settings:
         return _measure(rule, counts, field, files, suggestion.problem)
     tokens = Counter({cell: count for cell, count in counts.items() if cell not in column.counts})
     measured = _measure(rule, tokens, field, files, suggestion.problem)
@@ -73,14 +73,14 @@ def repair(
     cells: pl.Series,
     field: FieldSpec,
     files: Files,
-    settled: Mapping[str, str] = {},
+    settings: Mapping[str, str] = {},
     *,
     typed: bool = False,
 ) -> Fit:
     """Return `rule`, extended so that fewer cells fail and none that produced a value changes it."""
     counts = _count_cells(cells)
-    extension = _RuleExtension(counts, field, files, settled)
-    rule = as_set(rule, field.name, settled)
+    extension = _RuleExtension(counts, field, files, settings)
+    rule = with_settings(rule, field.name, settings)
     best = extension.evaluate(rule)
     if not best.failing or rule.constant is not None:
         return _measure(rule, counts, field, files, None)
@@ -99,12 +99,12 @@ def repair(
     return _measure(best.rule, counts, field, files, suggestion.problem)
 
 
-def as_set(rule: Rule, field: str, settled: Mapping[str, str]) -> Rule:
+def with_settings(rule: Rule, field: str, settings: Mapping[str, str]) -> Rule:
     """Return `rule` under `--set`. A list of null tokens replaces the rule's, and a single token is added to them."""
-    if not settled:
+    if not settings:
         return rule
-    changed = settle(rule, field, settled)
-    if changed.nulls != [settled.get("nulls")]:
+    changed = apply_settings(rule, field, settings)
+    if changed.nulls != [settings.get("nulls")]:
         return changed
     return changed.changed(nulls=list(dict.fromkeys([*rule.nulls, *changed.nulls])))
 
@@ -119,11 +119,11 @@ class _EvaluatedRule:
 class _RuleExtension:
     """Tries further options for a rule on the distinct cells of its column."""
 
-    def __init__(self, cells: Collection[str], field: FieldSpec, files: Files, settled: Collection[str]) -> None:
+    def __init__(self, cells: Collection[str], field: FieldSpec, files: Files, settings: Collection[str]) -> None:
         self._cells = pl.Series(list(cells), dtype=pl.String)
         self._field = field
         self._files = files
-        self._settled = settled
+        self._settled = settings
 
     def evaluate(self, rule: Rule) -> _EvaluatedRule:
         converted = Converter(rule, self._field, self._files).convert(self._cells)

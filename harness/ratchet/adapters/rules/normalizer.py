@@ -11,8 +11,8 @@ import polars as pl
 
 from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.cells import BatchParser, ColumnParser
+from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import AmbiguityError, InputError
 from ratchet.workspace.files import Files
 

@@ -12,8 +12,6 @@ from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.workspace.models import parse
 
-__all__ = ["NORMALIZERS", "USUAL_NULLS", "Rule", "reference", "settle", "with_reference"]
-
 REFERENCE_START = "<!-- make docs writes the tables from here -->"
 REFERENCE_END = "<!-- to here -->"
 
@@ -83,7 +81,7 @@ class Rule(AllOptions):
         return [*self.lookup, *(token for token in self.nulls if token.lower() not in USUAL_NULLS)]
 
 
-def settle(rule: Rule, field: str, settings: Mapping[str, str]) -> Rule:
+def apply_settings(rule: Rule, field: str, settings: Mapping[str, str]) -> Rule:
     """Return `rule` with the `--set` options of its field, whose values are as they were typed."""
     options = rule.model_dump(exclude_defaults=True)
     for key, text in settings.items():

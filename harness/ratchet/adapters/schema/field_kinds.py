@@ -5,8 +5,8 @@ from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 from ratchet.adapters.schema.keywords import Spec, compile_pattern, types_of
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.iso_codes import COUNTRIES, LANGUAGES, CodeList
+from ratchet.adapters.values.words import words
 
 
 class _CodedKind(NamedTuple):

@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Job(Generic[Result]):
+class ChunkJob(Generic[Result]):
     """Work on the columns with these keys, one chunk at a time."""
 
     keys: tuple[str, ...]

@@ -17,10 +17,10 @@ from blake3 import blake3
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.config import is_url
 from ratchet.workspace.errors import InputError, SetupError
+from ratchet.workspace.files import refuse_lfs_pointer
 
 SETTLED_NS = 2_000_000_000
 """A file system's clock is coarse, so a file younger than this could change again and keep its change time."""
-LFS_POINTER = b"version https://git-lfs"
 LFS_POINTER_SIZES = range(100, 300)
 BLOCK_BYTES = 1 << 18
 VERSION_TAGS = ("ETag", "etag", "generation")
@@ -34,7 +34,7 @@ class _FileState(NamedTuple):
     """Whatever changes when the content does."""
 
 
-class File:
+class DataFile:
     """One file, as it was when Ratchet first looked at it."""
 
     def __init__(self, location: Path | str, cache: Cache) -> None:
@@ -53,15 +53,14 @@ class File:
         return Path(self.location)
 
     @property
-    def settled(self) -> bool:
+    def is_settled(self) -> bool:
         """Whether any further change to the file would show, so that its digest can be cached."""
         return time.time_ns() - self.path.stat().st_ctime_ns > SETTLED_NS
 
-    @property
     def digest(self) -> str:
-        """The BLAKE3 digest, as `b3sum` prints it. It is cached under the change time, which no program can set."""
+        """Return the BLAKE3 digest, as `b3sum` prints it. It is cached by change time, which no program can set."""
         if not self.known_digest:
-            was_settled = self.settled
+            was_settled = self.is_settled
             self.take_digest(_hash_file(self.path))
             if was_settled:
                 self._cache.put(self._digest_key, self.known_digest.encode())
@@ -82,7 +81,7 @@ class File:
         return _FileState(stat.st_size, (stat.st_dev, stat.st_ino), (stat.st_mtime_ns, stat.st_ctime_ns))
 
 
-class StoredFile(File):
+class StoredFile(DataFile):
     """A file in an fsspec store. It is copied to a temporary folder when its bytes are first needed."""
 
     def __init__(self, store: Any, key: str, cache: Cache) -> None:
@@ -100,7 +99,7 @@ class StoredFile(File):
         return copy
 
     @property
-    def settled(self) -> bool:
+    def is_settled(self) -> bool:
         # Without a version tag, nothing says that the object is still the same.
         return bool(self._state.version)
 
@@ -113,10 +112,10 @@ class StoredFile(File):
 
 
 @dataclass(frozen=True)
-class Data:
+class SourceData:
     """One file, or the files of a glob in the order of their names."""
 
-    files: tuple[File, ...]
+    files: tuple[DataFile, ...]
 
     @classmethod
     def at(cls, location: Path | str, cache: Cache) -> Self:
@@ -125,8 +124,8 @@ class Data:
         if not files:
             raise InputError(f"There is no file {location}.", "check the path")
         for file in files:
-            if file.size in LFS_POINTER_SIZES and file.path.read_bytes().startswith(LFS_POINTER):
-                raise InputError(f"{file.location} is a Git LFS pointer, and not the file itself.", "git lfs pull")
+            if file.size in LFS_POINTER_SIZES:
+                refuse_lfs_pointer(file.path.read_bytes(), file.location)
         return cls(tuple(files))
 
     @property
@@ -142,15 +141,15 @@ def _hash_file(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _local_files(location: Path | str, cache: Cache) -> list[File]:
+def _local_files(location: Path | str, cache: Cache) -> list[DataFile]:
     if Path(location).is_dir():
         raise InputError(f"{location} is a folder.", f"name a file, or a glob such as '{location}/*.csv'")
     # Path.glob does not take an absolute pattern.
     paths = [location] if Path(location).exists() else glob.glob(str(location), recursive=True)  # noqa: PTH207
-    return [File(path, cache) for path in sorted(paths) if Path(path).is_file()]
+    return [DataFile(path, cache) for path in sorted(paths) if Path(path).is_file()]
 
 
-def _stored_files(url: str, cache: Cache) -> list[File]:
+def _stored_files(url: str, cache: Cache) -> list[DataFile]:
     with _reporting_store_errors(url):
         from fsspec.core import url_to_fs  # noqa: PLC0415 - optional, and only URLs need it
 

@@ -6,16 +6,17 @@ from itertools import accumulate
 
 import polars as pl
 
-from ratchet.adapters.adapter import Adapter, adapter_path
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.config import adapter_path
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.sources.chunks import RECORD, Job, Result
-from ratchet.adapters.sources.data import Data
-from ratchet.adapters.sources.part import Part
+from ratchet.adapters.sources.chunks import RECORD, ChunkJob, Result
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.sampling import thin_together
+from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.tally import Tally, add_up, in_file, tally_chunk
 from ratchet.adapters.sources.variety import varied_values
-from ratchet.readers import ROW, Column, agreed, find, with_decimal_commas
+from ratchet.readers import ROW, Column, find_columns, merge_duplicates, with_decimal_commas
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, sha256
@@ -27,20 +28,20 @@ class Binding:
     def __init__(self, converter: Converter, inputs: list[list[str]], columns: Sequence[Column]) -> None:
         """`inputs` has, for each column that the rule reads, the headers that it may have."""
         self.converter = converter
-        self.found = [find(columns, names) for names in inputs]
+        self.matches = [find_columns(columns, names) for names in inputs]
         """For each input, the columns that match it."""
-        self.gone = [names[0] for names, matching in zip(inputs, self.found, strict=True) if not matching]
+        self.missing = [names[0] for names, matching in zip(inputs, self.matches, strict=True) if not matching]
         """The inputs that the table lacks."""
-        self.keys = tuple(dict.fromkeys(column.key for matching in self.found for column in matching))
+        self.keys = tuple(dict.fromkeys(column.key for matching in self.matches for column in matching))
 
     def cells(self, batch: pl.DataFrame) -> pl.Series:
         """Return what the rule reads in each row. That is null if the table lacks an input."""
-        if self.gone:
+        if self.missing:
             return pl.Series([None] * batch.height, dtype=pl.String)
-        return self.converter.cells([self._input(batch, matching) for matching in self.found], batch.height)
+        return self.converter.cells([self._input(batch, matching) for matching in self.matches], batch.height)
 
     def _input(self, batch: pl.DataFrame, matching: list[Column]) -> pl.Series:
-        cells = agreed(batch, matching)
+        cells = merge_duplicates(batch, matching)
         rule = self.converter.rule
         if rule.decimal == ",":
             return with_decimal_commas(cells, matching[0], [*rule.nulls, *rule.lookup])
@@ -62,14 +63,16 @@ class Source:
     is_partial = False
     """Whether the adapter as written cannot read the files, so that this has only the rules of it that can."""
 
-    def __init__(self, name: str, data: Data, adapter: Adapter, schema: Schema, files: Files, cache: Cache) -> None:
+    def __init__(
+        self, name: str, data: SourceData, adapter: Adapter, schema: Schema, files: Files, cache: Cache
+    ) -> None:
         self.name = name
         self.data = data
         self.adapter = adapter
         self.schema = schema
         self.files = files
         self.cache = cache
-        self.parts = [Part(file, adapter.read, adapter.inputs, cache) for file in data.files]
+        self.parts = [SourceFile(file, adapter.read, adapter.inputs, cache) for file in data.files]
         self._converters: dict[str, Converter] | None = None
         self._tallies: dict[str, Tally] | None = None
 
@@ -80,7 +83,7 @@ class Source:
                 new_part.reuse(old_part)
         return other
 
-    def with_data(self, data: Data) -> "Source":
+    def with_data(self, data: SourceData) -> "Source":
         return Source(self.name, data, self.adapter, self.schema, self.files, self.cache)
 
     def compile(self) -> dict[str, Converter]:
@@ -162,7 +165,7 @@ class Source:
     def keys(self, field: str) -> list[str]:
         """Return the keys of the columns that a field reads in the first file, or none if that lacks any of them."""
         binding = self.bind(field, self.parts[0].header.columns)
-        return [] if binding.gone else [matching[0].key for matching in binding.found]
+        return [] if binding.missing else [matching[0].key for matching in binding.matches]
 
     @cached_property
     def missing(self) -> dict[str, str]:
@@ -170,7 +173,7 @@ class Source:
         missing = {}
         for field in self.converters:
             for part in self.parts:
-                if absent := self.bind(field, part.header.columns).gone:
+                if absent := self.bind(field, part.header.columns).missing:
                     missing[field] = absent[0]
         return missing
 
@@ -180,11 +183,11 @@ class Source:
         mapping = {}
         for field in self.converters:
             binding = self.bind(field, self.parts[0].header.columns)
-            if binding.keys and not binding.gone:
-                mapping[field] = binding.found[0][0].header
+            if binding.keys and not binding.missing:
+                mapping[field] = binding.matches[0][0].header
         return mapping
 
-    def is_scored(self, part: Part) -> bool:
+    def is_scored(self, part: SourceFile) -> bool:
         """Tell whether the cache holds all that counting this part would find."""
         return part.is_cached and all(self.cache.get(self._tally_key(part, field)) for field in self.converters)
 
@@ -206,15 +209,15 @@ class Source:
         values = {field: converter.convert(self.cells(field))["value"] for field, converter in self.converters.items()}
         return pl.DataFrame(values)
 
-    def whole(self, keys: Sequence[str]) -> dict[str, pl.Series]:
+    def varied_cells(self, keys: Sequence[str]) -> dict[str, pl.Series]:
         """Return for each column its cells in the sample, and then values of every shape from the other records."""
         if self.sample.height == self.records:
             return {key: self.sample[key] for key in keys}
         varied: dict[str, list[pl.Series]] = {key: [] for key in keys}
         for part in self.parts:
             present = [column.key for column in part.header.columns if column.key in varied]
-            jobs = [Job((key,), partial(_varied_in_chunk, key)) for key in present]
-            for key, results in zip(present, part.sweep(jobs), strict=True):
+            jobs = [ChunkJob((key,), partial(_varied_in_chunk, key)) for key in present]
+            for key, results in zip(present, part.run_jobs(jobs), strict=True):
                 varied[key] += results
         return {key: pl.concat([self.sample[key], varied_values(pl.concat(varied[key]))]) for key in keys}
 
@@ -223,24 +226,24 @@ class Source:
         results = []
         for part in self.parts:
             job = _field_job(self.bind(field, part.header.columns), work)
-            results += part.sweep([job])[0]
+            results += part.run_jobs([job])[0]
         return results
 
-    def _tally_key(self, part: Part, field: str) -> str:
+    def _tally_key(self, part: SourceFile, field: str) -> str:
         return fingerprint("tally", part.key, self.rule_keys[field])
 
-    def _count_part(self, part: Part) -> dict[str, Tally]:
+    def _count_part(self, part: SourceFile) -> dict[str, Tally]:
         tallies = {}
         jobs = {}
         unbound = []
         for field, converter in self.converters.items():
             if cached := self.cache.load(self._tally_key(part, field), Tally):
                 tallies[field] = cached
-            elif (binding := self.bind(field, part.header.columns)).gone:
+            elif (binding := self.bind(field, part.header.columns)).missing:
                 unbound.append(field)
             else:
                 jobs[field] = _field_job(binding, partial(tally_chunk, converter))
-        for field, results in zip(jobs, part.sweep(list(jobs.values())), strict=True):
+        for field, results in zip(jobs, part.run_jobs(list(jobs.values())), strict=True):
             tallies[field] = self.cache.save(self._tally_key(part, field), add_up(results))
         for field in unbound:
             tallies[field] = Tally(failed=part.summarize().records)
@@ -251,8 +254,8 @@ class Source:
         return thin_together([part.sample for part in self.parts])
 
 
-def _field_job(binding: Binding, work: Callable[[pl.Series, pl.DataFrame], Result]) -> Job[Result]:
-    return Job(binding.keys, lambda chunk: work(binding.cells(chunk), chunk), binding.converter.cheap)
+def _field_job(binding: Binding, work: Callable[[pl.Series, pl.DataFrame], Result]) -> ChunkJob[Result]:
+    return ChunkJob(binding.keys, lambda chunk: work(binding.cells(chunk), chunk), binding.converter.cheap)
 
 
 def _varied_in_chunk(key: str, chunk: pl.DataFrame) -> pl.Series:

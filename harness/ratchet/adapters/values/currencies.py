@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.iso_codes import iso_entries
+from ratchet.adapters.values.words import words
 
 _SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "Rs.": "INR", "zł": "PLN"}
 _SIGNS |= {"Fr.": "CHF", "Kč": "CZK", "R$": "BRL", "kr": "kr", "kr.": "kr"}

@@ -3,8 +3,8 @@
 import re
 
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.units import common_unit
+from ratchet.adapters.values.words import words
 
 # As a word in a name, each of these is more often something else.
 _AMBIGUOUS = {"in", "min", "day", "week", "hour", "second", "s", "h", "l", "w"}

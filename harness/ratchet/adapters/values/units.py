@@ -29,7 +29,7 @@ def _units_by_spelling() -> dict[str, str]:
     return units
 
 
-COMMON = _units_by_spelling()
+UNITS_BY_SPELLING = _units_by_spelling()
 # Pint evaluates expressions, and a cell is no place for one.
 _SAFE_UNIT = r"[^\W\d][\w°]*(\*\*\d)?(/[^\W\d]\w*(\*\*\d)?)?|°\w"
 
@@ -44,7 +44,7 @@ def common_unit(text: str) -> str | None:
     name = text.lower().replace(" ", "").removesuffix(".")
     if text[:1] == "M" and len(name) <= 2:
         return None  # A capital M is mega or million, not milli or metre.
-    return COMMON.get(name) or (COMMON.get(name.removesuffix("s")) if len(name) > 3 else None)
+    return UNITS_BY_SPELLING.get(name) or (UNITS_BY_SPELLING.get(name.removesuffix("s")) if len(name) > 3 else None)
 
 
 @lru_cache(maxsize=1024)

@@ -13,8 +13,8 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import is_amount, is_identifier, is_key
-from ratchet.adapters.rules.rule import USUAL_NULLS
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.values.cells import USUAL_NULLS
 
 MIN_VALUES = 20
 MAX_SHOWN_VALUES = 3

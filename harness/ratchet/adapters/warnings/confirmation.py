@@ -5,9 +5,9 @@ import re
 from ratchet.adapters.agreement.expectations import is_amount
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.kinds import words
 from ratchet.adapters.values.measures import stated_unit, unit_in
 from ratchet.adapters.values.units import common_unit
+from ratchet.adapters.values.words import words
 
 MIN_DISTINCT_CODES = 40
 CURRENCY_PATTERNS = {

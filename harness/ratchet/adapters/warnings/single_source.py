@@ -4,7 +4,7 @@ from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import example_values, is_identifier
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.agreement.similarity import form_similarity, typicality
-from ratchet.adapters.schema.kinds import words
+from ratchet.adapters.values.words import words
 from ratchet.adapters.warnings.bad_values import (
     MIN_VALUES,
     Symptom,

@@ -23,7 +23,7 @@ FORMATS = [
 
 START_BYTES = 1 << 20
 NOT_A_TABLE = re.compile(rb"%PDF-|\x89PNG|\xd8\xff|SQLite format|(?i:<!doctype html|<html)")
-TAR_SIGNATURE = b"ustar"
+TAR_SIGNATURES = (b"ustar\0", b"ustar  \0")
 TAR_SIGNATURE_OFFSET = 257
 
 
@@ -59,7 +59,7 @@ def _read_start(path: Path) -> FileStart:
 def _check_may_be_table(name: str, start: FileStart) -> None:
     if not start.text:
         raise InputError(f"{name} is empty.", "ask the partner to send it again")
-    if NOT_A_TABLE.match(start.text) or start.data.startswith(TAR_SIGNATURE, TAR_SIGNATURE_OFFSET):
+    if NOT_A_TABLE.match(start.text) or start.data.startswith(TAR_SIGNATURES, TAR_SIGNATURE_OFFSET):
         raise InputError(
             f"{name} is a web page, document or other file that is not a table.",
             "ask the partner for CSV, xlsx, JSON, XML or Parquet",

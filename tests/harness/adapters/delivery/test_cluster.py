@@ -114,7 +114,7 @@ def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed
     killer.start()
     with monkeypatch.context() as here:
         here.setattr(
-            "ratchet.adapters.sources.part.open_table", lambda *_: pytest.fail("a file was read on this machine")
+            "ratchet.adapters.sources.source_file.open_table", lambda *_: pytest.fail("a file was read on this machine")
         )
         assert results(onboarded, "--cluster", client.scheduler.address) == alone
         killer.join()

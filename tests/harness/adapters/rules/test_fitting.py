@@ -190,7 +190,7 @@ def test_a_header_in_another_currency_is_a_question():
 )
 def test_other_columns_settle_a_doubt_only_if_they_leave_none(spec, cell, beside, value):
     field = FieldSpec("f", spec)
-    fitted = fit("Col", pl.Series([cell]), field, None, beside=beside)
+    fitted = fit("Col", pl.Series([cell]), field, None, other_columns=beside)
     assert (None if fitted.problem else outcomes(fitted, [cell], field)[0]) == value
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from driver import PROJECT
-from ratchet.adapters.rules.rule import Rule, settle, with_reference
+from ratchet.adapters.rules.rule import Rule, apply_settings, with_reference
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import parse
 
@@ -41,7 +41,7 @@ def test_a_rule_says_what_it_reads_and_holds():
 
 def test_options_are_read_as_they_were_typed():
     settled = {"pad": "5", "prefix": "007", "nulls": '["a", "b"]', "extract": "[0-9]", "lookup.x": "1"}
-    rule = settle(Rule(column="c", normalizer="text"), "f", settled)
+    rule = apply_settings(Rule(column="c", normalizer="text"), "f", settled)
     assert (rule.pad, rule.prefix, rule.nulls, rule.extract, rule.lookup) == (5, "007", ["a", "b"], "[0-9]", {"x": "1"})
 
 
@@ -52,7 +52,7 @@ def test_options_are_written_in_the_order_of_the_table_with_lookup_last():
 
 
 def test_a_constant_that_is_set_replaces_the_column():
-    assert settle(Rule(column="c", normalizer="text"), "f", {"constant": "x"}).inputs == []
+    assert apply_settings(Rule(column="c", normalizer="text"), "f", {"constant": "x"}).inputs == []
 
 
 def test_the_page_on_adapters_is_current():

@@ -4,7 +4,7 @@ import pytest
 
 from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.schema import load_schema
-from ratchet.adapters.sources.data import Data
+from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace.cache import Cache
 from ratchet.workspace.files import Folder
@@ -30,4 +30,4 @@ def source_at(tmp_path):
     files, cache = Folder(tmp_path), Cache(tmp_path / "cache")
     schema = load_schema(files, "schema.json")
     adapter = parse_adapter(ADAPTER, "stock.toml", schema)
-    return lambda pattern: Source("stock", Data.at(tmp_path / pattern, cache), adapter, schema, files, cache)
+    return lambda pattern: Source("stock", SourceData.at(tmp_path / pattern, cache), adapter, schema, files, cache)

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 from ratchet.adapters.sources import sampling
-from ratchet.adapters.sources.chunks import RECORD, Job, weights
-from ratchet.adapters.sources.data import File
-from ratchet.adapters.sources.part import Part
+from ratchet.adapters.sources.chunks import RECORD, ChunkJob, weights
+from ratchet.adapters.sources.data import DataFile
+from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.readers import ROW, ReadOptions
 from ratchet.workspace.cache import Cache
 
@@ -17,8 +17,8 @@ def test_a_sample_is_bounded_in_bytes_and_every_record_is_still_counted(save, tm
     path = save("id,note\n" + "".join(f"{number},{'x' * length}\n" for number in range(9000)))
     cache = Cache(tmp_path / "cache")
     for _ in ("cold", "warm"):
-        part = Part(File(path, cache), ReadOptions(), [], cache)
-        [counts] = part.sweep([Job(("id",), lambda chunk: weights(chunk).sum())])
+        part = SourceFile(DataFile(path, cache), ReadOptions(), [], cache)
+        [counts] = part.run_jobs([ChunkJob(("id",), lambda chunk: weights(chunk).sum())])
         assert sum(counts) == 9000
         assert (part.sample.height == 9000) == is_whole
         assert part.sample["note"].str.len_bytes().sum() <= 1 << 20

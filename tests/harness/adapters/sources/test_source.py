@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from ratchet.adapters.sources import part
+from ratchet.adapters.sources import source_file as part
 from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS
 from ratchet.workspace.errors import InputError
 
@@ -55,7 +55,7 @@ def test_a_rare_shape_outside_the_sample_is_among_the_values_to_fit_to(save, sou
     units[50_001] = "12 pcs"
     save(long_file(units), "a.csv")
     source = source_at("a.csv")
-    values = source.whole(["units"])["units"]
+    values = source.varied_cells(["units"])["units"]
     assert "12 pcs" not in source.sample["units"]
     assert {"12 pcs", "159999"} <= set(values)
     assert len(values) < source.sample.height + 1000

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from ratchet.readers import ReadOptions, Skipped, agreed, detect, find, limits, open_table
+from ratchet.readers import ReadOptions, Skipped, detect, find_columns, limits, merge_duplicates, open_table
 from ratchet.workspace.errors import AmbiguityError, InputError
 
 if sys.version_info >= (3, 14):
@@ -206,10 +206,10 @@ def test_a_duplicated_header_matters_only_where_its_columns_differ(save):
     table = open_table(save(",Price,^.*$,Price,Tag,Tag\n0,1,x,2,a,a\n"), ReadOptions())
     assert [column.key for column in table.columns] == ["#1", "Price#1", "^.*$#", "Price#2", "Tag#1", "Tag#2"]
     [batch] = table.batches()
-    assert agreed(batch, find(table.columns, ["Tag"])).to_list() == ["a"]
-    assert agreed(batch, find(table.columns, ["Price#2"])).to_list() == ["2"]
+    assert merge_duplicates(batch, find_columns(table.columns, ["Tag"])).to_list() == ["a"]
+    assert merge_duplicates(batch, find_columns(table.columns, ["Price#2"])).to_list() == ["2"]
     with pytest.raises(AmbiguityError, match=r"'Price' is duplicated.*--map"):
-        agreed(batch, find(table.columns, ["Price"]))
+        merge_duplicates(batch, find_columns(table.columns, ["Price"]))
 
 
 def test_a_legacy_encoding_is_found_far_down_and_called_a_guess(save, read):

@@ -3,7 +3,7 @@ from datetime import date, datetime, time, timedelta
 import openpyxl
 import pytest
 
-from ratchet.readers import detect, open_table, widen
+from ratchet.readers import detect, open_table, widen_options
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 STOCK = [["sku", "stock"], ["a", 1], ["b", 2]]
@@ -77,7 +77,7 @@ def test_a_workbook_after_csv_is_a_further_layout(save, workbook, read):
     old, new = save("sku,stock\na,1\nb,2\n"), workbook(Data=STOCK)
     with pytest.raises(DriftError, match="is a workbook, but the adapter expects CSV"):
         open_table(new, detect(old))
-    options = widen(detect(old), new, [["sku"]])
+    options = widen_options(detect(old), new, [["sku"]])
     assert read(old, options) == read(new, options) == READ
 
 

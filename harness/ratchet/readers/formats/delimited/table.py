@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from ratchet.readers import text
-from ratchet.readers.columns import find
+from ratchet.readers.columns import find_columns
 from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas, split_lines, without_formulas
@@ -60,7 +60,7 @@ class DelimitedTable(Table):
         self._dialect = dialect
         self._grid = grid
         self._rows_above = rows_above
-        self._multiline = [self.columns.index(column) for column in find(self.columns, grid.layout.multiline)]
+        self._multiline = [self.columns.index(column) for column in find_columns(self.columns, grid.layout.multiline)]
         """The positions of the columns whose line breaks are never questioned."""
         with_breaks = [row for row in first_rows if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
         self._expects_breaks = bool(with_breaks or grid.layout.multiline)

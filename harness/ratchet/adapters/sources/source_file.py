@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 import polars as pl
 
-from ratchet.adapters.sources.chunks import WEIGHT, DistinctCounter, Job, Result, with_record_numbers
-from ratchet.adapters.sources.data import File
+from ratchet.adapters.sources.chunks import WEIGHT, ChunkJob, DistinctCounter, Result, with_record_numbers
+from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS, Sampler
 from ratchet.readers import Column, ReadOptions, Skipped, Table, open_table
 from ratchet.workspace import progress
@@ -32,10 +32,10 @@ class FileSummary(Frozen):
     skipped: list[Skipped]
 
 
-class Part:
+class SourceFile:
     """One file, with the options that read it. What is learned of it is cached by the digest of its bytes."""
 
-    def __init__(self, file: File, options: ReadOptions, wanted: list[list[str]], cache: Cache) -> None:
+    def __init__(self, file: DataFile, options: ReadOptions, wanted: list[list[str]], cache: Cache) -> None:
         self.file = file
         self._options = options
         self._wanted = wanted
@@ -48,7 +48,7 @@ class Part:
     def open(self) -> Table:
         return open_table(self.file.path, self._options, self._wanted)
 
-    def reuse(self, other: "Part") -> None:
+    def reuse(self, other: "SourceFile") -> None:
         """Take over what was read of the same table under another adapter."""
         if other._sample is not None and other.key == self.key:
             self._summary = other._summary
@@ -76,10 +76,6 @@ class Part:
         return self._summary
 
     @property
-    def outline(self) -> FileSummary:
-        return self.summarize()
-
-    @property
     def sample(self) -> pl.DataFrame:
         """The first records and an even spread of the rest, each with its RECORD and ROW."""
         if self._sample is None and self._known_summary() is not None:
@@ -89,7 +85,7 @@ class Part:
         assert self._sample is not None
         return self._sample
 
-    def sweep(self, jobs: Sequence[Job[Result]]) -> list[list[Result]]:
+    def run_jobs(self, jobs: Sequence[ChunkJob[Result]]) -> list[list[Result]]:
         """Run the jobs over every record, reading the file at most once. Return each job's results, chunk by chunk."""
         if not jobs:
             return []
@@ -107,7 +103,7 @@ class Part:
     @cached_property
     def _input_key(self) -> str:
         extensions = PurePath(self.file.name).suffixes[-2:]
-        return fingerprint(self.file.digest, extensions, self._options.model_dump(mode="json"))
+        return fingerprint(self.file.digest(), extensions, self._options.model_dump(mode="json"))
 
     @property
     def _header_key(self) -> str:
@@ -127,7 +123,7 @@ class Part:
             self._summary = self._cache.load(fingerprint("summary", self.key), FileSummary)
         return self._summary
 
-    def _read(self, jobs: Sequence[Job[Result]], *, in_full: bool) -> list[list[Result]]:
+    def _read(self, jobs: Sequence[ChunkJob[Result]], *, in_full: bool) -> list[list[Result]]:
         """Make one pass: over the jobs' columns, or `in_full` over all of them, to take the summary and the sample.
 
         A column that repeats itself is counted first, so that each distinct cell is worked on once.
@@ -186,12 +182,12 @@ class Part:
             self._cache.put(key, frame.serialize())
 
 
-def _counters_for(jobs: Sequence[Job[Result]]) -> dict[tuple[str, ...], DistinctCounter]:
+def _counters_for(jobs: Sequence[ChunkJob[Result]]) -> dict[tuple[str, ...], DistinctCounter]:
     """Return a counter for each column that a job reads alone and that is costly to work on, by the job's keys."""
     return {job.keys: DistinctCounter(job.keys[0]) for job in jobs if len(job.keys) == 1 and not job.cheap}
 
 
-def _batches_for(jobs: Sequence[Job[Result]], table: Table) -> Iterator[pl.DataFrame]:
+def _batches_for(jobs: Sequence[ChunkJob[Result]], table: Table) -> Iterator[pl.DataFrame]:
     """Return the batches of just the columns that the jobs read, from a file that has passed a full read."""
     keys = list(dict.fromkeys(key for job in jobs for key in job.keys))
     return with_record_numbers(table.numbered_batches(keys, checked=True))
