@@ -78,7 +78,9 @@ def test_the_four_counts_add_up(tmp_path_factory, cells):
         csv.writer(file).writerows([["id", "staff"], *enumerate(cells)])
     schema, none = load_schema(Folder(root), "schema.json"), cache.Cache()
     adapter = parse_adapter(rule("employees", "staff", "integer", nulls=["n/a"]), "a.toml", schema)
-    tally = Source("a", data.Data.at(root / "a.csv", none), adapter, schema, Folder(root), none).tallies["employees"]
+    tally = Source("a", data.SourceData.at(root / "a.csv", none), adapter, schema, Folder(root), none).tallies[
+        "employees"
+    ]
     seen = Counter(cell.strip() for cell in cells)
     assert (tally.produced, tally.empty, tally.dropped) == (seen["7"] + seen["12"], seen[""], seen["n/a"])
     assert tally.produced + tally.empty + tally.dropped + tally.failed == len(cells)
