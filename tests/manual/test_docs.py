@@ -14,7 +14,8 @@ import polars as pl
 import pytest
 
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
-from ratchet.workspace.config import parse_config
+from ratchet.tracks import TRACKS, import_part
+from ratchet.workspace.config import SharedConfig, parse_config
 
 GENERATOR = runpy.run_path(str(PROJECT / "docs/generate.py"))
 HELPS = dict(GENERATOR["helps"]())
@@ -75,8 +76,8 @@ def test_a_page_names_only_commands_options_and_files_that_exist(page):
 
 
 def test_the_config_reference_is_valid_and_names_every_key():
-    config = parse_config(tomllib.loads(blocks("docs/config.md", "toml")[0]))
-    for model in config.sections:
+    parse_config(tomllib.loads(blocks("docs/config.md", "toml")[0]))
+    for model in [SharedConfig, *(import_part(track, "config").CONFIG_MODEL for track in TRACKS)]:
         for name, field in model.model_fields.items():
             assert f"| `{field.alias or name}" in (PROJECT / "docs/config.md").read_text()
 

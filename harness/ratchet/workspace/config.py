@@ -58,10 +58,11 @@ class Config:
 
     document: Document
     sections: Mapping[type[BaseModel], BaseModel]
+    """A track that the config does not mention is left out, so that its code need not be imported."""
 
     def section(self, model: type[Model]) -> Model:
         """Return one track's keys, given its `CONFIG_MODEL`."""
-        section = self.sections[model]
+        section = self.sections.get(model) or model()
         assert isinstance(section, model)
         return section
 
@@ -86,8 +87,9 @@ def parse_config(document: Document) -> Config:
     sections: dict[type[BaseModel], BaseModel] = {}
     for track in TRACKS:
         keys = import_part(track, "policy").POLICY.keys
-        model = import_part(track, "config").CONFIG_MODEL
-        sections[model] = parse(model, {key: remaining.pop(key) for key in keys if key in remaining}, CONFIG)
+        if settings := {key: remaining.pop(key) for key in keys if key in remaining}:
+            model = import_part(track, "config").CONFIG_MODEL
+            sections[model] = parse(model, settings, CONFIG)
     sections[SharedConfig] = parse(SharedConfig, remaining, CONFIG)
     return Config(document, sections)
 

@@ -69,9 +69,8 @@ def _describe(source: Source, field: str, kind: str, difference: Difference) -> 
 def _with_examples(source: Source, change: FieldChange) -> FieldChange:
     """Add the first record that produces a value, and the commonest values that fail."""
     tally = source.tallies[change.field]
-    converter = source.converters[change.field]
     examples = commonest(example for failure in tally.failures for example in failure.examples)
-    failing = [FailingExample(**dict(example), why=converter.explain(example.value)) for example in examples]
+    failing = [FailingExample(**dict(example), why=tally.reasons[example.value]) for example in examples]
     traced = None
     if first := tally.first:
         output = to_json(replay(source, change.field, first.value)["value"].to_list()[0])

@@ -52,7 +52,7 @@ def _failure_gaps(source: Source) -> Iterator[Gap]:
                 message=f"{field} fails on values shaped {failure.shape!r}.",
                 shape=failure.shape,
                 examples=failure.examples,
-                why=source.converters[field].explain(failure.examples[0].value),
+                why=tally.reasons[failure.examples[0].value],
             )
 
 

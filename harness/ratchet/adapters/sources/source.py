@@ -14,7 +14,7 @@ from ratchet.adapters.sources.chunks import RECORD, ChunkJob, Result
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.sampling import thin_together
 from ratchet.adapters.sources.source_file import SourceFile
-from ratchet.adapters.sources.tally import Tally, add_up, in_file, tally_chunk
+from ratchet.adapters.sources.tally import Tally, add_up, in_file, tally_chunk, with_reasons
 from ratchet.adapters.sources.variety import varied_values
 from ratchet.readers import ROW, Column, find_columns, merge_duplicates, with_decimal_commas
 from ratchet.workspace.cache import Cache, fingerprint
@@ -244,7 +244,8 @@ class Source:
             else:
                 jobs[field] = _field_job(binding, partial(tally_chunk, converter))
         for field, results in zip(jobs, part.run_jobs(list(jobs.values())), strict=True):
-            tallies[field] = self.cache.save(self._tally_key(part, field), add_up(results))
+            tally = with_reasons(add_up(results), self.converters[field])
+            tallies[field] = self.cache.save(self._tally_key(part, field), tally)
         for field in unbound:
             tallies[field] = Tally(failed=part.summarize().records)
         return tallies

@@ -29,6 +29,8 @@ class Tally(Frozen):
     """The first cell that produces a value."""
     failures: list[Failure] = []
     """The failing cells by shape, with the commonest shape first."""
+    reasons: dict[str, str] = {}
+    """Why the value of each example fails."""
 
     def as_yield(self, *, constant: bool) -> Yield:
         return Yield(
@@ -61,6 +63,13 @@ def tally_chunk(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> 
     )
 
 
+def with_reasons(tally: Tally, converter: Converter) -> Tally:
+    """Explain the examples now, so that a later command need not set up the normalizer only to say why they fail."""
+    values = [example.value for failure in tally.failures for example in failure.examples]
+    reasons = {value: outcome.why for value, outcome in zip(values, converter.outcomes(values), strict=True)}
+    return tally.model_copy(update={"reasons": reasons})
+
+
 def in_file(tally: Tally, name: str, records_before: int) -> Tally:
     """Give each example its file's name, and count its record over all the files.
 
@@ -87,6 +96,7 @@ def add_up(tallies: Sequence[Tally]) -> Tally:
         failed=sum(tally.failed for tally in tallies),
         first=min(firsts, key=lambda example: example.record, default=None),
         failures=_merge_failures(failure for tally in tallies for failure in tally.failures),
+        reasons={value: reason for tally in tallies for value, reason in tally.reasons.items()},
     )
 
 
