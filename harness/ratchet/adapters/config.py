@@ -35,10 +35,13 @@ class AdapterConfig(Frozen):
         paths = [self.schema_path, *(source.schema_path for source in self.sources.values())]
         return [os.path.normpath(path) for path in paths if path]
 
-    def source(self, name: str) -> SourceConfig:
+    def require_source(self, name: str) -> None:
         if name not in self.sources:
             known = f"The sources are {', '.join(self.sources)}." if self.sources else "There are none yet."
             raise InputError(f"There is no source {name!r}. {known}", "name one of them, or ratchet onboard FILE")
+
+    def source(self, name: str) -> SourceConfig:
+        self.require_source(name)
         return self.sources[name]
 
     def schema_of(self, name: str) -> str:

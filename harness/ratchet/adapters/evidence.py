@@ -135,12 +135,14 @@ class AdapterEvidence(Evidence):
             "trace": traces(self.fields),
         }
 
-    def figures(self) -> object:
-        """Leave out wording and positions, so that an upgrade of Ratchet does not make a pending change stale."""
+    def figures(self, *, across_versions: bool) -> object:
+        """Another version may word its findings otherwise. The wording is then left out, and the inputs must match."""
+        affected = [evaluation.only(self.affected) for evaluation in (self.before, self.after or Evaluation())]
+        if not across_versions:
+            return affected, self.fields
         wording = {"__all__": {"warnings": {"__all__": {"message"}}}}
         evaluations = [
-            evaluation.only(self.affected).model_dump(exclude={"sources": wording, "samples": wording})
-            for evaluation in (self.before, self.after or Evaluation())
+            evaluation.model_dump(exclude={"sources": wording, "samples": wording}) for evaluation in affected
         ]
         positions = {"file", "row"}
         left_out: dict[str, Any] = {
@@ -149,7 +151,8 @@ class AdapterEvidence(Evidence):
             "failing": {"__all__": {*positions, "why"}},
             "difference": {"examples": {"__all__": positions}},
         }
-        return evaluations, [change.model_dump(exclude=left_out) for change in self.fields]
+        inputs = self.regime.model_dump(exclude={"evaluator"})
+        return inputs, evaluations, [change.model_dump(exclude=left_out) for change in self.fields]
 
     def warning_keys(self) -> list[str]:
         after = (self.after or Evaluation()).only(self.affected)

@@ -10,23 +10,14 @@ from ratchet.adapters.subject import file_scope
 from ratchet.agents.briefing import Briefing
 from ratchet.agents.implementer import Implementer
 from ratchet.core.applier import matches_any, rewrite
-from ratchet.core.change import Effort, Scope
+from ratchet.core.change import Scope
 from ratchet.core.proposal import Proposal
-from ratchet.core.proposer import Feedback, Proposer
+from ratchet.core.proposer import Proposer
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import decode, read_text
 from ratchet.workspace.models import load_json, parse
 from ratchet.workspace.workspace import Workspace
-
-
-class Matcher(Proposer[Brief]):
-    kind = "matcher"
-
-    def propose(self, brief: Brief, feedback: Feedback) -> tuple[Proposal, Effort]:
-        from ratchet.adapters import matcher  # noqa: PLC0415 - ready edits do not need its libraries
-
-        return matcher.propose(brief), Effort(kind=self.kind)
 
 
 def prepare_briefing(brief: Brief, scope: Scope, records: int) -> Briefing:
@@ -39,6 +30,8 @@ def named_proposer(workspace: Workspace, name: str | None) -> Proposer[Brief]:
     """Return the proposer with this name, or else the one that the config names."""
     config = load_config(workspace.repo.head())
     if (name or config.section(AdapterConfig).proposer) == "matcher":
+        from ratchet.adapters.matcher import Matcher  # noqa: PLC0415 - ready edits do not need its libraries
+
         return Matcher()
     return Implementer(config.agent, prepare_briefing)
 

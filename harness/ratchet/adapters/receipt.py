@@ -1,6 +1,6 @@
 """The receipt of a change to adapters, and what can be checked in it without any data."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -11,8 +11,16 @@ from ratchet.adapters.evidence import AdapterRegime, Trace, warning_key
 from ratchet.core.change import Loss
 from ratchet.core.receipts.receipt import Decision, Receipt
 
+GAP_KINDS = (
+    *("new-source", "unreadable", "missing-column", "failing-values"),
+    *("unmapped-field", "unused-column", "warning", "no-column"),
+)
+REASON_CODES = ("bad-trace", "dead-mapping", "tests-failed", "regression", "no-progress")
+
 
 class AdapterReceipt(Receipt):
+    VOCABULARY: ClassVar = frozenset({"matcher", *GAP_KINDS, *REASON_CODES})
+
     track: Literal["adapter"]
     action: Literal["onboard", "fix", "retire", "undo", "adopt"]
     regime: AdapterRegime

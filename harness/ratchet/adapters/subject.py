@@ -87,7 +87,7 @@ def _check_names(
     if target.action == "onboard" and has_adapter:
         raise InputError(f"{name} has an adapter already.", f"ratchet fix {name} --sample FILE, or another --name")
     if not target.location:
-        catalog.config.source(name)
+        catalog.config.require_source(name)
         if not has_adapter:
             raise InputError(f"{adapter_path(name)} is not committed.", f"ratchet onboard FILE --name {name}")
     fields = catalog.schema(name).fields

@@ -46,6 +46,7 @@ def open_workspace() -> Workspace:
     workspace = Workspace.find(Path.cwd())
     if outcome := landing.recover(workspace):
         say([outcome], stderr=True)
+    workspace.cache.prune()
     if sys.stderr.isatty():
         progress.listeners.append(PROGRESS_BAR.update)
     return workspace

@@ -7,7 +7,7 @@ from pathlib import Path
 from ratchet.core import gate, pending
 from ratchet.core.applier import rewrite
 from ratchet.core.change import AnyChange, Effort, new_id
-from ratchet.core.evaluation import evaluate
+from ratchet.core.evaluation import evaluate_attempt
 from ratchet.core.proposal import Proposal
 from ratchet.core.track import get_track
 from ratchet.workspace.config import CONFIG
@@ -40,7 +40,7 @@ def amend(workspace: Workspace, wanted: str | None) -> AnyChange:
     base = Tree(workspace.repo, change.base)
     proposal = Proposal(edits=[rewrite(file, base, text) for file, text in texts.items()])
     update = {"id": new_id(), "proposal": proposal, "proposer": Effort(kind="person"), "revises": attempt.id}
-    amended = evaluate(track.evaluator(workspace, head, change), attempt.model_copy(update=update))
+    amended = evaluate_attempt(track.evaluator(workspace, head, change), attempt.model_copy(update=update))
     if amended.status == "pending":
         shutil.rmtree(draft.parent)
     gate.submit(workspace, amended)

@@ -168,8 +168,11 @@ class Evidence(Frozen):
         """Return the keys that the track adds to a receipt, without any of the user's data."""
         return {}
 
-    def figures(self) -> object:
-        """Return the figures that an approval rests on. If they differ from those reviewed, approval fails."""
+    def figures(self, *, across_versions: bool) -> object:
+        """Return the figures that an approval rests on. If they differ from those reviewed, approval fails.
+
+        `across_versions` says that another version of the evaluator took the figures that these are compared with.
+        """
         return self.receipt_fields()
 
     def warning_keys(self) -> list[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ratchet.workspace.errors import RatchetError, SetupError
 from ratchet.workspace.files import replacing
-from ratchet.workspace.git import EXECUTABLE_MODE, GitError, Repo, Tree, TreeEntry
+from ratchet.workspace.git import EXECUTABLE_MODE, GitError, Repo, Tree, TreeEntry, own_environment
 
 UNFINISHED_OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 MAX_HOOK_OUTPUT = 500
@@ -162,7 +162,7 @@ def _run_hook(repo: Repo, name: str, index: Path, *args: str) -> str | None:
         # git runs a hook through the shell, so that a script with no #! line runs too.
         ["/bin/sh", "-c", '"$0" "$@"', hook, *args],
         cwd=repo.run("rev-parse", "--show-toplevel"),
-        env={**os.environ, "GIT_INDEX_FILE": str(index), "GIT_EDITOR": ":"},
+        env={**own_environment(), "GIT_INDEX_FILE": str(index), "GIT_EDITOR": ":"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -7,7 +7,7 @@ from typing import Generic
 
 from ratchet.core import gate
 from ratchet.core.change import Answer, Attempt, Change, Effort, EvidenceT, Scope, Target
-from ratchet.core.evaluation import evaluate, refuse
+from ratchet.core.evaluation import evaluate_attempt, refuse
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal, Reason
 from ratchet.core.proposer import NoAnswerError, Proposer
@@ -31,7 +31,7 @@ class Cycle(Generic[BriefT, EvidenceT]):
     def run(self) -> Change[EvidenceT]:
         """Get a proposal and evaluate it. It then waits for a person, or is refused and leaves its receipt."""
         attempt = self._propose()
-        change = evaluate(self.subject.evaluator, attempt, gold=True)
+        change = evaluate_attempt(self.subject.evaluator, attempt, gold=True)
         gap = self.subject.addressed_gap(change.evidence)
         change = replace(change, attempt=attempt.model_copy(update={"gap": gap}))
         gate.submit(self.workspace, change)
@@ -40,7 +40,7 @@ class Cycle(Generic[BriefT, EvidenceT]):
     def feedback(self, proposal: Proposal) -> list[Reason]:
         """Return why a proposal would be refused, as far as that can be told without gold."""
         attempt = self._attempt(proposal, Effort(kind=self.proposer.kind))
-        return self.subject.feedback(evaluate(self.subject.evaluator, attempt, gold=False).evidence)
+        return self.subject.feedback(evaluate_attempt(self.subject.evaluator, attempt, gold=False).evidence)
 
     def _propose(self) -> Attempt:
         started = time.monotonic()

@@ -9,7 +9,7 @@ from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
 
-def evaluate(evaluator: Evaluator[EvidenceT], attempt: Attempt, *, gold: bool = True) -> Change[EvidenceT]:
+def evaluate_attempt(evaluator: Evaluator[EvidenceT], attempt: Attempt, *, gold: bool = True) -> Change[EvidenceT]:
     head = evaluator.head
     protection = load_config(head).protection
     applied = applier.apply(attempt.proposal.edits, evaluator.base, attempt.scope.files, protection, head.is_link)
@@ -31,4 +31,4 @@ def refuse(
 
 def evaluate_again(workspace: Workspace, head: Tree, change: AnyChange) -> AnyChange:
     """Evaluate a pending change on the branch and the data as they are now."""
-    return evaluate(get_track(change.attempt.track).evaluator(workspace, head, change), change.attempt)
+    return evaluate_attempt(get_track(change.attempt.track).evaluator(workspace, head, change), change.attempt)

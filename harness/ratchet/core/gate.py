@@ -88,7 +88,8 @@ def _refs_to_close(
 
 def _require_same_evidence(reviewed: AnyChange, current: AnyChange) -> None:
     reasons = current.evidence.reasons
-    if not reasons and _what_was_judged(reviewed) == _what_was_judged(current):
+    across_versions = reviewed.evidence.regime.evaluator != current.evidence.regime.evaluator
+    if not reasons and _what_was_judged(reviewed, across_versions) == _what_was_judged(current, across_versions):
         return
     cause = f"The evidence for {reviewed.attempt.id} is stale: the branch or the data has changed since."
     if reasons:
@@ -96,10 +97,10 @@ def _require_same_evidence(reviewed: AnyChange, current: AnyChange) -> None:
     raise EvidenceError(cause, f"ratchet review {reviewed.attempt.id}")
 
 
-def _what_was_judged(change: AnyChange) -> object:
+def _what_was_judged(change: AnyChange, across_versions: bool) -> object:
     evidence = change.evidence
     edits = {path: (evidence.regime.files.get(path), text) for path, text in evidence.files.items() if path != CONFIG}
-    return edits, evidence.losses, evidence.figures()
+    return edits, evidence.losses, evidence.figures(across_versions=across_versions)
 
 
 def _require_waivers(change: AnyChange, waive: list[str], reason: str | None) -> None:

@@ -1,6 +1,6 @@
 """The evidence for a change to a prompt, and its receipt. Both are stored, so their keys are fixed."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -54,6 +54,8 @@ class PromptEvidence(Evidence):
 
 
 class PromptReceipt(Receipt):
+    VOCABULARY: ClassVar = frozenset({"mutations", "prompt-errors", "not-proven", "overfit", "anomaly", "regression"})
+
     track: Literal["prompt"]
     action: Literal["climb", "undo", "adopt"]
     regime: PromptRegime

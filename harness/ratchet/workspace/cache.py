@@ -87,13 +87,13 @@ class Cache:
     def prune(self) -> None:
         """Delete old entries, at most once a day. Entries hold samples of users' data, so none is kept for long."""
         today = time.time() // DAY_SECONDS
-        if self.folder is None or self.get("pruned") == b"%d" % today:
+        if self.folder is None or not self.folder.is_dir() or (self.folder / f"pruned-{today:.0f}").exists():
             return
         with suppress(OSError):
             for path in self.folder.iterdir():
                 if today - path.stat().st_mtime // DAY_SECONDS > MAX_AGE_DAYS:
                     path.unlink()
-        self.put("pruned", b"%d" % today)
+            (self.folder / f"pruned-{today:.0f}").touch()
 
     def _write(self, name: str, entry: bytes) -> None:
         if self.folder is None:

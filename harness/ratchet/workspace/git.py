@@ -8,8 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ratchet.workspace.errors import InputError, SetupError
+
+if TYPE_CHECKING:
+    from git import Git
 
 # A hook or an alias passes these on, and they would point every command at its repository instead of ours.
 INHERITED_VARIABLES = (
@@ -28,6 +32,10 @@ LINK_MODE = "120000"
 class GitError(SetupError):
     """A git command failed."""
 
+    def __init__(self, command: str, stderr: str) -> None:
+        super().__init__(f"git {command} failed: {stderr}", "fix that, then run the command again")
+        self.stderr = stderr
+
 
 @dataclass(frozen=True)
 class TreeEntry:
@@ -35,18 +43,34 @@ class TreeEntry:
     oid: str
 
 
+def own_environment() -> dict[str, str]:
+    """Return the environment for a program that must find the workspace's repository, such as a hook."""
+    return {name: value for name, value in os.environ.items() if name not in INHERITED_VARIABLES}
+
+
+def _open_git(root: Path) -> "Git":
+    try:
+        from git import Git  # noqa: PLC0415 - GitPython fails at import if git is missing
+    except ImportError:
+        raise SetupError("git is not on the PATH.", "install git") from None
+
+    class OwnGit(Git):
+        def execute(self, command: Any, **options: Any) -> Any:  # type: ignore[override]
+            # GitPython can add to the environment but not take from it, and the host program's must stay as it is.
+            given = options.get("env") or {}
+            inherited = [name for name in INHERITED_VARIABLES if name in os.environ and name not in given]
+            launcher = ["env", *(f"-u{name}" for name in inherited)] if inherited else []
+            return super().execute([*launcher, *command], **options)
+
+    return OwnGit(root)
+
+
 class Repo:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.hook_index = Path(index).absolute() if (index := os.environ.get("GIT_INDEX_FILE")) else None
         """The index of the commit under way, when Ratchet runs as its hook."""
-        for name in INHERITED_VARIABLES:
-            os.environ.pop(name, None)
-        try:
-            from git import Git  # noqa: PLC0415 - GitPython fails at import if git is missing
-        except ImportError:
-            raise SetupError("git is not on the PATH.", "install git") from None
-        self._git = Git(root)
+        self._git = _open_git(root)
         # Replacement objects would let a clone show an auditor other content than its commits name.
         self._git.update_environment(GIT_NO_REPLACE_OBJECTS="1", GIT_LITERAL_PATHSPECS="1")
 
@@ -57,7 +81,7 @@ class Repo:
         out, err = running.proc.communicate(stdin)
         if running.proc.returncode:
             message = " ".join(err.decode(errors="replace").split())
-            raise GitError(f"git {args[0]} failed: {message}", "fix that, then run the command again")
+            raise GitError(args[0], message)
         return bytes(out)
 
     def run(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
@@ -75,7 +99,7 @@ class Repo:
         try:
             return self.run("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix").split("\n")
         except GitError as error:
-            if "not a git repository" not in error.cause:
+            if "not a git repository" not in error.stderr:
                 raise
             raise SetupError(
                 f"{self.root} is not in a git repository.", "git init, then commit the workspace"

@@ -50,9 +50,7 @@ class Workspace:
 
     @cached_property
     def cache(self) -> Cache:
-        cache = Cache(self.repo.state_dir / "cache")
-        cache.prune()
-        return cache
+        return Cache(self.repo.state_dir / "cache")
 
     def location(self, typed: str) -> str:
         """Return a path from the command line as the config holds it: relative to the workspace if it is inside."""

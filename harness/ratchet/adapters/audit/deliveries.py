@@ -14,8 +14,9 @@ from ratchet.adapters.evidence import Delivery
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.core.audit.archive import Archive, MissingInputError
-from ratchet.workspace.config import load_config, locate, parse_config
+from ratchet.workspace.config import CONFIG, load_config, locate, parse_config
 from ratchet.workspace.errors import RatchetError
+from ratchet.workspace.files import Overlay
 
 
 class DeliveryFinder:
@@ -57,13 +58,12 @@ class DeliveryFinder:
 
     def _places(self, source: str, name: str) -> Iterator[Path]:
         """Yield the paths at which the file could be, the likeliest first."""
-        with suppress(RatchetError):
-            config = load_config(self._workspace.disk).section(AdapterConfig)
-            location = locate(config.source(source).path, self._workspace.root)
-            yield Path(location).with_name(name)
-            if location not in self._configured:
-                self._configured[location] = SourceData.at(location, self.archive.cache)
-            yield from (file.path for file in self._configured[location].files)
+        for location in self._locations(source):
+            with suppress(RatchetError):
+                yield Path(location).with_name(name)
+                if location not in self._configured:
+                    self._configured[location] = SourceData.at(location, self.archive.cache)
+                yield from (file.path for file in self._configured[location].files)
         yield self._workspace.root / name
         if folder := self.archive.data_folder:
             yield from sorted(folder.rglob("*"), key=lambda path: path.name != name)
@@ -71,6 +71,16 @@ class DeliveryFinder:
             if Path(path).name == name:
                 for oid in oids:
                     yield from self._copies_of_blob(oid, name)
+
+    def _locations(self, source: str) -> Iterator[str]:
+        """Yield the source's path as the config has it now, then as each earlier version had it."""
+        workspace = self._workspace
+        with suppress(RatchetError):
+            yield locate(load_config(workspace.disk).section(AdapterConfig).source(source).path, workspace.root)
+        for oid in self.archive.blobs.get(CONFIG, ()):
+            with suppress(RatchetError):
+                earlier = load_config(Overlay(workspace.disk, {CONFIG: workspace.repo.read(oid)}))
+                yield locate(earlier.section(AdapterConfig).source(source).path, workspace.root)
 
     def _copies_of_blob(self, oid: str, name: str) -> Iterator[Path]:
         stored = self._workspace.repo.read(oid)

@@ -38,7 +38,7 @@ def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnin
         return
 
     changes = field_changes(before, after)
-    if not _same_traces(receipt.trace, traces(changes)):
+    if not _same_traces(receipt, traces(changes)):
         yield "The trace differs."
     if receipt.landed:
         # If only a warning got better, another version of the evaluator cannot be asked to agree.
@@ -51,11 +51,11 @@ def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnin
         yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
 
 
-def _same_traces(claimed: list[Trace], computed: list[Trace]) -> bool:
-    if all(trace.row is None for trace in claimed):
+def _same_traces(receipt: AdapterReceipt, computed: list[Trace]) -> bool:
+    if receipt.regime.evaluator != evaluator_version() and all(trace.row is None for trace in receipt.trace):
         # Version 0.1.0 kept no source rows.
         computed = [trace.model_copy(update={"file": None, "row": None}) for trace in computed]
-    return claimed == computed
+    return receipt.trace == computed
 
 
 def _figures(evaluation: Evaluation, with_warnings: bool) -> dict[str, Any]:

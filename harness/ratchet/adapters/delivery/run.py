@@ -50,7 +50,7 @@ def run(
     unapproved: bool,
 ) -> RunResult:
     catalog = Catalog(workspace.root, workspace.disk, load_config(workspace.disk), workspace.cache)
-    catalog.config.source(name)
+    catalog.config.require_source(name)
     source = catalog.source(name, workspace.disk, catalog.data(delivery) if delivery else None)
     _require_safe_outputs(catalog, source, [output, rejects] if rejects else [output])
     receipts = store.landed(store.of_type(store.load_committed(workspace.repo.head()), AdapterReceipt))

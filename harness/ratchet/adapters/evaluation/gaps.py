@@ -49,7 +49,7 @@ def _failure_gaps(source: Source) -> Iterator[Gap]:
                 records=failure.records,
                 field=field,
                 column=source.mapping.get(field),
-                message=f"{field} fails on values shaped {failure.shape!r}.",
+                message=f"{field} fails on values of the form {failure.shape!r}.",
                 shape=failure.shape,
                 examples=failure.examples,
                 why=tally.reasons[failure.examples[0].value],

@@ -8,10 +8,19 @@ from ratchet.adapters.matcher.edits import edits_for
 from ratchet.adapters.matcher.mapping import map_fields
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.repairs import repair_adapter
+from ratchet.core.change import Effort
 from ratchet.core.proposal import Proposal
+from ratchet.core.proposer import Feedback, Proposer
 from ratchet.readers import detect
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import read_text
+
+
+class Matcher(Proposer[Brief]):
+    kind = "matcher"
+
+    def propose(self, brief: Brief, feedback: Feedback) -> tuple[Proposal, Effort]:
+        return propose(brief), Effort(kind=self.kind)
 
 
 def propose(brief: Brief) -> Proposal:

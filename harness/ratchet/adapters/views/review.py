@@ -34,7 +34,7 @@ def review_text(attempt: Attempt, evidence: AdapterEvidence) -> ReviewText:
     )
 
 
-def locate(evidence: AdapterEvidence, change: FieldChange, example: Example | TracedRecord | ChangedRecord) -> str:
+def place_of(evidence: AdapterEvidence, change: FieldChange, example: Example | TracedRecord | ChangedRecord) -> str:
     """Say where an example is. The file is named only if the source has several."""
     has_several = len(evidence.regime.deliveries(change.source, in_sample=change.in_sample)) > 1
     return position(example.record, example.row, example.file if has_several else None)
@@ -66,9 +66,9 @@ def _row(label: str, cells: list[str]) -> list[str]:
 def _examples(evidence: AdapterEvidence, change: FieldChange) -> list[str]:
     lines = []
     if traced := change.traced:
-        lines.append(f"{locate(evidence, change, traced)}: {value(traced.input)} -> {value(traced.output)}")
+        lines.append(f"{place_of(evidence, change, traced)}: {value(traced.input)} -> {value(traced.output)}")
     for failing in change.failing[:MAX_EXAMPLES]:
-        where = locate(evidence, change, failing)
+        where = place_of(evidence, change, failing)
         if failing.records > 1:
             where += f" and {failing.records - 1:,} more"
         lines.append(f"failed: {value(failing.value)} {failing.why}, in {where}")
@@ -77,7 +77,7 @@ def _examples(evidence: AdapterEvidence, change: FieldChange) -> list[str]:
         lines.append(f"{count(difference.changed, 'value')} changed and {difference.lost:,} lost:")
     for example in difference.examples[:MAX_EXAMPLES]:
         outputs = f"gave {value(example.before)}, now {value(example.after)}"
-        lines.append(f"  {locate(evidence, change, example)}: {value(example.input)} {outputs}")
+        lines.append(f"  {place_of(evidence, change, example)}: {value(example.input)} {outputs}")
     return lines
 
 

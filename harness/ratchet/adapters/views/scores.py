@@ -79,7 +79,7 @@ def gaps_screen(gaps: Sequence[Gap]) -> list[str]:
     listed = _gaps_to_list(gaps)
     lines = [f"{'records':>10}  gap", *_gap_lines([gap for gap in listed if gap.urgent])]
     if doubts := [gap for gap in listed if not gap.urgent]:
-        lines += ["", "Doubts, and what a fix is unlikely to help:", *_gap_lines(doubts)]
+        lines += ["", "Warnings, and gaps that a fix is unlikely to close:", *_gap_lines(doubts)]
     if len(gaps) > len(listed):
         lines.append(f"{len(gaps) - len(listed):,} more; --json lists them all.")
     if gaps[0].urgent:

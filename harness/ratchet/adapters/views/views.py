@@ -7,7 +7,7 @@ from ratchet.adapters.evaluation.judge import describe_loss
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.receipt import AdapterReceipt
-from ratchet.adapters.views.review import locate, review_text
+from ratchet.adapters.views.review import place_of, review_text
 from ratchet.adapters.views.scores import YIELD_HEADINGS, all_fields, gold_moves, warning_lines, yield_change
 from ratchet.core.change import Attempt, Loss
 from ratchet.core.track import ReviewText, Views
@@ -18,7 +18,7 @@ from ratchet.workspace.workspace import Workspace
 
 class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
     template = "ratchet.adapters.views:macros.html"
-    template_globals: Mapping[str, object] = {"gold_moves": gold_moves, "locate": locate}
+    template_globals: Mapping[str, object] = {"gold_moves": gold_moves, "place_of": place_of}
 
     def review(self, attempt: Attempt, evidence: AdapterEvidence) -> ReviewText:
         return review_text(attempt, evidence)

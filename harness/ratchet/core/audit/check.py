@@ -42,8 +42,9 @@ class TrackCheck:
     advice: list[str] = field(default_factory=list)
     moved: list[list[str]] = field(default_factory=list)
     """For each figure that differs: the subject, the figure's name, and its value before and after."""
-    before: dict[str, Any] = field(default_factory=dict)
-    after: dict[str, Any] = field(default_factory=dict)
+    before: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Tables of figures by subject, for `--json`."""
+    after: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,10 @@ class Check:
             result["reasons"] += part.reasons
             result["waived"] += part.waived
             result["notes"] += part.notes
-            result["before"] |= part.before
-            result["after"] |= part.after
+            for key, figures in part.before.items():
+                result["before"].setdefault(key, {}).update(figures)
+            for key, figures in part.after.items():
+                result["after"].setdefault(key, {}).update(figures)
         return result
 
 

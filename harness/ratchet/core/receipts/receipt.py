@@ -1,9 +1,9 @@
 """The receipt's format: an in-toto Statement. It names content by digest, and holds none of the user's data."""
 
 import json
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from ratchet.core.change import Answer, Effort, Loss, Regime, Scope
 from ratchet.core.gaps import Gap
@@ -12,6 +12,7 @@ from ratchet.workspace.models import Frozen
 
 ReceiptStatus = Literal["approved", "adopted", "rejected", "refused", "replaced"]
 Hunks = list[tuple[int, int, str]]
+SHARED_VOCABULARY = {"request", "claude", "edits", "person", "ratchet", "bad-edit", "out-of-scope", "no-answer"}
 PredicateT = TypeVar("PredicateT")
 
 
@@ -40,6 +41,9 @@ class Decision(Frozen):
 class Receipt(Frozen):
     """The keys that every receipt has. Each track adds its own figures in a subclass."""
 
+    VOCABULARY: ClassVar[frozenset[str] | None] = None
+    """The track's own kinds of gap and of proposer, and its reason codes. A receipt with any other is not read."""
+
     format_version: Literal[1] = 1
     id: str = Field(pattern=r"^[0-9a-f]{12}$")
     status: ReceiptStatus
@@ -63,6 +67,13 @@ class Receipt(Frozen):
     reasons: list[Reason] = []
     decision: Decision | None = None
     """This is null if the judge refused, so that no person was asked."""
+
+    @model_validator(mode="after")
+    def _check_vocabulary(self) -> Self:
+        words = {self.gap.kind, self.proposer.kind, *(reason.code for reason in self.reasons)}
+        if self.VOCABULARY is not None and (unknown := words - SHARED_VOCABULARY - self.VOCABULARY):
+            raise ValueError(f"{min(unknown)!r} is not a word of the {self.track} track")
+        return self
 
     @property
     def landed(self) -> bool:

@@ -47,7 +47,7 @@ def verification_screen(verification: Verification) -> list[str]:
 
 def check_screen(check: Check) -> list[str]:
     moved = _moved(check)
-    lines = table([["source", "figure", "before", "after"], *moved], left=2) if moved else []
+    lines = table([["name", "figure", "before", "after"], *moved], left=2) if moved else []
     return lines + paragraphs(_verdict(check), "", "  ")
 
 
@@ -55,7 +55,7 @@ def check_markdown(check: Check) -> str:
     """Return a summary without any of the user's data, because more people may read a pull request than the data."""
     lines = [f"### Ratchet: {check.status}", ""]
     if moved := _moved(check):
-        lines += ["| source | figure | before | after |", "|---|---|--:|--:|"]
+        lines += ["| name | figure | before | after |", "|---|---|--:|--:|"]
         lines += [f"| {' | '.join(map(_escape_markdown, row))} |" for row in moved]
         lines.append("")
     lines += [f"- {_escape_markdown(sentence)}" for sentence in _verdict(check)]

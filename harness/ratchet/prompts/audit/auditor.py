@@ -42,8 +42,8 @@ class PromptAuditor(Auditor[PromptReceipt]):
         # Prompts are matched by name, or pointing the config at another file would get round the check.
         base_paths = prompt_files(base.files.read(CONFIG))
         for receipt in store.of_type(base.base_receipts, PromptReceipt):
-            if receipt.steps:
-                base_paths[receipt.name] = receipt.steps[-1].path
+            if written := [step.path for step in receipt.steps if step.after]:
+                base_paths[receipt.name] = written[-1]
         prompts = prompt_files(disk.read(CONFIG))
         reasons = []
         for name, path in prompts.items():

@@ -41,11 +41,18 @@ class RecheckEvaluator(Evaluator[PromptEvidence]):
         self._result = result
 
     def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> PromptEvidence:
-        return self.evaluate_base(gold=gold)
+        finalist = self._result.finalist
+        digests = {path: text_digest(text or "") for path, text in files.items()}
+        problem = self._why_stale()
+        if problem is None and (finalist is None or digests != {self._prompt.path: finalist.sha256}):
+            problem = "The edits do not give the finalist that was measured."
+        return self._evidence(problem)
 
     def evaluate_base(self, *, gold: bool) -> PromptEvidence:
+        return self._evidence(self._why_stale())
+
+    def _evidence(self, problem: str | None) -> PromptEvidence:
         name = self._attempt.name
-        problem = self._why_stale()
         if problem is None:
             return PromptEvidence.of(name, self.base, self._result)
         # A refused change reveals nothing of the holdout.

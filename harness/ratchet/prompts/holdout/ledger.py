@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
-from uuid import uuid4
 
 from pydantic import AwareDatetime, Field
 
-from ratchet.core.change import now
+from ratchet.core.change import new_id, now
 from ratchet.prompts.digests import json_digest
 from ratchet.prompts.errors import PromptRunError
 from ratchet.prompts.results import HoldoutLook, alpha_at
@@ -19,7 +18,7 @@ LookVerdict = Literal["passed", "not-proven", "overfit"]
 
 
 class _LedgerEntry(Frozen):
-    id: str = Field(default_factory=lambda: uuid4().hex[:12], pattern=r"^[0-9a-f]{12}$")
+    id: str = Field(default_factory=new_id, pattern=r"^[0-9a-f]{12}$")
     at: AwareDatetime = Field(default_factory=now)
 
 

@@ -1,19 +1,17 @@
 """A climb as a cycle. The search on train is its proposer, and one look at the holdout is its evaluator."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import urlsplit
 
 from ratchet.core import applier, history
-from ratchet.core.change import Attempt, Change, Effort, FileScope, Scope, Target
+from ratchet.core.change import Attempt, Change, FileScope, Scope, Target
 from ratchet.core.cycle import ScopeGate, begin_cycle
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal
-from ratchet.core.proposer import Feedback, Proposer
 from ratchet.core.track import Evaluator, Subject
-from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.committed import CommittedPrompt
 from ratchet.prompts.config import TRACK_NAME
@@ -23,14 +21,12 @@ from ratchet.prompts.holdout.gate import GateDecision, PromptGate, TrainOutcome
 from ratchet.prompts.operations.plan import ClimbPlan, plan_climb
 from ratchet.prompts.search.agent import AgentMutator
 from ratchet.prompts.search.candidates import ProposeCandidates
+from ratchet.prompts.search.climber import Climber, TrainSearch
 from ratchet.prompts.search.mutations import FolderMutator, PromptMutator, configured_mutator
 from ratchet.prompts.task import PromptTask
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.workspace import Workspace
-
-TrainSearch = Callable[[ProposeCandidates, int], Proposal]
-"""The brief of a climb: it runs candidates on train for some rounds, and returns the edit that gives the finalist."""
 
 
 @dataclass(frozen=True)
@@ -85,26 +81,6 @@ class ClimbSubject(Subject[TrainSearch, PromptEvidence]):
     def addressed_gap(self, evidence: PromptEvidence) -> Gap:
         train = evidence.prompt.train if evidence.prompt else None
         return _gap(self._prompt, train.before, train.rows) if train else self.gap
-
-
-class Climber(Proposer[TrainSearch]):
-    def __init__(self, mutator: PromptMutator, rounds: int, budget: RunBudget) -> None:
-        self.kind = mutator.effort.kind
-        self._mutator = mutator
-        self._rounds = rounds
-        self._budget = budget
-
-    def extend_scope(self, brief: TrainSearch, scope: Scope) -> Scope:
-        limits = ", ".join(f"{limit:,} {unit}" for unit, limit in self._budget.limits if limit) or "no limit on calls"
-        parts = [limits, self._mutator.describe_budget(), "one look at the holdout"]
-        sends = [*scope.sends, *self._mutator.describe_sending()]
-        return scope.model_copy(update={"sends": sends, "budget": "; ".join(part for part in parts if part)})
-
-    def propose(self, brief: TrainSearch, feedback: Feedback) -> tuple[Proposal, Effort]:
-        # The time that a person took to agree to the scope does not count against the budget.
-        self._budget.restart_clock()
-        proposal = brief(self._mutator.propose, self._rounds)
-        return proposal, self._mutator.effort
 
 
 def climb(workspace: Workspace, name: str, options: ClimbOptions, scope_gate: ScopeGate) -> Change[PromptEvidence]:

@@ -1,25 +1,19 @@
-"""The formats that Ratchet reads. To add one, write a module here that defines FORMAT, and list it in FORMATS.
+"""The formats that Ratchet reads. To add one, write a module here that defines FORMAT, and name it in MODULES.
 
 Every module here is imported for every file, so a slow library is imported by the function that uses it.
 """
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 from ratchet.readers.compression import decompress
 from ratchet.readers.file_format import FileFormat, FileStart
-from ratchet.readers.formats import delimited, json, json_lines, parquet, workbook, xml
 from ratchet.workspace.errors import InputError
 
-FORMATS = [
-    workbook.FORMAT,
-    parquet.FORMAT,
-    json_lines.FORMAT,
-    json.FORMAT,
-    xml.FORMAT,
-    delimited.FORMAT,
-]
+MODULES = ["workbook", "parquet", "json_lines", "json", "xml", "delimited"]
 """The first format that recognizes a file reads it, so JSON Lines comes before JSON."""
+FORMATS: list[FileFormat] = [import_module(f"{__name__}.{module}").FORMAT for module in MODULES]
 
 START_BYTES = 1 << 20
 NOT_A_TABLE = re.compile(rb"%PDF-|\x89PNG|\xd8\xff|SQLite format|(?i:<!doctype html|<html)")
@@ -46,7 +40,7 @@ def format_of(path: Path) -> FileFormat:
     for file_format in FORMATS:
         if start.extension in file_format.extensions:
             return file_format
-    return delimited.FORMAT
+    return format_named("csv")
 
 
 def _read_start(path: Path) -> FileStart:

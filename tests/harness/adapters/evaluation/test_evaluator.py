@@ -64,7 +64,7 @@ def test_gaps_rank_by_records_and_group_failures_by_shape(onboarded):
         ("no-column", "website", 600),
     ]
     onboarded.write(ADAPTER, ID_AND_NAME + rule("founded", "Attribute_6", "date", formats=["%Y"]))
-    assert "348 acme: founded fails on values shaped '9999-99-99'" in onboarded.ratchet("gaps").text
+    assert "348 acme: founded fails on values of the form '9999-99-99'" in onboarded.ratchet("gaps").text
 
 
 @settings(max_examples=40)
