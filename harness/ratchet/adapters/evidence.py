@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, JsonValue
 
 from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.standard.entry import StandardEntry
 from ratchet.core.change import Evidence, Regime
 from ratchet.core.gaps import Example
 from ratchet.workspace.models import Frozen
@@ -127,12 +128,14 @@ class AdapterEvidence(Evidence):
     before: Evaluation
     after: Evaluation | None = None
     fields: list[FieldChange] = []
+    standard: list[StandardEntry] = []
 
     def receipt_fields(self) -> dict[str, Any]:
         return {
             "before": self.before.without_values(),
             "after": self.after.without_values() if self.after else None,
             "trace": traces(self.fields),
+            "standard": self.standard,
         }
 
     def figures(self, *, across_versions: bool) -> object:

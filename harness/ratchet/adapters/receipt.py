@@ -8,6 +8,7 @@ from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.judge import altered_fields, find_losses
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterRegime, Trace, warning_key
+from ratchet.adapters.standard.entry import BAR, StandardEntry
 from ratchet.core.change import Loss
 from ratchet.core.receipts.receipt import Decision, Receipt
 
@@ -27,6 +28,8 @@ class AdapterReceipt(Receipt):
     before: Evaluation
     after: Evaluation | None
     trace: list[Trace] = []
+    standard: list[StandardEntry] = Field(default=[], exclude_if=lambda standard: not standard)
+    """What `run` compares later deliveries with."""
     prompt: None = Field(default=None, exclude=True)
     """`show --json` has this key for every receipt of format version 1."""
 
@@ -40,7 +43,7 @@ class AdapterReceipt(Receipt):
             problems.append("Its decision leaves out one of its warnings.")
         if self.status == "approved":
             problems += self._unscored_steps(is_scored=score is not None)
-            if self.losses() != decision.waived:
+            if self.losses() != [loss for loss in decision.waived if loss.measure != BAR]:
                 problems.append("Its figures show other losses than those that were waived.")
         return problems
 

@@ -14,6 +14,7 @@ from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import may_load
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.standard.approval import standard_entry
 from ratchet.adapters.subject import SourceSubject, open_source
 from ratchet.core.audit.archive import Archive
 from ratchet.core.audit.check import CheckBase, TrackCheck
@@ -54,6 +55,7 @@ class AdapterAuditor(Auditor[AdapterReceipt]):
             after=evaluate(after, base),
             regime=build_regime(catalog, base, before, after),
             affected=[name],
+            standard=[standard_entry(source) for source in sources.values()],
         )
 
     def undo_subject(self, head: Tree, receipt: AdapterReceipt, target: Target) -> SourceSubject:

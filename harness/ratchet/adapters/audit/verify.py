@@ -14,6 +14,7 @@ from ratchet.adapters.evaluation.trace import dead_mappings
 from ratchet.adapters.evidence import Delivery, Trace, traces
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.approval import standard_entry
 from ratchet.core.track import Recomputed
 from ratchet.workspace.cache import evaluator_version
 
@@ -34,6 +35,8 @@ def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnin
     yield from _compare("before", _figures(receipt.before, with_warnings), _figures(scores_before, with_warnings))
     claimed_after = receipt.after or Evaluation()
     yield from _compare("after", _figures(claimed_after, with_warnings), _figures(scores_after, with_warnings))
+    if with_warnings:
+        yield from _standard_differences(receipt, after)
     if receipt.after is None or receipt.status == "adopted":
         return
 
@@ -42,13 +45,21 @@ def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnin
         yield "The trace differs."
     if receipt.landed:
         # If only a warning got better, another version of the evaluator cannot be asked to agree.
-        must_improve = receipt.action in MUST_IMPROVE and with_warnings and not before.is_broken(receipt.name)
+        is_progress = before.is_broken(receipt.name) or any(entry.unlike for entry in receipt.standard)
+        must_improve = receipt.action in MUST_IMPROVE and with_warnings and not is_progress
         reasons = judge(
             scores_before, scores_after, changes, receipt.scope.allow_loss, must_improve=must_improve
         ).reasons
         if receipt.name in after.sources:
             reasons = dead_mappings(after.deliveries(receipt.name), changes) + reasons
         yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
+
+
+def _standard_differences(receipt: AdapterReceipt, after: SourceSet) -> Iterator[str]:
+    for entry in receipt.standard:
+        source = after.get(entry.source, in_sample=entry.in_sample)
+        if source is None or standard_entry(source).profile != entry.profile:
+            yield f"The profile of {entry.source} differs."
 
 
 def _same_traces(receipt: AdapterReceipt, computed: list[Trace]) -> bool:

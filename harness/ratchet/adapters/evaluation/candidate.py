@@ -16,6 +16,7 @@ from ratchet.adapters.evaluation.trace import bad_rows, dead_mappings
 from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, FieldChange
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.approval import SampleReview, review_sample, standard_entry
 from ratchet.core.change import Attempt, Target
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.store import is_hand_edited
@@ -81,7 +82,9 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
 
         scores_before = evaluate(before, self.base if gold else None)
         scores_after = evaluate(after, self.base if gold else None)
-        must_improve = attempt.action in MUST_IMPROVE and not reasons and not before.is_broken(self._name)
+        sample = self._review_sample(attempt, after)
+        is_progress = before.is_broken(self._name) or sample.is_progress
+        must_improve = attempt.action in MUST_IMPROVE and not reasons and not is_progress
         verdict = judge(scores_before, scores_after, changes, attempt.scope.allow_loss, must_improve=must_improve)
         reasons += verdict.reasons
         if by_agent and self._pins:
@@ -89,15 +92,18 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
 
         edited = {path: text for path, text in files.items() if text is not None and path != CONFIG}
         changed_peers = [name for name, peer in self.peers.items() if after.sources[name].key != peer.key]
+        affected = [self._name, *changed_peers]
+        entries = [standard_entry(after.sources[name]) for name in affected if name in after.sources and not reasons]
         return AdapterEvidence(
             reasons=reasons,
-            losses=verdict.losses,
+            losses=verdict.losses + sample.losses,
             before=scores_before,
             after=scores_after,
             regime=build_regime(self.catalog, self.base, before, after),
-            affected=[self._name, *changed_peers],
+            affected=affected,
+            standard=entries + sample.entries,
             fields=changes,
-            notes=review_notes(before, after, self._name, self.base, edited) + self._hand_edit_notes,
+            notes=review_notes(before, after, self._name, self.base, edited) + sample.notes + self._hand_edit_notes,
         )
 
     def evaluate_base(self, *, gold: bool) -> AdapterEvidence:
@@ -111,11 +117,17 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         if self.retires and known:
             source = None
         elif location and not (known and known.path == location):
-            source = SourceConfig(path=location, schema=known.schema_path if known else None)
+            source = known.model_copy(update={"path": location}) if known else SourceConfig(path=location)
         else:
             return {}
         text = read_text(self.head, CONFIG) or ""
         return {CONFIG: with_source(text, self._name, source, f"since receipt {attempt.id}")}
+
+    def _review_sample(self, attempt: Attempt, after: SourceSet) -> SampleReview:
+        if self.sample is None:
+            return SampleReview()
+        named = after.sources[self._name].with_data(self.sample)
+        return review_sample(self.catalog, self.head, named, attempt.scope.allow_loss)
 
     def _load_candidate(self, files: Files) -> SourceSet:
         peers = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ratchet.adapters.evaluation.scores import GOLD_SCORES, Evaluation, SourceScore
 from ratchet.adapters.evidence import FieldChange, FieldRef
+from ratchet.adapters.standard.entry import BAR
 from ratchet.core.change import EVERY_FIELD, Loss
 from ratchet.core.proposal import Reason
 
@@ -70,6 +71,10 @@ def describe_loss(loss: Loss) -> str:
     where = f"{loss.source} (sample)" if loss.in_sample else loss.source
     if loss.measure == "produced":
         return f"{where}: {loss.field} falls from {loss.before:,} produced values to {loss.after or 0:,}."
+    if loss.measure == BAR:
+        return (
+            f"{loss.source}: run will expect {loss.field} in {loss.after or 0:.0%} of records, not {loss.before:.0%}."
+        )
     if loss.measure == "records":
         return f"{where} falls from {loss.before:,} records to {loss.after or 0:,}."
     score = "no score" if loss.after is None else f"{loss.after:.3f}"

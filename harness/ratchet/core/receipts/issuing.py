@@ -2,7 +2,7 @@
 
 from ratchet.core.change import AnyChange, Evidence, now
 from ratchet.core.proposal import Reason
-from ratchet.core.receipts.receipt import Decision, Receipt, ReceiptStatus, Step
+from ratchet.core.receipts.receipt import FORMAT_VERSION, Decision, Receipt, ReceiptStatus, Step
 from ratchet.core.receipts.restoring import restore_hunks
 from ratchet.core.track import Governance, get_track
 from ratchet.workspace.config import CONFIG
@@ -15,6 +15,7 @@ def issue(change: AnyChange, base: Files, status: ReceiptStatus, decision: Decis
     track = get_track(attempt.track)
     files = sorted((path, text) for path, text in evidence.files.items() if path != CONFIG)
     receipt: Receipt = track.receipt_model(
+        format_version=FORMAT_VERSION,
         id=attempt.id,
         status=status,
         at=now(),

@@ -11,6 +11,7 @@ from ratchet.core.proposal import Reason
 from ratchet.workspace.models import Frozen
 
 ReceiptStatus = Literal["approved", "adopted", "rejected", "refused", "replaced"]
+FORMAT_VERSION = 2
 Hunks = list[tuple[int, int, str]]
 SHARED_VOCABULARY = {"request", "claude", "edits", "person", "ratchet", "bad-edit", "out-of-scope", "no-answer"}
 PredicateT = TypeVar("PredicateT")
@@ -44,7 +45,8 @@ class Receipt(Frozen):
     VOCABULARY: ClassVar[frozenset[str] | None] = None
     """The track's own kinds of gap and of proposer, and its reason codes. A receipt with any other is not read."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
+    """This says by which rules the receipt was issued, and so by which it is verified."""
     id: str = Field(pattern=r"^[0-9a-f]{12}$")
     status: ReceiptStatus
     at: AwareDatetime
