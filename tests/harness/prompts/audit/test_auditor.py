@@ -24,3 +24,12 @@ def test_pointing_the_config_at_another_file_is_no_way_round_check(climbed):
     climbed.replace("ratchet.toml", "prompts/intent.md", "prompts/other.md")
     climbed.commit("Swap")
     assert [climbed.ratchet("check", *base).code for base in ([], ["--base", "HEAD~1"])] == [1, 1]
+
+
+def test_a_prompt_file_that_moved_passes_check_once_it_is_adopted(climbed):
+    climbed.approve()
+    climbed.git("mv", "prompts/intent.md", "prompts/a.md")
+    climbed.replace("ratchet.toml", "prompts/intent.md", "prompts/a.md")
+    climbed.commit("Move the prompt")
+    climbed.ratchet("adopt", "--reason", "Tidying").ok()
+    climbed.ratchet("check").ok()
