@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ratchet.adapters.config import adapter_path
-from ratchet.adapters.evaluation.judge import altered_fields, find_losses
+from ratchet.adapters.evaluation.judge import altered_fields, find_losses, value_losses
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterRegime, Trace, warning_key
 from ratchet.adapters.standard.entry import BAR, StandardEntry
@@ -33,6 +33,11 @@ class AdapterReceipt(Receipt):
     prompt: None = Field(default=None, exclude=True)
     """`show --json` has this key for every receipt of format version 1."""
 
+    @property
+    def counts_by_record(self) -> bool:
+        """Whether a rewritten value was lost ground when this was issued. In format version 1, only totals were."""
+        return self.format_version > 1
+
     def problems_in_figures(self, decision: Decision) -> list[str]:
         if self.after is None:
             return ["It has landed without figures."]
@@ -48,7 +53,10 @@ class AdapterReceipt(Receipt):
         return problems
 
     def losses(self) -> list[Loss]:
-        return find_losses(self.before, self.after, altered_fields(self.trace)) if self.after else []
+        if self.after is None:
+            return []
+        in_totals = find_losses(self.before, self.after, altered_fields(self.trace))
+        return in_totals + value_losses(self.before, self.trace) if self.counts_by_record else in_totals
 
     def fixed_fields(self) -> list[str]:
         if self.action != "fix":

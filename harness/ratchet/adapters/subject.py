@@ -1,6 +1,7 @@
 """A source as the subject of a cycle: its scope, its gaps, and the brief for its proposer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.disclosure import redact
@@ -74,7 +75,14 @@ def open_source(workspace: Workspace, target: Target, overrides: Overrides, allo
         overrides=overrides,
         cache=catalog.cache,
     )
-    return SourceSubject(target, Scope(files=file_scope(target.name), allow_loss=list(allow_loss)), brief, evaluator)
+    # `--field` says where to work, and not what the values should be.
+    named = sorted(replace(overrides, only=None).fields) if target.action == "fix" else []
+    scope = Scope(
+        files=file_scope(target.name),
+        allow_loss=list(allow_loss),
+        allow_rewrite=[f"{target.name}.{field}" for field in named],
+    )
+    return SourceSubject(target, scope, brief, evaluator)
 
 
 def _check_names(

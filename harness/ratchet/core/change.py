@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 from uuid import uuid4
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, field_validator
 
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal, Reason
@@ -45,6 +45,10 @@ class Scope(Frozen):
     files: FileScope
     allow_loss: list[str] = []
     """Each is SUBJECT.FIELD, or SUBJECT.* for all of a subject."""
+    allow_rewrite: list[str] = []
+    """The fields that a person named, whose values may be rewritten but not lost. A lone * is every one."""
+    allow_edited: bool = Field(default=False, exclude_if=lambda allowed: not allowed)
+    """Whether the edits are a person's own, so that the fields whose rules they edit may be rewritten too."""
     sends: list[str] = []
     """What goes to a model. This is empty if nothing leaves the machine."""
     budget: str | None = None
@@ -111,6 +115,12 @@ class Attempt(Target):
     agreed: Answer
     proposer: Effort
     proposal: Proposal
+
+    @field_validator("scope", mode="before")
+    @classmethod
+    def _keep_what_was_agreed(cls, scope: object) -> object:
+        """A scope that version 0.1.0 stored has no `allow_rewrite`, because it allowed any value to be rewritten."""
+        return {"allow_rewrite": [EVERY_FIELD], **scope} if isinstance(scope, dict) else scope
 
 
 class Loss(Frozen):

@@ -76,5 +76,7 @@ def begin_cycle(
 ) -> Cycle[BriefT, EvidenceT]:
     """Put the scope to a person. Nothing is sent or spent before they agree."""
     scope = proposer.extend_scope(subject.brief, subject.scope)
+    if proposer.kind == "person":
+        scope = scope.model_copy(update={"allow_edited": True})
     agreed = scope_gate(subject.target, subject.gap, scope)
     return Cycle(workspace, subject, proposer, scope, agreed)

@@ -70,7 +70,7 @@ def test_a_fall_in_a_gold_score_refuses_and_is_never_heard(onboarded):
             trace=[{"field": "city", "input": "co-0001", "output": "co-0001"}],
         )
     ) as api:
-        assert fix(onboarded).reasons == {"regression"}
+        assert fix(onboarded, "--map", "Attribute_1=city").reasons == {"regression"}
     assert len(api.requests) == 1
 
 
@@ -156,7 +156,7 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
     assert "PermissionError" in api.heard and "test_dump.py::test_it" in api.heard
     retries = space.receipt(space.approve())["proposer"]["retries"]
     codes = ["bad-edit", "bad-trace", "bad-edit", "tests-failed", "tests-failed", "out-of-scope"]
-    assert [retry["reasons"] for retry in retries] == [[code] for code in codes]
+    assert [retry["reasons"][0] for retry in retries] == codes
 
 
 @pytest.mark.parametrize(

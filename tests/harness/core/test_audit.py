@@ -257,8 +257,8 @@ def test_a_receipt_holds_no_partner_value_and_show_looks_it_up(onboarded):
     onboarded.propose("fix", "acme", edits=[(ADAPTER, '"country"\n', '"country"\nlookup = { Other = "Japan" }\n')]).ok()
     assert 'Commits partner values in adapters/acme.toml: "Other"' in onboarded.ratchet("review").text
     onboarded.approve()
-    onboarded.propose("fix", "acme", edits=[(ADAPTER, 'Other = "Japan"', 'Other = "France"')]).ok()
-    receipt = onboarded.approve()
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.country", edits=[(ADAPTER, '"Japan"', '"France"')]).ok()
+    receipt = onboarded.approve("--waive", "acme.country", "--reason", "A correction")
     texts = [path.read_text() for path in (onboarded.root / "receipts").iterdir()]
     assert len(texts) == 5
     for word in ("Secret", "Halifax", "Other", "Canada", "Japan", "co-0001", "Quenico"):

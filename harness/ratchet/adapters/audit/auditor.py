@@ -10,6 +10,7 @@ from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.adapters.evaluation.baseline import baseline
 from ratchet.adapters.evaluation.candidate import build_regime
+from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import may_load
@@ -50,11 +51,13 @@ class AdapterAuditor(Auditor[AdapterReceipt]):
                 sources[other] = catalog.source(other, current)
         after = SourceSet(sources)
         before = baseline(catalog, base, after)
+        changes = field_changes(before, after)
         return AdapterEvidence(
             before=evaluate(before, base),
             after=evaluate(after, base),
             regime=build_regime(catalog, base, before, after),
             affected=[name],
+            fields=changes,
             standard=[standard_entry(source) for source in sources.values()],
         )
 

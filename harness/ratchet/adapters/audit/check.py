@@ -60,14 +60,14 @@ def _check(archive: Archive, base: CheckBase, precount: Precount | None) -> Trac
     before = baseline(catalog, base.files, after, precount)
     scores_after = evaluate(after, base.policy)
     scores_before = evaluate(before, base.policy)
-    changes = field_changes(before, after, compare=False)
+    changes = field_changes(before, after)
     losses = find_losses(scores_before, scores_after, altered_fields(changes))
 
     waived = _waived(losses, store.of_type(base.branch_receipts, AdapterReceipt))
     if waived:
         # A waiver excuses the loss that its receipt shows, and none that was added to it afterwards.
         at_waiver = baseline(catalog, archive.as_approved(disk, base.branch_receipts), after, precount)
-        altered_since = altered_fields(field_changes(at_waiver, after, compare=False))
+        altered_since = altered_fields(field_changes(at_waiver, after))
         lost_since = find_losses(evaluate(at_waiver, base.policy), scores_after, altered_since)
         waived = [loss for loss in waived if _kind(loss) not in map(_kind, lost_since)]
 

@@ -6,12 +6,13 @@ from typing import Any
 from ratchet.adapters.audit.deliveries import DeliveryFinder
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
-from ratchet.adapters.evaluation.effects import field_changes
+from ratchet.adapters.evaluation.differences import shares_tables
+from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evaluation.trace import dead_mappings
-from ratchet.adapters.evidence import Delivery, Trace, traces
+from ratchet.adapters.evidence import Delivery, Difference, FieldChange, Trace, traces
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.approval import standard_entry
@@ -37,19 +38,21 @@ def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnin
     yield from _compare("after", _figures(claimed_after, with_warnings), _figures(scores_after, with_warnings))
     if with_warnings:
         yield from _standard_differences(receipt, after)
-    if receipt.after is None or receipt.status == "adopted":
+    if receipt.after is None or (receipt.status == "adopted" and not receipt.counts_by_record):
         return
 
     changes = field_changes(before, after)
-    if not _same_traces(receipt, traces(changes)):
+    if not _same_traces(receipt, traces(changes), before, after):
         yield "The trace differs."
-    if receipt.landed:
+    if receipt.status == "approved":
         # If only a warning got better, another version of the evaluator cannot be asked to agree.
         is_progress = before.is_broken(receipt.name) or any(entry.unlike for entry in receipt.standard)
         must_improve = receipt.action in MUST_IMPROVE and with_warnings and not is_progress
-        reasons = judge(
-            scores_before, scores_after, changes, receipt.scope.allow_loss, must_improve=must_improve
-        ).reasons
+        allowed = receipt.scope.allow_loss
+        rewritable = rewritable_fields(receipt.scope, receipt.name, before, after)
+        judged = changes if receipt.counts_by_record else [_as_totals_show(change) for change in changes]
+        verdict = judge(scores_before, scores_after, judged, allowed, must_improve=must_improve, rewritable=rewritable)
+        reasons = verdict.reasons
         if receipt.name in after.sources:
             reasons = dead_mappings(after.deliveries(receipt.name), changes) + reasons
         yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
@@ -62,11 +65,32 @@ def _standard_differences(receipt: AdapterReceipt, after: SourceSet) -> Iterator
             yield f"The profile of {entry.source} differs."
 
 
-def _same_traces(receipt: AdapterReceipt, computed: list[Trace]) -> bool:
-    if receipt.regime.evaluator != evaluator_version() and all(trace.row is None for trace in receipt.trace):
-        # Version 0.1.0 kept no source rows.
-        computed = [trace.model_copy(update={"file": None, "row": None}) for trace in computed]
-    return receipt.trace == computed
+def _as_totals_show(change: FieldChange) -> FieldChange:
+    """Return a change as the judge of format version 1 took it: any record that differs is progress."""
+    difference = change.difference
+    return change.model_copy(
+        update={"difference": Difference(gained=difference.gained + difference.lost + difference.changed)}
+    )
+
+
+def _same_traces(receipt: AdapterReceipt, computed: list[Trace], before: SourceSet, after: SourceSet) -> bool:
+    if receipt.counts_by_record:
+        return receipt.trace == computed
+    # Version 0.1.0 kept no source rows. Across types or tables, it got only the net gain right.
+    has_rows = any(trace.row is not None for trace in receipt.trace)
+
+    def comparable(trace: Trace) -> Trace:
+        old, new = (side.get(trace.source, in_sample=trace.in_sample) for side in (before, after))
+        if old and new and not _is_like_for_like(old, new, trace.field):
+            trace = trace.model_copy(update={"gained": trace.gained - trace.lost, "lost": 0, "changed": 0})
+        return trace if has_rows else trace.model_copy(update={"file": None, "row": None})
+
+    return list(map(comparable, receipt.trace)) == list(map(comparable, computed))
+
+
+def _is_like_for_like(old: Source, new: Source, field: str) -> bool:
+    types = {source.converters[field].dtype for source in (old, new) if field in source.converters}
+    return len(types) == 1 and shares_tables(old, new)
 
 
 def _figures(evaluation: Evaluation, with_warnings: bool) -> dict[str, Any]:

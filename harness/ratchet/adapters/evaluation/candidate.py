@@ -6,7 +6,7 @@ from functools import cached_property
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import SourceConfig, adapter_path, with_source
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
-from ratchet.adapters.evaluation.effects import field_changes
+from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
 from ratchet.adapters.evaluation.notes import review_notes
@@ -85,7 +85,9 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         sample = self._review_sample(attempt, after)
         is_progress = before.is_broken(self._name) or sample.is_progress
         must_improve = attempt.action in MUST_IMPROVE and not reasons and not is_progress
-        verdict = judge(scores_before, scores_after, changes, attempt.scope.allow_loss, must_improve=must_improve)
+        allowed = attempt.scope.allow_loss
+        rewritable = rewritable_fields(attempt.scope, self._name, before, after)
+        verdict = judge(scores_before, scores_after, changes, allowed, must_improve=must_improve, rewritable=rewritable)
         reasons += verdict.reasons
         if by_agent and self._pins:
             reasons += self._violated_pins(scores_after.sources[self._name], changes)

@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ratchet.adapters.evaluation.scores import GOLD_SCORES, Evaluation, SourceScore
-from ratchet.adapters.evidence import FieldChange, FieldRef
+from ratchet.adapters.evidence import FieldChange, FieldRef, Trace, traces
 from ratchet.adapters.standard.entry import BAR
 from ratchet.core.change import EVERY_FIELD, Loss
 from ratchet.core.proposal import Reason
 
 MUST_IMPROVE = ("onboard", "fix")
 """The actions that are refused unless something gets better."""
+LOST = "lost"
+REWRITTEN = "rewritten"
+"""The measures that are counted record by record. Such a loss goes from a field's values to those that it spares."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,27 @@ class ScorePair:
 
 
 def judge(
-    before: Evaluation, after: Evaluation, changes: Sequence[FieldChange], allowed: list[str], *, must_improve: bool
+    before: Evaluation,
+    after: Evaluation,
+    changes: Sequence[FieldChange],
+    allowed: list[str],
+    *,
+    must_improve: bool,
+    rewritable: Sequence[str] = (),
 ) -> Verdict:
-    losses = find_losses(before, after, altered_fields(changes))
-    reasons = [regression(loss) for loss in losses if not loss.is_within(allowed)]
+    """`allowed` names the fields that may lose any ground, and `rewritable` those whose values may only change."""
+
+    def is_in_scope(loss: Loss) -> bool:
+        may_rewrite = EVERY_FIELD in rewritable or loss.key in rewritable
+        return loss.is_within(allowed) or (loss.measure == REWRITTEN and may_rewrite)
+
+    losses = find_losses(before, after, altered_fields(changes)) + value_losses(before, traces(changes))
+    reasons = [regression(loss) for loss in losses if not is_in_scope(loss)]
     values_differ = any(not change.difference.is_empty for change in changes)
     if must_improve and not (losses or values_differ or any(map(_improves, _pairs(before, after)))):
         message = "No count, score or warning gets better, and no output value changes."
         reasons.append(Reason(code="no-progress", message=message))
-    return Verdict(reasons, [loss for loss in losses if loss.is_within(allowed)])
+    return Verdict(reasons, [loss for loss in losses if is_in_scope(loss)])
 
 
 def altered_fields(changes: Sequence[FieldRef]) -> dict[str, set[str]]:
@@ -62,6 +77,20 @@ def find_losses(before: Evaluation, after: Evaluation, altered: Mapping[str, Col
     return [loss for pair in _pairs(before, after) for loss in _losses(pair, sorted(altered.get(pair.name, ())))]
 
 
+def value_losses(before: Evaluation, changes: Sequence[Trace]) -> list[Loss]:
+    """Return the ground that no total shows: values that are rewritten, or lost while other records gain one."""
+    losses = []
+    for change in changes:
+        score = before.score(change.source, in_sample=change.in_sample)
+        had = score.produced(change.field) if score else 0
+        pair = ScorePair(change.source, change.in_sample, score, None)
+        if change.lost and change.gained:
+            losses.append(pair.loss(change.field, LOST, had, had - change.lost))
+        if change.changed:
+            losses.append(pair.loss(change.field, REWRITTEN, had, had - change.changed))
+    return losses
+
+
 def regression(loss: Loss) -> Reason:
     field = None if loss.field == EVERY_FIELD else loss.field
     return Reason(code="regression", message=describe_loss(loss), source=loss.source, field=field)
@@ -75,6 +104,11 @@ def describe_loss(loss: Loss) -> str:
         return (
             f"{loss.source}: run will expect {loss.field} in {loss.after or 0:.0%} of records, not {loss.before:.0%}."
         )
+    if loss.measure in (LOST, REWRITTEN):
+        share = f"{loss.before - (loss.after or 0):,} of its {loss.before:,} values"
+        if loss.measure == LOST:
+            return f"{where}: {loss.field} loses {share}, whatever other records gain."
+        return f"{where}: {loss.field} has {share} rewritten."
     if loss.measure == "records":
         return f"{where} falls from {loss.before:,} records to {loss.after or 0:,}."
     score = "no score" if loss.after is None else f"{loss.after:.3f}"

@@ -118,7 +118,7 @@ def _summary(evidence: AdapterEvidence) -> list[str]:
     distinct = {(change.source, change.field, change.kind) for change in evidence.fields}
     counts: Counter[str] = Counter(kind for _, _, kind in distinct)
     phrases = [f"{count(counts[kind], 'field')} {kind} ({sign})" for kind, sign in SIGNS.items() if counts[kind]]
-    return phrases if evidence.losses else [*phrases, "no count falls"]
+    return phrases if evidence.losses else [*phrases, "no value is lost or rewritten"]
 
 
 def _advice(attempt: Attempt, evidence: AdapterEvidence) -> list[str]:
@@ -126,8 +126,9 @@ def _advice(attempt: Attempt, evidence: AdapterEvidence) -> list[str]:
         return []
     advice = []
     if regressions := [reason for reason in evidence.reasons if reason.code == "regression"]:
-        key = f"{regressions[0].source}.{regressions[0].field or EVERY_FIELD}"
-        advice.append(f"If that loss is right, add --allow-loss '{key}'.")
+        keys = dict.fromkeys(f"{reason.source}.{reason.field or EVERY_FIELD}" for reason in regressions)
+        options = " ".join(f"--allow-loss '{key}'" for key in keys)
+        advice.append(f"If that loss is right, add {options}.")
     first_code = evidence.reasons[0].code
     if first_code == "tests-failed" and attempt.removes:
         advice.append("Only a person changes tests: first remove those that need the removed files, and commit.")

@@ -16,7 +16,7 @@ from ratchet.cli.gates import acceptance, approve
 def command(
     wanted: PendingArgument = None,
     waive: Annotated[
-        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Accept a loss that was put in scope.")
+        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Accept its lost or rewritten values.")
     ] = None,
     reason: Annotated[
         str | None,

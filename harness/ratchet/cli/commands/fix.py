@@ -34,7 +34,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="A further delivery: no loss on either file, a gain on one.")
     ] = None,
     allow_loss: Annotated[
-        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Put a loss in scope; SOURCE.* is all of a source.")
+        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Let it lose or rewrite values; SOURCE.* is all.")
     ] = None,
     proposer: ProposerOption = None,
     pins: MapOption = None,

@@ -14,16 +14,18 @@ def describe_gap(gap: Gap) -> str:
 
 
 def scope_screen(name: str, gap: Gap, scope: Scope, replaces: AnyChange | None) -> list[str]:
+    rewritable = [*scope.allow_rewrite, "the fields that you edited"] if scope.allow_edited else scope.allow_rewrite
     rows = [
         ("Gap", describe_gap(gap)),
         ("May change", ", ".join(scope.files.change)),
         ("May add", ", ".join(scope.files.create)),
         ("May lose", ", ".join(scope.allow_loss)),
+        ("May rewrite", ", ".join(rewritable)),
         *(("Sends", line) for line in scope.sends or ["nothing; no data leaves this machine"]),
         ("Budget", scope.budget or ""),
         ("Replaces", f"the pending change {replaces.attempt.id}, if this one passes" if replaces else ""),
     ]
-    return [f"Scope for {name}", *labelled(rows, 12, "  ")]
+    return [f"Scope for {name}", *labelled(rows, 13, "  ")]
 
 
 def review_screen(change: AnyChange) -> list[str]:

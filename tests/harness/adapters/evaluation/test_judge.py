@@ -5,6 +5,7 @@ import pytest
 from driver import ADAPTER, CITY, COUNTRY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
 
 DROP_NULLS = [(ADAPTER, CITY, rule("city", "Attribute_4", nulls=["null"]))]
+UPPER_CITY = rule("city", "Attribute_4", case="upper")
 
 
 @pytest.mark.parametrize(
@@ -56,11 +57,32 @@ def test_a_comment_is_no_progress(onboarded):
     assert onboarded.add("# Tidier.\n").reasons == {"no-progress"}
 
 
-def test_a_correction_that_changes_only_values_goes_to_the_gate_with_them(onboarded):
-    onboarded.propose("fix", "acme", edits=[(ADAPTER, CITY, rule("city", "Attribute_4", case="upper"))]).ok()
-    review = onboarded.ratchet("review").text
-    assert "600 values changed and 0 lost" in review
-    assert 'gave "Halifax", now "HALIFAX"' in review
+def test_rewritten_values_are_lost_ground_whatever_else_gains(onboarded):
+    refused = onboarded.propose("fix", "acme", "--field", "city", edits=[(ADAPTER, CITY, UPPER_CITY + FOUNDED)])
+    assert [(one["code"], one["field"]) for one in refused.json["reasons"]] == [("regression", "city")]
+    assert "city has 600 of its 600 values rewritten" in refused.text
+
+
+def test_a_field_that_a_person_sets_may_be_rewritten_with_a_waiver(onboarded):
+    proposed = onboarded.ratchet("fix", "acme", "--set", "city.case=upper", "--yes").ok()
+    assert "May rewrite acme.city" in proposed.text
+    assert "600 values changed and 0 lost" in proposed.text
+    assert 'gave "Halifax", now "HALIFAX"' in proposed.text
+    assert "--waive acme.city" in onboarded.ratchet("approve").err
+    receipt = onboarded.receipt(onboarded.approve("--waive", "acme.city", "--reason", "House style"))
+    assert [(one["measure"], one["before"], one["after"]) for one in receipt["decision"]["waived"]] == [
+        ("rewritten", 600, 0)
+    ]
+    onboarded.ratchet("verify").ok()
+
+
+def test_a_hand_edit_may_rewrite_the_field_and_may_not_lose_its_values(onboarded):
+    onboarded.replace(ADAPTER, CITY, UPPER_CITY)
+    assert [one["measure"] for one in onboarded.propose("fix", "acme", "--worktree").ok().json["losses"]] == [
+        "rewritten"
+    ]
+    onboarded.replace(ADAPTER, UPPER_CITY, DROP_NULLS[0][2])
+    assert onboarded.propose("fix", "acme", "--worktree").reasons == {"regression"}
 
 
 def test_a_loss_needs_both_the_scope_and_a_waiver_with_a_reason(onboarded):
