@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ratchet.workspace.config import CONFIG, NAME, Name
 from ratchet.workspace.errors import InputError
@@ -14,9 +15,36 @@ from ratchet.workspace.models import Frozen
 TRACK_NAME = "adapter"
 
 
+class Expectations(Frozen):
+    """What only the user knows of a source's deliveries."""
+
+    min_records: int | None = Field(default=None, ge=0)
+    max_records: int | None = Field(default=None, ge=1)
+    unique: list[str] = []
+    """The fields in which no value may repeat."""
+    may_vary: list[str] = []
+    """The fields whose values are not compared with the approved ones."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.max_records is not None and (self.min_records or 0) > self.max_records:
+            raise ValueError("min_records is above max_records")
+        return self
+
+    def require_fields(self, source: str, fields: Collection[str]) -> None:
+        """Raise InputError if a field is named that the source's schema lacks."""
+        for key, names in (("unique", self.unique), ("may_vary", self.may_vary)):
+            if unknown := [name for name in names if name not in fields]:
+                raise InputError(
+                    f"{CONFIG}: sources.{source}.expect.{key} names {unknown[0]!r}, which is not in the schema.",
+                    f"name one of {', '.join(fields)}",
+                )
+
+
 class SourceConfig(Frozen):
     path: str
     schema_path: str | None = Field(default=None, alias="schema")
+    expect: Expectations | None = None
 
 
 class DriftConfig(Frozen):
@@ -77,7 +105,7 @@ def with_source(text: str, name: str, source: SourceConfig | None, comment: str)
         del document["sources"][name]
     else:
         sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
-        sources[name] = source.model_dump(by_alias=True, exclude_none=True)
+        sources[name] = source.model_dump(by_alias=True, exclude_defaults=True)
         # The comment also makes the line unlike any other, which a union merge needs to keep two tables apart.
         if not isinstance(sources, tomlkit.items.InlineTable):
             sources[name]["path"].comment(comment)

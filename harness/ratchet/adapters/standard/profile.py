@@ -1,12 +1,51 @@
-"""What a receipt keeps of an approved delivery's values, with none of the values themselves."""
+"""What an approved delivery looked like. Receipts keep this for ever, so it holds counts and no partner value."""
+
+from typing import Literal
 
 from ratchet.workspace.models import Frozen
 
+BANDS_PER_DECADE = 4
+VARIETY_DRAWS = 40
+
+Form = Literal["number", "date", "text"]
+
 
 class FieldProfile(Frozen):
-    pass
+    """Counts over the sampled values of one field."""
+
+    form: Form = "text"
+    values: int = 0
+    distinct: int = 0
+    commonest: int = 0
+    """How often the most frequent value occurs."""
+    variety: int = 0
+    """How many of `VARIETY_DRAWS` values differ on average, which does not grow with the file. 0 if there are fewer."""
+    run_length: int = 1
+    """How many equal values follow one another on average. It is high in a file that is grouped by this field."""
+    sizes: dict[int, int] = {}
+    """The values by length, or for numbers by band of magnitude. The extremes are counted with their neighbours."""
+    traits: dict[str, int] = {}
+    """How many values have each trait, such as `negative` or `garbled`. A trait that none has is left out."""
+    is_serial: bool = False
+    """Whether these are whole numbers that count up, so that their size means nothing."""
+    never_below: list[str] = []
+    """The fields of a like range that this one is at least as large as in each record, as an end is with its start."""
+    files: list["FieldProfile"] = []
+    """The profiles of those files of a glob that are unlike the whole."""
+
+    def count(self, trait: str) -> int:
+        return self.traits.get(trait, 0)
+
+    def share(self, trait: str) -> float:
+        return self.count(trait) / self.values
 
 
 class DeliveryProfile(Frozen):
     records: int
     fields: dict[str, FieldProfile] = {}
+    sampled: int = 0
+    """How many records the counts are taken from."""
+    repeats: int = 0
+    """How many of those equal an earlier one in every field."""
+    files: list[str] = []
+    """The start of each file's digest, by which an approved file is known when it comes again."""

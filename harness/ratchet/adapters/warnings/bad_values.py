@@ -166,12 +166,15 @@ def _values_in_schema(field: FieldSpec) -> list[str]:
     return [str(value) for value in given] + [f"{value}.0" for value in given if type(value) is int]
 
 
+def is_code(field: FieldSpec) -> bool:
+    return is_identifier(field) or (field.kind in {"text", "country"} and "pattern" in field.spec)
+
+
 def find_duplicate_keys(field: FieldSpec, values: ColumnValues, *, is_whole_source: bool) -> Symptom | None:
     """Look for repeats in a field that should be unique. `is_whole_source` says that `values` has every record."""
     distinct_share = values.profile.distinct_share
-    is_code = is_identifier(field) or (field.kind in {"text", "country"} and "pattern" in field.spec)
     # A code that is nearly unique was meant to be unique. A sample cannot show that.
-    is_nearly_unique = is_code and distinct_share >= 0.98 and is_whole_source
+    is_nearly_unique = is_code(field) and distinct_share >= 0.98 and is_whole_source
     if distinct_share == 1 or not (is_key(field) or is_nearly_unique):
         return None
     present = values.text.drop_nulls()

@@ -1,0 +1,47 @@
+"""Finds dates whose day and month have changed places. Those up to the twelfth are then read, but wrongly."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ratchet.adapters.rules.converter import PRODUCED, Converter
+from ratchet.adapters.standard.finding import Difference
+from ratchet.adapters.standard.profile import FieldProfile
+
+OTHER_ORDER = "other_order"
+"""The trait that counts failed cells which would be dates with day and month swapped. They are not among `values`."""
+MAX_CELLS_TRIED = 1000
+MIN_DAYS = 4
+DAY_AND_MONTH = r"^(\s*(?:\d{4}[./-])?)(\d{1,2})([./ -])(\d{1,2})(\D|$)"
+
+
+def count_in_other_order(converter: Converter, failed: pl.Series) -> int:
+    """Count the failed cells that the rule reads once day and month are swapped."""
+    swapped = failed.head(MAX_CELLS_TRIED).str.replace(DAY_AND_MONTH, "${1}${4}${3}${2}${5}")
+    return int((converter.states(swapped) == PRODUCED).sum()) if len(swapped) else 0
+
+
+def find_swapped_dates(
+    dates: pl.Series, other_order: int, records: int, approved: Sequence[FieldProfile]
+) -> Difference | None:
+    """`dates` is a sample of so many `records`, of which `other_order` fail and would be read the other way round."""
+    days = dates.drop_nulls().dt.date()
+    late = int((days.dt.day() > 12).sum()) * records // max(len(dates), 1)
+    usual = max(
+        (was.count(OTHER_ORDER) / (was.count(OTHER_ORDER) + was.count("late_day") or 1) for was in approved), default=0
+    )
+    if other_order and (other_order >= 3 or not late) and other_order / (other_order + late) >= usual + 0.25:
+        message = (
+            f"{other_order:,} dates of {dates.name} can be read only with day and month swapped, "
+            f"and {late:,} only in the approved order."
+        )
+        return Difference("day-and-month", message)
+    # A few days of one month, when swapped, become the same day of several months.
+    is_one_day = not late and days.n_unique() >= MIN_DAYS and days.dt.day().n_unique() == days.dt.year().n_unique() == 1
+    if is_one_day and all(was.share("late_day") >= 0.25 and was.distinct >= MIN_DAYS for was in approved if was.values):
+        message = (
+            f"All {len(days):,} checked dates of {dates.name} fall on one day of {days.n_unique()} months, "
+            "as if day and month were swapped."
+        )
+        return Difference("day-and-month", message)
+    return None

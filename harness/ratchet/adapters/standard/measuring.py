@@ -1,0 +1,166 @@
+"""Measures one field's sampled values. An approved delivery and a new one are measured in the same way."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from ratchet.adapters.agreement.columns import ColumnValues
+from ratchet.adapters.sources.sampling import HEAD_RECORDS
+from ratchet.adapters.standard.profile import BANDS_PER_DECADE, VARIETY_DRAWS, FieldProfile, Form
+from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.warnings.bad_values import EPOCH_DATES, GARBLED, IMPOSSIBLE_DATES, PLACEHOLDER_AMOUNTS
+
+MONTHS = 12
+EXTREME_SHARE = 0.02
+MAX_SERIAL_STEP = 10
+MAX_CHARACTERS = 1000
+EXACT_LENGTHS = 16
+# A letter that became a question mark. In a URL, one starts the query.
+LOST_LETTER = r"^[^/=]*\p{L}\?+\p{Ll}[^/=]*$"
+SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$"
+
+VALUE = pl.col("value")
+
+
+def form_of(values: pl.Series) -> Form:
+    if values.dtype.is_numeric():
+        return "number"
+    return "date" if values.dtype in (pl.Date, pl.Datetime) else "text"
+
+
+def measure(values: pl.Series) -> FieldProfile:
+    """Return the profile of a field's canonical values, which are in the order of the file."""
+    whole = pl.repeat(0, len(values), eager=True)
+    return measure_files(values, whole).get(0, FieldProfile(form=form_of(values)))
+
+
+def measure_files(values: pl.Series, files: pl.Series) -> dict[int, FieldProfile]:
+    """Return a profile for each file that has a value. `files` has the file of each value."""
+    form = form_of(values)
+    frame = pl.DataFrame({"file": files, "value": _comparable(values, form)}).drop_nulls()
+    traits = _traits(form)
+    head = VALUE.head(HEAD_RECORDS)
+    totals = (
+        frame.with_columns(**traits)
+        .group_by("file")
+        .agg(
+            pl.col(*traits).sum(),
+            run_length=head.len() // (head.rle_id().max() + 1),
+            span=VALUE.max() - VALUE.min() if form == "number" else None,
+        )
+    )
+    occurrences = _histograms(frame.group_by("file", "value").len("key"))
+    sizes = _histograms(frame.select("file", key=_size(form)).drop_nulls()) if form != "date" else {}
+    return {
+        row["file"]: _profile(form, row, occurrences[row["file"]], sizes.get(row["file"], {}))
+        for row in totals.iter_rows(named=True)
+    }
+
+
+def _comparable(values: pl.Series, form: Form) -> pl.Series:
+    if form == "number":
+        # Adding zero turns -0.0 into 0.0.
+        numbers = values.cast(pl.Float64) + 0.0
+        return numbers.set(~numbers.is_finite().fill_null(True), None)
+    if form == "date":
+        return values
+    if values.dtype.is_nested() and values.dtype != pl.List(pl.String):
+        values = values.to_frame("value").select(
+            pl.when(VALUE.is_not_null()).then(pl.struct(VALUE).struct.json_encode())
+        )[:, 0]
+    return ColumnValues(values).text.str.head(MAX_CHARACTERS)
+
+
+def _traits(form: Form) -> dict[str, pl.Expr]:
+    if form == "number":
+        return {
+            "negative": VALUE < 0,
+            "zero": VALUE == 0,
+            "fraction": VALUE.floor() != VALUE,
+            "placeholder": VALUE.cast(pl.String).str.contains(PLACEHOLDER_AMOUNTS),
+        }
+    if form == "date":
+        return {
+            "late_day": VALUE.dt.day() > MONTHS,
+            "placeholder": VALUE.dt.date().cast(pl.String).str.contains(f"{IMPOSSIBLE_DATES}|{EPOCH_DATES}"),
+        }
+    is_garbled = VALUE.str.contains(GARBLED) | VALUE.str.contains(LOST_LETTER)
+    is_ascii = VALUE.str.len_bytes() == VALUE.str.len_chars()
+    return {
+        "garbled": is_garbled,
+        "accented": ~is_ascii & ~is_garbled,
+        "placeholder": VALUE.str.to_lowercase().is_in(sorted(USUAL_NULLS)),
+        "scientific": VALUE.str.contains(SCIENTIFIC),
+        "leading_zero": VALUE.str.contains(r"^0[0-9]+$"),
+        "letters": VALUE.str.contains(r"\p{L}"),
+        "digits": VALUE.str.contains(r"[0-9]"),
+        "spaces": VALUE.str.contains(" ", literal=True),
+    }
+
+
+def _size(form: Form) -> pl.Expr:
+    if form == "number":
+        # The small addition puts a power of ten into the same band on every machine.
+        return pl.when(VALUE != 0).then((VALUE.abs().log10() * BANDS_PER_DECADE + 1e-9).floor()).cast(pl.Int64)
+    length = VALUE.str.len_chars().cast(pl.Int64)
+    step = pl.when(length < EXACT_LENGTHS).then(1).when(length < 48).then(4).when(length < 160).then(16).otherwise(80)
+    return length // step * step
+
+
+def _histograms(frame: pl.DataFrame) -> dict[int, dict[int, int]]:
+    """Count the rows of each file by their `key`."""
+    histograms: dict[int, dict[int, int]] = defaultdict(dict)
+    for file, key, count in frame.group_by("file", "key").len().iter_rows():
+        histograms[file][key] = count
+    return histograms
+
+
+def _profile(
+    form: Form, totals: dict[str, Any], occurrences: Mapping[int, int], sizes: Mapping[int, int]
+) -> FieldProfile:
+    """`occurrences` says how many distinct values occur once, twice, and so on."""
+    values = sum(times * count for times, count in occurrences.items())
+    distinct = sum(occurrences.values())
+    traits = {
+        name: count for name, count in sorted(totals.items()) if count and name not in ("file", "run_length", "span")
+    }
+    is_dense = form == "number" and totals["span"] < MAX_SERIAL_STEP * values
+    return FieldProfile(
+        form=form,
+        values=values,
+        distinct=distinct,
+        commonest=max(occurrences),
+        variety=_variety(occurrences, values),
+        run_length=totals["run_length"],
+        sizes=_without_extremes(sizes),
+        traits=traits,
+        is_serial=is_dense and distinct == values and "fraction" not in traits,
+    )
+
+
+def _variety(occurrences: Mapping[int, int], values: int) -> int:
+    """Return the expected number of distinct values in a draw. Whole numbers make it the same on every machine."""
+    if values < VARIETY_DRAWS:
+        return 0
+    draws = math.comb(values, VARIETY_DRAWS)
+    hits = sum(count * (draws - math.comb(values - times, VARIETY_DRAWS)) for times, count in occurrences.items())
+    return (2 * hits + draws) // (2 * draws)
+
+
+def _without_extremes(sizes: Mapping[int, int]) -> dict[int, int]:
+    """Count the few smallest and largest values with their neighbours, so that no single one shows."""
+    total = sum(sizes.values())
+    few = min(math.ceil(EXTREME_SHARE * total), (total - 1) // 2)
+    kept = []
+    below = 0
+    for size in sorted(sizes):
+        if below + sizes[size] > few and total - below > few:
+            kept.append(size)
+        below += sizes[size]
+    merged: Counter[int] = Counter()
+    for size in sorted(sizes):
+        merged[min(max(size, kept[0]), kept[-1])] += sizes[size]
+    return dict(merged)
