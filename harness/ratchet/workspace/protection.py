@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 CONFIG = "ratchet.toml"
 SHARED_KEYS = ("protect", "agent")
 """The top-level keys of the config that belong to no track."""
-UNREADABLE = ("gold/", "receipts/", ".git", ".env", ".env.*", "*.env")
+ENVIRONMENT_FILES = (".env", ".env[._-]*", "*.env", "*.envrc", ".envrc[._-]*", ".direnv", ".envs", ".flaskenv")
+CREDENTIAL_FILES = (".netrc", "_netrc", ".pgpass", ".pypirc", ".npmrc", ".git-credentials", ".aws", ".ssh")
+UNREADABLE = ("gold/", "receipts/", ".git", *ENVIRONMENT_FILES, *CREDENTIAL_FILES)
 READABLE_BY_TESTS_ONLY = ("**/tests/fixtures/",)
 UNWRITABLE = ("/ratchet.toml", "/agents/", "/hooks/", ".claude/")
 

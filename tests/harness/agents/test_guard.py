@@ -54,6 +54,7 @@ def call(place, tool, agent="implementer", cwd="", **given):
             ("Read", {"file_path": path})
             for path in ("ROOT/gold/a.json", "GOLD/a.json", "gold/absent", "receipts/r.json")
         ),
+        *(("Read", {"file_path": path}) for path in (".envrc", "a/.envrc.local", ".env_prod", ".direnv/x", ".netrc")),
         *(("Read", {"file_path": path}) for path in ("tests/fixtures/f.csv", "private/p.txt", ".env", ".git/HEAD")),
         *(
             ("Read", {"file_path": path})
