@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from contextlib import nullcontext
 
 
 def main() -> None:
@@ -12,12 +13,15 @@ def main() -> None:
         sys.exit(guard.main())
     # Most objects come from imports and live to the end, so the garbage collector need not run so often.
     gc.set_threshold(200_000)
-    try:
-        from ratchet.cli.app import start  # noqa: PLC0415 - only one of these two is needed
+    from ratchet.cli import process  # noqa: PLC0415 - only one of these two is needed
 
-        start()
-    except KeyboardInterrupt:
-        sys.exit(130)
+    # The demo leaves its workspace in the system's temporary folder, for the user to look at.
+    temporary_files = nullcontext() if sys.argv[1:2] == ["demo"] else process.own_temporary_folder()
+    try:
+        with process.stopping_cleanly(), temporary_files:
+            from ratchet.cli.app import start  # noqa: PLC0415 - Ctrl-C may come during this slow import
+
+            start()
     finally:
         gc.freeze()
 

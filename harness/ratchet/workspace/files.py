@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.scratch import scratch_folder
 
 LFS_POINTER = b"version https://git-lfs"
 """The start of the stub that git keeps in place of a file that is in Git LFS."""
@@ -118,11 +118,14 @@ def digest_of(files: Files, path: str) -> str | None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path whose content takes the place of `path` only if the block finishes."""
-    with tempfile.TemporaryDirectory(prefix=".ratchet-", dir=path.parent) as folder:
+    """Yield a temporary path whose content takes the place of `path` only if the block finishes.
+
+    Its folder is private, and may hold further temporary files. After a kill, the next write beside `path` removes it.
+    """
+    with scratch_folder(path.parent) as folder:
         # If a kill leaves the folder behind, git must not list it as the user's work.
-        Path(folder, ".gitignore").write_text("*\n")
-        scratch = Path(folder, f"new-{path.name}"[-200:])
+        (folder / ".gitignore").write_text("*\n")
+        scratch = folder / f"new-{path.name}"[-200:]
         yield scratch
         if path.exists():
             scratch.chmod(path.stat().st_mode)
