@@ -14,7 +14,7 @@ from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace import progress
-from ratchet.workspace.cache import Cache, evaluator_version
+from ratchet.workspace.cache import Cache, code_version
 from ratchet.workspace.errors import InputError, SetupError
 from ratchet.workspace.files import InMemory
 
@@ -37,11 +37,11 @@ class FileTask:
     @classmethod
     def of(cls, source: Source, file: DataFile) -> "FileTask":
         loaded = InMemory({path: data for path in source.governed if (data := source.files.read(path)) is not None})
-        return cls(evaluator_version(), source.name, file.location, file.size, source.adapter, source.schema, loaded)
+        return cls(code_version(), source.name, file.location, file.size, source.adapter, source.schema, loaded)
 
     def source(self, cache: Cache) -> Source:
-        if evaluator_version() != self.evaluator:
-            versions = f"evaluator {evaluator_version()}, and this machine {self.evaluator}"
+        if code_version() != self.evaluator:
+            versions = f"evaluator {code_version()}, and this machine {self.evaluator}"
             raise SetupError(f"A worker has {versions}.", "install the same versions of Ratchet and its libraries")
         data = SourceData.at(self.location, cache)
         if [file.size for file in data.files] != [self.size]:

@@ -1,6 +1,7 @@
 """Results by content. An entry is named after all that it depends on, and is used only if its checksum holds."""
 
 import json
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -16,15 +17,22 @@ from blake3 import blake3
 from ratchet import __version__
 from ratchet.workspace.models import Model
 
+EVALUATOR_VERSION = 2
+"""Raise this when the same files and data can get other figures, warnings, traces or verdicts than in a release."""
 CHECKSUM_BYTES = 32
 MAX_AGE_DAYS = 30
 DAY_SECONDS = 86_400
 LIBRARIES = ("polars", "babel", "pycountry", "pint", "python-calamine", "jsonschema", "rapidfuzz")
 
 
-@cache
 def evaluator_version() -> str:
-    """Return a version that changes whenever a figure could: with Ratchet's code, or with a library under it."""
+    """Return the version that a receipt names. `verify` holds a receipt of the same version to every detail."""
+    return str(EVALUATOR_VERSION)
+
+
+@cache
+def code_version() -> str:
+    """Return a version that changes with any of Ratchet's code, or with a library under it. The cache goes by this."""
     package = Path(__file__).parent.parent
     code = blake3(" ".join(version(library) for library in LIBRARIES).encode())
     for path in sorted(package.rglob("*.py")):
@@ -84,6 +92,10 @@ class Cache:
         for name, entry in entries.items():
             self._write(Path(name).name, entry)
 
+    def clear(self) -> None:
+        if self.folder:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
     def prune(self) -> None:
         """Delete old entries, at most once a day. Entries hold samples of users' data, so none is kept for long."""
         today = time.time() // DAY_SECONDS
@@ -110,7 +122,7 @@ class Cache:
 
     @staticmethod
     def _name(key: str) -> str:
-        return fingerprint(evaluator_version(), key)
+        return fingerprint(code_version(), key)
 
     def _checksum(self, key: str, data: bytes) -> bytes:
         return blake3(self._name(key).encode()).update(data).digest()

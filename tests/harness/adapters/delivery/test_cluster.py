@@ -123,7 +123,7 @@ def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed
         onboarded.replace(ADAPTER, CITY, rule("city", "Attribute_4", nulls=["null"]))
         assert onboarded.ratchet("check", "--cluster", client.scheduler.address, "--json").reasons == {"regression"}
 
-    monkeypatch.setattr(cluster, "evaluator_version", lambda: "another")
+    monkeypatch.setattr(cluster, "code_version", lambda: "another")
     assert "install the same versions" in onboarded.ratchet("check", "--cluster", client.scheduler.address).err
 
 

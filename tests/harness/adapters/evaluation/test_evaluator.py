@@ -140,5 +140,5 @@ def test_an_upgrade_trusts_no_entry(tmp_path, monkeypatch):
     kept = cache.Cache(tmp_path)
     kept.put("key", b"answer")
     assert kept.get("key") == b"answer"
-    monkeypatch.setattr(cache, "evaluator_version", lambda: "next")
+    monkeypatch.setattr(cache, "code_version", lambda: "next")
     assert kept.get("key") is None
