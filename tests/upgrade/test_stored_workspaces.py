@@ -146,6 +146,9 @@ def test_opening_rewrites_nothing(stored, expected):
     for name in PENDING:
         stored.ratchet("review", name).ok()
     assert refs(stored, "pending").keys() == pending.keys()
+    # That evidence has moved out of git, so the commit that held it can be pruned.
+    moved = refs(stored, "pending")[pending_id(expected, "acme")]
+    assert "ratchet-change.json" not in stored.git("ls-tree", moved)
     assert stored.state() == files
     assert all_receipts(stored) == receipts
 

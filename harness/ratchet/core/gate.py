@@ -8,7 +8,7 @@ from ratchet.core.evaluation import evaluate_again
 from ratchet.core.receipts import store
 from ratchet.core.receipts.issuing import issue
 from ratchet.core.receipts.receipt import Decision, ReceiptStatus, serialize
-from ratchet.workspace.config import CONFIG
+from ratchet.core.staleness import is_stale
 from ratchet.workspace.errors import EvidenceError, InputError
 from ratchet.workspace.files import encoded
 from ratchet.workspace.git import Tree
@@ -19,28 +19,28 @@ def submit(workspace: Workspace, change: AnyChange) -> None:
     """Let a change that passed wait, in place of any earlier one for its subject. A refused one leaves its receipt."""
     with workspace.locked():
         if change.status == "refused":
-            workspace.repo.update_refs(_refs_to_close(workspace, change, "refused"))
+            pending.update_refs(workspace, _refs_to_close(workspace, change, "refused"))
             return
-        refs: dict[str, str | None] = {pending.ref(workspace, change): pending.commit(workspace, change)}
         earlier = pending.for_subject(workspace, change.attempt)
+        closing = None
         if earlier and earlier.attempt.id != change.attempt.id:
-            refs |= _refs_to_close(workspace, earlier, "replaced")
-        workspace.repo.update_refs(refs)
+            closing = _refs_to_close(workspace, earlier, "replaced")
+        pending.save(workspace, change, closing=closing)
 
 
 def review(workspace: Workspace, wanted: str | None) -> AnyChange:
     """Return a pending change with its evidence as of now. From here on, approval is bound to that evidence."""
     stored = pending.find(workspace, wanted)
     current = evaluate_again(workspace, workspace.repo.head(), stored)
-    if current == stored:
+    if current == stored and not pending.needs_review(workspace, stored):
         return current
     with workspace.locked():
         # This raises if another command has decided the change in the meantime.
         pending.find(workspace, stored.attempt.id)
         if current.status == "refused":
-            workspace.repo.update_refs(_refs_to_close(workspace, current, "refused"))
+            pending.update_refs(workspace, _refs_to_close(workspace, current, "refused"))
         else:
-            workspace.repo.update_refs({pending.ref(workspace, current): pending.commit(workspace, current)})
+            pending.save(workspace, current)
     return current
 
 
@@ -52,7 +52,7 @@ def approve(
         reviewed = pending.find(workspace, wanted)
         head = workspace.repo.head()
         change = evaluate_again(workspace, head, reviewed)
-        _require_same_evidence(reviewed, change)
+        _require_same_evidence(workspace, reviewed, change)
         _require_waivers(change, waive, reason)
         evidence = change.evidence
         decision = Decision(answer=answer, reason=reason, waived=evidence.losses, over_warnings=evidence.warning_keys())
@@ -64,7 +64,7 @@ def reject(workspace: Workspace, wanted: str | None, answer: Answer, reason: str
     with workspace.locked():
         change = pending.find(workspace, wanted)
         decision = Decision(answer=answer, reason=reason)
-        workspace.repo.update_refs(_refs_to_close(workspace, change, "rejected", decision))
+        pending.update_refs(workspace, _refs_to_close(workspace, change, "rejected", decision))
     return change
 
 
@@ -86,21 +86,13 @@ def _refs_to_close(
     return {store.uncommitted_ref(workspace, receipt.id): blob, pending.ref(workspace, change): None}
 
 
-def _require_same_evidence(reviewed: AnyChange, current: AnyChange) -> None:
-    reasons = current.evidence.reasons
-    across_versions = reviewed.evidence.regime.evaluator != current.evidence.regime.evaluator
-    if not reasons and _what_was_judged(reviewed, across_versions) == _what_was_judged(current, across_versions):
+def _require_same_evidence(workspace: Workspace, reviewed: AnyChange, current: AnyChange) -> None:
+    if not is_stale(reviewed, current) and not pending.needs_review(workspace, reviewed):
         return
     cause = f"The evidence for {reviewed.attempt.id} is stale: the branch or the data has changed since."
-    if reasons:
+    if reasons := current.evidence.reasons:
         cause += f" It would now be refused: {reasons[0].message}"
     raise EvidenceError(cause, f"ratchet review {reviewed.attempt.id}")
-
-
-def _what_was_judged(change: AnyChange, across_versions: bool) -> object:
-    evidence = change.evidence
-    edits = {path: (evidence.regime.files.get(path), text) for path, text in evidence.files.items() if path != CONFIG}
-    return edits, evidence.losses, evidence.figures(across_versions=across_versions)
 
 
 def _require_waivers(change: AnyChange, waive: list[str], reason: str | None) -> None:

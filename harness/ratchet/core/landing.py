@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ratchet.core import commits
+from ratchet.core import commits, pending
+from ratchet.core.forgetting import forget_removed
 from ratchet.core.receipts import ledger, store
 from ratchet.core.receipts.receipt import Receipt, serialize
 from ratchet.core.views.text import count
@@ -21,7 +22,7 @@ def land(workspace: Workspace, head: Tree, receipts: Sequence[Receipt], files: M
         placed = receipt.model_copy(update={"sequence": sequence, "failed_first": _failed_first(history, receipt)})
         changed[store.receipt_path(receipt.id)] = serialize(placed)
     commit = commits.commit_files(workspace.repo, head, changed, _commit_message(receipts))
-    _delete_committed_refs(workspace, commit)
+    _finish(workspace, commit)
     return commit
 
 
@@ -33,7 +34,7 @@ def record(workspace: Workspace) -> list[str]:
         if files:
             attempts = sum(store.is_receipt(path) for path in files)
             what = f"{count(attempts, 'attempt')} that did not land" if attempts else "the ledger"
-            _delete_committed_refs(workspace, commits.commit_files(workspace.repo, head, files, f"Record {what}\n"))
+            _finish(workspace, commits.commit_files(workspace.repo, head, files, f"Record {what}\n"))
     return sorted(files)
 
 
@@ -48,7 +49,7 @@ def recover(workspace: Workspace) -> str | None:
             return None
         subject = repo.run("log", "-1", "--format=%s", "--no-show-signature", commit)
         if commits.resume(repo, commit):
-            _delete_committed_refs(workspace, commit)
+            _finish(workspace, commit)
             return f'An interrupted command had landed "{subject}" as {commit[:12]}. Your files now match it.'
         commits.close_journal(repo)
         return f'An interrupted command had not landed "{subject}". What was pending is still pending.'
@@ -60,10 +61,11 @@ def _waiting_files(workspace: Workspace, head: Tree) -> dict[str, bytes | None]:
     return {path: data for path, data in files.items() if path not in head.entries}
 
 
-def _delete_committed_refs(workspace: Workspace, commit: str) -> None:
-    """Delete the refs of every attempt whose receipt is in `commit`, and the journal last."""
+def _finish(workspace: Workspace, commit: str) -> None:
+    """Delete the refs of the attempts in `commit`, the values of what it retires, and last the journal."""
     repo = workspace.repo
-    entries = Tree(repo, commit).entries
+    tree = Tree(repo, commit)
+    entries = tree.entries
     folders = [workspace.refs("pending")]
     # A commit on a detached HEAD may be abandoned, and the receipts of failed attempts must not go with it.
     if not repo.is_detached:
@@ -71,7 +73,8 @@ def _delete_committed_refs(workspace: Workspace, commit: str) -> None:
     done = [
         f"{folder}/{name}" for folder in folders for name in repo.refs(folder) if store.receipt_path(name) in entries
     ]
-    repo.update_refs(dict.fromkeys(done))
+    pending.update_refs(workspace, dict.fromkeys(done))
+    forget_removed(workspace, tree)
     commits.close_journal(repo)
 
 

@@ -1,16 +1,24 @@
-"""Changes that wait for a person. Each is a commit under `refs/ratchet/`, with the candidate's files and evidence."""
+"""Changes that wait for a person.
 
+A change is pending for as long as it has a ref under `refs/ratchet/`, which points at the commit that it was evaluated
+on. Its edits and evidence quote the user's data, so they are in a file under `.git/ratchet/`, and never in an object.
+"""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ratchet.core.change import AnyChange, Attempt, Change, Target
 from ratchet.core.track import get_track
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import encoded
-from ratchet.workspace.git import Tree
+from ratchet.workspace.files import decode, replacing
 from ratchet.workspace.models import Frozen, load_json, parse
 from ratchet.workspace.workspace import Workspace
 
-CHANGE_FILE = "ratchet-change.json"
+Refs = Mapping[str, str | None]
+FILE_IN_COMMIT = "ratchet-change.json"
+"""Version 0.1.0 kept the change in this file of the ref's commit."""
 
 
 class StoredChange(Frozen):
@@ -18,35 +26,51 @@ class StoredChange(Frozen):
     base: str
     findings: dict[str, Any]
     """The evidence, in the form that its track gives it."""
+    needs_review: bool = False
+    """Whether the evidence was replaced after a person last saw it."""
 
 
 def ref(workspace: Workspace, change: AnyChange) -> str:
     return f"{workspace.refs('pending')}/{change.attempt.id}"
 
 
-def commit(workspace: Workspace, change: AnyChange) -> str:
-    """Store the change as a commit that nothing points to yet, and return its id."""
-    repo = workspace.repo
-    attempt = change.attempt
-    base = Tree(repo, change.base)
-    stored = StoredChange(attempt=attempt, base=change.base, findings=change.evidence.model_dump(mode="json"))
-    files = {**encoded(change.evidence.files), CHANGE_FILE: stored.model_dump_json().encode()}
-    with repo.index_of(base, files) as index:
-        return repo.commit(repo.run("write-tree", index=index), base, f"Pending: {attempt.action} {attempt.name}\n")
+def save(workspace: Workspace, change: AnyChange, *, needs_review: bool = False, closing: Refs | None = None) -> None:
+    """Let the change wait, and in the same step make the updates that close another. The caller holds the lock."""
+    findings = change.evidence.model_dump(mode="json")
+    stored = StoredChange(attempt=change.attempt, base=change.base, findings=findings, needs_review=needs_review)
+    file = _file(workspace, change.attempt.id)
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(file) as scratch:
+        scratch.write_bytes(stored.model_dump_json().encode())
+    update_refs(workspace, {ref(workspace, change): change.base, **(closing or {})})
+
+
+def update_refs(workspace: Workspace, refs: Refs) -> None:
+    """Move refs in one step, then delete the files of all that is no longer pending. The caller holds the lock."""
+    workspace.repo.update_refs(refs)
+    waiting = workspace.repo.refs(workspace.refs("pending"))
+    for path in _folder(workspace).glob("*"):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.stem not in waiting:
+            path.unlink()
+            shutil.rmtree(workspace.repo.state_dir / "drafts" / path.stem, ignore_errors=True)
 
 
 def load_all(workspace: Workspace) -> list[AnyChange]:
     """Return the pending changes, the oldest first."""
-    repo = workspace.repo
-    folder = workspace.refs("pending")
     changes = []
-    for name, oid in repo.refs(folder).items():
-        label = f"{folder}/{name}"
-        text = repo.read(f"{oid}:{repo.prefix}{CHANGE_FILE}").decode()
-        stored = parse(StoredChange, load_json(text, label), label)
-        evidence = parse(get_track(stored.attempt.track).evidence_model, stored.findings, label)
-        changes.append(Change(stored.attempt, stored.base, evidence))
+    for change_id in workspace.repo.refs(workspace.refs("pending")):
+        if stored := _read(workspace, change_id):
+            model = get_track(stored.attempt.track).evidence_model
+            evidence = parse(model, stored.findings, f"The pending change {change_id}")
+            changes.append(Change(stored.attempt, stored.base, evidence))
     return sorted(changes, key=lambda change: change.attempt.agreed.at)
+
+
+def needs_review(workspace: Workspace, change: AnyChange) -> bool:
+    stored = _read(workspace, change.attempt.id)
+    return stored is not None and stored.needs_review
 
 
 def find(workspace: Workspace, wanted: str | None) -> AnyChange:
@@ -69,3 +93,27 @@ def for_subject(workspace: Workspace, target: Target) -> AnyChange | None:
         if change.attempt.track == target.track and change.attempt.name == target.name:
             return change
     return None
+
+
+def _read(workspace: Workspace, change_id: str) -> StoredChange | None:
+    """Return None for a ref that came without its file, as it does to a mirror."""
+    file = _file(workspace, change_id)
+    try:
+        label = str(file)
+        data = file.read_bytes()
+    except FileNotFoundError:
+        label = f"{workspace.refs('pending')}/{change_id}"
+        oid = workspace.repo.oid(f"{label}:{workspace.repo.prefix}{FILE_IN_COMMIT}")
+        if oid is None:
+            return None
+        data = workspace.repo.read(oid)
+    return parse(StoredChange, load_json(decode(data, label), label), label)
+
+
+def _file(workspace: Workspace, change_id: str) -> Path:
+    return _folder(workspace) / f"{change_id}.json"
+
+
+def _folder(workspace: Workspace) -> Path:
+    """Return the folder of this workspace's changes. git removes a linked worktree's along with that worktree."""
+    return workspace.repo.git_dir / "ratchet" / "pending" / (workspace.repo.prefix.encode().hex() or "root")

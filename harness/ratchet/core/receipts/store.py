@@ -98,7 +98,7 @@ def find_by_id_or_commit(workspace: Workspace, receipts: Sequence[Receipt], want
         raise InputError(f"Commit {commit[:12]} adds no receipt of a change that landed.", "ratchet audit")
     if len(matches) > 1:
         listed = ", ".join(receipt.id for receipt in matches)
-        raise InputError(f"Commit {commit[:12]} adds the receipts {listed}.", "ratchet show RECEIPT")
+        raise InputError(f"Commit {commit[:12]} adds the receipts {listed}.", "ratchet show ID")
     return matches[0]
 
 
