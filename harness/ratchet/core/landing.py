@@ -7,6 +7,7 @@ from ratchet.core.forgetting import forget_removed
 from ratchet.core.receipts import ledger, store
 from ratchet.core.receipts.receipt import Receipt, serialize
 from ratchet.core.views.text import count
+from ratchet.workspace.files import InMemory
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
@@ -16,6 +17,10 @@ MAX_FIELDS_IN_SUBJECT = 3
 def land(workspace: Workspace, head: Tree, receipts: Sequence[Receipt], files: Mapping[str, bytes | None]) -> str:
     """Commit `files` with their receipts, and return the commit. The caller holds the workspace's lock."""
     history = store.load_all(workspace)
+    # An adoption can bring deleted receipts back, and it comes after them.
+    restored = {path: data for path, data in files.items() if data is not None}
+    known = {earlier.id for earlier in history}
+    history += [earlier for earlier in store.load_committed(InMemory(restored)) if earlier.id not in known]
     sequence = 1 + max((earlier.sequence or 0 for earlier in history), default=0)
     changed = {**files, **_waiting_files(workspace, head)}
     for receipt in receipts:

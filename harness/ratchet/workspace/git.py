@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ratchet.workspace.errors import InputError, SetupError
+from ratchet.workspace.filters import Filters
+from ratchet.workspace.objects import ObjectReader
 
 if TYPE_CHECKING:
     from git import Git
@@ -73,6 +76,10 @@ class Repo:
         self._git = _open_git(root)
         # Replacement objects would let a clone show an auditor other content than its commits name.
         self._git.update_environment(GIT_NO_REPLACE_OBJECTS="1", GIT_LITERAL_PATHSPECS="1")
+        self._contents = ObjectReader(self._git, with_content=True)
+        self._ids = ObjectReader(self._git, with_content=False)
+        # Through a proxy, the processes that read objects end as soon as this object is dropped.
+        self.filters = Filters(weakref.proxy(self))
 
     def raw(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
         env = {"GIT_INDEX_FILE": str(index)} if index else {}
@@ -81,7 +88,7 @@ class Repo:
         out, err = running.proc.communicate(stdin)
         if running.proc.returncode:
             message = " ".join(err.decode(errors="replace").split())
-            raise GitError(args[0], message)
+            raise GitError(next(word for word in args if word[0] != "-" and "=" not in word), message)
         return bytes(out)
 
     def run(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
@@ -152,19 +159,31 @@ class Repo:
             )
         return author.rsplit(" ", 2)[0]
 
-    def read(self, name: str) -> bytes:
-        """Return an object's content, through one long-lived process."""
-        return bytes(self._git.get_object_data(name)[3])
+    @property
+    def version(self) -> tuple[int, ...]:
+        return self._git.version_info
+
+    @cached_property
+    def config_keys(self) -> set[str]:
+        return set(self.run("config", "--list", "--name-only", "-z").split("\0"))
+
+    def read(self, name: str, path: str | None = None) -> bytes:
+        """Return an object's content. Given a blob's path, return it as that path's smudge filter gives it back."""
+        if path is not None and self.filters.applies_to(path):
+            return self.filters.smudge(name, path)
+        found = self._contents.get(name)
+        if found is None:
+            raise GitError("cat-file", f"the object {name} is missing")
+        return found[1]
 
     def reopen(self) -> None:
         """Make the next read start a new process, because Ctrl-C in a terminal ends the one that was running."""
-        self._git.clear_cache()
+        self._contents.close()
+        self._ids.close()
 
     def oid(self, name: str) -> str | None:
-        try:
-            return os.fsdecode(self._git.get_object_header(name)[0])
-        except ValueError:
-            return None
+        found = self._ids.get(name)
+        return found[0] if found else None
 
     def store(self, data: bytes) -> str:
         return self.run("hash-object", "-w", "--stdin", stdin=data)
@@ -198,11 +217,12 @@ class Repo:
             index = Path(folder, "index")
             self.run("read-tree", base.commit if base else "--empty", index=index)
             entries: dict[str, TreeEntry | None] = dict.fromkeys(changed)
+            self.filters.look_up(changed)
             for path, data in changed.items():
                 if data is not None:
                     old = base.entries.get(path) if base else None
                     new_mode = EXECUTABLE_MODE if data.startswith(b"#!/bin/sh") else FILE_MODE
-                    entries[path] = TreeEntry(old.mode if old else new_mode, self.store(data))
+                    entries[path] = TreeEntry(old.mode if old else new_mode, self.filters.store(data, path))
             self.stage(entries, index)
             yield index
 
@@ -237,7 +257,10 @@ class Tree:
         entry = self.entries.get(path)
         if entry and entry.mode == LINK_MODE:
             raise InputError(f"{path} is a symbolic link, so no commit pins its content.", "commit the file itself")
-        return None if entry is None else self.repo.read(entry.oid)
+        if entry is None:
+            return None
+        is_filtered = self.repo.filters.applies_to(path, among=self.entries)
+        return self.repo.read(entry.oid, path if is_filtered else None)
 
     def under(self, folder: str) -> list[str]:
         return sorted(path for path in self.entries if path.startswith(f"{folder}/"))

@@ -27,7 +27,7 @@ class WorkingTree(Folder):
             return data
         with_line_feeds = data.replace(b"\r\n", b"\n")
         committed_as = self.repo.try_run("hash-object", "--", path)
-        if committed_as == self.repo.run("hash-object", "--stdin", stdin=with_line_feeds):
+        if committed_as == self.repo.run("hash-object", "--stdin", f"--path={path}", stdin=with_line_feeds):
             return with_line_feeds
         return data
 

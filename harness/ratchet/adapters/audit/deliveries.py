@@ -70,7 +70,7 @@ class DeliveryFinder:
         for path, oids in self.archive.blobs.items():
             if Path(path).name == name:
                 for oid in oids:
-                    yield from self._copies_of_blob(oid, name)
+                    yield from self._copies_of_blob(oid, path)
 
     def _locations(self, source: str) -> Iterator[str]:
         """Yield the source's path as the config has it now, then as each earlier version had it."""
@@ -79,14 +79,14 @@ class DeliveryFinder:
             yield locate(load_config(workspace.disk).section(AdapterConfig).source(source).path, workspace.root)
         for oid in self.archive.blobs.get(CONFIG, ()):
             with suppress(RatchetError):
-                earlier = load_config(Overlay(workspace.disk, {CONFIG: workspace.repo.read(oid)}))
+                earlier = load_config(Overlay(workspace.disk, {CONFIG: workspace.repo.read(oid, CONFIG)}))
                 yield locate(earlier.section(AdapterConfig).source(source).path, workspace.root)
 
-    def _copies_of_blob(self, oid: str, name: str) -> Iterator[Path]:
-        stored = self._workspace.repo.read(oid)
+    def _copies_of_blob(self, oid: str, path: str) -> Iterator[Path]:
+        stored = self._workspace.repo.read(oid, path)
         # git may have taken the carriage returns out of a file as it was committed.
         for line_ends, content in {"lf": stored, "crlf": stored.replace(b"\n", b"\r\n")}.items():
-            copy = self._scratch / f"{oid}-{line_ends}" / name
+            copy = self._scratch / f"{oid}-{line_ends}" / Path(path).name
             if not copy.exists():
                 copy.parent.mkdir(exist_ok=True)
                 copy.write_bytes(content)

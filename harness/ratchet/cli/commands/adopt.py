@@ -1,4 +1,4 @@
-"""Take responsibility for commits that have no receipt.
+"""Take responsibility for commits that have no receipt, such as a hand edit, a merge or a revert.
 
 \b
 Example:
@@ -26,6 +26,8 @@ def command(
     losses = []
     for receipt in receipts:
         lines.append(f"Adopted {receipt.name} in commit {commit[:12]}, with receipt {receipt.id}.")
+        if receipt.restored:
+            lines.append(f"It puts back what had been deleted: {', '.join(receipt.restored)}.")
         for loss in receipt.losses():
             lines.append(f"Since before the hand edits, {get_track(receipt.track).views.describe_loss(loss)}")
             losses.append(loss)

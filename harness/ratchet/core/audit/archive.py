@@ -35,7 +35,7 @@ class Archive:
     def content(self, path: str, digest: str) -> bytes:
         """Return the version of a file that has this SHA-256."""
         entry = self._head.entries.get(path)
-        if entry and sha256(current := self.workspace.repo.read(entry.oid)) == digest:
+        if entry and sha256(current := self.workspace.repo.read(entry.oid, path)) == digest:
             return current
         if path not in self._versions:
             self._versions[path] = self._read_versions(path)
@@ -77,7 +77,13 @@ class Archive:
 
     def _read_versions(self, path: str) -> dict[str, bytes]:
         """Return the versions that commits have, and those that a squash dropped and a receipt can restore."""
-        versions = {sha256(data): data for data in map(self.workspace.repo.read, self.blobs.get(path, []))}
+        repo = self.workspace.repo
+        oids = self.blobs.get(path, [])
+        contents = [repo.read(oid, path) for oid in oids]
+        if repo.filters.applies_to(path):
+            # A blob may be older than its path's filter.
+            contents += map(repo.read, oids)
+        versions = {sha256(data): data for data in contents}
         for receipt in reversed(store.landed(self.receipts)):
             for step in receipt.steps:
                 if step.path == path and step.restore is not None and step.after in versions:

@@ -1,17 +1,18 @@
 """Walks a range of commits, and tells whether a receipt covers each change to a governed file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Literal
 
+from ratchet.core.audit.blobs import Blobs
+from ratchet.core.audit.chains import describe_breaks, find_chain, steps_for
 from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt, Step
 from ratchet.core.track import Governance, all_tracks
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import sha256
 from ratchet.workspace.git import CommitDiff, FileChange, GitError, Repo, Tree, commit_diffs
 from ratchet.workspace.models import toml_or_empty
 
@@ -32,13 +33,26 @@ class Coverage:
     detail: str = ""
 
 
+@dataclass(frozen=True)
+class Deletion:
+    """A receipt or a ledger entry that a commit deleted, as `git revert` of an approval does."""
+
+    commit: str
+    path: str
+    content: bytes
+    receipt: Receipt | None
+    """This is None for a ledger entry."""
+
+
 class CommitRange:
     def __init__(self, head: Tree, diffs: list[CommitDiff]) -> None:
         self._repo = head.repo
         self._head = head
         self._diffs = diffs
         self._governance: dict[str, Governance] = {name: track.governance for name, track in all_tracks().items()}
-        self._read = cache(self._read_blob)
+        self._blobs = Blobs(head, {change.path for diff in diffs for change in diff.changes})
+        self._read = self._blobs.read
+        self._digest = self._blobs.digest
         self._parse = cache(self._parse_receipt)
 
     @classmethod
@@ -56,12 +70,35 @@ class CommitRange:
         for diff, change in self._own_changes():
             if detail := self._tampering(change):
                 step = Step(path=change.path, before=None, after=None)
-                entries.append(Coverage(diff.commit, "tampered", step, detail=detail))
+                restorers = self._restorers(diff, change)
+                status: CoverageStatus = "adopted" if restorers else "tampered"
+                entries.append(Coverage(diff.commit, status, step, receipts=restorers, detail=detail))
             elif track := self._governing_track(diff, change):
                 entries.append(self._coverage_of(diff, change, track))
             elif change.path == CONFIG:
                 entries += self._newly_governed(diff, change)
         return entries
+
+    def deletions(self) -> list[Deletion]:
+        """Return each receipt and ledger entry that was deleted, that nobody answers for, and that can be put back."""
+        changes = [(diff, change) for diff, change in self._own_changes() if self._tampering(change)]
+        # What was altered, or was never a receipt, is not a record that anyone can vouch for.
+        spoiled = {change.path for _, change in changes if change.new}
+        return [
+            Deletion(
+                diff.commit, change.path, self._read(change.path, change.old), self._parse(change.path, change.old)
+            )
+            for diff, change in changes
+            if change.path not in spoiled and not self._restorers(diff, change)
+        ]
+
+    def governed_files(self) -> dict[str, str]:
+        """Return the track of each file that is governed now."""
+        tracks: dict[str, str] = {}
+        for track, governance in self._governance.items():
+            named = self._named_in(self._head.commit, governance)
+            tracks |= {path: track for path in self._head.entries if path in named or governance.governs(path)}
+        return tracks
 
     def policy_changes(self) -> dict[str, list[str]]:
         """Return the gold, schemas, tests and config that a person changed, by commit."""
@@ -81,7 +118,7 @@ class CommitRange:
     def _own_changes(self) -> Iterator[tuple[CommitDiff, FileChange]]:
         for diff in self._diffs:
             for change in diff.changes:
-                if not self._comes_from_other_parent(diff, change):
+                if not self._blobs.is_only_filtered_anew(change) and not self._comes_from_other_parent(diff, change):
                     yield diff, change
 
     def _comes_from_other_parent(self, diff: CommitDiff, change: FileChange) -> bool:
@@ -101,6 +138,13 @@ class CommitRange:
         if store.is_receipt(change.path) and self._parse(change.path, change.new) is None:
             return f"{change.path} is not a receipt that this version of Ratchet can read."
         return None
+
+    def _restorers(self, diff: CommitDiff, change: FileChange) -> list[str]:
+        """Return the adoptions that answer for a deleted receipt, provided that it is back as it was."""
+        entry = self._head.entries.get(change.path)
+        if change.new or entry is None or self._read(change.path, entry.oid) != self._read(change.path, change.old):
+            return []
+        return [receipt.id for receipt in self._later_adoptions(diff) if change.path in receipt.restored]
 
     def _governing_track(self, diff: CommitDiff, change: FileChange) -> str | None:
         if change.old == change.new:
@@ -127,21 +171,23 @@ class CommitRange:
         named: set[str] = set()
         for path, entry in Tree(self._repo, commit).entries.items():
             if governance.can_name_files(path):
-                named |= governance.named_files(self._read(entry.oid))
+                named |= governance.named_files(self._read(path, entry.oid))
         return named
 
     def _coverage_of(self, diff: CommitDiff, change: FileChange, track: str) -> Coverage:
         """A receipt covers only the commit that adds it, so that an old one cannot cover the same edit made again."""
-        step = Step(path=change.path, before=self._digest(change.old), after=self._digest(change.new))
+        step = Step(
+            path=change.path, before=self._digest(change.path, change.old), after=self._digest(change.path, change.new)
+        )
         added = self._added_receipts(diff)
         approved = [receipt for receipt in added if receipt.status == "approved"]
-        if (chain := _chain(step, approved)) is not None:
+        if (chain := find_chain(step, approved)) is not None:
             return Coverage(diff.commit, "covered", step, track, chain)
-        if (chain := _chain(step, added + self._later_adoptions(diff))) is not None:
+        if (chain := find_chain(step, added + self._later_adoptions(diff))) is not None:
             return Coverage(diff.commit, "adopted", step, track, chain)
-        links = _steps_for(step.path, store.landed(added))
+        links = steps_for(step.path, store.landed(added))
         receipt_ids = [receipt_id for receipt_id, _ in links]
-        return Coverage(diff.commit, "uncovered", step, track, receipt_ids, _describe_breaks(step, links))
+        return Coverage(diff.commit, "uncovered", step, track, receipt_ids, describe_breaks(step, links))
 
     def _newly_governed(self, diff: CommitDiff, config: FileChange) -> Iterator[Coverage]:
         """Pointing the config at a file that was committed earlier is as much a change as editing that file."""
@@ -149,9 +195,11 @@ class CommitRange:
         for track, governance in self._governance.items():
             if not governance.can_name_files(CONFIG):
                 continue
-            named = governance.named_files(self._read(config.new)) - governance.named_files(self._read(config.old))
+            named = governance.named_files(self._read(CONFIG, config.new)) - governance.named_files(
+                self._read(CONFIG, config.old)
+            )
             for path in sorted(named - changed_paths):
-                if digest := self._digest(self._blob(diff.commit, path)):
+                if digest := self._digest(path, self._blob(diff.commit, path)):
                     adopters = self._adopters(diff, path, digest)
                     step = Step(path=path, before=None, after=digest)
                     yield Coverage(diff.commit, "adopted" if adopters else "uncovered", step, track, adopters)
@@ -159,14 +207,14 @@ class CommitRange:
     def _adopters(self, diff: CommitDiff, path: str, digest: str) -> list[str]:
         receipts = self._added_receipts(diff) + self._later_adoptions(diff)
         adoptions = [receipt for receipt in receipts if receipt.status == "adopted"]
-        return [receipt_id for receipt_id, step in _steps_for(path, adoptions) if step.after == digest]
+        return [receipt_id for receipt_id, step in steps_for(path, adoptions) if step.after == digest]
 
     def _is_managed_config_change(self, diff: CommitDiff, change: FileChange) -> bool:
         """Tell whether the config changes only in the subjects that the commit's receipts add or remove."""
         if change.path != CONFIG or not (change.old and change.new):
             return False
-        old = toml_or_empty(self._read(change.old))
-        new = toml_or_empty(self._read(change.new))
+        old = toml_or_empty(self._read(CONFIG, change.old))
+        new = toml_or_empty(self._read(CONFIG, change.new))
         is_managed = False
         for receipt in self._added_receipts(diff):
             table = self._governance[receipt.track].managed_table
@@ -190,7 +238,7 @@ class CommitRange:
         adoptions = []
         for path, entry in self._head.entries.items():
             # Looking for the word first spares a long history from being parsed.
-            if store.is_receipt(path) and b'"adopted"' in self._read(entry.oid):
+            if store.is_receipt(path) and b'"adopted"' in self._read(path, entry.oid):
                 receipt = self._valid_receipt(path, entry.oid)
                 if receipt and receipt.status == "adopted":
                     adoptions.append(receipt)
@@ -203,60 +251,21 @@ class CommitRange:
 
     def _parse_receipt(self, path: str, oid: str | None) -> Receipt | None:
         try:
-            return store.parse_receipt(self._read(oid), path)
+            return store.parse_receipt(self._read(path, oid), path)
         except InputError:
             return None
 
     def _versions(self, is_wanted: Callable[[str], bool]) -> list[bytes]:
         """Return every version of the wanted files that these commits could have had."""
         trees = [self._head, *(Tree(self._repo, diff.commit) for diff in self._diffs[:1])]
-        oids: set[str | None] = {entry.oid for tree in trees for path, entry in tree.entries.items() if is_wanted(path)}
+        blobs: set[tuple[str, str | None]] = set()
+        for tree in trees:
+            blobs |= {(path, entry.oid) for path, entry in tree.entries.items() if is_wanted(path)}
         for diff in self._diffs:
             for change in diff.changes:
                 if is_wanted(change.path):
-                    oids |= {change.old, change.new}
-        return [self._read(oid) for oid in oids if oid]
-
-    def _read_blob(self, oid: str | None) -> bytes:
-        return self._repo.read(oid) if oid else b""
-
-    def _digest(self, oid: str | None) -> str | None:
-        return sha256(self._read(oid)) if oid else None
+                    blobs |= {(change.path, change.old), (change.path, change.new)}
+        return [self._read(path, oid) for path, oid in blobs if oid]
 
     def _blob(self, commit: str | None, path: str) -> str | None:
         return self._repo.oid(f"{commit}:{self._repo.prefix}{path}") if commit else None
-
-
-def _steps_for(path: str, receipts: Sequence[Receipt]) -> list[tuple[str, Step]]:
-    """Return each step on one file, with the id of its receipt."""
-    return [(receipt.id, step) for receipt in receipts for step in receipt.steps if step.path == path]
-
-
-def _chain(wanted: Step, receipts: Sequence[Receipt]) -> list[str] | None:
-    """Return the receipts whose steps lead from one digest of a file to the other, or None if no chain does."""
-    links = _steps_for(wanted.path, receipts)
-    chains: dict[str | None, list[str]] = {wanted.before: []}
-    frontier = [wanted.before]
-    for digest in frontier:
-        for receipt_id, step in links:
-            if step.before == digest and step.after not in chains:
-                chains[step.after] = [*chains[digest], receipt_id]
-                frontier.append(step.after)
-    return chains.get(wanted.after)
-
-
-def _describe_breaks(wanted: Step, links: Sequence[tuple[str, Step]]) -> str:
-    """Say where, in a squash, the file changed with no receipt."""
-    if not links:
-        return ""
-    breaks = []
-    digest = wanted.before
-    place = "the start"
-    for receipt_id, step in links:
-        if step.before != digest:
-            breaks.append(f"between {place} and receipt {receipt_id}")
-        digest = step.after
-        place = f"receipt {receipt_id}"
-    if digest != wanted.after:
-        breaks.append(f"between {place} and the end")
-    return f"{wanted.path} changed with no receipt {', and '.join(breaks)}."

@@ -30,5 +30,6 @@ def all_versions(workspace: Workspace) -> list[tuple[str, bytes]]:
     for line in objects.split("\n"):
         oid, _, path = line.partition(" ")
         if path.startswith(f"{repo.prefix}{FOLDER}/") and ENTRY_NAME.search(path):
-            committed.append((path.removeprefix(repo.prefix), repo.read(oid)))
+            path = path.removeprefix(repo.prefix)
+            committed.append((path, repo.read(oid, path)))
     return list(dict.fromkeys([*committed, *local_entries(workspace).items()]))

@@ -64,6 +64,8 @@ class Receipt(Frozen):
     revises: str | None = None
     failed_first: list[str] = []
     """The attempts on the same subject that did not land since the last one that did."""
+    restored: list[str] = Field(default=[], exclude_if=lambda paths: not paths)
+    """The receipts and ledger entries that a commit had deleted, and that this adoption put back."""
     steps: list[Step]
     regime: Regime
     reasons: list[Reason] = []

@@ -130,6 +130,11 @@ def last_steps(receipts: Iterable[Receipt]) -> dict[str, Step]:
 
 def _landed_with_text(head: Tree, text: str) -> list[Receipt]:
     """Let git search the receipts, so that a long history need not be parsed."""
-    output = head.repo.try_run("grep", "-lzF", "-e", text, head.commit, "--", "receipts") or ""
-    paths = [name.removeprefix(f"{head.commit}:") for name in output.split("\0")]
+    files = head.under("receipts")
+    if any(head.repo.filters.applies_to(path, among=files) for path in files):
+        # git would search what the filter has made of them.
+        paths = [path for path in files if is_receipt(path) and text.encode() in (head.read(path) or b"")]
+    else:
+        output = head.repo.try_run("grep", "-lzF", "-e", text, head.commit, "--", "receipts") or ""
+        paths = [name.removeprefix(f"{head.commit}:") for name in output.split("\0")]
     return landed(parse_receipt(head.read(path) or b"", path) for path in paths if is_receipt(path))

@@ -33,7 +33,8 @@ def audit_screen(audit: Audit, next_step: str) -> list[str]:
         lines.append(f"Next: {next_step}")
     if "tampered" in statuses:
         newest = audit.commits[statuses.index("tampered")].commit[:12]
-        lines.append(f"Tampering cannot be adopted. Once it is explained, audit from there: ratchet audit {newest}..")
+        lines.append("A receipt that was deleted, as by git revert, comes back with: ratchet adopt --reason TEXT")
+        lines.append(f"Other tampering stays. Once it is explained, audit from there: ratchet audit {newest}..")
     return lines
 
 

@@ -63,6 +63,7 @@ def _facts(receipt: Receipt) -> list[tuple[str, str]]:
         ("Proposer", receipt.proposer.describe()),
         *(("Sent back", ", ".join(retry.reasons)) for retry in receipt.proposer.retries),
         ("Revises", receipt.revises or ""),
+        ("Put back", ", ".join(receipt.restored)),
         ("Failed first", ", ".join(receipt.failed_first)),
         *(("Refused", f"{_code(reason)}: {reason.message}") for reason in receipt.reasons),
     ]
