@@ -2,12 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from ratchet.workspace.errors import AmbiguityError, DriftError, InputError, RatchetError
+from ratchet.workspace.errors import AmbiguityError, DriftError, EvidenceError, InputError, RatchetError
 
 if TYPE_CHECKING:
-    from ratchet.api import LoadedAdapter, Result, load_adapter
+    from ratchet.api import LoadedAdapter, Result, RunAllResult, RunResult, load_adapter, run, run_all
 
-__all__ = ["AmbiguityError", "DriftError", "InputError", "LoadedAdapter", "RatchetError", "Result", "load_adapter"]
+__all__ = [
+    "AmbiguityError",
+    "DriftError",
+    "EvidenceError",
+    "InputError",
+    "LoadedAdapter",
+    "RatchetError",
+    "Result",
+    "RunAllResult",
+    "RunResult",
+    "load_adapter",
+    "run",
+    "run_all",
+]
 __version__ = "0.1.0"
 
 

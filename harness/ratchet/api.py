@@ -1,4 +1,4 @@
-"""Applies an adapter from Python, with no git, no model, and no files but those that the adapter names."""
+"""What `import ratchet` offers: `run` as the command does it, and an adapter on its own, with no checks."""
 
 import os
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ import polars as pl
 
 from ratchet.adapters.adapter import Adapter, parse_adapter
 from ratchet.adapters.config import AdapterConfig
-from ratchet.adapters.delivery.conversion import NO_REJECTS, Conversion, OutputBatch
+from ratchet.adapters.delivery.conversion import NO_REJECTS, Conversion, ConversionOptions
+from ratchet.adapters.delivery.results import RunAllResult, RunResult
+from ratchet.adapters.delivery.run import RunOptions, run_source, run_sources
 from ratchet.adapters.evaluation.scores import Yield
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.schema import Schema, load_schema
@@ -17,6 +19,51 @@ from ratchet.readers import from_frame, open_table
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Folder, decode
+from ratchet.workspace.workspace import Workspace
+
+__all__ = ["LoadedAdapter", "Result", "RunAllResult", "RunResult", "load_adapter", "run", "run_all"]
+
+StrPath = str | os.PathLike[str]
+
+
+def run(
+    source: str,
+    file: StrPath | None = None,
+    *,
+    output: StrPath,
+    workspace: StrPath = ".",
+    rejects: StrPath | None = None,
+    quarantine: StrPath | None = None,
+    strict: bool = False,
+    force: bool = False,
+    unapproved: bool = False,
+) -> RunResult:
+    """Do what `ratchet run SOURCE [FILE]` does, and return what its `--json` prints.
+
+    Paths are relative to the current folder. A delivery that is stopped raises `DriftError`.
+    """
+    found = Workspace.find(Path(workspace).resolve())
+    options = RunOptions(Path(output), _path(rejects), _path(quarantine), strict, force, unapproved)
+    return run_source(found, source, None if file is None else found.location(os.fspath(file)), options)
+
+
+def run_all(
+    *,
+    output: StrPath,
+    workspace: StrPath = ".",
+    rejects: StrPath | None = None,
+    quarantine: StrPath | None = None,
+    strict: bool = False,
+    force: bool = False,
+    unapproved: bool = False,
+) -> RunAllResult:
+    """Do what `ratchet run --all` does, and return what its `--json` prints."""
+    options = RunOptions(Path(output), _path(rejects), _path(quarantine), strict, force, unapproved)
+    return run_sources(Workspace.find(Path(workspace).resolve()), options)
+
+
+def _path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)
 
 
 @dataclass(frozen=True)
@@ -26,6 +73,8 @@ class Result:
     rejects: pl.DataFrame
     """The `row`, `field`, `value` and `reason` of each value that failed."""
     fields: dict[str, Yield]
+    skipped: dict[str, int]
+    """The rows that are not records, by kind."""
 
 
 class LoadedAdapter:
@@ -36,7 +85,7 @@ class LoadedAdapter:
         self._schema = schema
         self._converters = converters
 
-    def apply(self, data: str | os.PathLike[str] | pl.DataFrame) -> Result:
+    def apply(self, data: StrPath | pl.DataFrame) -> Result:
         """Convert a file or a DataFrame. A missing column raises `DriftError`, and a damaged file `InputError`."""
         if isinstance(data, pl.DataFrame):
             table = from_frame(data)
@@ -46,14 +95,14 @@ class LoadedAdapter:
             name = os.fspath(data)
         else:
             raise InputError(f"There is no file {data}.", "check the path")
-        conversion = Conversion(self._adapter, self._schema, self._converters)
-        batches = [OutputBatch(conversion.empty, NO_REJECTS), *conversion.convert_table(table, name, with_rejects=True)]
-        records = pl.concat(batch.records for batch in batches)
-        rejects = pl.concat(batch.rejects for batch in batches)
-        return Result(records, rejects, conversion.fields)
+        conversion = Conversion(self._adapter, self._schema, self._converters, ConversionOptions(with_reasons=True))
+        batches = list(conversion.convert_table(table, name))
+        records = pl.concat([conversion.empty, *(batch.records for batch in batches)])
+        rejects = pl.concat([NO_REJECTS, *(batch.rejects for batch in batches)])
+        return Result(records, rejects, conversion.yields(conversion.counts), dict(conversion.counts.skipped))
 
 
-def load_adapter(path: str | os.PathLike[str], schema: str | os.PathLike[str] | None = None) -> LoadedAdapter:
+def load_adapter(path: StrPath, schema: StrPath | None = None) -> LoadedAdapter:
     """Load `adapters/<source>.toml`. The schema is the one that its workspace names, unless `schema` is given."""
     file = Path(path)
     if not file.is_file():

@@ -45,12 +45,12 @@ def test_the_readmes_commands_reach_an_approved_adapter(tmp_path, monkeypatch):
     assert pl.read_parquet(home / "feeds/acme.parquet")["founded"].count() == 348
 
 
-def test_the_python_example_runs(onboarded):
-    [example] = blocks("docs/sources.md", "python")
+def test_the_python_examples_run(onboarded):
+    example = "".join(blocks("docs/running.md", "python"))
     done = subprocess.run(
         [sys.executable, "-c", example], cwd=onboarded.root, capture_output=True, text=True, check=True
     )
-    assert done.stdout == "600 2 Other\n"
+    assert done.stdout == "600 0 {}\n600 2 Other\n"
 
 
 @pytest.mark.parametrize("name", GENERATOR["pages"]())

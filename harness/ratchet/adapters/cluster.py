@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ratchet.adapters.adapter import Adapter
-from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, OutputBatch
+from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, ConversionOptions, OutputBatch
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.adapters.sources.source import Source
@@ -82,11 +82,11 @@ class Cluster:
             file.take_digest(digest)
             source.cache.absorb(entries)
 
-    def convert(self, source: Source, conversion: Conversion, *, with_rejects: bool) -> Iterator[OutputBatch]:
+    def convert(self, source: Source, conversion: Conversion) -> Iterator[OutputBatch]:
         tasks = [FileTask.of(source, file) for file in source.data.files]
-        for batches, counts in self._map(_convert, tasks, with_rejects):
-            yield from (batch.shifted(conversion.counts.records) for batch in batches)
-            conversion.counts.add(counts)
+        for position, (batches, counts) in enumerate(self._map(_convert, tasks, conversion.options)):
+            yield from (batch.placed(position, conversion.counts.records) for batch in batches)
+            conversion.add_file(counts)
 
     def _map(self, work: Callable[..., Result], tasks: list[FileTask], *args: object) -> Iterator[Result]:
         """Yield results in order, running only a little ahead so that they do not pile up. Dask redoes lost work."""
@@ -113,7 +113,7 @@ def _count(task: FileTask) -> tuple[str, dict[str, bytes]]:
         return source.data.files[0].digest(), cache.entries()
 
 
-def _convert(task: FileTask, with_rejects: bool) -> tuple[list[OutputBatch], ConversionCounts]:
+def _convert(task: FileTask, options: ConversionOptions) -> tuple[list[OutputBatch], ConversionCounts]:
     source = task.source(Cache())
-    conversion = Conversion(source.adapter, source.schema, source.converters)
-    return list(conversion.convert_source(source, with_rejects=with_rejects)), conversion.counts
+    conversion = Conversion(source.adapter, source.schema, source.converters, options)
+    return list(conversion.convert_source(source)), conversion.counts

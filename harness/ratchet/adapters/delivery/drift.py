@@ -17,9 +17,14 @@ def drifted_fields(
         shares = [
             score.produced(field) / score.records for score in approved if score.records and field in score.fields
         ]
-        if shares and binomial_tail(counts.produced, records, min(shares) - points / 100) < SIGNIFICANCE:
+        if shares and has_drifted(counts.produced, records, min(shares), points):
             drifted[field] = min(shares)
     return drifted
+
+
+def has_drifted(produced: int, records: int, bar: float, points: float, tests: int = 1) -> bool:
+    """`tests` is how many files are put to this test, each of which is one more chance of a false alarm."""
+    return binomial_tail(produced, records, bar - points / 100) < SIGNIFICANCE / tests
 
 
 def binomial_tail(hits: int, trials: int, share: float) -> float:

@@ -1,173 +1,173 @@
-"""`run`: turns a delivery into canonical records under the adapter's receipt, or writes nothing."""
+"""`run`: turns deliveries into canonical records under their receipts, or writes nothing."""
 
-import glob
 import shlex
-from contextlib import ExitStack, suppress
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
-from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
-from ratchet.adapters.delivery.conversion import NO_REJECTS, Conversion
-from ratchet.adapters.delivery.drift import drifted_fields
-from ratchet.adapters.delivery.writing import open_writer
-from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
-from ratchet.adapters.evaluation.scores import SourceScore, Yield
-from ratchet.adapters.receipt import AdapterReceipt
-from ratchet.adapters.sources.source import Source
-from ratchet.core.receipts import store
-from ratchet.workspace.config import is_url, load_config, locate
-from ratchet.workspace.errors import DriftError, EvidenceError, InputError, SetupError
-from ratchet.workspace.files import digest_of
-from ratchet.workspace.models import Frozen
+from ratchet.adapters.delivery.checks import YIELD, DeliveryCheck, load_standard
+from ratchet.adapters.delivery.outputs import OutputPaths, Outputs, open_outputs, require_safe, stacked
+from ratchet.adapters.delivery.quarantine import default_quarantine
+from ratchet.adapters.delivery.release import Release, last_commit
+from ratchet.adapters.delivery.results import RunAllResult, RunResult
+from ratchet.adapters.standard.inspection import Finding
+from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.workspace import Workspace
 
-
-class RunResult(Frozen):
-    source: str
-    output: str
-    receipt: str | None
-    """The receipt that approved this adapter, or null if none did."""
-    records: int
-    incomplete: int
-    """The records that lack a required field. They are written all the same."""
-    lacking: list[str]
-    """The required fields that they lack."""
-    fields: dict[str, Yield]
-    unread: dict[str, str]
-    """Each column that has the name of a field which the adapter does not fill, with that field."""
-    defused: int
-    """The CSV cells that got a leading apostrophe, because a spreadsheet would have run them."""
+MAX_FINDINGS_IN_MESSAGE = 6
 
 
-def run(
-    workspace: Workspace,
-    name: str,
-    delivery: str | None,
-    output: Path,
-    rejects: Path | None,
-    cluster: Cluster | None,
-    *,
-    unapproved: bool,
-) -> RunResult:
-    catalog = Catalog(workspace.root, workspace.disk, load_config(workspace.disk), workspace.cache)
-    catalog.config.require_source(name)
-    source = catalog.source(name, workspace.disk, catalog.data(delivery) if delivery else None)
-    _require_safe_outputs(catalog, source, [output, rejects] if rejects else [output])
-    receipts = store.landed(store.of_type(store.load_committed(workspace.repo.head()), AdapterReceipt))
-    receipt = _last_receipt(receipts, source)
-    unapproved_file = _unapproved_file(workspace, source, receipts, receipt)
-    if unapproved_file and not unapproved:
-        raise unapproved_file
+@dataclass(frozen=True)
+class RunOptions:
+    output: Path
+    rejects: Path | None = None
+    quarantine: Path | None = None
+    strict: bool = False
+    force: bool = False
+    unapproved: bool = False
+    cluster: Cluster | None = None
 
-    conversion = Conversion(source.adapter, source.schema, source.converters)
-    try:
-        with ExitStack() as stack:
-            writer = stack.enter_context(open_writer(output, conversion.empty))
-            reject_writer = stack.enter_context(open_writer(rejects, NO_REJECTS)) if rejects else None
-            if cluster:
-                batches = cluster.convert(source, conversion, with_rejects=bool(rejects))
-            else:
-                batches = conversion.convert_source(source, with_rejects=bool(rejects))
-            for batch in batches:
-                writer.write(batch.records)
-                if reject_writer:
-                    reject_writer.write(batch.rejects)
-            approved = _approved_scores(catalog, workspace, name, receipt, is_new_delivery=bool(delivery))
-            _require_no_drift(conversion, approved, catalog.config.drift.points)
-    except DriftError as error:
-        sample = ["--sample", delivery] if delivery else []
-        raise DriftError(f"{error.cause} Nothing was written.", shlex.join(["ratchet", "fix", name, *sample])) from None
+    @property
+    def paths(self) -> OutputPaths:
+        return OutputPaths(self.output, self.quarantine or default_quarantine(self.output), self.rejects)
 
-    counts = conversion.counts
-    complete = [field for field, totals in conversion.fields.items() if totals.produced == counts.records]
-    return RunResult(
-        source=name,
-        output=str(output),
-        receipt=receipt.id if receipt and not unapproved_file else None,
-        records=counts.records,
-        incomplete=counts.incomplete,
-        lacking=[field for field, spec in source.schema.fields.items() if spec.required and field not in complete],
-        fields=conversion.fields,
-        unread=dict(sorted(counts.unread.items())),
-        defused=writer.defused + (reject_writer.defused if reject_writer else 0),
+
+def run_source(workspace: Workspace, name: str, delivery: str | None, options: RunOptions) -> RunResult:
+    """Write the records of a new delivery, or else of the source's configured files."""
+    release = Release(workspace, last_commit(workspace), unapproved=options.unapproved)
+    job = SourceRun(release, name, delivery, options)
+    require_safe(options.paths, release, [job.source])
+    with open_outputs(options.paths, job.check.conversion.empty, with_origin=False) as outputs:
+        return job.write(outputs)
+
+
+def run_sources(workspace: Workspace, options: RunOptions) -> RunAllResult:
+    """Write every source's records as one table. Each source is checked, so that one run names all that fail."""
+    release = Release(workspace, last_commit(workspace), unapproved=options.unapproved)
+    jobs = {name: SourceRun(release, name, None, options) for name in sorted(release.catalog.config.sources)}
+    if not jobs:
+        raise InputError("There are no sources yet.", "ratchet onboard FILE")
+    require_safe(options.paths, release, [job.source for job in jobs.values()])
+    empty = stacked({name: job.check.conversion.empty for name, job in jobs.items()})
+    results = {}
+    failures = {}
+    with open_outputs(options.paths, empty, with_origin=True) as outputs:
+        for name, job in jobs.items():
+            try:
+                results[name] = job.write(outputs)
+            except DriftError as error:
+                failures[name] = error
+        if failures:
+            cause = " ".join(f"{name}: {error.cause}" for name, error in failures.items())
+            raise DriftError(cause, "; ".join(error.next_step for error in failures.values()))
+    quarantined = sum(result.quarantined for result in results.values())
+    return RunAllResult(
+        output=str(options.output),
+        records=sum(result.records for result in results.values()),
+        quarantined=quarantined,
+        quarantine=str(options.paths.quarantine) if quarantined else None,
+        skipped=dict(sum((Counter(result.skipped) for result in results.values()), Counter[str]())),
+        defused=outputs.defused,
+        sources=results,
     )
 
 
-def _last_receipt(receipts: list[AdapterReceipt], source: Source) -> AdapterReceipt | None:
-    """Return the last receipt that scored the source and changed one of its files."""
-    governed = source.governed
-    for receipt in reversed(receipts):
-        if receipt.after and receipt.after.score(source.name) and any(step.path in governed for step in receipt.steps):
-            return receipt
-    return None
+class SourceRun:
+    """One source's part of a run."""
+
+    def __init__(self, release: Release, name: str, delivery: str | None, options: RunOptions) -> None:
+        self._options = options
+        self._delivery = delivery
+        self._entry = release.catalog.config.source(name)
+        self.source = release.source(name, delivery)
+        standard = load_standard(release.catalog, self.source, release.receipts)
+        self._receipt, self._notes = release.cover(self.source, standard.receipt)
+        if options.strict:
+            self._require_rules_for_required_fields()
+        self.check = DeliveryCheck(
+            self.source, standard, self._entry.expect, strict=options.strict, with_reasons=bool(options.rejects)
+        )
+
+    def write(self, outputs: Outputs) -> RunResult:
+        """Write the records, and raise `DriftError` if they must not be kept."""
+        defused_earlier = outputs.defused
+        try:
+            for batch in self.check.batches(self._options.cluster):
+                outputs.write(self.source, self._receipt, batch)
+        except DriftError as error:
+            raise self._stopped(error.cause, self._fix_command(self._delivery)) from None
+        counts = self.check.conversion.counts
+        if not counts.records:
+            raise self._stopped("The delivery has no records.", "ask the partner to send it again")
+        findings = self.check.findings()
+        if findings and not self._options.force:
+            raise self._stopped(describe_findings(findings), self._next_step(findings))
+        if counts.quarantined == counts.records and not self._options.force:
+            raise self._stopped("Every record would go to quarantine.", "run it with --force to see why")
+        return self._result(findings, outputs.defused - defused_earlier)
+
+    def _result(self, forced: list[Finding], defused: int) -> RunResult:
+        conversion = self.check.conversion
+        counts = conversion.counts
+        return RunResult(
+            source=self.source.name,
+            output=str(self._options.output),
+            receipt=self._receipt,
+            records=counts.records - counts.quarantined,
+            quarantined=counts.quarantined,
+            quarantine=str(self._options.paths.quarantine) if counts.quarantined else None,
+            skipped=dict(sorted(counts.skipped.items())),
+            incomplete=counts.incomplete,
+            lacking=[field for field in self.source.schema.fields if field in counts.lacking],
+            fields=conversion.yields(counts),
+            unread=dict(sorted(counts.unread.items())),
+            defused=defused,
+            forced=forced,
+            notes=self._notes + self._notes_on_standard(),
+        )
+
+    def _notes_on_standard(self) -> list[str]:
+        standard = self.check.standard
+        if standard.deliveries or all(map(self.check.is_approved_file, range(len(self.source.parts)))):
+            return []
+        if standard.receipt is None:
+            return ["No delivery of this source has been approved, so its values were compared with nothing."]
+        return [
+            f"Receipt {standard.receipt.id} has no profile and its files are gone, so only yields were compared. "
+            f"To give it one: {self._fix_command(self._delivery or self._entry.path)}"
+        ]
+
+    def _require_rules_for_required_fields(self) -> None:
+        for field, spec in self.source.schema.fields.items():
+            if spec.required and field not in self.source.adapter.fields:
+                cause = f"No rule fills the required field {field}, so no record of {self.source.name} passes --strict."
+                raise DriftError(cause, shlex.join(["ratchet", "fix", self.source.name, "--field", field]))
+
+    def _next_step(self, findings: list[Finding]) -> str:
+        """A fix can mend values that fail. Blanks it cannot, so their bar must be lowered."""
+        yields = self.check.conversion.yields(self.check.conversion.counts)
+        fallen = sorted({finding.field for finding in findings if finding.kind == YIELD and finding.field})
+        blank = [field for field in fallen if yields[field].empty + yields[field].dropped > yields[field].failed]
+        command = self._fix_command(self._delivery or self._entry.path, blank)
+        if not blank and all(finding.kind == YIELD for finding in findings):
+            return command
+        return f"ask the partner. If it is right, --force writes it once, and this makes it the standard: {command}"
+
+    def _fix_command(self, sample: str | None, allow_loss: list[str] | None = None) -> str:
+        words = ["ratchet", "fix", self.source.name, *(["--sample", sample] if sample else [])]
+        for field in allow_loss or []:
+            words += ["--allow-loss", f"{self.source.name}.{field}"]
+        return shlex.join(words)
+
+    def _stopped(self, cause: str, next_step: str) -> DriftError:
+        return DriftError(f"{cause} Nothing was written.", next_step)
 
 
-def _unapproved_file(
-    workspace: Workspace, source: Source, receipts: list[AdapterReceipt], last: AdapterReceipt | None
-) -> EvidenceError | None:
-    """Find a file that is not as its last receipt left it. One that never had a receipt must at least be committed."""
-    head = workspace.repo.head()
-    approved: dict[str, str | None] = dict(last.regime.files) if last else {}
-    approved |= {path: step.after for path, step in store.last_steps(receipts).items()}
-    for path in source.governed:
-        expected = approved[path] if path in approved else digest_of(head, path)
-        if expected == digest_of(workspace.disk, path):
-            continue
-        since = "its last receipt" if path in approved else "the last commit"
-        if workspace.repo.uncommitted([path]):
-            command = f"ratchet fix {shlex.quote(source.name)} --worktree"
-        else:
-            command = "ratchet adopt --reason TEXT"
-        return EvidenceError(f"{path} differs from {since}.", f"{command}, or run it with --unapproved")
-    return None
-
-
-def _approved_scores(
-    catalog: Catalog, workspace: Workspace, name: str, receipt: AdapterReceipt | None, *, is_new_delivery: bool
-) -> list[SourceScore]:
-    if receipt and receipt.after:
-        return [scores[name] for scores in (receipt.after.sources, receipt.after.samples) if name in scores]
-    if is_new_delivery:
-        # An adapter with no receipt has no approved yield, so its configured file stands in.
-        return [evaluate(SourceSet({name: catalog.source(name, workspace.disk)}), gold=None).sources[name]]
-    return []
-
-
-def _require_no_drift(conversion: Conversion, approved: list[SourceScore], points: float) -> None:
-    records = conversion.counts.records
-    if not records:
-        raise DriftError("The delivery has no records.")
-    fields = conversion.fields
-    falls = [
-        f"{field} produces {fields[field].produced / records:.0%} of {records:,} records"
-        f" ({fields[field].failed:,} failed, {fields[field].empty:,} empty) against {share:.0%} approved"
-        for field, share in drifted_fields(fields, records, approved, points).items()
-    ]
-    if falls:
-        raise DriftError(f"The delivery has drifted: {'; '.join(falls)}.")
-
-
-def _require_safe_outputs(catalog: Catalog, source: Source, outputs: list[Path]) -> None:
-    """An output takes the place of whatever is there, and a partner's file is rarely in git."""
-    paths = [path.resolve() for path in outputs]
-    if len(set(paths)) < len(paths):
-        raise InputError("--output and --rejects name the same file.", "give each its own")
-    patterns = _partner_patterns(catalog, source)
-    existing = {Path(match).resolve() for pattern in patterns for match in glob.glob(pattern, recursive=True)}  # noqa: PTH207
-    for path in paths:
-        would_match = any(len(path.parts) == len(Path(pattern).parts) and path.match(pattern) for pattern in patterns)
-        if path in existing or would_match:
-            raise InputError(f"{path} is a partner's file, or would be read as one.", "write somewhere else")
-        if path.is_relative_to(catalog.root):
-            relative = path.relative_to(catalog.root).as_posix()
-            if catalog.protection.write.match(relative):
-                raise InputError(f"{path} is protected.", "write somewhere else")
-
-
-def _partner_patterns(catalog: Catalog, source: Source) -> list[str]:
-    patterns = [glob.escape(file.location) for file in source.data.files]
-    for entry in catalog.config.sources.values():
-        with suppress(SetupError):
-            location = locate(entry.path, catalog.root)
-            patterns += [location, glob.escape(location)]
-    return [pattern for pattern in patterns if not is_url(pattern)]
+def describe_findings(findings: list[Finding]) -> str:
+    sentences = ["The delivery is unlike the approved ones."]
+    for finding in findings[:MAX_FINDINGS_IN_MESSAGE]:
+        sentences.append(f"In {finding.file}: {finding.message}" if finding.file else finding.message)
+    if len(findings) > MAX_FINDINGS_IN_MESSAGE:
+        sentences.append(f"There are {len(findings) - MAX_FINDINGS_IN_MESSAGE:,} more such signs.")
+    return " ".join(sentences)

@@ -58,17 +58,14 @@ class RecordWriter:
 
 @contextmanager
 def open_writer(path: Path, empty: pl.DataFrame) -> Iterator[RecordWriter]:
-    """Yield a writer for the columns of `empty`. `path` gets its new content only if the block finishes."""
+    """Yield a writer for the columns of `empty`. `path` changes only if the block, which calls `finish`, ends well."""
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"Ratchet cannot tell what to write to {path}.", f"end its name in {', '.join(FORMATS)}")
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"{path} is a folder, or its folder does not exist.", "name a file in an existing folder")
     with replacing(path.resolve()) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as spool:
         writer = RecordWriter(scratch, suffix, Path(spool))
         writer.write(empty)
         yield writer
-        writer.finish()
 
 
 def _with_iso_times(frame: pl.DataFrame) -> pl.DataFrame:

@@ -13,12 +13,14 @@ from ratchet.workspace.threads import in_order
 
 @dataclass(frozen=True)
 class Batch:
-    """Some records of one file. Each frame has a column for each field, and a row for each record."""
+    """Some records of one file. Each frame has a row for each record, and all but `source` a column for each field."""
 
     records: pl.Series
     """The number of each record, counted over all the files."""
     rows: pl.Series
     """The source row number of each record in its file."""
+    source: pl.DataFrame
+    """The partner's own columns, by key."""
     cells: pl.DataFrame
     values: pl.DataFrame
     states: pl.DataFrame
@@ -33,6 +35,7 @@ def convert(table: Table, bindings: Mapping[str, Binding], first: int = 1) -> It
         return Batch(
             records=batch[RECORD],
             rows=batch[ROW],
+            source=batch.drop(RECORD, ROW),
             cells=pl.DataFrame(cells),
             values=pl.DataFrame({field: frame["value"] for field, frame in converted.items()}),
             states=pl.DataFrame({field: frame["state"] for field, frame in converted.items()}),

@@ -93,7 +93,7 @@ def in_files(space, folder, location, files=4):
 def results(space, *options):
     shutil.rmtree(space.root / ".git/ratchet/cache", ignore_errors=True)
     outputs = [space.outside / name for name in ("out.jsonl", "rejects.csv")]
-    commands = [["eval"], ["check"], ["run", "acme", "--output", outputs[0], "--rejects", outputs[1]]]
+    commands = [["eval"], ["check"], ["run", "acme", "--force", "--output", outputs[0], "--rejects", outputs[1]]]
     return [space.ratchet(*command, *options, "--json").ok().json for command in commands], [
         path.read_text() for path in outputs
     ]

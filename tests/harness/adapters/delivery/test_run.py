@@ -129,10 +129,12 @@ def test_no_records_is_drift_and_a_few_blanks_are_noise(ready):
     assert deliver(ready, header + "co-1,A,Japan,Osaka,1,\nco-2,B,,Osaka,1,\nco-3,C,Japan,Osaka,1,\n").code == 0
 
 
-def test_the_tolerance_is_configurable(ready):
+def test_the_tolerance_is_that_of_the_committed_config(ready):
     text = NEXT.replace(",Japan,", ",Atlantis,")
     assert deliver(ready, text).code == 1
     ready.write("ratchet.toml", ready.read("ratchet.toml") + "[drift]\npoints = 30\n")
+    assert deliver(ready, text).code == 1
+    ready.commit("Allow more drift")
     assert deliver(ready, text).code == 0
 
 

@@ -1,0 +1,115 @@
+"""Converts a delivery, and holds it to its source's standard on the way."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.cluster import Cluster
+from ratchet.adapters.config import Expectations
+from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, ConversionOptions, OutputBatch
+from ratchet.adapters.delivery.drift import has_drifted
+from ratchet.adapters.delivery.quarantine import QuarantineRule
+from ratchet.adapters.matcher.headers import SchemaWords
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.history import Standard, standard_of
+from ratchet.adapters.standard.inspection import Approved, Finding, Inspection
+from ratchet.workspace.errors import RatchetError
+
+YIELD = "yield"
+FILLED_COLUMN = "filled-column"
+MIN_HEADER_SIMILARITY = 0.5
+MIN_FILLED_SHARE = 0.2
+MIN_FILLED_CELLS = 5
+"""A column whose header names no field counts as filled only from this share and this many cells."""
+
+
+def load_standard(catalog: Catalog, source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
+    """Return the source's standard. Where no receipt has a profile, the configured files give one if they can."""
+    standard = standard_of(source, receipts)
+    standard.points = catalog.config.drift.points
+    if not standard.deliveries:
+        with suppress(RatchetError):
+            configured = source.with_data(catalog.data_of(source.name))
+            is_the_delivery = configured.data is source.data
+            is_approved = standard.receipt is None or all(
+                file.digest() in standard.digests for file in configured.data.files
+            )
+            if is_approved and not is_the_delivery and not configured.missing:
+                standard.stand_in(configured)
+    return standard
+
+
+class DeliveryCheck:
+    def __init__(
+        self,
+        source: Source,
+        standard: Standard,
+        expect: Expectations | None,
+        *,
+        strict: bool = False,
+        with_reasons: bool = False,
+    ) -> None:
+        self.source = source
+        self.standard = standard
+        required = [field for field, spec in source.schema.fields.items() if spec.required]
+        rule = QuarantineRule(frozenset(field for field in required if strict or standard.bars.get(field) == 1), strict)
+        options = ConversionOptions(with_reasons, rule, frozenset(standard.blank_columns))
+        self.conversion = Conversion(source.adapter, source.schema, source.converters, options)
+        self._inspection = Inspection(source, Approved(standard.fields, standard.deliveries), expect)
+
+    def batches(self, cluster: Cluster | None = None) -> Iterator[OutputBatch]:
+        conversion = self.conversion
+        for batch in cluster.convert(self.source, conversion) if cluster else conversion.convert_source(self.source):
+            self._inspection.add(batch.file, batch.records, batch.rejects.select("field", "value"))
+            yield batch
+
+    def findings(self) -> list[Finding]:
+        """Return every way in which the delivery signals damage. Call this once all its batches have been read."""
+        return [*self._fallen_yields(), *self._filled_columns(), *self._inspection.findings()]
+
+    def is_approved_file(self, position: int) -> bool:
+        return self.source.data.files[position].digest() in self.standard.digests
+
+    def _fallen_yields(self) -> list[Finding]:
+        standard = self.standard
+        findings = self._falls(self.conversion.counts, standard.bars, None, tests=1)
+        files = self.conversion.files
+        if findings or len(files) == 1:
+            return findings
+        bars = {field: min(bar, standard.file_bars.get(field, 1)) for field, bar in standard.bars.items()}
+        for position, counts in enumerate(files):
+            falls = self._falls(counts, bars, self.source.data.files[position].name, tests=len(files))
+            if falls and not self.is_approved_file(position):
+                findings += falls
+        return findings
+
+    def _falls(self, counts: ConversionCounts, bars: dict[str, float], file: str | None, tests: int) -> list[Finding]:
+        findings = []
+        for field, totals in self.conversion.yields(counts).items():
+            bar = bars.get(field, 0)
+            if has_drifted(totals.produced, counts.records, bar, self.standard.points, tests):
+                message = (
+                    f"{field} produces {totals.produced / counts.records:.0%} of {counts.records:,} records"
+                    f" ({totals.failed:,} failed, {totals.empty:,} empty) against {bar:.0%} approved."
+                )
+                findings.append(Finding(kind=YIELD, field=field, file=file, message=message))
+        return findings
+
+    def _filled_columns(self) -> Iterator[Finding]:
+        """Find each column that was blank when it was approved, and may now hold the values of a field with no rule."""
+        counts = self.conversion.counts
+        schema = self.source.schema
+        unfilled = [spec for field, spec in schema.fields.items() if field not in self.source.adapter.fields]
+        for column, cells in sorted(counts.filled.items()):
+            if not cells or not unfilled:
+                continue
+            words = SchemaWords(schema)
+            similarity, field = max((words.name_similarity(column, spec), spec.name) for spec in unfilled)
+            is_named = similarity >= MIN_HEADER_SIMILARITY
+            if is_named or cells >= max(MIN_FILLED_CELLS, MIN_FILLED_SHARE * counts.records):
+                message = (
+                    f"Column {column!r} was blank when it was approved. It now has values in {cells:,} of"
+                    f" {counts.records:,} records, and no rule reads it."
+                )
+                yield Finding(kind=FILLED_COLUMN, field=field if is_named else None, file=None, message=message)

@@ -1,0 +1,41 @@
+"""What a run reports."""
+
+from ratchet.adapters.evaluation.scores import Yield
+from ratchet.adapters.standard.inspection import Finding
+from ratchet.workspace.models import Frozen
+
+
+class RunTotals(Frozen):
+    """Below its header, each row of a delivery is counted once: as written, as quarantined, or as skipped."""
+
+    output: str
+    records: int
+    """The records that were written."""
+    quarantined: int
+    quarantine: str | None
+    """The file that has the quarantined records, or null if there are none."""
+    skipped: dict[str, int]
+    """The rows that are not records, by kind."""
+    defused: int
+    """The CSV cells that got a leading apostrophe, because a spreadsheet would have run them."""
+
+
+class RunResult(RunTotals):
+    source: str
+    receipt: str | None
+    """The receipt that approved this adapter under this schema, or null if none did."""
+    incomplete: int
+    """The written records that lack a required field. The approved data lacked it at times too."""
+    lacking: list[str]
+    """The required fields that they lack."""
+    fields: dict[str, Yield]
+    """The counts over the written and the quarantined records."""
+    unread: dict[str, str]
+    """Each column that has the name of a field which the adapter does not fill, with that field."""
+    forced: list[Finding]
+    """The signs of damage in spite of which the delivery was written."""
+    notes: list[str]
+
+
+class RunAllResult(RunTotals):
+    sources: dict[str, RunResult]

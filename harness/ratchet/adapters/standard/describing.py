@@ -1,0 +1,48 @@
+"""Describes a source for its receipt, from what the evaluator has read already."""
+
+import json
+
+from ratchet.adapters.sources.data import SourceData
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.entry import StandardEntry
+from ratchet.adapters.standard.profiling import profile_of
+from ratchet.workspace.files import sha256
+
+SHARE_DIGITS = 4
+
+
+def standard_entry(source: Source, *, in_sample: bool = False) -> StandardEntry:
+    return StandardEntry(
+        source=source.name,
+        in_sample=in_sample,
+        schema_sha256=schema_digest(source),
+        profile=profile_of(source),
+        lowest_shares=_lowest_shares(source),
+        blank_columns=_blank_columns(source),
+    )
+
+
+def schema_digest(source: Source) -> str:
+    """Return a digest that stays the same when the schema changes only in fields that the adapter does not fill."""
+    specs = {name: source.schema.fields[name].spec for name in source.adapter.fields}
+    return sha256(json.dumps(specs, sort_keys=True, default=str).encode())
+
+
+def produced_shares(source: Source) -> dict[str, float]:
+    if not source.records:
+        return {}
+    return {field: tally.produced / source.records for field, tally in source.tallies.items()}
+
+
+def _lowest_shares(source: Source) -> dict[str, float]:
+    lowest: dict[str, float] = {}
+    if len(source.data.files) > 1:
+        for file in source.data.files:
+            for field, share in produced_shares(source.with_data(SourceData((file,)))).items():
+                lowest[field] = min(lowest.get(field, 1.0), round(share, SHARE_DIGITS))
+    return lowest
+
+
+def _blank_columns(source: Source) -> list[str]:
+    filled = {key for part in source.parts for key, cells in part.summarize().filled.items() if cells}
+    return [column.key for column in source.columns if column.key not in filled]

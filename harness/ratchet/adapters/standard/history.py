@@ -1,0 +1,146 @@
+"""Adds up a source's receipts into its standard.
+
+An approval changes the standard only in what it was about: the fields that it changes, and a sample that it names.
+So a damaged file that happens to lie at the source's path during another fix does not become the standard.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.describing import produced_shares, standard_entry
+from ratchet.adapters.standard.entry import BAR, StandardEntry
+from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
+from ratchet.core.receipts import store
+from ratchet.workspace.files import Files
+
+
+@dataclass
+class Standard:
+    receipt: AdapterReceipt | None = None
+    """The last receipt that approved the source."""
+    bars: dict[str, float] = dataclasses.field(default_factory=dict)
+    """The share of records in which each field is expected."""
+    points: float = 0
+    """How far under its bar a field's share may fall."""
+    file_bars: dict[str, float] = dataclasses.field(default_factory=dict)
+    """The lowest share that one approved file of several had."""
+    fields: dict[str, list[FieldProfile]] = dataclasses.field(default_factory=dict)
+    deliveries: list[DeliveryProfile] = dataclasses.field(default_factory=list)
+    blank_columns: set[str] = dataclasses.field(default_factory=set)
+    digests: set[str] = dataclasses.field(default_factory=set)
+    """The BLAKE3 of each file that was approved as a whole."""
+
+    def add_delivery(self, entry: StandardEntry) -> None:
+        """Make all of a delivery's values part of the standard. This lowers no bar."""
+        if self.deliveries:
+            self.blank_columns &= set(entry.blank_columns)
+        else:
+            self.blank_columns = set(entry.blank_columns)
+            self.file_bars = dict(entry.lowest_shares)
+        self.deliveries.append(entry.profile)
+        self.add_fields(entry, entry.profile.fields)
+
+    def add_fields(self, entry: StandardEntry, fields: Iterable[str]) -> None:
+        for field in fields:
+            profile = entry.profile.fields.get(field)
+            if profile is not None and profile not in self.fields.setdefault(field, []):
+                self.fields[field].append(profile)
+
+    def stand_in(self, source: Source) -> None:
+        """Take from a source's files whatever no receipt has kept."""
+        self.bars = produced_shares(source) | self.bars
+        self.add_delivery(standard_entry(source))
+        self.digests |= {file.digest() for file in source.data.files}
+
+
+def landed_receipts(files: Files) -> list[AdapterReceipt]:
+    return store.landed(store.of_type(store.load_committed(files), AdapterReceipt))
+
+
+def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
+    """Return the standard that these receipts, in the order in which they landed, have set for the source."""
+    name = source.name
+    governed = source.governed
+    standard = Standard()
+    for receipt in receipts:
+        if receipt.name == name and receipt.action in ("onboard", "retire"):
+            standard = Standard()
+        if receipt.after is None or receipt.after.score(name) is None:
+            continue
+        if entries := [entry for entry in receipt.standard if entry.source == name]:
+            _apply(standard, receipt, receipt.after, entries)
+        elif receipt.format_version == 1 and any(step.path in governed for step in receipt.steps):
+            # In this version each approval set every bar anew, and kept no profile.
+            digests = _digests(receipt, name, in_sample=False) | _digests(receipt, name, in_sample=True)
+            standard = Standard(receipt, bars=_lowest_shares(receipt.after, name), digests=digests)
+    return standard
+
+
+def _apply(standard: Standard, receipt: AdapterReceipt, after: Evaluation, entries: list[StandardEntry]) -> None:
+    name = entries[0].source
+    _rename_fields(standard, getattr(receipt, "renamed", {}))
+    _move_bars(standard, receipt, after, name)
+    traces = [trace for trace in receipt.trace if trace.source == name]
+    for trace in traces:
+        if trace.changed:
+            standard.fields.pop(trace.field, None)
+    is_first = standard.receipt is None
+    for entry in entries:
+        digests = _digests(receipt, name, in_sample=entry.in_sample)
+        is_approved_file = not standard.deliveries and digests <= standard.digests
+        if is_first or entry.in_sample or is_approved_file:
+            standard.add_delivery(entry)
+            standard.digests |= digests
+        elif receipt.status == "adopted":
+            # A hand edit has no trace, so any field may have changed.
+            standard.add_fields(entry, entry.profile.fields)
+        else:
+            standard.add_fields(entry, [trace.field for trace in traces if trace.gained or trace.changed])
+    standard.receipt = receipt
+
+
+def _rename_fields(standard: Standard, renamed: dict[str, str]) -> None:
+    standard.bars = {renamed.get(field, field): bar for field, bar in standard.bars.items()}
+    standard.file_bars = {renamed.get(field, field): bar for field, bar in standard.file_bars.items()}
+    standard.fields = {renamed.get(field, field): profiles for field, profiles in standard.fields.items()}
+
+
+def _move_bars(standard: Standard, receipt: AdapterReceipt, after: Evaluation, name: str) -> None:
+    """Move each bar as far as the change itself moves the field's share, or as far as a waiver says."""
+    old_shares = _shares(receipt.before.score(name))
+    new_shares = _shares(after.score(name))
+    bars = {}
+    for field, lowest in _lowest_shares(after, name).items():
+        bar = standard.bars.get(field, lowest)
+        old = old_shares.get(field)
+        new = new_shares.get(field, 0)
+        if old is not None and field in standard.bars:
+            if new < old:
+                bar *= new / old
+            elif new > old:
+                bar = max(bar, lowest)
+        bars[field] = bar
+    for loss in receipt.decision.waived if receipt.decision else []:
+        if loss.source == name and loss.measure == BAR:
+            bars[loss.field] = loss.after or 0
+    standard.bars = bars
+
+
+def _shares(score: SourceScore | None) -> dict[str, float]:
+    if score is None or not score.records:
+        return {}
+    return {field: counts.produced / score.records for field, counts in score.fields.items()}
+
+
+def _lowest_shares(evaluation: Evaluation, name: str) -> dict[str, float]:
+    configured = _shares(evaluation.score(name))
+    sample = _shares(evaluation.score(name, in_sample=True))
+    return {field: min(share, sample.get(field, 1)) for field, share in (sample | configured).items()}
+
+
+def _digests(receipt: AdapterReceipt, name: str, *, in_sample: bool) -> set[str]:
+    return {delivery.blake3 for delivery in receipt.regime.deliveries(name, in_sample=in_sample)}

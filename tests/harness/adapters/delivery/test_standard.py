@@ -1,0 +1,73 @@
+import shlex
+
+
+def in_cents(rows):
+    return [row | {"Net": row["Net"].replace(".", "")} for row in rows]
+
+
+def without_tax(rows):
+    return [row | {"VAT": ""} if number % 10 else row for number, row in enumerate(rows)]
+
+
+def follow_advice(space, stopped):
+    command = stopped.json["error"]["next_step"].rpartition("ratchet fix")[2]
+    return space.ratchet("fix", *shlex.split(command), "--yes", "--json").ok().json
+
+
+def test_force_writes_a_delivery_once_and_a_sample_makes_it_the_standard(bills):
+    cents = in_cents(bills.rows(1))
+    stopped = bills.run(cents)
+    assert (stopped.code, "amount" in stopped.json["error"]["cause"], bills.output.exists()) == (1, True, False)
+    assert [finding["field"] for finding in bills.run(cents, "--force").ok().json["forced"]] == ["amount"]
+    assert bills.run(cents).code == 1
+
+    follow_advice(bills, stopped)
+    assert "Approving makes that the standard" in bills.ratchet("review").text
+    receipt = bills.approve()
+    assert bills.run(in_cents(bills.rows(2))).ok().json["receipt"] == receipt
+    bills.run(bills.rows(3)).ok()
+    bills.ratchet("audit").ok()
+    bills.ratchet("verify", "--data", bills.file(cents).parent).ok()
+
+
+def test_a_sample_that_would_run_as_it_is_is_no_progress(bills):
+    assert bills.propose("fix", "bills", "--sample", bills.file(bills.rows(1))).reasons == {"no-progress"}
+
+
+def test_a_fix_of_another_field_does_not_make_a_damaged_file_the_standard(bills):
+    bills.write("in/bills.csv", bills.text(without_tax(in_cents(bills.rows(1)))))
+    bills.add_memo()
+    assert {finding["field"] for finding in bills.run(None, "--force").ok().json["forced"]} == {"amount", "tax"}
+    bills.run(bills.rows(2)).ok()
+
+
+def test_a_bar_falls_only_by_a_waiver(bills):
+    thin = without_tax(bills.rows(1))
+    bills.add_memo("--sample", bills.file(thin))
+    stopped = bills.run(thin)
+    assert stopped.code == 1
+    follow_advice(bills, stopped)
+    assert bills.ratchet("approve").code == 1
+    bills.approve("--waive", "bills.tax", "--reason", "Most invoices are now exempt")
+    bills.run(without_tax(bills.rows(2))).ok()
+    bills.ratchet("audit").ok()
+
+
+def test_one_thin_file_among_many_is_found(bills):
+    for seed in range(1, 25):
+        bills.file(bills.rows(seed), f"parts/{seed}.csv")
+    arguments = ("run", "bills", bills.outside / "parts/*.csv", "--output", bills.output)
+    bills.ratchet(*arguments).ok()
+    bills.file(without_tax(bills.rows(7)), "parts/7.csv")
+    assert "In 7.csv: tax produces 10%" in bills.ratchet(*arguments).text
+
+
+def test_a_column_that_was_blank_is_not_lost_when_it_fills(bills):
+    rows = bills.rows(1)
+    rows[3]["Discount (EUR)"] = "12.50"
+    stopped = bills.run(rows)
+    assert (stopped.code, "'Discount (EUR)' was blank" in stopped.json["error"]["cause"]) == (1, True)
+    bills.propose("fix", "bills", "--sample", bills.file(rows), "--map", "Discount (EUR)=discount").ok()
+    bills.approve()
+    bills.run(rows).ok()
+    assert bills.written()[3]["discount"] == 12.5
