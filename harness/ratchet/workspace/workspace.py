@@ -35,8 +35,6 @@ class WorkingTree(Folder):
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.repo = Repo(root)
-        self.disk = WorkingTree(root, self.repo)
 
     @classmethod
     def find(cls, folder: Path) -> "Workspace":
@@ -47,6 +45,15 @@ class Workspace:
             if (root / ".git").exists():
                 break
         raise SetupError(f"There is no {CONFIG} in {folder} or above it.", "ratchet init --schema FILE")
+
+    @cached_property
+    def repo(self) -> Repo:
+        """This is opened on first use, because `run` needs no git in an exported tree."""
+        return Repo(self.root)
+
+    @cached_property
+    def disk(self) -> WorkingTree:
+        return WorkingTree(self.root, self.repo)
 
     @cached_property
     def cache(self) -> Cache:
