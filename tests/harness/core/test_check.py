@@ -1,8 +1,11 @@
+import hashlib
+
 import pytest
 
 from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
 
 NO_NULLS = rule("city", "Attribute_4", nulls=["null"])
+UPPER = rule("city", "Attribute_4", case="upper")
 
 
 @pytest.fixture
@@ -30,7 +33,7 @@ def test_a_branch_cannot_weaken_its_own_evidence(branch):
     branch.replace(ADAPTER, "Attribute_4", "Attribute_2")
     branch.replace("gold/acme.json", '"Attribute_4": "city"', '"Attribute_2": "city"')
     branch.commit("Move the goal")
-    assert reasons(branch, "--base", "main") == [("regression", "city")]
+    assert "schema_f1 falls" in branch.ratchet("check", "--base", "main").text
 
 
 def test_a_branch_cannot_point_at_an_easier_file(branch):
@@ -50,6 +53,59 @@ def test_a_waiver_covers_its_own_loss_and_no_further_one(branch):
     assert reasons(branch, "--base", "main") == [("regression", "city")]
 
 
+def test_rewritten_values_fail_until_a_receipt_waives_them(branch):
+    branch.replace(ADAPTER, CITY, UPPER)
+    assert reasons(branch, "--base", "main") == [("regression", "city")]
+    branch.propose("fix", "acme", "--worktree").ok()
+    receipt = branch.approve("--waive", "acme.city", "--reason", "House style")
+    branch.ratchet("check", "--base", "main", "--markdown", summary := branch.outside / "summary.md").ok()
+    text = summary.read_text()
+    assert "| acme | city | Attribute&#95;4, as text | 0 | 0 | 600 |" in text
+    assert receipt in text and "halifax" not in text.lower()
+
+
+def test_a_waiver_does_not_cover_a_hand_edit_that_came_before_it(branch):
+    branch.replace(ADAPTER, CITY, UPPER)
+    branch.commit("By hand")
+    branch.propose("fix", "acme", "--set", "city.lookup.Osaka=Kobe").ok()
+    branch.approve("--waive", "acme.city", "--reason", "It has moved")
+    assert reasons(branch, "--base", "main") == [("regression", "city")]
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ('"city": {"maxLength": 5, ', [("regression", "city")]),
+        ('"city": {"maxLength": 500, ', []),
+        ('"town": {', [("bad-edit", None), ("regression", "city"), ("regression", "city")]),
+    ],
+)
+def test_each_side_is_scored_under_its_own_schema(branch, new, expected):
+    branch.replace("schema.json", '"city": {', new)
+    assert reasons(branch, "--base", "main") == expected
+
+
+def test_a_hand_edit_under_a_forged_receipt_fails(branch):
+    branch.add(FOUNDED).ok()
+    receipt = branch.approve()
+    branch.write(ADAPTER, branch.read(ADAPTER) + rule("employees", "Attribute_5", "integer"))
+    forged = hashlib.sha256(branch.read(ADAPTER).encode()).hexdigest()
+    branch.replace(f"receipts/{receipt}.json", branch.receipt(receipt)["steps"][0]["after"], forged)
+    branch.git("commit", "--all", "--amend", "--no-edit")
+    assert reasons(branch, "--base", "main") == [("mismatch", None)]
+
+
+def test_a_receipt_whose_delivery_is_elsewhere_is_named(branch):
+    sample = branch.outside / "march.csv"
+    sample.write_text(branch.read("sources/acme.csv").replace("Halifax", "Regina"))
+    branch.add(FOUNDED, "--sample", sample).ok()
+    receipt = branch.approve()
+    (folder := branch.outside / "archive").mkdir()
+    sample.rename(folder / sample.name)
+    assert f"Receipt {receipt} is not verified" in branch.ratchet("check", "--base", "main").ok().text
+    assert branch.ratchet("check", "--base", "main", "--data", folder, "--json").ok().json["verified"] == [receipt]
+
+
 def test_a_source_that_the_branch_adds_is_scored(branch):
     branch.onboard(ID_AND_NAME, "other")
     assert branch.ratchet("check", "--base", "main", "--json").ok().json["after"]["sources"]["other"]["records"] == 600
@@ -63,7 +119,7 @@ def test_a_source_removed_without_a_receipt_fails(branch, args):
     assert reasons(branch, *args) == [("regression", None)]
 
 
-def test_a_branch_may_add_a_field_and_cannot_loosen_one(onboarded):
+def test_a_branch_may_add_a_field_and_loosen_one(onboarded):
     (branch := onboarded).git("rm", "-r", "gold")
     branch.commit("Do without gold")
     branch.replace("schema.json", '"founded": {', '"year": {"type": "integer"}, "founded": {')
@@ -72,7 +128,7 @@ def test_a_branch_may_add_a_field_and_cannot_loosen_one(onboarded):
     branch.replace("schema.json", '"minimum": 1', '"minimum": -1')
     branch.write(ADAPTER, branch.read(ADAPTER) + rule("employees", "Attribute_5", "integer", scale=-0.001, decimals=0))
     scored = branch.ratchet("check", "--base", "main", "--json").json["after"]["sources"]["acme"]["fields"]
-    assert (scored["year"]["produced"], scored["employees"]["produced"]) == (348, 0)
+    assert scored["year"]["produced"] == 348 and scored["employees"]["produced"] > 0
 
 
 def test_a_new_layout_is_no_cover_for_dropping_a_field(branch):

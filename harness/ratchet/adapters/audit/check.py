@@ -2,48 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 
-from ratchet.adapters.catalog import Catalog, Precount
+from ratchet.adapters.audit.catalogs import BaseCatalog
+from ratchet.adapters.audit.waivers import BranchHistory, predates_the_rule
+from ratchet.adapters.catalog import Precount
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.adapters.delivery.drift import drifted_fields
 from ratchet.adapters.evaluation.baseline import baseline
-from ratchet.adapters.evaluation.effects import field_changes
+from ratchet.adapters.evaluation.effects import field_changes, mapping_of
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate, require_columns
-from ratchet.adapters.evaluation.judge import altered_fields, find_losses, regression
+from ratchet.adapters.evaluation.judge import all_losses, regression
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evaluation.trace import dead_mappings
+from ratchet.adapters.evidence import FieldChange
 from ratchet.adapters.receipt import AdapterReceipt
-from ratchet.adapters.schema import Schema
 from ratchet.adapters.views.scores import moved_figures
 from ratchet.core.audit.archive import Archive
-from ratchet.core.audit.check import CheckBase, TrackCheck
+from ratchet.core.audit.check import ChangedField, CheckBase, TrackCheck
 from ratchet.core.change import Loss
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
-from ratchet.workspace.cache import Cache
-from ratchet.workspace.config import CONFIG, load_config, parse_config
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Files
-from ratchet.workspace.workspace import Workspace
-
-
-class BranchCatalog(Catalog):
-    """The base's policy, with the sources and the fields that the branch adds. It can change none that the base has."""
-
-    def __init__(self, workspace: Workspace, policy: Files, cache: Cache) -> None:
-        branch_config = load_config(workspace.disk)
-        self.branch = Catalog(workspace.root, workspace.disk, branch_config, cache)
-        base = load_config(policy).document if policy.read(CONFIG) is not None else {}
-        sources = {**branch_config.document.get("sources", {}), **base.get("sources", {})}
-        super().__init__(workspace.root, policy, parse_config({**base, "sources": sources}), cache)
-
-    def schema(self, name: str) -> Schema:
-        branch_schema = self.branch.schema(name)
-        is_named = self.config.sources[name].schema_path or self.config.schema_path
-        if not is_named or self.policy.read(self.config.schema_of(name)) is None:
-            return branch_schema
-        base_schema = super().schema(name)
-        return Schema({**branch_schema.fields, **base_schema.fields}, base_schema.files)
 
 
 def check_adapters(archive: Archive, base: CheckBase) -> TrackCheck:
@@ -52,51 +31,65 @@ def check_adapters(archive: Archive, base: CheckBase) -> TrackCheck:
 
 
 def _check(archive: Archive, base: CheckBase, precount: Precount | None) -> TrackCheck:
-    disk = archive.workspace.disk
-    catalog = BranchCatalog(archive.workspace, base.policy, archive.cache)
-    after = SourceSet({name: catalog.source(name, disk) for name in sorted(catalog.branch.names(disk))})
+    catalog = BaseCatalog(archive.workspace, base.policy, archive.cache)
+    sources, reasons = catalog.branch_sources()
+    after = SourceSet(sources)
     if precount:
         precount(list(after.sources.values()))
     before = baseline(catalog, base.files, after, precount)
     scores_after = evaluate(after, base.policy)
     scores_before = evaluate(before, base.policy)
-    changes = field_changes(before, after)
-    losses = find_losses(scores_before, scores_after, altered_fields(changes))
+    changes = _changes(before, after)
+    losses = all_losses(scores_before, scores_after, changes)
 
-    waived = _waived(losses, store.of_type(base.branch_receipts, AdapterReceipt))
-    if waived:
-        # A waiver excuses the loss that its receipt shows, and none that was added to it afterwards.
-        at_waiver = baseline(catalog, archive.as_approved(disk, base.branch_receipts), after, precount)
-        altered_since = altered_fields(field_changes(at_waiver, after))
-        lost_since = find_losses(evaluate(at_waiver, base.policy), scores_after, altered_since)
-        waived = [loss for loss in waived if _kind(loss) not in map(_kind, lost_since)]
+    branch_receipts = store.of_type(base.branch_receipts, AdapterReceipt)
+    waived = []
+    for name, source in before.sources.items():
+        history = BranchHistory(archive, base.policy, source, after.sources[name], branch_receipts)
+        waived += history.waived([loss for loss in losses if loss.source == name])
 
-    reasons = _removed_sources(base, catalog.config, after)
+    reasons += _removed_sources(base, catalog.config, after)
     for source in after.sources.values():
         reasons += dead_mappings([source], changes)
     reasons += [regression(loss) for loss in losses if loss not in waived]
     if not reasons:
         _require_data(after)
     receipts = store.of_type(archive.receipts, AdapterReceipt)
+    notes = list(_old_rule_notes(waived, branch_receipts))
     return TrackCheck(
         reasons=reasons,
-        confirmed=f"nothing is lost without a waiver in {', '.join(after.sources)}" if after.sources else "",
+        confirmed=f"nothing is lost or rewritten without a waiver in {', '.join(sources)}" if sources else "",
         waived=waived,
-        notes=[] if reasons or waived else list(_drift_notes(scores_after, receipts, catalog.config.drift.points)),
+        notes=notes if reasons or waived else list(_drift_notes(scores_after, receipts, catalog.config.drift.points)),
         advice=_advice(reasons),
         moved=moved_figures(scores_before, scores_after),
+        fields=[_changed_field(before, after, change) for change in changes],
         before=scores_before.model_dump(mode="json"),
         after=scores_after.model_dump(mode="json"),
     )
 
 
-def _kind(loss: Loss) -> tuple[str, str]:
-    return loss.key, loss.measure
+def _changes(before: SourceSet, after: SourceSet) -> list[FieldChange]:
+    """Leave out the fields that only the schema touches, to no effect, and the values that a reason would quote."""
+    changes = []
+    for change in field_changes(before, after):
+        old, new = before.get(change.source), after.sources[change.source]
+        is_same_rule = old and old.adapter.fields.get(change.field) == new.adapter.fields.get(change.field)
+        if not (is_same_rule and change.difference.is_empty):
+            changes.append(change.model_copy(update={"failing": []}))
+    return changes
 
 
-def _waived(losses: list[Loss], receipts: Sequence[AdapterReceipt]) -> list[Loss]:
-    kinds = {_kind(loss) for receipt in receipts if receipt.decision for loss in receipt.decision.waived}
-    return [loss for loss in losses if _kind(loss) in kinds]
+def _changed_field(before: SourceSet, after: SourceSet, change: FieldChange) -> ChangedField:
+    was, now = (mapping_of(side.get(change.source), change.field) for side in (before, after))
+    difference = change.difference
+    return ChangedField(change.source, change.field, was, now, difference.gained, difference.lost, difference.changed)
+
+
+def _old_rule_notes(waived: Sequence[Loss], receipts: Sequence[AdapterReceipt]) -> Iterator[str]:
+    for receipt in receipts:
+        if any(predates_the_rule(receipt, loss) for loss in waived):
+            yield f"Receipt {receipt.id} has format version 1, under which rewritten values needed no waiver."
 
 
 def _removed_sources(base: CheckBase, config: AdapterConfig, after: SourceSet) -> list[Reason]:
@@ -129,5 +122,5 @@ def _drift_notes(scores: Evaluation, receipts: Sequence[AdapterReceipt], points:
 
 def _advice(reasons: list[Reason]) -> list[str]:
     if any(reason.code == "regression" and reason.field for reason in reasons):
-        return ["To accept a loss on purpose, take the edit out and make it with ratchet fix --allow-loss."]
+        return ["To accept a loss on purpose, uncommit the edit and use ratchet fix --worktree --allow-loss."]
     return []

@@ -34,6 +34,14 @@ def rewritable_fields(scope: Scope, name: str, before: SourceSet, after: SourceS
     return scope.allow_rewrite + edited
 
 
+def mapping_of(source: Source | None, field: str) -> str | None:
+    """Say what a field reads and with which normalizer, quoting no value. Return None if it has no rule."""
+    if source is None or field not in source.adapter.fields:
+        return None
+    described = _describe(source, field, "altered", Difference())
+    return f"{described.reads}, as {described.normalizer}"
+
+
 def replay(source: Source, field: str, cell: str) -> pl.DataFrame:
     return source.converters[field].convert(pl.Series([cell], dtype=pl.String))
 

@@ -55,13 +55,17 @@ def judge(
         may_rewrite = EVERY_FIELD in rewritable or loss.key in rewritable
         return loss.is_within(allowed) or (loss.measure == REWRITTEN and may_rewrite)
 
-    losses = find_losses(before, after, altered_fields(changes)) + value_losses(before, traces(changes))
+    losses = all_losses(before, after, changes)
     reasons = [regression(loss) for loss in losses if not is_in_scope(loss)]
     values_differ = any(not change.difference.is_empty for change in changes)
     if must_improve and not (losses or values_differ or any(map(_improves, _pairs(before, after)))):
         message = "No count, score or warning gets better, and no output value changes."
         reasons.append(Reason(code="no-progress", message=message))
     return Verdict(reasons, [loss for loss in losses if is_in_scope(loss)])
+
+
+def all_losses(before: Evaluation, after: Evaluation, changes: Sequence[FieldChange]) -> list[Loss]:
+    return find_losses(before, after, altered_fields(changes)) + value_losses(before, traces(changes))
 
 
 def altered_fields(changes: Sequence[FieldRef]) -> dict[str, set[str]]:

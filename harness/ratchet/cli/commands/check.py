@@ -1,6 +1,7 @@
-"""Fail on a loss that no receipt waives.
+"""Fail on lost or rewritten values that no receipt waives.
 
-Scores each adapter beside its last approved version, or REF's, on the data at hand.
+Scores each adapter beside its last approved version, or REF's, on the data at hand. With --base, it also verifies the
+receipts that the branch brings.
 
 \b
 Example:
@@ -18,12 +19,13 @@ from ratchet.core.views.audits import check_markdown, check_screen
 
 
 def command(
-    base: Annotated[str | None, typer.Option(metavar="REF", help="Take adapters, gold and policy from here.")] = None,
+    base: Annotated[str | None, typer.Option(metavar="REF", help="Compare with this commit.")] = None,
     markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a summary for a pull request.")] = None,
+    data: Annotated[Path | None, typer.Option(metavar="DIR", help="Look here too for the receipts' files.")] = None,
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    result = check(open_workspace(), base, cluster)
+    result = check(open_workspace(), base, cluster, data)
     if markdown:
         markdown.write_text(check_markdown(result), encoding="utf-8")
     report(result.to_json(), check_screen(result), as_json)

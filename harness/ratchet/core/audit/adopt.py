@@ -117,7 +117,9 @@ def _lacking_a_receipt(
     """
     approved = {path: step.after for path, step in store.last_steps(history).items()}
     lost = store.last_steps(deletion.receipt for deletion in deletions if deletion.receipt)
-    return {path: track for path, track in governed.items() if path in lost or approved.get(path) != digest_of(head, path)}
+    return {
+        path: track for path, track in governed.items() if path in lost or approved.get(path) != digest_of(head, path)
+    }
 
 
 def _owner(head: Tree, track: str, path: str) -> Owner:

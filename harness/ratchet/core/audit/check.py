@@ -1,6 +1,7 @@
 """`check`: compares the working tree with what was last approved, or with another commit, on every track."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from ratchet.core.audit.archive import Archive
@@ -8,8 +9,9 @@ from ratchet.core.change import Loss
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt
-from ratchet.core.track import all_tracks
+from ratchet.core.track import Auditor, all_tracks
 from ratchet.workspace.cache import Cache
+from ratchet.workspace.errors import InputError, RatchetError
 from ratchet.workspace.files import Files
 from ratchet.workspace.workspace import Workspace
 
@@ -31,6 +33,19 @@ class CheckBase:
 
 
 @dataclass(frozen=True)
+class ChangedField:
+    """What a field reads on each side, and how many records gain a value, lose theirs or get another."""
+
+    source: str
+    field: str
+    before: str | None
+    after: str | None
+    gained: int
+    lost: int
+    changed: int
+
+
+@dataclass(frozen=True)
 class TrackCheck:
     """One track's part of the result."""
 
@@ -42,6 +57,9 @@ class TrackCheck:
     advice: list[str] = field(default_factory=list)
     moved: list[list[str]] = field(default_factory=list)
     """For each figure that differs: the subject, the figure's name, and its value before and after."""
+    fields: list[ChangedField] = field(default_factory=list)
+    verified: list[str] = field(default_factory=list)
+    """The ids of the branch's receipts whose figures were reproduced."""
     before: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Tables of figures by subject, for `--json`."""
     after: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -61,6 +79,8 @@ class Check:
             "reasons": [],
             "waived": [],
             "notes": [],
+            "fields": [],
+            "verified": [],
             "before": {},
             "after": {},
         }
@@ -68,6 +88,8 @@ class Check:
             result["reasons"] += part.reasons
             result["waived"] += part.waived
             result["notes"] += part.notes
+            result["fields"] += map(asdict, part.fields)
+            result["verified"] += part.verified
             for key, figures in part.before.items():
                 result["before"].setdefault(key, {}).update(figures)
             for key, figures in part.after.items():
@@ -75,15 +97,40 @@ class Check:
         return result
 
 
-def check(workspace: Workspace, base_ref: str | None, cluster: str | None) -> Check:
+def check(workspace: Workspace, base_ref: str | None, cluster: str | None, folder: Path | None = None) -> Check:
+    """`folder` is one more place to look for the data that the branch's receipts name."""
+    if folder and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.", "give --data the folder that holds past deliveries")
     head = workspace.repo.head()
-    receipts = [receipt for receipt in store.landed(store.load_committed(head)) if not receipt.problems()]
+    landed = store.landed(store.load_committed(head))
+    receipts = [receipt for receipt in landed if not receipt.problems()]
     with Cache.fresh() as cache:
-        archive = Archive(workspace, receipts, cache)
+        archive = Archive(workspace, receipts, cache, folder)
         if base_ref:
             commit = workspace.repo.at(base_ref)
-            added = [receipt for receipt in receipts if store.receipt_path(receipt.id) not in commit.entries]
-            base = CheckBase(commit, commit, [], added, cluster)
+            added = [receipt for receipt in landed if store.receipt_path(receipt.id) not in commit.entries]
+            base = CheckBase(commit, commit, [], [receipt for receipt in added if not receipt.problems()], cluster)
         else:
+            added = []
             base = CheckBase(archive.as_approved(head, receipts), workspace.disk, receipts, [], cluster)
-        return Check({name: track.auditor(archive).check(base) for name, track in all_tracks().items()})
+        parts = {}
+        for name, track in all_tracks().items():
+            auditor = track.auditor(archive)
+            parts[name] = auditor.check(base)
+            for receipt in added:
+                if receipt.track == name:
+                    parts[name] = _with_verification(parts[name], auditor, receipt)
+        return Check(parts)
+
+
+def _with_verification(part: TrackCheck, auditor: Auditor[Any], receipt: Receipt) -> TrackCheck:
+    """Fail on a receipt whose figures are false. One whose data is not at hand is named, since a feed moves on."""
+    try:
+        differences = receipt.problems() or auditor.verify(receipt, call_model=False).differences
+    except RatchetError as error:
+        note = f"Receipt {receipt.id} is not verified. {error.cause} Where its files are, run ratchet verify."
+        return replace(part, notes=[*part.notes, note])
+    if not differences:
+        return replace(part, verified=[*part.verified, receipt.id])
+    message = f"Receipt {receipt.id} does not hold: {differences[0]} See ratchet verify {receipt.id}."
+    return replace(part, reasons=[*part.reasons, Reason(code="mismatch", message=message, source=receipt.name)])

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ratchet.core.audit.audit import Audit
-from ratchet.core.audit.check import Check
+from ratchet.core.audit.check import ChangedField, Check
 from ratchet.core.audit.verify import Verification
 from ratchet.core.track import get_track
-from ratchet.core.views.text import inline, paragraphs, table, wrapped
+from ratchet.core.views.text import inline, join_sections, paragraphs, table, wrapped
 
 INDENT = " " * 14
 MAX_DETAILS = 10
+FIELD_HEADINGS = ["name", "field", "reads", "gained", "lost", "changed"]
 
 
 def audit_screen(audit: Audit, next_step: str) -> list[str]:
@@ -47,20 +48,37 @@ def verification_screen(verification: Verification) -> list[str]:
 
 
 def check_screen(check: Check) -> list[str]:
-    moved = _moved(check)
-    lines = table([["name", "figure", "before", "after"], *moved], left=2) if moved else []
-    return lines + paragraphs(_verdict(check), "", "  ")
+    sections = [table(rows, left=left) for rows, left in _tables(check)]
+    return join_sections([*sections, paragraphs(_verdict(check), "", "  ")])
 
 
 def check_markdown(check: Check) -> str:
     """Return a summary without any of the user's data, because more people may read a pull request than the data."""
     lines = [f"### Ratchet: {check.status}", ""]
-    if moved := _moved(check):
-        lines += ["| name | figure | before | after |", "|---|---|--:|--:|"]
-        lines += [f"| {' | '.join(map(_escape_markdown, row))} |" for row in moved]
+    for (headings, *rows), left in _tables(check):
+        lines += [f"| {' | '.join(headings)} |", "|" + "---|" * left + "--:|" * (len(headings) - left)]
+        lines += [f"| {' | '.join(map(_escape_markdown, row))} |" for row in rows]
         lines.append("")
     lines += [f"- {_escape_markdown(sentence)}" for sentence in _verdict(check)]
     return "\n".join(lines) + "\n"
+
+
+def _tables(check: Check) -> list[tuple[list[list[str]], int]]:
+    """Return the rows of each table, headings first, and how many of its columns hold text."""
+    tables = []
+    if fields := [_field_row(changed) for part in check.tracks.values() for changed in part.fields]:
+        tables.append(([FIELD_HEADINGS, *fields], 3))
+    if moved := _moved(check):
+        tables.append(([["name", "figure", "before", "after"], *moved], 2))
+    return tables
+
+
+def _field_row(changed: ChangedField) -> list[str]:
+    reads = changed.after or "nothing"
+    if changed.before not in (None, changed.after):
+        reads += f" (was {changed.before})"
+    counts = [f"{number:,}" for number in (changed.gained, changed.lost, changed.changed)]
+    return [changed.source, changed.field, reads, *counts]
 
 
 def _moved(check: Check) -> list[list[str]]:
@@ -72,6 +90,8 @@ def _verdict(check: Check) -> list[str]:
     for track, part in check.tracks.items():
         sentences += [f"Waived by a receipt: {get_track(track).views.describe_loss(loss)}" for loss in part.waived]
         sentences += [f"Fails, {reason.code}: {reason.message}" for reason in part.reasons]
+        if part.verified:
+            sentences.append(f"Receipts verified: {', '.join(part.verified)}.")
         sentences += part.notes + part.advice
     if check.status == "passed":
         confirmed = ", and ".join(part.confirmed for part in check.tracks.values() if part.confirmed)
