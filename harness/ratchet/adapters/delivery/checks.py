@@ -9,8 +9,8 @@ from ratchet.adapters.config import Expectations
 from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, ConversionOptions, OutputBatch
 from ratchet.adapters.delivery.drift import has_drifted
 from ratchet.adapters.delivery.quarantine import QuarantineRule
-from ratchet.adapters.matcher.headers import SchemaWords
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.history import Standard, standard_of
 from ratchet.adapters.standard.inspection import Approved, Finding, Inspection

@@ -5,8 +5,8 @@ from operator import attrgetter
 
 from munkres import Munkres
 
-from ratchet.adapters.matcher.headers import same_name
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
+from ratchet.adapters.schema.headers import same_name
 
 MAX_PAIRS = 2000
 MIN_SHORTLIST = 4

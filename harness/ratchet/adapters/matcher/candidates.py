@@ -8,8 +8,8 @@ from ratchet.adapters.agreement.compare import LinkedComparer
 from ratchet.adapters.agreement.expectations import example_values, is_amount
 from ratchet.adapters.agreement.profiles import ColumnProfile, evenly_spaced
 from ratchet.adapters.matcher.gazetteers import Gazetteer, all_gazetteers, gazetteers_for
-from ratchet.adapters.matcher.headers import STOP_WORDS
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.headers import STOP_WORDS
 from ratchet.adapters.values.words import words
 
 LENIENT_KINDS = {"text", "integer", "number", "list"}

@@ -7,10 +7,10 @@ from functools import partial
 import polars as pl
 
 from ratchet.adapters.matcher.draft import AdapterDraft
-from ratchet.adapters.matcher.headers import same_name
 from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.rules.fitting import fit
+from ratchet.adapters.schema.headers import same_name
 from ratchet.workspace.errors import InputError
 
 MIN_CONFIDENT_SCORE = 1.0

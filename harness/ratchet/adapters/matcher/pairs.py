@@ -14,11 +14,11 @@ from ratchet.adapters.agreement.profiles import evenly_spaced
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.agreement.similarity import form_similarity
 from ratchet.adapters.matcher.candidates import CandidateColumn, PeerField, TargetField
-from ratchet.adapters.matcher.headers import SchemaWords, meaningful_headers, same_name
 from ratchet.adapters.matcher.signals import header_signals, value_signals
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.rules.fitting import Fit, fit
+from ratchet.adapters.schema.headers import SchemaWords, meaningful_headers, same_name
 
 MAX_PEERS = 6
 MAX_TRIAL_CELLS = 200

@@ -10,8 +10,8 @@ from ratchet.adapters.agreement.expectations import is_identifier, is_key
 from ratchet.adapters.agreement.profiles import ColumnProfile
 from ratchet.adapters.agreement.similarity import distribution_similarity, form_similarity, typicality, value_overlap
 from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number
-from ratchet.adapters.matcher.headers import SchemaWords
 from ratchet.adapters.matcher.weights import Signal
+from ratchet.adapters.schema.headers import SchemaWords
 
 MAX_YEAR = 2200
 TIE_BREAK = 0.1

@@ -1,6 +1,6 @@
 import pytest
 
-from ratchet.adapters.matcher.headers import SchemaWords, meaningful_headers
+from ratchet.adapters.schema.headers import SchemaWords, meaningful_headers
 
 
 @pytest.mark.parametrize(
