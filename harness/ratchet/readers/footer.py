@@ -1,70 +1,79 @@
 """Tells the total row and the notes at the foot of a table from its last records."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from ratchet.readers.layout import Layout
-from ratchet.readers.rows import TextRow, cell_kind, filled_at
-from ratchet.readers.totals import adds_up, is_exceeded
-from ratchet.workspace.errors import AmbiguityError
-
-TOTAL_ROW = "total row"
-FOOTER_NOTES = "footer notes"
+from ratchet.readers.likeness import compare, most_words
+from ratchet.readers.rows import TextRow, filled_at
+from ratchet.readers.statements import NOTE, is_known_note, is_statement
+from ratchet.readers.table import ContentError, SkipKind
+from ratchet.readers.total_rows import MAX_COMPARED_ROWS, TotalRows, has_shape_of_total
 
 MAX_FOOTER_ROWS = 30
-MAX_COMPARED_ROWS = 100
 MIN_FILLED_SHARE = 0.6
 """In a table with more blank rows than this allows, a blank row does not set a footer apart."""
 
-TOTAL_WORDS = (
-    r"(grand |sub-? ?|overall )?(totals?|totale|totaal|totalt|totales|total g[eé]n[eé]ral|sum|summe|summa|suma|somme"
-    r"|gesamt(summe|ergebnis)?|insgesamt|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|総計|합계)"
-)
-TOTAL_LABEL = re.compile(rf"\W*{TOTAL_WORDS}\b\W*(\(.*\))?", re.IGNORECASE)
-SUBTOTAL_STARTS = ("Sub", "SUB")
-SUBTOTAL_LABEL = r"S(ub|UB)(?i:[- ]?totals?):? *"
-FIGURE = re.compile(r"\D{0,4}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,4}")
-DASHES = " -–—"
-NOTE_START = re.compile(
-    r"[#*©†]|```|--|[\w ]{2,30}:(\s|$)|\(?\d[\d,]* (rows?|records?)\b"
-    r"|(end of|(generated|exported|printed|created) (on|at|by|from|\d)|page \d|copyright\b)",
-    re.IGNORECASE,
-)
+LIKE_A_NOTE = re.compile(r"[#*†]|--|[\w ]{2,30}:(\s|$)|(end of|created (by|from)|page \d|copyright\b)", re.IGNORECASE)
+"""Notes begin like this, but so do some names and titles."""
 
-_Reading = Literal["total", "record", "either"]
+_Reading = Literal["note", "record", "either"]
 
 
-def find_footer(name: str, rows: Sequence[TextRow], width: int, layout: Layout, *, is_whole: bool) -> dict[int, str]:
-    """Return the kind of each row of the footer, by index. `is_whole` says that no record is above `rows`."""
+def find_footer(
+    name: str,
+    rows: Sequence[TextRow],
+    width: int,
+    layout: Layout,
+    totals: TotalRows,
+    is_skipped: Callable[[TextRow], object],
+) -> dict[int, SkipKind]:
+    """Return the kind of each row of the footer, by index. `is_skipped` knows the body's rows that are no records."""
     not_blank = [index for index, row in enumerate(rows) if row.filled]
-    footer: dict[int, str] = {}
-    for place in range(_earliest_footer(rows, not_blank, width), len(not_blank)):
+    start = _earliest_footer(rows, not_blank, width)
+    if start == len(not_blank):
+        return {}
+    above = [rows[index] for index in not_blank[:start] if not is_skipped(rows[index])]
+    footer: dict[int, SkipKind] = {}
+    doubtful: list[TextRow] = []
+    for place in range(start, len(not_blank)):
         index = not_blank[place]
         row = rows[index]
-        above = [rows[earlier] for earlier in not_blank[:place] if earlier not in footer]
-        above = [earlier_row for earlier_row in above if not is_subtotal(earlier_row)]
-        follows_gap = index > not_blank[place - 1] + 1 and len(not_blank) > MIN_FILLED_SHARE * not_blank[-1]
-        if _is_total(name, row, above, layout, is_whole):
-            footer[index] = TOTAL_ROW
-        elif _is_note(row, above[-MAX_COMPARED_ROWS:], width, is_set_apart=bool(footer) or follows_gap):
-            footer[index] = FOOTER_NOTES
+        follows_gap = place > 0 and index > not_blank[place - 1] + 1
+        is_set_apart = bool(footer) or (follows_gap and len(not_blank) > MIN_FILLED_SHARE * not_blank[-1])
+        if is_skipped(row):
+            continue
+        reading = _read_note(row, above[-MAX_COMPARED_ROWS:], width, layout, is_set_apart=is_set_apart)
+        if not _is_count_row(row, width) and totals.is_total(row, above):
+            footer[index] = "total"
+        elif reading == "note" or (reading == "either" and layout.notes != "keep"):
+            footer[index] = "note"
+            if reading == "either":
+                doubtful.append(row)
         else:
-            footer.clear()  # Nothing above a record is a footer.
+            # Nothing above a record is a footer.
+            above += [*(rows[earlier] for earlier in footer), row]
+            footer.clear()
+            doubtful.clear()
+    if doubtful and layout.notes is None:
+        raise ContentError(
+            f"Line {doubtful[0].line} of {name} may be a note under the table, or a record with blank cells.",
+            "say which with --read notes=skip or --read notes=keep",
+        )
+    totals.check([rows[index] for index, kind in footer.items() if kind == "total"], above)
     return footer
 
 
-def is_subtotal(row: TextRow) -> bool:
-    """Tell whether a row is a subtotal. No record has such a label, so the row may be anywhere in the table."""
-    return bool(re.fullmatch(SUBTOTAL_LABEL, row.cells[0])) and _has_shape_of_total(row)
-
-
 def _earliest_footer(rows: Sequence[TextRow], not_blank: list[int], width: int) -> int:
-    """Return the place in `not_blank` from which every row has the shape of a note or a total. It is never 0."""
+    """Return the place in `not_blank` from which every row has the shape of a note or a total."""
     place = len(not_blank)
-    while place > max(1, len(not_blank) - MAX_FOOTER_ROWS):
+    while place > max(0, len(not_blank) - MAX_FOOTER_ROWS):
         row = rows[not_blank[place - 1]]
-        if not (_is_sparse(row, width) or _has_shape_of_total(row)):
+        if not (_is_sparse(row, width) or has_shape_of_total(row) or _is_count_row(row, width)):
+            break
+        # The first row is a record, unless it is the count of an export that has none.
+        if place == 1 and not is_statement(row):
             break
         place -= 1
     return place
@@ -74,88 +83,37 @@ def _is_sparse(row: TextRow, width: int) -> bool:
     return len(row.cells) < width or len(row.filled) <= max(1, width / 2)
 
 
-def _is_note(row: TextRow, above: Sequence[TextRow], width: int, *, is_set_apart: bool) -> bool:
+def _is_count_row(row: TextRow, width: int) -> bool:
+    """Tell whether a row is a label with a count in a cell of its own, such as `Records:,500`."""
+    is_labelled = len(row.filled) < width or row.filled[0].endswith(":")
+    return is_labelled and len(row.filled) == 2 and row.filled[1].isdigit() and is_statement(row)
+
+
+def _read_note(row: TextRow, above: Sequence[TextRow], width: int, layout: Layout, *, is_set_apart: bool) -> _Reading:
+    if _is_count_row(row, width):
+        return "note"
     if not _is_sparse(row, width):
-        return False
+        return "record"
     text = row.filled[0]
     position = next(position for position, cell in enumerate(row.cells) if cell.strip())
     cells_above = filled_at(above, position)
-    has_shape_of_note = len(row.filled) == 1 or len(row.cells) < width
-    if NOTE_START.match(text) and not any(map(NOTE_START.match, cells_above)):
-        return has_shape_of_note or is_set_apart
-    if width == 1 or not has_shape_of_note:
-        return False
-    # Prose under a column of names could be one more name, so it must be far longer than they are.
-    most_words = max((len(cell.split()) for cell in cells_above), default=1)
-    allowed_words = most_words + 1 if is_set_apart else 2 * most_words + 1
-    return len(text.split()) > allowed_words
-
-
-def _is_figure(cell: str) -> bool:
-    return cell_kind(cell) != "date" and bool(FIGURE.fullmatch(cell.strip()))
-
-
-def _text_cells(row: TextRow) -> list[str]:
-    """Return the cells that are neither blank, dashes nor figures."""
-    return [cell for cell in row.filled if cell.strip(DASHES) and (TOTAL_LABEL.match(cell) or not _is_figure(cell))]
-
-
-def _has_shape_of_total(row: TextRow) -> bool:
-    """Tell whether a row has no text but a first cell that begins like "Total", or no text and no first cell."""
-    texts = _text_cells(row)
-    if not texts:
-        return not row.cells[0].strip()
-    return texts == row.filled[:1] and bool(TOTAL_LABEL.match(texts[0]))
-
-
-def _is_total(name: str, row: TextRow, above: Sequence[TextRow], layout: Layout, is_whole: bool) -> bool:
-    if layout.total == "keep" or not _has_shape_of_total(row):
-        return False
-    texts = _text_cells(row)
-    if texts and TOTAL_LABEL.fullmatch(texts[0]):
-        reading = _read_labelled(row, above, is_whole)
-    else:
-        reading = _read_unlabelled(row, above, is_whole)
-    if reading == "either" and layout.total != "skip":
-        raise AmbiguityError(
-            f"Line {row.line} of {name} is ambiguous: it may be a total row, or a record named {row.filled[0]!r}.",
-            "say which with --read total=skip or --read total=keep",
-        )
-    return reading != "record"
-
-
-def _read_labelled(row: TextRow, above: Sequence[TextRow], is_whole: bool) -> _Reading:
-    """Judge a row that says "Total" and no more, which is still the name of a company."""
-    figures = _figures(row, above)
-    gaps = _count_gaps(row, above)
-    if gaps > 1 or (is_whole and any(adds_up(figure, cells) for figure, cells in figures)):
-        return "total"
-    is_too_small = all(is_exceeded(figure, cells) for figure, cells in figures)
-    if gaps == 0:
-        return "record" if is_too_small else "either"
-    # One gap is enough, unless the row has figures and they are known not to be the sums.
-    is_contradicted = bool(figures) and (is_whole or is_too_small)
-    return "either" if is_contradicted else "total"
-
-
-def _read_unlabelled(row: TextRow, above: Sequence[TextRow], is_whole: bool) -> _Reading:
-    """Judge a row with no label, or with one such as "Total Tools". Only its sums can make it a total."""
-    figures = _figures(row, above)
-    has_sums = is_whole and len(above) > 1 and figures and all(adds_up(figure, cells) for figure, cells in figures)
-    if not has_sums or _count_gaps(row, above) == 0:
+    is_short = len(row.cells) < width
+    is_too_short = is_short and layout.short_rows == "refuse"
+    like, unlike = compare(row, above)
+    is_lone_text = len(row.filled) == 1 or is_short
+    if is_known_note(row) and (is_too_short or not any(map(NOTE.match, cells_above))):
+        if is_lone_text or is_set_apart or unlike or text.endswith(":"):
+            return "note"
+        return "record" if like else "either"
+    if like > unlike:
         return "record"
-    return "either" if _text_cells(row) else "total"
 
-
-def _figures(row: TextRow, above: Sequence[TextRow]) -> list[tuple[str, list[str]]]:
-    """Return each figure of the row, with the cells above it."""
-    return [(cell, filled_at(above, position)) for position, cell in enumerate(row.cells) if _is_figure(cell)]
-
-
-def _count_gaps(row: TextRow, above: Sequence[TextRow]) -> int:
-    """Count the columns that the row leaves blank although every record just above it fills them."""
-    recent = above[-MAX_COMPARED_ROWS:]
-    if not recent:
-        return 0
-    blanks = [position for position in range(len(recent[-1].cells)) if not row.cell(position).strip(DASHES)]
-    return sum(len(filled_at(recent, position)) == len(recent) for position in blanks)
+    if LIKE_A_NOTE.match(text) and (is_too_short or not any(map(LIKE_A_NOTE.match, cells_above))):
+        may_be_note = is_lone_text or is_set_apart
+    else:
+        # Prose under a column of names could be one more name, so it must be far longer than they are.
+        allowed_words = most_words(cells_above) * (1 if is_set_apart else 2) + 1
+        may_be_note = width > 1 and is_lone_text and len(text.split()) > allowed_words
+    if not may_be_note:
+        return "record"
+    return "note" if is_too_short or is_set_apart or unlike else "either"

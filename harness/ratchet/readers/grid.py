@@ -1,6 +1,6 @@
 """Sorts the rows of a sheet or of delimited text into the header, records, and rows to skip."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -9,13 +9,15 @@ from operator import itemgetter
 import polars as pl
 
 from ratchet.readers import limits
-from ratchet.readers.columns import Wanted
+from ratchet.readers.columns import Wanted, fold
 from ratchet.readers.file_format import OptionPhrases
-from ratchet.readers.footer import SUBTOTAL_STARTS, find_footer, is_subtotal
-from ratchet.readers.header import find_header, is_units_row
+from ratchet.readers.footer import find_footer
+from ratchet.readers.header import check_titles, find_header, is_units_row
 from ratchet.readers.layout import Layout
-from ratchet.readers.rows import COMMENT_START, TextRow, filled_at
-from ratchet.readers.table import LoadedTable, Skipped, Table, text_frame
+from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
+from ratchet.readers.statements import Statements
+from ratchet.readers.table import ContentError, LoadedTable, SkipCounter, SkipKind, text_frame
+from ratchet.readers.total_rows import SUBTOTAL_STARTS, EarlierSums, TotalRows, is_subtotal, no_earlier_records
 from ratchet.readers.typed_numbers import types_of
 from ratchet.workspace.errors import AmbiguityError, InputError
 
@@ -24,30 +26,27 @@ GRID_OPTIONS: OptionPhrases = {
     "columns": lambda _: "no header row",
     "short_rows": lambda _: "short rows padded",
     "total": lambda total: f"a last row named Total is {'skipped' if total == 'skip' else 'a record'}",
+    "notes": lambda notes: f"a last row like a note is {'skipped' if notes == 'skip' else 'a record'}",
 }
 """These `[read]` options apply to every format that is made of rows of cells."""
 
-BLANK_ROWS = "blank rows"
 MAX_MEASURED_ROWS = 100
 
 
-class SkipCounter:
-    """Counts the rows that are not records, by kind. Every row that a grid leaves out passes through here."""
+class RowAccount(SkipCounter):
+    """Counts the records and the skipped rows of one read, and keeps what the skipped rows say of the file."""
 
-    def __init__(self, skipped: Iterable[tuple[str, int]] = ()) -> None:
-        """Start with some rows, each given by its kind and its line."""
-        self._counts: dict[str, int] = {}
-        self._first_lines: dict[str, int] = {}
-        for kind, line in skipped:
-            self.add(kind, line)
+    def __init__(self, grid: "Grid") -> None:
+        super().__init__()
+        self.records = 0
+        self.statements = Statements(grid.name, grid.layout)
+        for kind, row in grid.skipped_above:
+            self.skip(kind, row)
 
-    def add(self, kind: str, line: int, rows: int = 1) -> None:
-        self._counts[kind] = self._counts.get(kind, 0) + rows
-        self._first_lines.setdefault(kind, line)
-
-    @property
-    def skipped(self) -> list[Skipped]:
-        return [Skipped(what=kind, rows=rows, line=self._first_lines[kind]) for kind, rows in self._counts.items()]
+    def skip(self, kind: SkipKind, row: TextRow) -> None:
+        self.add(kind, row.line)
+        if kind in ("title", "comment", "total", "note"):
+            self.statements.add(row, is_footer=kind == "note")
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ class Grid:
     headers: list[str]
     start: int
     """The index of the first row that may be a record."""
-    skipped_above: list[tuple[str, int]]
-    """The kind and line of each row before `start`, other than the header."""
+    skipped_above: list[tuple[SkipKind, TextRow]]
+    """Each row before `start`, other than the header, with its kind."""
     usual_length: int
     """How many cells a row usually has. This is more than `width` where rows end in a delimiter."""
     last_column_is_filled: bool
@@ -70,41 +69,71 @@ class Grid:
         return len(self.headers)
 
     @cached_property
-    def header_starts(self) -> tuple[str, ...]:
-        """The first cell of a repeated header. Files that were joined end to end keep their byte-order marks."""
-        first = self.headers[0]
-        return first, f"\ufeff{first}", f'\ufeff"{first}"'
+    def header_starts(self) -> frozenset[str]:
+        """How a later header may begin. Files that were joined end to end keep their byte-order marks."""
+        names = {header for header in self.headers if header.strip()} | {self.headers[0]}
+        cased = {variant for name in names for variant in (name, name.lower(), name.upper(), name.title())}
+        return frozenset(start for name in cased for start in (name, f"\ufeff{name}", f'\ufeff"{name}"'))
 
-    def records(self, rows: Sequence[TextRow], skips: SkipCounter, *, is_last: bool, is_whole: bool) -> pl.DataFrame:
-        """Return the records among `rows`, and count the other rows in `skips`.
+    @cached_property
+    def _folded_headers(self) -> list[str]:
+        return list(map(fold, self.headers))
 
-        `is_last` says that the table ends with these rows, and `is_whole` that it also begins with them.
+    def records(self, rows: Sequence[TextRow], account: RowAccount, earlier: EarlierSums | None) -> pl.DataFrame:
+        """Return the records among `rows`, and count every row in `account`.
+
+        Give `earlier` if the table ends with these rows. It is then held to its own counts and totals.
         """
-        footer = find_footer(self.name, rows, self.width, self.layout, is_whole=is_whole) if is_last else {}
+        footer = {}
+        if earlier:
+            totals = TotalRows(self.name, self.headers, self.layout, earlier)
+            footer = find_footer(self.name, rows, self.width, self.layout, totals, self._kind_to_skip)
         records = []
         lines = []
         for index, row in enumerate(rows):
             if kind := footer.get(index) or self._kind_to_skip(row):
-                skips.add(kind, row.line)
+                account.skip(kind, row)
             else:
                 records.append(row.cells if len(row.cells) == self.width else self._fit(row))
                 lines.append(row.line)
+        account.records += len(records)
+        if earlier:
+            account.statements.check(account.records)
         columns = (list(map(itemgetter(position), records)) for position in range(self.width))
         return text_frame(columns, lines)
 
-    def _kind_to_skip(self, row: TextRow) -> str | None:
+    def _kind_to_skip(self, row: TextRow) -> SkipKind | None:
         """Return what a row in the body of the table is, or None if it is a record."""
         cells = row.cells
         first = cells[0] if cells else ""
         if not first.strip() and not "".join(cells).strip():
-            return BLANK_ROWS
-        if first in self.header_starts and cells[1 : self.width] == self.headers[1:]:
-            return "repeated headers"
+            return "blank"
+        if first in self.header_starts and self._is_header(row):
+            return "repeated header"
         if first.startswith(SUBTOTAL_STARTS) and self.layout.total != "keep" and is_subtotal(row):
-            return "subtotal rows"
+            return "subtotal"
         if len(cells) < self.width and first.startswith(COMMENT_START):
-            return "comments"
+            return "comment"
         return None
+
+    def _is_header(self, row: TextRow) -> bool:
+        """Tell whether a row is the header again. Raise ContentError if it has the columns in another order."""
+        headers = self._folded_headers
+        if row.cells[0] in self.headers[:1] and row.cells[1 : self.width] == self.headers[1:]:
+            return True
+        names = [fold(cell.removeprefix("\ufeff").strip('"')) for cell in row.cells]
+        # In a list of single values, one that differs from the header in its case is a value.
+        if names[: self.width] == headers and (self.width > 1 or row.cells[0].startswith("\ufeff")):
+            return True
+        known = {name for name in set(names).intersection(headers) if name and cell_kind(name) == "text"}
+        is_moved = any(name in known and name != header for name, header in zip_longest(names, headers))
+        if is_moved and len(known) > max(1, len(row.filled) / 2) and next(filter(None, headers)) in known:
+            raise ContentError(
+                f"Line {row.line} of {self.name} is a second header with the columns in another order, "
+                "so the values below it would go to the wrong fields.",
+                "split the file at that line, and read the parts as two files",
+            )
+        return False
 
     def _fit(self, row: TextRow) -> list[str]:
         """Return a long or short row with one cell for each column, if that loses nothing."""
@@ -143,14 +172,16 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     """Find the header among a table's first rows, and measure the rows below it."""
     limits.check_columns(name, max((row.extent for row in rows[:MAX_MEASURED_ROWS]), default=0))
     start = find_header(name, rows, layout, wanted)
-    skipped = [("title rows" if row.filled else BLANK_ROWS, row.line) for row in rows[:start]]
+    skipped = [(_kind_above_header(row), row) for row in rows[:start]]
     if layout.columns:
         header = TextRow(0, layout.columns)
     else:
         header = rows[start]
+        if header.line != layout.header_line:
+            check_titles(name, rows, start)
         start += 1
         if is_units_row(rows, start):
-            skipped.append(("units row", rows[start].line))
+            skipped.append(("units", rows[start]))
             start += 1
     named = header.extent
     body = [row for row in rows[start:] if len(row.cells) >= named and "".join(row.cells).strip()]
@@ -166,7 +197,13 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     )
 
 
-def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wanted) -> Table:
+def _kind_above_header(row: TextRow) -> SkipKind:
+    if not row.filled:
+        return "blank"
+    return "comment" if row.cells[0].startswith(COMMENT_START) else "title"
+
+
+def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wanted) -> LoadedTable:
     """Return the table in rows of typed cells that are all in memory. The rows are numbered from 1."""
     margin = _count_blank_columns(cells)
     rows = [TextRow(line, row[margin:]) for line, row in enumerate(cells, 1)]
@@ -175,9 +212,9 @@ def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wan
     types = [
         types_of(row.cells[position] for row in body if position < len(row.cells)) for position in range(grid.width)
     ]
-    skips = SkipCounter(grid.skipped_above)
-    table = LoadedTable(name, grid.headers, grid.records(body, skips, is_last=True, is_whole=True), types=types)
-    table.skipped = skips.skipped
+    account = RowAccount(grid)
+    table = LoadedTable(name, grid.headers, grid.records(body, account, no_earlier_records), types=types)
+    table.skipped = account.skipped
     table.depends_on_wanted = True
     return table
 

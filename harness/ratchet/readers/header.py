@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from ratchet.readers.columns import Wanted, count_wanted
 from ratchet.readers.layout import Layout
+from ratchet.readers.likeness import PLACEHOLDER, compare, is_record_above
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
+from ratchet.readers.table import ContentError
+from ratchet.readers.total_rows import has_shape_of_total
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 MAX_SEARCHED_ROWS = 200
@@ -51,6 +54,31 @@ def find_header(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Want
     return guess.best
 
 
+def check_titles(name: str, rows: Sequence[TextRow], header: int) -> None:
+    """Raise ContentError if a row above the header reads as a record, which skipping it would lose."""
+    width = rows[header].extent
+    records = _records_below(rows, header)
+    is_set_apart = False
+    for row in reversed(rows[:header]):
+        if not row.filled:
+            is_set_apart = True
+        elif not has_shape_of_total(row) and is_record_above(row, records, width, is_set_apart=is_set_apart):
+            raise ContentError(
+                f"Line {row.line} of {name} reads as a record, but it is above the header. "
+                "The file may have been sorted together with its header.",
+                "move the header to the top or, if no row above it is a record, "
+                f"use --read header_line={rows[header].line}",
+            )
+
+
+def _records_below(rows: Sequence[TextRow], header: int) -> list[TextRow]:
+    """Return the first rows under a header that are surely records, leaving out units, notes and totals."""
+    first = header + 2 if is_units_row(rows, header + 1) else header + 1
+    fewest_cells = min(2, rows[header].extent)
+    below = [row for row in rows[first : first + MAX_COMPARED_ROWS] if len(row.filled) >= fewest_cells]
+    return [row for row in below if row.cells != rows[header].cells and not has_shape_of_total(row)]
+
+
 def is_units_row(rows: Sequence[TextRow], index: int) -> bool:
     """Tell whether the row under a header gives units: it has words over numbers, and nothing over text."""
     below = rows[index + 1 : index + MAX_COMPARED_ROWS]
@@ -62,6 +90,8 @@ def is_units_row(rows: Sequence[TextRow], index: int) -> bool:
         if not cell:
             continue
         kinds_below = set(map(cell_kind, filled_at(below, position)))
+        if PLACEHOLDER.fullmatch(cell) and any(map(str.isalpha, cell)):
+            return False
         if cell_kind(cell) == "text" and kinds_below and "text" not in kinds_below:
             has_word_over_numbers = True
         elif not UNIT.fullmatch(cell):
@@ -85,9 +115,11 @@ def _check_guess(name: str, rows: Sequence[TextRow], guess: _Guess, layout: Layo
     header = rows[guess.best]
     if guess.rival is not None:
         rival = rows[guess.rival]
+        # Naming the lower line would skip the rows between the two.
+        likelier = header if _goes_on_below(rows, guess.best, guess.rival) else rival
         raise AmbiguityError(
             f"{name} is ambiguous: its header may be on line {header.line} or on line {rival.line}.",
-            f"say which, as in --read header_line={rival.line}",
+            f"say which, as in --read header_line={likelier.line}",
         )
     if _looks_like_record(rows, guess.best):
         raise AmbiguityError(
@@ -162,7 +194,19 @@ def _is_below_caption(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
 
 def _is_second_header(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
     """Tell whether `upper` heads some rows of its own, and `lower` heads another table after a blank row."""
-    return lower - upper > 2 and _starts_next_block(rows, upper, lower) and _looks_like_header(rows, lower)
+    if lower - upper <= 2 or not (_starts_next_block(rows, upper, lower) and _looks_like_header(rows, lower)):
+        return False
+    # A record with a word in place of a number is no header.
+    like, unlike = compare(rows[lower], rows[upper + 1 : lower])
+    return not (unlike <= like + 1 and _goes_on_below(rows, upper, lower))
+
+
+def _goes_on_below(rows: Sequence[TextRow], upper: int, lower: int) -> bool:
+    """Tell whether the rows under `upper` are records of the same kind as those under `lower`."""
+    records = _records_below(rows, lower)
+    likenesses = [compare(row, records) for row in rows[upper + 1 : lower] if row.filled]
+    is_as_wide = rows[upper].extent == rows[lower].extent
+    return is_as_wide and sum(like > unlike for like, unlike in likenesses) > len(likenesses) / 2
 
 
 def _starts_next_block(rows: Sequence[TextRow], upper: int, lower: int) -> bool:

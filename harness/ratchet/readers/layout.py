@@ -20,7 +20,7 @@ CHARACTER_NAMES = {
 }
 """Most of these characters are awkward to type in a shell."""
 
-ROW_OPTIONS = {"multiline", "short_rows", "total"}
+ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "unchecked", "other_sheets"}
 """These options settle a doubt about some rows. A file that needs one of them is not in another layout."""
 
 
@@ -42,7 +42,13 @@ class Layout(Frozen):
     """The columns whose line breaks are part of the cell, even where the lines look like records."""
     short_rows: Literal["refuse", "pad"] = "refuse"
     total: Literal["skip", "keep"] | None = None
+    notes: Literal["skip", "keep"] | None = None
+    """What to do with a last row that may be either a note or a record."""
+    unchecked: list[Literal["count", "total", "cut", "encoding"]] = []
+    """The signs of a damaged delivery that are known to mislead in this partner's files."""
     sheet: str | None = None
+    other_sheets: list[str] = []
+    """The sheets that are left unread although they have the same header. `*` stands for any text."""
     records: str | None = None
     """The path to the records of a JSON or XML document."""
 

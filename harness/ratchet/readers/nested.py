@@ -9,7 +9,7 @@ import polars as pl
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW
 from ratchet.readers.file_format import OptionPhrases
-from ratchet.readers.table import LoadedTable, Table, row_range, text_frame
+from ratchet.readers.table import LoadedTable, row_range, text_frame
 from ratchet.readers.typed_numbers import TypedNumber, types_of
 from ratchet.workspace.errors import InputError
 
@@ -92,7 +92,7 @@ def record_frame(name: str, records: Sequence[FlatRecord], slots: Sequence[Slot]
     return frame
 
 
-def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> Table:
+def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> LoadedTable:
     """Return a table with a record for each object, numbered by position."""
     records = [flatten(name, pairs) for pairs in objects]
     finder = SlotFinder(name)

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from ratchet.readers.columns import Wanted, find_columns
 from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode
 from ratchet.readers.file_format import FileFormat
-from ratchet.readers.footer import TOTAL_ROW
 from ratchet.readers.formats import format_named, format_of
 from ratchet.readers.layout import ROW_OPTIONS, Layout
-from ratchet.readers.options import ReadOptions, with_overrides
-from ratchet.readers.table import Table
+from ratchet.readers.options import LIST_OPTIONS, ReadOptions, with_overrides
+from ratchet.readers.table import ContentError, Table
 from ratchet.workspace.errors import DriftError, InputError, RatchetError
 
 
@@ -31,21 +30,31 @@ def widen_options(options: ReadOptions, path: Path, wanted: Wanted, overrides: M
     """Return options under which the earlier deliveries read as they did, and this one reads too."""
     if overrides.keys() <= ROW_OPTIONS:
         try:
-            return _with_row_options(options, path, wanted, overrides)
+            widened = _with_row_options(options, path, wanted, overrides)
+            _read_through(open_table(path, widened, wanted))
+        except ContentError:
+            raise
         except DriftError:
             pass  # The file is in a layout of its own.
+        else:
+            return widened
     return _with_new_layout(options, path, wanted, overrides)
 
 
 def _with_row_options(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str]) -> ReadOptions:
     """Apply the overrides to the pinned layout that fits the file. Raise DriftError if none does."""
     layouts = options.layouts
-    index = _open_best(path, layouts, wanted).position
-    changed = with_overrides(layouts[index], overrides)
-    multiline = list(dict.fromkeys(layouts[index].multiline + changed.multiline))
-    layouts[index] = changed.model_copy(update={"multiline": multiline})
-    _read_through(_open_best(path, layouts, wanted).table)
+    # A file that is loaded whole does not open at all until its doubt is settled.
+    index = _open_best(path, [_with_added(layout, overrides) for layout in layouts], wanted).position
+    layouts[index] = _with_added(layouts[index], overrides)
     return ReadOptions.of(*layouts)
+
+
+def _with_added(layout: Layout, overrides: Mapping[str, str]) -> Layout:
+    """Apply row options. One that is a list adds to what the layout has, which earlier deliveries need."""
+    changed = with_overrides(layout, overrides)
+    lists = {key: getattr(layout, key) + getattr(changed, key) for key in overrides if key in LIST_OPTIONS}
+    return changed.model_copy(update={key: list(dict.fromkeys(names)) for key, names in lists.items()})
 
 
 def _with_new_layout(options: ReadOptions, path: Path, wanted: Wanted, overrides: Mapping[str, str]) -> ReadOptions:
@@ -81,6 +90,8 @@ def _detect_layout(path: Path, overrides: Mapping[str, str], wanted: Wanted) -> 
             layout = layout.model_copy(update=file_format.detect(path, layout))
         if file_format.options:
             layout = _detect_by_reading(path, file_format, layout, overrides, wanted)
+    except ContentError:
+        raise
     except DriftError as error:
         # Nothing is pinned yet, so either the file or the user's options are at fault.
         raise InputError(error.cause, error.next_step or "check the --read options") from None
@@ -96,7 +107,7 @@ def _detect_by_reading(
     if not file_format.loads_whole:
         table = _open(path, layout, wanted)
         next(table.batches(()), None)  # A small file is one batch, so this reaches a total row at its foot.
-    if layout.total is None and any(skipped.what == TOTAL_ROW for skipped in table.skipped):
+    if layout.total is None and any(skipped.what == "total" for skipped in table.skipped):
         # A partner who ends one delivery with a total will do so again, perhaps in a file too long to add up.
         return layout.model_copy(update={"total": "skip"})
     return layout
@@ -129,7 +140,7 @@ def _open_best(path: Path, layouts: list[Layout], wanted: Wanted) -> _Opened:
             break
     if best is None:
         # Damage under one layout tells the user more than that the others do not fit.
-        raise next((error for error in errors if isinstance(error, InputError)), errors[0])
+        raise next((error for error in errors if isinstance(error, InputError | ContentError)), errors[0])
     return best
 
 

@@ -11,7 +11,7 @@ from ratchet.readers.layout import Layout
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import load_toml, parse
 
-LIST_OPTIONS = ("columns", "multiline")
+LIST_OPTIONS = ("columns", "multiline", "unchecked", "other_sheets")
 
 
 class ReadOptions(Layout):
@@ -56,6 +56,8 @@ def _describe(layout: Layout) -> str:
         for option, describe in file_format.options.items():
             if option in given:
                 phrases.append(describe(given.pop(option)))
+    if layout.unchecked:
+        phrases.append(f"no check of {' or '.join(layout.unchecked)}")
     return ", ".join(dict.fromkeys(phrases))
 
 

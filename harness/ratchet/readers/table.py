@@ -2,23 +2,47 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 import polars as pl
 
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW, CellTypes, name_columns
+from ratchet.workspace.errors import DriftError
 from ratchet.workspace.models import Frozen
 
 BATCH_ROWS = 100_000
+
+SkipKind = Literal["title", "blank", "comment", "units", "repeated header", "subtotal", "total", "note"]
+
+
+class ContentError(DriftError):
+    """A file fits its layout, but reading it would lose or misplace records. No further layout can mend that."""
 
 
 class Skipped(Frozen):
     """Rows of one kind that are not records."""
 
-    what: str
+    what: SkipKind
     rows: int
     line: int
     """The source row number of the first of them."""
+
+
+class SkipCounter:
+    """Counts the rows that are not records, by kind."""
+
+    def __init__(self) -> None:
+        self._counts: dict[SkipKind, int] = {}
+        self._first_lines: dict[SkipKind, int] = {}
+
+    def add(self, kind: SkipKind, line: int, rows: int = 1) -> None:
+        self._counts[kind] = self._counts.get(kind, 0) + rows
+        self._first_lines.setdefault(kind, line)
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return [Skipped(what=kind, rows=rows, line=self._first_lines[kind]) for kind, rows in self._counts.items()]
 
 
 class Table(ABC):
@@ -32,7 +56,7 @@ class Table(ABC):
         self.typed = types is not None
         """Whether numbers come from typed cells, so that "1.125" has a decimal point in any language."""
         self.skipped: list[Skipped] = []
-        """The rows that were not records, as far as the table has been read."""
+        """The rows that were neither records nor the header, as far as the table has been read."""
         self.progress = 0.0
         """The share of the file that has been read."""
         self.detected: dict[str, object] = {}
@@ -74,6 +98,10 @@ class LoadedTable(Table):
     ) -> None:
         super().__init__(name, headers, types=types)
         self._frame = frame
+
+    @property
+    def height(self) -> int:
+        return self._frame.height
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
         for start in range(0, self._frame.height, BATCH_ROWS):

@@ -1,32 +1,126 @@
-"""Compares a figure with the column above it, roughly, before any rule has said how the numbers are written."""
+"""Compares a total with the column above it, before any rule has said how the numbers are written."""
 
-import re
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
-DECIMAL_COMMA = re.compile(r",\d\d?\D*$")
+import polars as pl
 
-
-def adds_up(total: str, cells: Sequence[str]) -> bool:
-    """Tell whether `total` is the sum of the cells, under either decimal mark and within what rounding explains."""
-    for decimal_mark in ".,":
-        stated = _amount(total, decimal_mark)
-        added = sum(_amount(cell, decimal_mark) for cell in cells)
-        if stated and abs(stated - added) <= abs(added) / 1000:
-            return True
-    return False
+DECIMAL_MARKS = ".,"
+FLOAT_ERROR = 1e-11
+MAX_ROUNDING_SHARE = 0.002
+SCALED_OR_SIDED = r"(?i)\d ?(?:k|m|bn?|[cd]r)\W*$|^[cd]r"
+"""The amounts in cells such as `1.2M` and `40 CR` cannot be added without a rule."""
 
 
-def is_exceeded(total: str, cells: Sequence[str]) -> bool:
-    """Tell whether one cell is larger than `total` and none is negative, so that it cannot be their sum."""
-    decimal_mark = "," if any(map(DECIMAL_COMMA.search, [total, *cells])) else "."
-    amounts = [_amount(cell, decimal_mark) for cell in cells]
-    return bool(amounts) and min(amounts) >= 0 and max(amounts) > _amount(total, decimal_mark)
+class _Sum(NamedTuple):
+    """The amounts in some cells under one decimal mark."""
+
+    amounts: int = 0
+    total: float = 0.0
+    lowest: float = math.inf
+    highest: float = -math.inf
+    last: float = math.nan
+    places: int = 0
+
+    def plus(self, later: "_Sum") -> "_Sum":
+        return _Sum(
+            self.amounts + later.amounts,
+            self.total + later.total,
+            min(self.lowest, later.lowest),
+            max(self.highest, later.highest),
+            later.last if later.amounts else self.last,
+            max(self.places, later.places),
+        )
+
+    def is_near(self, value: float, rounding: float = 0.0) -> bool:
+        """Tell whether the total is `value`, as far as the places that it is written with can show."""
+        return abs(self.total - value) <= 10.0**-self.places / 2 + rounding + abs(value) * FLOAT_ERROR
+
+    @property
+    def rounding(self) -> float:
+        """How far the total may be from that of the amounts before they were rounded. Their errors mostly cancel."""
+        unit = 10.0**-self.places
+        likely = unit * min(self.amounts / 2, math.sqrt(self.amounts))
+        return min(likely, max(unit, abs(self.total) * MAX_ROUNDING_SHARE))
 
 
-def _amount(cell: str, decimal_mark: str) -> float:
-    digits = re.sub(rf"[^\d{decimal_mark}]", "", cell).replace(decimal_mark, ".")
-    try:
-        amount = float(digits)
-    except ValueError:
-        return 0.0
-    return -amount if cell.lstrip().startswith(("-", "(")) else amount
+@dataclass(frozen=True)
+class ColumnSum:
+    """What the cells of a column come to, under each decimal mark."""
+
+    rows: int = 0
+    filled: int = 0
+    sums: tuple[_Sum, ...] = (_Sum(), _Sum())
+    needs_rule: bool = False
+
+    @classmethod
+    def of(cls, cells: pl.Series | Sequence[str]) -> Self:
+        texts = pl.Series(cells, dtype=pl.String).str.strip_chars()
+        filled = texts.filter(texts != "")
+        plain = filled.cast(pl.Float64, strict=False)
+        needs_rule = plain.has_nulls() and filled.str.contains(SCALED_OR_SIDED).any()
+        return cls(len(texts), len(filled), tuple(_add(filled, mark) for mark in DECIMAL_MARKS), needs_rule)
+
+    def plus(self, later: "ColumnSum") -> "ColumnSum":
+        sums = tuple(map(_Sum.plus, self.sums, later.sums))
+        return ColumnSum(self.rows + later.rows, self.filled + later.filled, sums, self.needs_rule or later.needs_rule)
+
+    @property
+    def readings(self) -> list[_Sum]:
+        """The sums under the marks that read most of the cells. There are none unless the column holds amounts."""
+        most = max(reading.amounts for reading in self.sums)
+        if self.needs_rule or most <= self.filled / 2:
+            return []
+        return [reading for reading in self.sums if reading.amounts == most]
+
+    def _pairs(self, stated: "ColumnSum") -> list[tuple[_Sum, _Sum]]:
+        return [(figure, column) for figure in stated.readings for column in self.readings]
+
+    def adds_up_to(self, stated: "ColumnSum") -> bool:
+        """Tell whether the cells add up to the stated figure, within what rounding explains."""
+        return any(figure.is_near(column.total, column.rounding) for figure, column in self._pairs(stated))
+
+    def is_counted_by(self, stated: "ColumnSum") -> bool:
+        return any(figure.total in (self.rows, self.filled) for figure in stated.readings)
+
+    def is_summarized_by(self, stated: "ColumnSum") -> bool:
+        """Tell whether the figure is the cells' count, their mean, or the last of them, as a balance is."""
+        return self.is_counted_by(stated) or any(
+            figure.is_near(column.total / column.amounts, 10.0**-figure.places / 2) or figure.is_near(column.last)
+            for figure, column in self._pairs(stated)
+        )
+
+    def spans(self, stated: "ColumnSum") -> bool:
+        """Tell whether the figure lies among the cells, as a rate or a weighted mean does."""
+        return any(column.lowest <= figure.total <= column.highest for figure, column in self._pairs(stated))
+
+    def exceeds(self, stated: "ColumnSum") -> bool:
+        """Tell whether one cell is larger than the figure and none is negative, so that it cannot be their sum."""
+        pairs = self._pairs(stated)
+        return bool(pairs) and all(column.lowest >= 0 and column.highest > figure.total for figure, column in pairs)
+
+
+def _add(cells: pl.Series, decimal_mark: str) -> _Sum:
+    group_mark = "," if decimal_mark == "." else "."
+    whole = rf"\d{{1,3}}(?:[{group_mark}'’\s]\d{{2,3}})*[{group_mark}'’\s]\d{{3}}|\d*"
+    before = r"[^\w.,]*(?:[^\W\d]{1,3}(?:\.? |\p{Sc})|[A-Z]{3}|R)?[^\w.,]*"
+    number = rf"^{before}((?:{whole})(?:[{decimal_mark}]\d+)?(?:[eE][-+]?\d+)?)\D{{0,5}}$"
+    # Amounts repeat, and the patterns cost far more than finding out which do.
+    counted = cells.alias("cell").to_frame().group_by("cell").len()
+    digits = pl.col("cell").str.extract(number).str.replace_all(rf"[{group_mark}'’\s]", "").str.replace(",", ".")
+    sign = pl.when(pl.col("cell").str.contains(r"^\D*[-−–(]|\d ?-$")).then(-1).otherwise(1)
+    amount = pl.col("digits").cast(pl.Float64, strict=False) * sign
+    parsed = counted.with_columns(digits=digits).with_columns(amount=amount).filter(pl.col("amount").is_finite())
+    if parsed.is_empty():
+        return _Sum()
+    summary = parsed.select(
+        amounts=pl.col("len").sum(),
+        total=(pl.col("amount") * pl.col("len")).sum(),
+        lowest=pl.col("amount").min(),
+        highest=pl.col("amount").max(),
+        last=pl.col("amount").filter(pl.col("cell") == cells[-1]).first().fill_null(math.nan),
+        places=pl.col("digits").str.extract(r"\.(\d+)").str.len_bytes().max().fill_null(0),
+    )
+    return _Sum(*summary.row(0))

@@ -97,8 +97,8 @@ def test_a_document_is_loaded_again_only_if_its_bytes_or_what_is_asked_of_them_c
     assert read(save('{"items": [{"a": 1}]}', "p.json"), wanted=["a"]) == [["a"], ["1"]]
     assert len(loads) == 1
     assert read(save('{"items": [{"a": 2}]}', "p.json")) == [["a"], ["2"]]
-    rows = save('[["x", "y"], ["a", "b"], ["c", "d"]]', "p.json")
-    assert read(rows)[0] == ["x", "y"]
+    rows = save('[["x:", "y"], ["a", "b"], ["c", "d"]]', "p.json")
+    assert read(rows)[0] == ["x:", "y"]
     assert read(rows, wanted=["a", "b"])[0] == ["a", "b"]
 
 

@@ -15,7 +15,8 @@ from ratchet.readers.file_format import FileFormat, FileStart
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.readers.layout import Layout
 from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, json_text, load_records
-from ratchet.readers.table import Table
+from ratchet.readers.statements import check_wrapper
+from ratchet.readers.table import LoadedTable, Table
 from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
@@ -24,6 +25,8 @@ DECODER = json.JSONDecoder(
 )
 JSON_START = re.compile(rb'\{\s*"|\[\s*[{\[]')
 ROOT = "."
+WRAPPER_KEYS = ("meta", "metadata", "header", "info", "summary", "pagination", "paging", "links")
+"""An object under one of these keys describes the export."""
 
 
 class _Container(NamedTuple):
@@ -44,6 +47,9 @@ def open_json(path: Path, layout: Layout, wanted: Wanted) -> Table:
     container = _find_records(path.name, document, layout.records)
     table = _load_items(path.name, _items(container.value), layout, wanted)
     if not isinstance(document, list):
+        if container.value is not document:
+            headers = [column.header for column in table.columns]
+            check_wrapper(path.name, _members_beside(document, container.value), headers, table.height, layout)
         table.detected = {"records": container.path}
     return table
 
@@ -71,7 +77,25 @@ def _hint(error: json.JSONDecodeError) -> str:
     return ""
 
 
-def _load_items(name: str, items: list[Any], layout: Layout, wanted: Wanted) -> Table:
+def _members_beside(wrapper: Pairs, records: object) -> dict[str, object]:
+    """Return the plain values around the records. If there is another list, a count may be its own: return none."""
+    members: dict[str, object] = {}
+    objects = [wrapper]
+    for pairs in objects:
+        for key, value in pairs:
+            if value is records:
+                continue
+            if _is_list_of_records(value):
+                return {}
+            if isinstance(value, tuple):
+                if key.lower().lstrip("_") in WRAPPER_KEYS or any(item is records for _, item in value):
+                    objects.append(value)
+            else:
+                members[key] = value
+    return members
+
+
+def _load_items(name: str, items: list[Any], layout: Layout, wanted: Wanted) -> LoadedTable:
     if items and all(isinstance(item, list) for item in items):
         return load_grid(name, [_row_as_text(name, row) for row in items], layout, wanted)
     for number, item in enumerate(items, 1):

@@ -14,6 +14,7 @@ from ratchet.readers.compression import read_all
 from ratchet.readers.file_format import FileFormat, FileStart
 from ratchet.readers.layout import Layout
 from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, load_records
+from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import Table
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
@@ -38,6 +39,10 @@ def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
     for element in elements:
         lists.update(_repeated_tags(element, ()))
     table = load_records(path.name, (_members(element, (), lists) for element in elements), typed=False)
+    if records_path.count("/") == 1:
+        headers = [column.header for column in table.columns]
+        members = {child.tag: child.text for child in root if not _has_parts(child) and child.tag != elements[0].tag}
+        check_wrapper(path.name, members | root.attrib, headers, table.height, layout)
     table.detected = {"records": records_path}
     return table
 

@@ -144,7 +144,7 @@ def test_a_large_file_loses_only_its_title_and_total(save, monkeypatch):
     body = "".join(f'r{n},"Name, {n}",2\n' for n in range(200_000))
     table = open_table(save(f"Report\n\nid,name,units\n{body}Total,,400000\n" + ",,\n" * 500), ReadOptions())
     assert cells(table, ["id"]) == cells(table, ["id"], checked=True) == [[f"r{n}"] for n in range(200_000)]
-    assert [(skipped.what, skipped.line) for skipped in table.skipped][-1] == ("total row", 200_004)
+    assert [(skipped.what, skipped.line) for skipped in table.skipped][-1] == ("total", 200_004)
 
 
 VALUES = ["null", "true", "0", "-0", "-12", "1.50", "12.0", "0.000000000001", "-0.5", "1e3", "NaN", "1234567890123.45"]

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from ratchet.readers import ReadOptions, Skipped, detect, find_columns, limits, merge_duplicates, open_table
-from ratchet.workspace.errors import AmbiguityError, InputError
+from ratchet.workspace.errors import AmbiguityError, InputError, RatchetError
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -157,14 +157,14 @@ def test_a_damaged_file_is_refused_with_its_cause(save, read, content, message):
         ("a;b|c\nd;e|f\n", "delimiter=semicolon", ["d", "e|f"]),
         ("name,1,2\nx,3,4\ny,5,6\n", "header_line=1", ["y", "5", "6"]),
         ("name,staff\nAcme,10\nBolt,20\nTotal,90\n", "total=keep", ["Total", "90"]),
-        ("name,staff\nAcme,10\nBolt,20\nTotal,90\n", "total=skip", ["Bolt", "20"]),
+        ("name,staff\nAcme,10\nBolt,20\nTotal,90\n", "unchecked=total", ["Bolt", "20"]),
         ("name,city,staff\nAcme,Oslo,10\nBolt,Rome,20\nTotal Tools,,30\n", "total=keep", ["Total Tools", "", "30"]),
         ("name,city,staff\nAcme,Oslo,10\nBolt,Rome,20\nTotal,,90\n", "total=keep", ["Total", "", "90"]),
         ("depot,North\nshift,Late\n\nsku,stock\na,1\nb,2\nc,3\n", "header_line=4", ["c", "3"]),
     ],
 )
 def test_a_doubt_is_settled_by_the_option_that_its_message_names(save, read, content, option, last):
-    with pytest.raises(InputError, match=f"--read {option}"):
+    with pytest.raises(RatchetError, match=f"--read {option}"):
         read(save(content))
     assert read(save(content), **dict([option.split("=")]))[-1] == last
 
@@ -196,9 +196,9 @@ def test_the_table_says_what_it_skipped(save):
     assert sum(batch.height for batch in table.batches([])) == 3
     assert table.progress == 1
     assert table.skipped == [
-        Skipped(what="title rows", rows=1, line=1),
-        Skipped(what="blank rows", rows=2, line=2),
-        Skipped(what="total row", rows=1, line=8),
+        Skipped(what="title", rows=1, line=1),
+        Skipped(what="blank", rows=2, line=2),
+        Skipped(what="total", rows=1, line=8),
     ]
 
 
@@ -241,7 +241,7 @@ def test_a_header_line_that_is_blank_is_refused(save, read):
 
 
 def test_a_total_with_no_record_above_it_is_asked_about(save, read):
-    with pytest.raises(AmbiguityError, match="total=skip"):
+    with pytest.raises(RatchetError, match="total=keep"):
         read(save(HEADER + "Subtotal,,5\nTotal,,5\n"), header_line="1")
 
 

@@ -4,6 +4,7 @@
 otherwise row by row.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from ratchet.readers.columns import Wanted
@@ -41,6 +42,8 @@ def open_delimited(path: Path, layout: Layout, wanted: Wanted) -> Table:
         rows = [without_formulas(row) for row in rows]
     sep_lines = 1 if SEP_LINE.match(head.text) else 0
     grid = find_grid(path.name, rows[sep_lines:], layout, wanted)
+    if sep_lines:
+        grid = replace(grid, skipped_above=[("title", rows[0]), *grid.skipped_above])
     rows_above = sep_lines + grid.start
     return DelimitedTable(path, dialect, grid, rows_above, first_rows=rows[rows_above:])
 

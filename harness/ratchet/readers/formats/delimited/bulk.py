@@ -13,11 +13,11 @@ import polars as pl
 
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW
-from ratchet.readers.footer import SUBTOTAL_LABEL, SUBTOTAL_STARTS
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas
 from ratchet.readers.grid import Grid
 from ratchet.readers.rows import COMMENT_START
 from ratchet.readers.table import row_range
+from ratchet.readers.total_rows import SUBTOTAL_LABEL, SUBTOTAL_STARTS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -174,7 +174,7 @@ def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) 
 def _has_rows_to_skip(frame: pl.DataFrame, grid: Grid) -> bool:
     """Tell whether a row may be blank, a subtotal or the header again, as far as these columns show."""
     cells = frame.to_series().fill_null("")
-    is_suspect = (cells < FIRST_VISIBLE) | (cells > LAST_VISIBLE) | (cells == grid.headers[0])
+    is_suspect = (cells < FIRST_VISIBLE) | (cells > LAST_VISIBLE) | cells.is_in(grid.header_starts)
     # Two comparisons cost less than a search for each way in which a subtotal begins.
     is_suspect |= (cells >= min(SUBTOTAL_STARTS)) & (cells < max(SUBTOTAL_STARTS) + LAST_VISIBLE)
     if not is_suspect.any():

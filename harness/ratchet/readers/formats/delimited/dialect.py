@@ -1,12 +1,13 @@
 """Splits delimited text into cells with Python's strict parser, which defines what a file means."""
 
 import csv
+import importlib.util
 import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ratchet.readers import limits
 from ratchet.readers.header import MAX_SEARCHED_ROWS
@@ -18,6 +19,18 @@ NO_DELIMITER = "\ud800"
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 """Some exporters state the delimiter for Excel on a first line such as `sep=;`."""
 FORMULA = re.compile(r'="([^"]*)"')
+
+
+def _load_parser() -> Any:
+    """Return a copy of the module behind `csv`. Each copy has its own limit on cells, so the host's stays as it is."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+PARSER = _load_parser()
 
 
 class ParsedHead(NamedTuple):
@@ -36,8 +49,8 @@ class Dialect:
 
     def parse(self, name: str, lines: Iterable[str], first_line: int) -> Iterator[tuple[TextRow, int]]:
         """Yield each row, with the number of the line after it."""
-        csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
-        reader = csv.reader(
+        PARSER.field_size_limit(limits.MAX_CELL_CHARACTERS)
+        reader = PARSER.reader(
             map(self._keep_backslashes, lines) if self.escape else lines,
             delimiter=self.delimiter or NO_DELIMITER,
             quotechar=self.quote or None,
@@ -52,7 +65,7 @@ class Dialect:
                 next_line = first_line + reader.line_num
                 yield TextRow(line, cells), next_line
                 line = next_line
-        except csv.Error as error:
+        except PARSER.Error as error:
             raise _parse_error(name, line, str(error)) from None
 
     def parse_head(self, text: str, max_rows: int | None = MAX_SEARCHED_ROWS) -> ParsedHead:

@@ -16,10 +16,11 @@ from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas, split_lines, without_formulas
 from ratchet.readers.formats.delimited.pieces import cut_into_pieces
-from ratchet.readers.grid import BLANK_ROWS, Grid, SkipCounter
+from ratchet.readers.grid import Grid, RowAccount
 from ratchet.readers.rows import TextRow
 from ratchet.readers.table import Table
 from ratchet.readers.text import TextPiece
+from ratchet.readers.totals import ColumnSum
 from ratchet.workspace.errors import AmbiguityError, InputError
 
 BULK_THREADS = 2
@@ -62,14 +63,33 @@ class DelimitedTable(Table):
         self._rows_above = rows_above
         self._multiline = [self.columns.index(column) for column in find_columns(self.columns, grid.layout.multiline)]
         """The positions of the columns whose line breaks are never questioned."""
+        self._earlier_sums: dict[int, ColumnSum] = {}
         with_breaks = [row for row in first_rows if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
         self._expects_breaks = bool(with_breaks or grid.layout.multiline)
         self.detected = {"multiline": [self.columns[position].key for position in self._find_breaks(with_breaks)]}
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
+        account = RowAccount(self._grid)
+        for frame, progress in self._read(positions, checked, account, with_foot=True):
+            self.progress = progress
+            self.skipped = account.skipped
+            yield frame
+
+    def _add_up(self, positions: Sequence[int]) -> dict[int, ColumnSum]:
+        """Add up columns as far as the last piece. Only a file with a total pays for this second pass."""
+        if missing := [position for position in positions if position not in self._earlier_sums]:
+            sums = dict.fromkeys(missing, ColumnSum())
+            for frame, _ in self._read(missing, True, RowAccount(self._grid), with_foot=False):
+                sums = {position: added.plus(ColumnSum.of(frame[str(position)])) for position, added in sums.items()}
+            self._earlier_sums |= sums
+        return self._earlier_sums
+
+    def _read(
+        self, positions: list[int], checked: bool, account: RowAccount, *, with_foot: bool
+    ) -> Iterator[tuple[pl.DataFrame, float]]:
+        """Yield the records of each piece, with the share of the file that has been read."""
         quote = self._dialect.quote.encode() if self._expects_breaks else b""
         pieces = cut_into_pieces(self._path, self._grid.layout.encoding, quote)
-        skips = SkipCounter(self._grid.skipped_above)
         rows_to_pass = self._rows_above
         line = 1
         with closing(_start_parsing(pieces, partial(self._parse_in_bulk, positions, checked))) as started:
@@ -77,20 +97,20 @@ class DelimitedTable(Table):
                 parsed = future.result() if future and rows_to_pass == 0 else None
                 if parsed:
                     if parsed.blank_rows:
-                        skips.add(BLANK_ROWS, line + parsed.first_blank, parsed.blank_rows)
+                        account.add("blank", line + parsed.first_blank, parsed.blank_rows)
                     frame = parsed.numbered(line)
                     line += parsed.lines
-                    self.progress = piece.progress
-                else:
-                    feed = _LineFeed(self.name, piece, started, line)
-                    rows = self._parse_strictly(feed)
-                    body = rows[rows_to_pass:]
-                    frame = self._grid.records(body, skips, is_last=feed.piece.is_last, is_whole=line == 1)
-                    rows_to_pass = max(0, rows_to_pass - len(rows))
-                    line = feed.next_row_line
-                    self.progress = feed.piece.progress
-                self.skipped = skips.skipped
-                yield frame
+                    account.records += frame.height
+                    yield frame, piece.progress
+                    continue
+                feed = _LineFeed(self.name, piece, started, line)
+                rows = self._parse_strictly(feed)
+                if feed.piece.is_last and not with_foot:
+                    return
+                frame = self._grid.records(rows[rows_to_pass:], account, self._add_up if feed.piece.is_last else None)
+                rows_to_pass = max(0, rows_to_pass - len(rows))
+                line = feed.next_row_line
+                yield frame, feed.piece.progress
 
     def _parse_in_bulk(self, positions: list[int], checked: bool, data: bytes) -> ParsedPiece | None:
         may_skip_columns = checked and not self._expects_breaks and len(positions) < self._grid.width

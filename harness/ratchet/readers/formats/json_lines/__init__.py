@@ -15,7 +15,7 @@ from ratchet.readers.formats.json import is_json, parse_json
 from ratchet.readers.formats.json_lines.shape import ObjectShape, matches, value_kind
 from ratchet.readers.layout import Layout
 from ratchet.readers.nested import Pairs, Slot, SlotFinder, flatten, record_frame
-from ratchet.readers.table import Table, row_range
+from ratchet.readers.table import SkipCounter, Table, row_range
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.threads import in_order
 
@@ -57,6 +57,11 @@ class _LinesPiece(NamedTuple):
     data: bytes
     first_line: int
     progress: float
+    line_ends: int
+
+    @property
+    def lines(self) -> int:
+        return self.line_ends + (self.data[-1:] not in (b"", b"\n" if b"\n" in self.data else b"\r"))
 
 
 class _LineReader:
@@ -73,8 +78,9 @@ class _LineReader:
     def pieces(self) -> Iterator[_LinesPiece]:
         line = 1
         for piece in text.read_pieces(self._path, self._encoding, PIECE_BYTES):
-            yield _LinesPiece(piece.data, line, piece.progress)
-            line += piece.data.count(b"\n") or piece.data.count(b"\r")
+            line_ends = piece.data.count(b"\n") or piece.data.count(b"\r")
+            yield _LinesPiece(piece.data, line, piece.progress, line_ends)
+            line += line_ends
 
     def learn_shape(self) -> Iterator[Pairs]:
         """Go through the file, and yield each object that may have a new key or a new kind of value."""
@@ -167,11 +173,16 @@ class JsonLinesTable(Table):
         self._slots = slots
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
-        def read(piece: _LinesPiece) -> tuple[pl.DataFrame, float]:
-            return self._reader.read(piece, self._slots), piece.progress
+        def read(piece: _LinesPiece) -> tuple[pl.DataFrame, _LinesPiece]:
+            return self._reader.read(piece, self._slots), piece
 
-        for frame, progress in in_order(read, self._reader.pieces()):
-            self.progress = progress
+        skips = SkipCounter()
+        for frame, piece in in_order(read, self._reader.pieces()):
+            if blank_lines := piece.lines - frame.height:
+                records_above = (frame[ROW] == row_range(piece.first_line, frame.height)).sum()
+                skips.add("blank", piece.first_line + int(records_above), blank_lines)
+            self.skipped = skips.skipped
+            self.progress = piece.progress
             yield frame
 
 

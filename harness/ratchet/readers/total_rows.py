@@ -1,0 +1,145 @@
+"""Tells a total row from a record, and checks that the records add up to it."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from ratchet.readers.layout import Layout
+from ratchet.readers.rows import TextRow, cell_kind, filled_at
+from ratchet.readers.table import ContentError
+from ratchet.readers.totals import ColumnSum
+from ratchet.workspace.errors import AmbiguityError
+
+MAX_COMPARED_ROWS = 100
+TOTAL_WORDS = (
+    r"(grand |sub-? ?|overall )?(totals?|totale|totaal|totalt|totales|total g[eé]n[eé]ral|sum|summe|summa|suma|somme"
+    r"|gesamt(summe|ergebnis)?|insgesamt|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|総計|합계)"
+)
+TOTAL_LABEL = re.compile(rf"\W*{TOTAL_WORDS}\b\W*(\(.*\))?", re.IGNORECASE)
+SUBTOTAL_STARTS = ("Sub", "SUB")
+SUBTOTAL_LABEL = r"S(ub|UB)(?i:[- ]?totals?):? *"
+FIGURE = re.compile(r"\D{0,4}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,4}")
+DASHES = " -–—"
+
+EarlierSums = Callable[[Sequence[int]], dict[int, ColumnSum]]
+"""Given the positions of columns, add up the records that came before the rows in hand."""
+
+
+def no_earlier_records(positions: Sequence[int]) -> dict[int, ColumnSum]:
+    return dict.fromkeys(positions, ColumnSum())
+
+
+def is_subtotal(row: TextRow) -> bool:
+    """Tell whether a row is a subtotal. No record has such a label, so the row may be anywhere in the table."""
+    return bool(re.fullmatch(SUBTOTAL_LABEL, row.cells[0])) and has_shape_of_total(row)
+
+
+def has_shape_of_total(row: TextRow) -> bool:
+    """Tell whether a row has no text but a first cell that begins like "Total", or no text and no first cell."""
+    texts = _text_cells(row)
+    if not texts:
+        return not row.cells[0].strip()
+    return texts == row.filled[:1] and bool(TOTAL_LABEL.match(texts[0]))
+
+
+class TotalRows:
+    """Judges the rows at the foot of one table. In each method, `above` is the last of its records."""
+
+    def __init__(self, name: str, headers: Sequence[str], layout: Layout, earlier: EarlierSums) -> None:
+        self._name = name
+        self._headers = headers
+        self._layout = layout
+        self._earlier = earlier
+
+    def is_total(self, row: TextRow, above: Sequence[TextRow]) -> bool:
+        if self._layout.total == "keep" or not has_shape_of_total(row):
+            return False
+        texts = _text_cells(row)
+        gaps = _count_gaps(row, above)
+        is_expected = self._layout.total == "skip"
+        if texts and TOTAL_LABEL.fullmatch(texts[0]):
+            # "Total" is also the name of a company. Taking one for a total is caught when it does not add up.
+            if gaps or is_expected:
+                return True
+            return not all(column.exceeds(figure) for figure, column in self._figures([row], above).values())
+        if gaps == 0:
+            return False
+        figures = self._figures([row], above).values()
+        if not figures:
+            return False
+        if not all(column.rows > 1 and column.adds_up_to(figure) for figure, column in figures):
+            # Where totals are usual, a row of nothing but figures that are too large for a record is one gone wrong.
+            return is_expected and not texts and not any(column.spans(figure) for figure, column in figures)
+        if texts and not is_expected:
+            raise AmbiguityError(
+                f"Line {row.line} of {self._name} is ambiguous: it may be a total row, "
+                f"or a record named {row.filled[0]!r}.",
+                "say which with --read total=skip or --read total=keep",
+            )
+        return True
+
+    def check(self, totals: Sequence[TextRow], above: Sequence[TextRow]) -> None:
+        """Raise ContentError unless the records agree with one of the total rows, or with all of them together."""
+        totals = [row for row in totals if any(map(_is_figure, row.cells)) and not is_subtotal(row)]
+        if not totals or "total" in self._layout.unchecked:
+            return
+        choices = [[row] for row in totals] + ([totals] if len(totals) > 1 else [])
+        wrong = [self._wrong_position(rows, above) for rows in choices]
+        if None not in wrong:
+            header = self._headers[min(wrong[0] or 0, len(self._headers) - 1)]
+            raise ContentError(
+                f"Line {totals[0].line} of {self._name} gives a total for column {header!r} that the records "
+                "do not add up to, so some may be missing, repeated or changed.",
+                "ask the partner to send it again; or use --read unchecked=total if that figure is no sum, "
+                "or --read total=keep if the row is a record",
+            )
+
+    def _wrong_position(self, totals: Sequence[TextRow], above: Sequence[TextRow]) -> int | None:
+        """Return the position of the first figure that the records do not explain, or None if they explain all."""
+        figures = self._figures(totals, above)
+        has_true_sum = any(column.adds_up_to(figure) for figure, column in figures.values())
+        for position, (figure, column) in figures.items():
+            if column.needs_rule or not figure.readings or column.adds_up_to(figure) or column.is_summarized_by(figure):
+                continue
+            if has_true_sum and not column.readings:
+                continue
+            is_rate = totals[0].cell(position).rstrip().endswith("%")
+            if (has_true_sum or is_rate) and column.spans(figure):
+                continue
+            if not column.readings or len(totals[0].cells) < len(self._headers):
+                # The figure may stand beside its label, and not under its column.
+                others = self._sums(range(len(self._headers)), above).values()
+                if any(other.adds_up_to(figure) for other in others):
+                    continue
+            return position
+        return None
+
+    def _figures(self, totals: Sequence[TextRow], above: Sequence[TextRow]) -> dict[int, tuple[ColumnSum, ColumnSum]]:
+        """Return each figure of the rows, and the sum of the column above it, by position."""
+        width = len(self._headers)
+        positions = sorted(
+            {place for row in totals for place, cell in enumerate(row.cells[:width]) if _is_figure(cell)}
+        )
+        columns = self._sums(positions, above)
+        return {place: (ColumnSum.of(filled_at(totals, place)), columns[place]) for place in positions}
+
+    def _sums(self, positions: Sequence[int], above: Sequence[TextRow]) -> dict[int, ColumnSum]:
+        earlier = self._earlier(positions)
+        return {place: earlier[place].plus(ColumnSum.of([row.cell(place) for row in above])) for place in positions}
+
+
+def _is_figure(cell: str) -> bool:
+    return cell_kind(cell) != "date" and bool(FIGURE.fullmatch(cell.strip()))
+
+
+def _text_cells(row: TextRow) -> list[str]:
+    """Return the cells that are neither blank, dashes nor figures."""
+    return [cell for cell in row.filled if cell.strip(DASHES) and (TOTAL_LABEL.match(cell) or not _is_figure(cell))]
+
+
+def _count_gaps(row: TextRow, above: Sequence[TextRow]) -> int:
+    """Count the columns that the row leaves blank although every record just above it fills them."""
+    recent = above[-MAX_COMPARED_ROWS:]
+    if not recent:
+        return 0
+    blanks = [position for position in range(len(recent[-1].cells)) if not row.cell(position).strip(DASHES)]
+    return sum(len(filled_at(recent, position)) == len(recent) for position in blanks)
