@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test lint lowest docs benchmark
 
 demo: .venv/installed
 	$(BIN)/ratchet demo
@@ -14,6 +14,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Both demos, on the lowest version of each dependency that pyproject.toml allows.
+lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable .
+	.venv/lowest/bin/ratchet demo >/dev/null
+	.venv/lowest/bin/ratchet demo --prompts >/dev/null
 
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
