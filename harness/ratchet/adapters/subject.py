@@ -6,9 +6,10 @@ from dataclasses import replace
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.disclosure import redact
 from ratchet.adapters.config import adapter_path
+from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.candidate import CandidateEvaluator
-from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
-from ratchet.adapters.evaluation.gaps import find_gaps
+from ratchet.adapters.evaluation.evaluator import evaluate
+from ratchet.adapters.evaluation.gaps import find_gaps, is_narrowed
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import TEST_FOLDER
@@ -33,20 +34,21 @@ class SourceSubject(Subject[Brief, AdapterEvidence]):
         self.evaluator = evaluator
 
     def addressed_gap(self, evidence: AdapterEvidence) -> Gap:
-        """Return the highest gap that the change really touches."""
+        """Return the highest gap that the change closes, in whole or in part."""
         name = self.target.name
         score = evidence.after.score(name, in_sample=self.gap.in_sample) if evidence.after else None
         if self.gap.kind in ("new-source", "unreadable") and score:
             return self.gap.model_copy(update={"records": score.records})
-        changes = [change for change in evidence.fields if change.source == name]
-        if self.target.action != "fix" or not changes:
+        if self.target.action != "fix" or evidence.after is None:
             return self.gap
-        fields = {change.field for change in changes}
-        columns = {column for change in changes if change.kind != "removed" for column in change.columns}
+        after = self.evaluator.candidate(evidence.files)
         for gap in self.brief.gaps:
-            if gap.field in fields or (gap.field is None and gap.column in columns):
+            source = after.get(name, in_sample=gap.in_sample)
+            new_score = evidence.after.score(name, in_sample=gap.in_sample)
+            if source and new_score and is_narrowed(gap, source, new_score):
                 return gap
-        return _request_gap(self.target, records=0)
+        # A refused attempt is on record under the gap that it set out to close.
+        return self.gap if evidence.reasons else _request_gap(self.target, records=0)
 
     def feedback(self, evidence: AdapterEvidence) -> list[Reason]:
         # A gain in a gold score alone is progress, and only the final evaluation can see that.
@@ -71,7 +73,7 @@ def open_source(workspace: Workspace, target: Target, overrides: Overrides, allo
         sample=evaluator.sample,
         files=VisibleFiles(evaluator.head, catalog.protection.read),
         peers=list(evaluator.peers.values()),
-        gaps=_starting_gaps(evaluator.before, target, overrides),
+        gaps=_starting_gaps(evaluator, target, overrides),
         overrides=overrides,
         cache=catalog.cache,
     )
@@ -108,19 +110,20 @@ def _check_names(
         raise InputError(f"--allow-loss {unknown[0]} names no field of a source.", "write it as SOURCE.FIELD")
 
 
-def _starting_gaps(before: SourceSet, target: Target, overrides: Overrides) -> list[Gap]:
+def _starting_gaps(evaluator: CandidateEvaluator, target: Target, overrides: Overrides) -> list[Gap]:
     """Return the gap that the cycle starts from, then the others. What a person names, or a sample shows, is first."""
     name = target.name
     if target.action == "onboard":
         return [Gap(kind="new-source", source=name, records=0, message=f"{name} has no adapter.")]
+    before = evaluator.before
     request = _request_gap(target, before.sources[name].records if name in before.sources else 0)
     if target.action != "fix":
         return [request]
 
     scores = evaluate(before, gold=None, only=name)
-    gaps = _gaps_of(before, scores, name, in_sample=False)
+    gaps = _gaps_of(evaluator, scores, name, overrides, in_sample=False)
     if target.sample:
-        gaps = _gaps_of(before, scores, name, in_sample=True) + gaps
+        gaps = _gaps_of(evaluator, scores, name, overrides, in_sample=True) + gaps
         gaps.sort(key=lambda gap: not (gap.in_sample and gap.kind in FAILURE_KINDS))
     if not overrides.fields and not overrides.pins:
         return gaps or [request]
@@ -128,11 +131,13 @@ def _starting_gaps(before: SourceSet, target: Target, overrides: Overrides) -> l
     return (named or [request]) + [gap for gap in gaps if gap not in named]
 
 
-def _gaps_of(sources: SourceSet, scores: Evaluation, name: str, *, in_sample: bool) -> list[Gap]:
-    source = sources.get(name, in_sample=in_sample)
+def _gaps_of(
+    evaluator: CandidateEvaluator, scores: Evaluation, name: str, overrides: Overrides, *, in_sample: bool
+) -> list[Gap]:
+    source = evaluator.before.get(name, in_sample=in_sample)
     score = scores.score(name, in_sample=in_sample)
     if source and score:
-        gaps = find_gaps(source, score)
+        gaps = find_gaps(source, without_accepted_warnings(evaluator.head, name, score, overrides.fields))
     else:
         message = "The adapter no longer fits the file or the schema."
         gaps = [Gap(kind="unreadable", source=name, records=0, message=message)]

@@ -37,5 +37,7 @@ class Gap(Frozen):
     why: str = Field(default="", exclude_if=lambda why: not why)
     """Why the first example fails. This can quote the example, so a receipt keeps neither."""
     in_sample: bool = False
+    warning: str | None = Field(default=None, exclude=True)
+    """The kind of the warning, if the gap is one."""
     urgent: bool = Field(default=True, exclude=True)
     """This is false for a doubt, and for a problem that no change is likely to fix."""

@@ -1,4 +1,5 @@
 import hashlib
+import json
 
 import pytest
 
@@ -62,6 +63,18 @@ def test_rewritten_values_fail_until_a_receipt_waives_them(branch):
     text = summary.read_text()
     assert "| acme | city | Attribute&#95;4, as text | 0 | 0 | 600 |" in text
     assert receipt in text and "halifax" not in text.lower()
+
+
+@pytest.mark.parametrize(("version", "code"), [(1, 0), (2, 1)])
+def test_only_a_receipt_of_the_first_format_rewrites_values_without_a_waiver(branch, version, code):
+    branch.propose("fix", "acme", "--set", "city.case=upper").ok()
+    path = f"receipts/{branch.approve('--waive', 'acme.city', '--reason', 'House style')}.json"
+    statement = json.loads(branch.read(path))
+    statement["predicate"]["format_version"] = version
+    statement["predicate"]["decision"]["waived"] = statement["predicate"]["scope"]["allow_rewrite"] = []
+    branch.write(path, json.dumps(statement))
+    branch.git("commit", "--all", "--amend", "--no-edit")
+    assert [branch.ratchet(*args).code for args in (["audit"], ["check", "--base", "main"])] == [code, code]
 
 
 def test_a_waiver_does_not_cover_a_hand_edit_that_came_before_it(branch):

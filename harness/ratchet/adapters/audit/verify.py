@@ -9,8 +9,9 @@ from ratchet.adapters.evaluation.baseline import baseline, other_source, working
 from ratchet.adapters.evaluation.differences import shares_tables
 from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.gold import mapping_score
 from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
-from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
 from ratchet.adapters.evaluation.trace import dead_mappings
 from ratchet.adapters.evidence import Delivery, Difference, FieldChange, Trace, traces
 from ratchet.adapters.receipt import AdapterReceipt
@@ -18,6 +19,7 @@ from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.approval import standard_entry
 from ratchet.core.track import Recomputed
 from ratchet.workspace.cache import evaluator_version
+from ratchet.workspace.files import Files
 
 
 def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
@@ -31,8 +33,8 @@ def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
 def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnings: bool) -> Iterator[str]:
     before, after = _rebuild_sources(finder, receipt)
     gold = finder.archive.files_before(receipt)
-    scores_before = evaluate(before, gold)
-    scores_after = evaluate(after, gold)
+    scores_before = _score(receipt, before, gold)
+    scores_after = _score(receipt, after, gold)
     yield from _compare("before", _figures(receipt.before, with_warnings), _figures(scores_before, with_warnings))
     claimed_after = receipt.after or Evaluation()
     yield from _compare("after", _figures(claimed_after, with_warnings), _figures(scores_after, with_warnings))
@@ -63,6 +65,23 @@ def _standard_differences(receipt: AdapterReceipt, after: SourceSet) -> Iterator
         source = after.get(entry.source, in_sample=entry.in_sample)
         if source is None or standard_entry(source).profile != entry.profile:
             yield f"The profile of {entry.source} differs."
+
+
+def _score(receipt: AdapterReceipt, sources: SourceSet, gold: Files) -> Evaluation:
+    """Score the sources by the rules under which the receipt was issued."""
+    scores = evaluate(sources, gold)
+    if receipt.format_version > 1:
+        return scores
+
+    def by_column(scored: Mapping[str, SourceScore], read: Mapping[str, Source]) -> dict[str, SourceScore]:
+        return {
+            name: score.model_copy(update={"schema_f1": mapping_score(read[name], gold, by_column=True)})
+            for name, score in scored.items()
+        }
+
+    return Evaluation(
+        sources=by_column(scores.sources, sources.sources), samples=by_column(scores.samples, sources.samples)
+    )
 
 
 def _as_totals_show(change: FieldChange) -> FieldChange:

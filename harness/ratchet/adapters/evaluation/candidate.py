@@ -69,7 +69,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
     def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> AdapterEvidence:
         by_agent = attempt.proposer.kind == "claude"
         try:
-            after = self._load_candidate(Overlay(self.base, encoded(files)))
+            after = self.candidate(files)
             before = self._load_baseline(after)
             changes = field_changes(before, after)
             reasons = self._check_trace(attempt, before, after, changes)
@@ -107,6 +107,10 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
             fields=changes,
             notes=review_notes(before, after, self._name, self.base, edited) + sample.notes + self._hand_edit_notes,
         )
+
+    def candidate(self, files: Mapping[str, str | None]) -> SourceSet:
+        """Return the sources with these files changed. Raise a `RatchetError` if they cannot be read."""
+        return self._load_candidate(Overlay(self.base, encoded(files)))
 
     def evaluate_base(self, *, gold: bool) -> AdapterEvidence:
         scores = evaluate(self.before, self.base if gold else None)

@@ -31,6 +31,20 @@ def rank_gaps(gaps: Iterable[Gap]) -> list[Gap]:
     return sorted(gaps, key=lambda gap: (not gap.urgent, gap.kind == "unused-column" and not gap.urgent, -gap.records))
 
 
+def is_narrowed(gap: Gap, source: Source, score: SourceScore) -> bool:
+    """Tell whether a gap is gone, or affects fewer records, in the source as a change leaves it."""
+    if gap.kind == "unused-column":
+        return gap.column not in _unused_columns(source)
+    if gap.kind in ("unmapped-field", "no-column"):
+        return gap.field in source.converters
+    if gap.kind == "missing-column":
+        return gap.field not in source.missing
+    if gap.kind == "failing-values":
+        failures = source.tallies[gap.field].failures if gap.field in source.tallies else []
+        return sum(failure.records for failure in failures if failure.shape == gap.shape) < gap.records
+    return gap.kind == "warning" and (gap.field, gap.warning) not in score.warning_kinds()
+
+
 def _failure_gaps(source: Source) -> Iterator[Gap]:
     for field, tally in source.tallies.items():
         if field in source.missing:
@@ -111,5 +125,6 @@ def _warning_gaps(source: Source, score: SourceScore) -> Iterator[Gap]:
             field=warning.field,
             column=score.mapping.get(warning.field),
             message=f"{warning.kind}: {warning.message}",
+            warning=warning.kind,
             urgent=warning.kind in URGENT_WARNINGS,
         )

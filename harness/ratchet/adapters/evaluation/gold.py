@@ -28,15 +28,19 @@ class RecordScores(Frozen):
     correct_records: float | None = None
 
 
-def mapping_score(source: Source, files: Files) -> float | None:
-    """Return schema_f1, or None if the source has no gold mapping."""
+def mapping_score(source: Source, files: Files, *, by_column: bool = False) -> float | None:
+    """Return schema_f1, or None if the source has no gold mapping.
+
+    `by_column` counts every column of a join, as the receipts of format version 1 did.
+    """
     path = f"gold/{source.name}.json"
     text = read_text(files, path)
     if text is None:
         return None
     gold = parse(GoldMapping, load_json(text, path), path)
     _require_fields({*gold.mapping.values(), *gold.also.values()}, source, path)
-    return schema_f1(_mapped_pairs(source, gold), gold)
+    pairs = _mapped_pairs(source, gold)
+    return schema_f1(pairs if by_column else without_joined(pairs, gold), gold)
 
 
 def record_scores(source: Source, files: Files) -> RecordScores:
@@ -57,6 +61,17 @@ def schema_f1(proposed: set[tuple[str, str]], gold: GoldMapping) -> float:
     right = {pair for pair in gold.mapping.items() if pair[1] not in excused_fields or pair in proposed}
     proposed = proposed - excused
     return 2 * len(proposed & right) / (len(proposed) + len(right)) if proposed or right else 1.0
+
+
+def without_joined(pairs: set[tuple[str, str]], gold: GoldMapping) -> set[tuple[str, str]]:
+    """Keep of each field's columns those that gold gives it. A field that reads none of them is one error."""
+    by_field: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for pair in pairs:
+        by_field[pair[1]].add(pair)
+    kept = set()
+    for own in by_field.values():
+        kept |= own & gold.mapping.items() or own & gold.also.items() or {min(own)}
+    return kept
 
 
 def _mapped_pairs(source: Source, gold: GoldMapping) -> set[tuple[str, str]]:

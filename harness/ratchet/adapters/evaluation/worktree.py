@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
+from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate, require_columns
 from ratchet.adapters.evaluation.gaps import find_gaps, rank_gaps
 from ratchet.adapters.evaluation.scores import Evaluation
@@ -26,6 +27,8 @@ def score_worktree(workspace: Workspace, only: str | None, cluster_address: str 
 def worktree_gaps(workspace: Workspace, only: str | None) -> list[Gap]:
     sources = _load_sources(workspace, only, None)
     scores = evaluate(SourceSet(sources), None, only).sources
+    head = workspace.repo.head()
+    scores = {name: without_accepted_warnings(head, name, score) for name, score in scores.items()}
     return rank_gaps(gap for name, score in scores.items() for gap in find_gaps(sources[name], score))
 
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driver import ADAPTER, FOUNDED, ID_AND_NAME, rule
+from driver import ADAPTER, CITY, FOUNDED, ID_AND_NAME, rule
 from ratchet.adapters.adapter import parse_adapter
-from ratchet.adapters.evaluation.gold import GoldMapping, schema_f1
+from ratchet.adapters.evaluation.gold import GoldMapping, schema_f1, without_joined
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.sources import chunks, data
 from ratchet.adapters.sources.source import Source
@@ -40,6 +40,13 @@ def test_gold_scores_are_null_without_gold(onboarded):
 )
 def test_schema_f1(proposed, f1):
     assert schema_f1(proposed, GoldMapping(mapping={"a": "x", "b": "y"}, also={"c": "y"})) == pytest.approx(f1)
+
+
+@pytest.mark.parametrize(("columns", "f1"), [("bde", 1), ("cde", 1), ("def", 0.5)])
+def test_a_join_is_one_hit_or_one_error(columns, f1):
+    gold = GoldMapping(mapping={"a": "x", "b": "y"}, also={"c": "y"})
+    pairs = {("a", "x"), *((column, "y") for column in columns)}
+    assert schema_f1(without_joined(pairs, gold), gold) == f1
 
 
 @pytest.mark.parametrize("keys", [[{"id": "co-0001"}, {"id": "co-0002"}], [{"_record": 1}, {"_record": 2}]])
@@ -86,8 +93,10 @@ def test_the_four_counts_add_up(tmp_path_factory, cells):
     assert tally.produced + tally.empty + tally.dropped + tally.failed == len(cells)
 
 
-def test_a_warning_is_a_gap_of_the_records_that_it_is_about(onboarded):
-    [gap] = [gap for gap in onboarded.ratchet("gaps", "--json").json["gaps"] if gap["kind"] == "warning"]
+def test_a_warning_is_a_gap_of_the_records_that_it_is_about(space):
+    space.onboard(ID_AND_NAME)
+    space.write(ADAPTER, ID_AND_NAME + CITY)
+    [gap] = [gap for gap in space.ratchet("gaps", "--json").json["gaps"] if gap["kind"] == "warning"]
     assert (gap["field"], gap["records"]) == ("city", 46)
 
 

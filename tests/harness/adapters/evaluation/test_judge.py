@@ -107,6 +107,24 @@ def test_a_receipt_names_the_gap_that_the_change_answers(onboarded):
     assert (gap["kind"], gap["column"], gap["records"]) == ("unused-column", "Attribute_5", 600)
 
 
+def test_a_gap_whose_field_is_edited_to_no_effect_is_not_the_one_that_is_named(onboarded):
+    useless = (ADAPTER, COUNTRY, rule("country", "Attribute_3", "country", nulls=["Atlantis"]))
+    assert onboarded.propose("fix", "acme", "--field", "country", edits=[useless]).json["gap"]["field"] == "country"
+    edits = [useless, (ADAPTER, CITY, CITY + FOUNDED)]
+    assert onboarded.propose("fix", "acme", "--field", "country", edits=edits).ok().json["gap"]["field"] == "founded"
+
+
+def test_a_warning_that_was_approved_over_is_no_gap_and_a_new_one_is(onboarded):
+    def warned():
+        gaps = onboarded.ratchet("gaps", "--json").json["gaps"]
+        return {gap["field"] for gap in gaps if gap["kind"] == "warning"}
+
+    assert onboarded.ratchet("eval", "--json").json["sources"]["acme"]["warnings"]
+    assert warned() == set()
+    onboarded.replace(ADAPTER, "Attribute_1", "Attribute_3")
+    assert "id" in warned()
+
+
 def test_gold_comes_from_the_last_commit(onboarded):
     onboarded.replace("gold/acme.json", '"Attribute_4": "city"', '"Attribute_2": "city"')
     refused = onboarded.propose("fix", "acme", edits=[(ADAPTER, "Attribute_4", "Attribute_2")])
