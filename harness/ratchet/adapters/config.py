@@ -105,7 +105,10 @@ def with_source(text: str, name: str, source: SourceConfig | None, comment: str)
         del document["sources"][name]
     else:
         sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
-        sources[name] = source.model_dump(by_alias=True, exclude_defaults=True)
+        if name in sources and SourceConfig.model_validate({**sources[name].unwrap(), "path": source.path}) == source:
+            sources[name]["path"] = source.path
+        else:
+            sources[name] = source.model_dump(by_alias=True, exclude_defaults=True)
         # The comment also makes the line unlike any other, which a union merge needs to keep two tables apart.
         if not isinstance(sources, tomlkit.items.InlineTable):
             sources[name]["path"].comment(comment)

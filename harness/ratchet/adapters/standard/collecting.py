@@ -27,7 +27,7 @@ class CollectedFile:
     def add(self, records: pl.DataFrame) -> None:
         self.hashes.append(records.hash_rows())
         for key, hashes in self.key_hashes.items():
-            hashes.append(records.select(pl.selectors.by_name(key)).drop_nulls().hash_rows())
+            hashes.append(records[key].drop_nulls().hash())
         positions = pl.int_range(self.records, self.records + records.height, dtype=pl.UInt64, eager=True)
         tickets = (positions * GOLDEN_STEP % TICKETS).alias(TICKET)
         self.records += records.height

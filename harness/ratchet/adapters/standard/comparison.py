@@ -29,6 +29,7 @@ HONEST_BANDS = BANDS_PER_DECADE // 2
 HONEST_LENGTH_FACTOR = 2
 MIN_OFF_SCALE_SHARE = 0.3
 NEARLY_ALL = 0.9
+MAX_STRETCH = 2000
 FREE_TEXT_KINDS = {"text", "url", "email", "list"}
 WORDS_WITH_EITHER_SIGN = {"temp", "temperature", "lat", "latitude", "lon", "lng", "longitude"}
 
@@ -75,13 +76,13 @@ class _Pair:
         """A wrong encoding spoils every value that is not ASCII, however few. A stray bad cell leaves the rest."""
         count = self.now.count("garbled")
         is_many = count >= MIN_BAD_VALUES or (count >= 3 and self.now.share("garbled") >= 0.1)
-        shares = [
-            profile.count("garbled") / (profile.count("garbled") + profile.count("accented") + extra)
-            for profile, extra in ((self.now, 0.01), (self.was, 1))
-        ]
-        if is_many and shares[0] - shares[1] >= 0.4 and self.now.share("garbled") > 2 * self.was.share("garbled"):
-            return self._trait("garbled-text", "garbled", "have lost or garbled characters")._replace(evidence=math.inf)
-        return None
+        if not is_many or self.now.share("garbled") <= 2 * self.was.share("garbled"):
+            return None
+        now = count / (count + self.now.count("accented"))
+        was = self.was.count("garbled") / (self.was.count("garbled") + self.was.count("accented") + 1)
+        if now - was < 0.4:
+            return None
+        return self._trait("garbled-text", "garbled", "have lost or garbled characters")._replace(evidence=math.inf)
 
     def scientific(self) -> Difference | None:
         if self.now.count("scientific") >= 3 and self._rise("scientific") >= 0.05:
@@ -122,14 +123,14 @@ class _Pair:
         now, was = self.now, self.was
         if now.commonest < 0.95 * now.values or was.commonest > 0.5 * was.values or self.field.kind == "year":
             return None
-        if now.count("zero") == now.commonest and was.share("zero") > 0.3:
+        if now.values < 2 * MIN_VALUES or (now.count("zero") == now.commonest and was.share("zero") > 0.3):
             return None
         if now.form == "date" and now.values <= 5 * was.commonest * max(1, now.values / was.values):
             return None  # This is one day of the feed.
-        # Where equal values come in runs, each run is one observation.
-        runs = max(1, now.values // was.run_length)
+        if self._may_be_a_stretch(now.commonest, was.commonest):
+            return None
         evidence = min(
-            (runs - 1) * math.log(was.values / was.commonest),
+            (now.values - 1) * math.log(was.values / was.commonest),
             evidence_of_shares(now.commonest, now.values, was.commonest, was.values),
         )
         message = f"{self._of(now.commonest)} are the same, against {was.commonest / was.values:.0%} approved."
@@ -145,6 +146,10 @@ class _Pair:
         is_lost = now_share in (0, 1) and abs(now_share - was_share) >= 0.3 and now >= 5 * MIN_VALUES
         if not (is_flipped or (is_lost and WORDS_WITH_EITHER_SIGN.isdisjoint(words(self.field.name)))):
             return None
+        if self._may_be_a_stretch(now * now_share, was * was_share) and self._may_be_a_stretch(
+            now * (1 - now_share), was * (1 - was_share)
+        ):
+            return None
         evidence = evidence_of_shares(self.now.count("negative"), now, self.was.count("negative"), was)
         return self._trait("sign", "negative", "are negative")._replace(evidence=evidence)
 
@@ -155,6 +160,8 @@ class _Pair:
         larger = share_above(now, {band + HONEST_BANDS: count for band, count in was.items()})
         smaller = share_above({band - HONEST_BANDS: count for band, count in was.items()}, now)
         if max(larger, smaller) < MIN_OFF_SCALE_SHARE:
+            return None
+        if all(self._may_be_a_stretch(count, was.get(band, 0)) for band, count in now.items()):
             return None
         factor = 10 ** (abs(_mean(now) - _mean(was)) / BANDS_PER_DECADE)
         message = (
@@ -204,6 +211,11 @@ class _Pair:
             "of the approved ones are longer."
         )
         return Difference("cut-text", message, evidence_of_shares(0, self.now.distinct, longer, self.was.values))
+
+    def _may_be_a_stretch(self, count: float, approved_count: float) -> bool:
+        """Tell whether a small delivery with so many values of some sort could be one group of the approved file."""
+        is_small = self.now.values <= min(self.was.values / 2, MAX_STRETCH)
+        return self.was.is_grouped and is_small and count <= 2 * approved_count
 
     def _rise(self, trait: str) -> float:
         return self.now.share(trait) - self.was.share(trait)

@@ -29,6 +29,15 @@ class Difference(NamedTuple):
     """Minus the logarithm of the probability that chance alone would give it."""
 
 
+class Located(NamedTuple):
+    """A difference, with where it is."""
+
+    difference: Difference
+    field: str | None = None
+    file: int | None = None
+    """An index into the source's parts, or None for the whole delivery."""
+
+
 def unlike_all(by_approved: Iterable[list[Difference]]) -> Difference | None:
     """Return the difference to report, given those from each approved delivery, or None if the delivery is fine.
 

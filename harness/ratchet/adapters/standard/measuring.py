@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
-from ratchet.adapters.sources.sampling import HEAD_RECORDS
 from ratchet.adapters.standard.profile import BANDS_PER_DECADE, VARIETY_DRAWS, FieldProfile, Form
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.warnings.bad_values import EPOCH_DATES, GARBLED, IMPOSSIBLE_DATES, PLACEHOLDER_AMOUNTS
@@ -42,22 +41,28 @@ def measure_files(values: pl.Series, files: pl.Series) -> dict[int, FieldProfile
     form = form_of(values)
     frame = pl.DataFrame({"file": files, "value": _comparable(values, form)}).drop_nulls()
     traits = _traits(form)
-    head = VALUE.head(HEAD_RECORDS)
-    totals = (
-        frame.with_columns(**traits)
-        .group_by("file")
-        .agg(
-            pl.col(*traits).sum(),
-            run_length=head.len() // (head.rle_id().max() + 1),
-            span=VALUE.max() - VALUE.min() if form == "number" else None,
-        )
-    )
+    span = (VALUE.max() - VALUE.min() if form == "number" else pl.lit(None)).alias("span")
+    totals = frame.with_columns(**traits).group_by("file").agg(pl.col(*traits).sum(), span)
     occurrences = _histograms(frame.group_by("file", "value").len("key"))
     sizes = _histograms(frame.select("file", key=_size(form)).drop_nulls()) if form != "date" else {}
     return {
         row["file"]: _profile(form, row, occurrences[row["file"]], sizes.get(row["file"], {}))
         for row in totals.iter_rows(named=True)
     }
+
+
+def is_grouped(values: pl.Series) -> bool:
+    """Tell whether neighbours differ in value, sign or size much less often than they would in a shuffled file."""
+    form = form_of(values)
+    frame = _comparable(values, form).drop_nulls().to_frame("value")
+    aspects = {"sign": VALUE < 0, "size": _size(form) // BANDS_PER_DECADE} if form == "number" else {}
+    for aspect in frame.with_columns(**aspects):
+        equal_pairs = int((aspect.unique_counts().cast(pl.Int64) ** 2).sum())
+        expected = len(aspect) - equal_pairs // max(len(aspect), 1)
+        changes = int(aspect.ne_missing(aspect.shift()).sum()) - 1
+        if changes + 2 * math.isqrt(expected) + 1 < 0.8 * expected:
+            return True
+    return False
 
 
 def _comparable(values: pl.Series, form: Form) -> pl.Series:
@@ -124,9 +129,7 @@ def _profile(
     """`occurrences` says how many distinct values occur once, twice, and so on."""
     values = sum(times * count for times, count in occurrences.items())
     distinct = sum(occurrences.values())
-    traits = {
-        name: count for name, count in sorted(totals.items()) if count and name not in ("file", "run_length", "span")
-    }
+    traits = {name: count for name, count in sorted(totals.items()) if count and name not in ("file", "span")}
     is_dense = form == "number" and totals["span"] < MAX_SERIAL_STEP * values
     return FieldProfile(
         form=form,
@@ -134,7 +137,6 @@ def _profile(
         distinct=distinct,
         commonest=max(occurrences),
         variety=_variety(occurrences, values),
-        run_length=totals["run_length"],
         sizes=_without_extremes(sizes),
         traits=traits,
         is_serial=is_dense and distinct == values and "fraction" not in traits,

@@ -20,8 +20,8 @@ class FieldProfile(Frozen):
     """How often the most frequent value occurs."""
     variety: int = 0
     """How many of `VARIETY_DRAWS` values differ on average, which does not grow with the file. 0 if there are fewer."""
-    run_length: int = 1
-    """How many equal values follow one another on average. It is high in a file that is grouped by this field."""
+    is_grouped: bool = False
+    """Whether like values stand together, so that a stretch of the file need not be like the whole."""
     sizes: dict[int, int] = {}
     """The values by length, or for numbers by band of magnitude. The extremes are counted with their neighbours."""
     traits: dict[str, int] = {}

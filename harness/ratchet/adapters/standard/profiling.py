@@ -9,7 +9,7 @@ from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.standard.comparison import MIN_VALUES, compare
 from ratchet.adapters.standard.day_and_month import OTHER_ORDER, count_in_other_order
-from ratchet.adapters.standard.measuring import measure, measure_files
+from ratchet.adapters.standard.measuring import is_grouped, measure, measure_files
 from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
 from ratchet.adapters.standard.swaps import ordered_fields
 
@@ -36,9 +36,13 @@ def profile_of(source: Source) -> DeliveryProfile:
             failed = cells[field].filter(converted[field]["state"] == FAILED)
             if other_order := count_in_other_order(source.converters[field], failed):
                 traits = traits | {OTHER_ORDER: other_order}
-        never_below = [low for high, low in ordered if high == field]
-        files = _unlike_files(source, field, profile)
-        profiles[field] = profile.model_copy(update={"traits": traits, "never_below": never_below, "files": files})
+        additions = {
+            "traits": traits,
+            "is_grouped": is_grouped(records[field]),
+            "never_below": [low for high, low in ordered if high == field],
+            "files": _unlike_files(source, field, profile),
+        }
+        profiles[field] = profile.model_copy(update=additions)
     return DeliveryProfile(
         records=source.records,
         fields=profiles,

@@ -8,6 +8,7 @@ import polars as pl
 
 from ratchet.adapters.standard.finding import Difference, evidence_of_shares, unlike_all
 
+OVERLAP = "overlap"
 MIN_REPEATS = 3
 MIN_RECORD_RISE = 0.1
 MIN_KEY_RISE = 0.02
@@ -31,7 +32,7 @@ class Repeats(NamedTuple):
 
 
 def count_repeats(hashes: pl.Series) -> int:
-    return len(hashes) - hashes.sort().n_unique()
+    return len(hashes) - hashes.n_unique()
 
 
 def find_repeated_records(hashes: pl.Series, approved: Sequence[Repeats]) -> Difference | None:
@@ -58,7 +59,7 @@ def find_overlap(repeats: int, records: int, total: int, approved: Sequence[Repe
         repeats / records < was.share_among(2 * total, at_most=True) + 0.4 for was in approved
     ):
         return None
-    return Difference("duplicates", f"{repeats:,} of {records:,} records repeat an earlier record of the delivery.")
+    return Difference(OVERLAP, f"{repeats:,} of {records:,} records repeat an earlier record of the delivery.")
 
 
 def _find(hashes: pl.Series, approved: Sequence[Repeats], kind: str, what: str) -> Difference | None:

@@ -43,7 +43,7 @@ def _distance(one: FieldProfile, other: FieldProfile) -> float:
     distances = [share_above(one.sizes, other.sizes), share_above(other.sizes, one.sizes)]
     distances += [abs(one.share(trait) - other.share(trait)) for trait in {*one.traits, *other.traits} - {"late_day"}]
     if one.variety and other.variety:
-        distances.append(abs(one.variety - other.variety) / VARIETY_DRAWS)
+        distances.append(min(1, abs(one.variety - other.variety) / (0.6 * VARIETY_DRAWS)))
     return max(distances)
 
 

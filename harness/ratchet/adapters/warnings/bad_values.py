@@ -19,10 +19,13 @@ from ratchet.adapters.values.cells import USUAL_NULLS
 MIN_VALUES = 20
 MAX_SHOWN_VALUES = 3
 MIN_OFF_SCALE_FACTOR = 1000
-# A lost character, a control character, or UTF-8 that was read as Windows-1252.
+# What Windows-1252 makes of the second and later bytes of a character in UTF-8.
+_TAIL = r"[\x{A0}-\x{BF}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+# A lost character, a control character, or UTF-8 that was read as Windows-1252: Latin letters, then other scripts.
 GARBLED = (
     r"[\x{FFFD}\x00-\x08\x0E-\x1F\x{80}-\x{9F}]"
-    r"|[ÂÃ][\x{A0}-\x{BF}]|Ã[ƒ„…†‡ˆ‰Œ‘’“”•–—˜™œŸ€]|â€|(?:[ÐÑ][\x{A0}-\x{BF}]){2}"
+    rf"|Â[\x{{A0}}-\x{{BF}}]|Ã{_TAIL}|â€|[a-z][ÄÅ]{_TAIL}|[ÄÅ]{_TAIL}[a-z]|á[º»]{_TAIL}"
+    rf"|(?:[Î-Ù]{_TAIL}){{2}}|(?:[à-í]{_TAIL}{{2}}){{2}}|ðŸ"
 )
 IMPOSSIBLE_DATES = r"^(000[01]-01-01|9999-)"
 EPOCH_DATES = r"^(1753-01-01|1899-12-3[01]|1900-01-01|1970-01-01)"
