@@ -6,10 +6,11 @@ from pathlib import Path
 from ratchet.readers import limits
 from ratchet.readers.compression import decompress
 from ratchet.readers.layout import Layout
+from ratchet.readers.spelling import better_encodings
 from ratchet.workspace.errors import DriftError
 
 UNICODE_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-LEGACY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+LEGACY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030"]
 CP1252_WEIGHT = 2
 """Windows-1252 is what Excel writes in western Europe and the Americas, and a few accents cannot tell it from 1250."""
 MIN_CONFIDENCE = 0.05
@@ -23,6 +24,11 @@ PADDING = b"\0\x1a"
 def detect_encoding(path: Path) -> str:
     encoding, _ = _guess(_sample(path))
     return encoding
+
+
+def looks_garbled(path: Path, encoding: str) -> bool:
+    """Tell whether another code page gives real words where this one does not."""
+    return not is_unicode(encoding) and bool(better_encodings(_sample(path), encoding))
 
 
 def is_unicode(encoding: str) -> bool:
@@ -56,6 +62,14 @@ def _check_sample(name: str, sample: bytes, layout: Layout) -> None:
         raise _encoding_error(f"{name} holds UTF-8 text, which would be garbled as {layout.encoding}.")
     if not is_utf8 and is_unicode(layout.encoding):
         raise _mismatch_error(name, layout.encoding)
+    if is_utf8 or "encoding" in layout.unchecked:
+        return
+    if better := better_encodings(sample, layout.encoding):
+        raise DriftError(
+            f"{name} is not in the encoding {layout.encoding}, which garbles its words. It may be in {better[0]}.",
+            f"give its encoding with --read encoding=NAME or, if {layout.encoding} is right, "
+            "use --read unchecked=encoding",
+        )
     if layout.guessed:
         other, confidence = _guess(sample)
         if confidence >= MIN_CONFIDENCE and sample.decode(other, "replace") != sample.decode(
@@ -65,12 +79,18 @@ def _check_sample(name: str, sample: bytes, layout: Layout) -> None:
 
 
 def _guess(sample: bytes) -> tuple[str, float]:
-    """Return the likeliest encoding, and chardet's confidence in it."""
+    """Return the likeliest encoding, and chardet's confidence in it. The spelling of the words can overrule it."""
+    encoding, confidence = _ask_chardet(sample, UNICODE_ENCODINGS + LEGACY_ENCODINGS)
+    if is_unicode(encoding) or not (better := better_encodings(sample, encoding)):
+        return encoding, confidence
+    likeliest, confidence = _ask_chardet(sample, better)
+    return (likeliest, confidence) if likeliest in better else (better[0], 0.0)
+
+
+def _ask_chardet(sample: bytes, encodings: list[str]) -> tuple[str, float]:
     import chardet  # noqa: PLC0415 - slow to import, and a pinned Unicode encoding does not need it
 
-    answers = chardet.detect_all(
-        sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=UNICODE_ENCODINGS + LEGACY_ENCODINGS
-    )
+    answers = chardet.detect_all(sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=encodings)
     guesses = [(codecs.lookup(answer["encoding"] or "utf-8").name, answer["confidence"]) for answer in answers]
     encoding, confidence = max(guesses, key=_weighted_confidence)
     if encoding in ("ascii", "utf-8-sig"):

@@ -1,18 +1,47 @@
 """Limits far above what partners send, so that a broken file is refused before it exhausts the machine."""
 
+from collections.abc import Sequence
+
 from ratchet.workspace.errors import InputError
 
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_LINE_BYTES = 64_000_000
 MAX_COLUMNS = 20_000
+MAX_DELIMITERS = 1_000_000
 MAX_NESTING = 64
 MAX_LOADED_BYTES = 1_000_000_000
 """This applies to a format that is loaded whole, once the file is decompressed."""
+FREE_CELLS = 3_000_000
+MAX_CELLS_PER_BYTE = 2
+"""Blank cells take memory too. A table may have FREE_CELLS, and so many more for each byte of its file."""
+
+
+def is_too_sparse(cells: int, size: int) -> bool:
+    return cells > FREE_CELLS + MAX_CELLS_PER_BYTE * size
+
+
+def check_keys(name: str, columns: int, records: int, size: int) -> None:
+    """Raise InputError if records of `size` bytes in all have so few keys in common that their table would be vast."""
+    if is_too_sparse(columns * records, size):
+        raise InputError(
+            f"{name} has {columns:,} different keys, and few of them in each record, so its table would be too large.",
+            "ask the partner for an export in which ids and names are values, not keys",
+        )
 
 
 def check_columns(name: str, count: int) -> None:
     if count > MAX_COLUMNS:
         raise _limit_error(name, f"has more than {MAX_COLUMNS:,} columns")
+
+
+def check_delimiters(name: str, lines: Sequence[str]) -> None:
+    """Refuse a line of millions of cells before it is split, whichever delimiter it has."""
+    if max(map(len, lines), default=0) > MAX_DELIMITERS:
+        for line in lines:
+            if len(line) > MAX_DELIMITERS:
+                unquoted = "".join(line.split('"')[::2])
+                if max(map(unquoted.count, ",;|\t")) > MAX_DELIMITERS:
+                    check_columns(name, MAX_DELIMITERS)
 
 
 def check_nesting(name: str, depth: int) -> None:

@@ -16,6 +16,8 @@ from ratchet.workspace.errors import InputError
 DOCUMENT_OPTIONS: OptionPhrases = {"records": lambda path: f"records at {path}"}
 """This `[read]` option applies to every format that holds its records somewhere in a tree."""
 
+USUAL_MEMBER_BYTES = 20
+
 Pairs = tuple[tuple[str, Any], ...]
 """An object, as its keys and values. A dict would keep only the last value of a repeated key."""
 Slot = tuple[str, int]
@@ -99,6 +101,7 @@ def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> LoadedT
     for record in records:
         finder.add(record)
     slots = finder.slots()
+    limits.check_keys(name, len(slots), len(records), sum(map(len, records)) * USUAL_MEMBER_BYTES)
     types = [types_of(_cells_at(records, slot)) for slot in slots] if typed else None
     frame = record_frame(name, records, slots, row_range(1, len(records)))
     return LoadedTable(name, [path for path, _ in slots], frame, types=types)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ratchet.readers.columns import Wanted, find_columns
-from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode
+from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode, looks_garbled
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats import format_named, format_of
 from ratchet.readers.layout import ROW_OPTIONS, Layout
@@ -85,6 +85,9 @@ def _detect_layout(path: Path, overrides: Mapping[str, str], wanted: Wanted) -> 
     if file_format.needs_encoding and "encoding" not in overrides:
         encoding = detect_encoding(path)
         layout = layout.model_copy(update={"encoding": encoding, "guessed": not is_unicode(encoding)})
+    elif file_format.needs_encoding and looks_garbled(path, layout.encoding):
+        # Whoever names the encoding of this very file knows better.
+        layout = _with_added(layout, {"unchecked": "encoding"})
     try:
         if file_format.detect:
             layout = layout.model_copy(update=file_format.detect(path, layout))

@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Callable, Generator, Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +47,7 @@ def read_pieces(
         if peek and is_utf8 and not content.is_compressed:
             for block in _blocks_cut_in_advance(content, size, find_cut):
                 yield TextPiece(cutter.without_bom(block), content.progress)
-        blocks: Iterator[bytes] = iter(partial(content.stream.read, size), b"")
+        blocks: Iterator[bytes] = iter(lambda: content.stream.read(cutter.next_size), b"")
         if not is_utf8:
             blocks = _as_utf8(path.name, blocks, encoding)
         for block in blocks:
@@ -68,6 +67,12 @@ class _Cutter:
         self._rest_is_uncut = False
         self.rest = b""
         """The bytes that have come in and are in no piece yet."""
+
+    @property
+    def next_size(self) -> int:
+        """How many bytes to read next. Within a long line the blocks double, so that it is copied only a few times."""
+        waiting = len(self.rest) if self._rest_is_uncut else 0
+        return max(self._size, min(waiting, limits.MAX_LINE_BYTES + 1 - waiting))
 
     def without_bom(self, block: bytes) -> bytes:
         """Remove the byte-order mark, if this is the file's first block."""

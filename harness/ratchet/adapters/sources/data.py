@@ -144,9 +144,16 @@ def _hash_file(path: Path) -> str:
 def _local_files(location: Path | str, cache: Cache) -> list[DataFile]:
     if Path(location).is_dir():
         raise InputError(f"{location} is a folder.", f"name a file, or a glob such as '{location}/*.csv'")
-    # Path.glob does not take an absolute pattern.
-    paths = [location] if Path(location).exists() else glob.glob(str(location), recursive=True)  # noqa: PTH207
+    paths = [location] if Path(location).exists() else _matching_paths(Path(location))
     return [DataFile(path, cache) for path in sorted(paths) if Path(path).is_file()]
+
+
+def _matching_paths(pattern: Path) -> list[str]:
+    """Return what a glob matches. A folder that exists is meant as it is written, even if it is named `ws.[prod]`."""
+    folder = next((parent for parent in pattern.parents if parent.is_dir()), Path())
+    escaped = Path(glob.escape(str(folder)), pattern.relative_to(folder))
+    # Path.glob does not take an absolute pattern.
+    return glob.glob(str(escaped), recursive=True)  # noqa: PTH207
 
 
 def _stored_files(url: str, cache: Cache) -> list[DataFile]:

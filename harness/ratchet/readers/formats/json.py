@@ -1,30 +1,29 @@
 """JSON documents: a list of objects or of rows, such a list inside an object, or objects under their ids."""
 
-import json
-import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from ratchet.readers import limits, text
-from ratchet.readers.columns import Wanted
+from ratchet.readers.columns import ROW, Wanted
 from ratchet.readers.compression import read_all
 from ratchet.readers.encoding import PADDING
-from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.file_format import FileFormat
+from ratchet.readers.formats.json_lines.table import open_lines
+from ratchet.readers.formats.json_lists import STAND_IN_RECORD, split_long_list
+from ratchet.readers.formats.json_syntax import CHECKER, is_json, parse_json
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.readers.layout import Layout
 from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, json_text, load_records
 from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import LoadedTable, Table
-from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
-DECODER = json.JSONDecoder(
-    object_pairs_hook=tuple, parse_int=TypedNumber, parse_float=TypedNumber, parse_constant=TypedNumber, strict=False
-)
-JSON_START = re.compile(rb'\{\s*"|\[\s*[{\[]')
 ROOT = "."
+MIN_STREAMED_CHARACTERS = 4_000_000
 WRAPPER_KEYS = ("meta", "metadata", "header", "info", "summary", "pagination", "paging", "links")
 """An object under one of these keys describes the export."""
 
@@ -36,45 +35,49 @@ class _Container(NamedTuple):
     value: list[Any] | Pairs
 
 
-def is_json(start: FileStart) -> bool:
-    return bool(JSON_START.match(start.text))
-
-
 def open_json(path: Path, layout: Layout, wanted: Wanted) -> Table:
-    content = text.decode(path.name, read_all(path), 1, layout.encoding)
-    document = parse_json(path.name, content.removeprefix("\ufeff").rstrip(PADDING.decode()))
+    content = text.decode(path.name, read_all(path), 1, layout.encoding).removeprefix("\ufeff").rstrip(PADDING.decode())
+    if len(content) > MIN_STREAMED_CHARACTERS:
+        if streamed := _open_as_lines(path.name, content, layout):
+            return streamed
+        parse_json(path.name, content, decoder=CHECKER)
+    document = parse_json(path.name, content)
     del content  # The text of a large document need not stay in memory beside its records.
     container = _find_records(path.name, document, layout.records)
     table = _load_items(path.name, _items(container.value), layout, wanted)
-    if not isinstance(document, list):
+    return _with_wrapper(table, document, container, layout)
+
+
+def _open_as_lines(name: str, content: str, layout: Layout) -> Table | None:
+    """Read the records as JSON Lines, in a fraction of the time and memory, if they are one long list of objects."""
+    long_list = split_long_list(content.encode())
+    if long_list is None:
+        return None
+    try:
+        document = parse_json(name, long_list.outline)
+        container = _find_records(name, document, layout.records)
+        if container.value != [STAND_IN_RECORD]:
+            return None
+        table = open_lines(name, lambda: long_list.pieces)
+        frame = pl.concat(table.numbered_batches())
+    except InputError:
+        return None  # Parsing the whole document names the fault by its true line.
+    frame.columns = [*map(str, range(len(table.columns))), ROW]
+    if frame.height != long_list.items:
+        return None
+    headers = [column.header for column in table.columns]
+    loaded = LoadedTable(name, headers, frame, types=[column.types for column in table.columns])
+    return _with_wrapper(loaded, document, container, layout)
+
+
+def _with_wrapper(table: LoadedTable, document: Any, container: _Container, layout: Layout) -> Table:
+    """Note where in an object the records are, and hold them to what the object says of them."""
+    if isinstance(document, tuple):
+        table.detected = {"records": container.path}
         if container.value is not document:
             headers = [column.header for column in table.columns]
-            check_wrapper(path.name, _members_beside(document, container.value), headers, table.height, layout)
-        table.detected = {"records": container.path}
+            check_wrapper(table.name, _members_beside(document, container.value), headers, table.height, layout)
     return table
-
-
-def parse_json(name: str, document: str, first_line: int = 1) -> Any:
-    """Parse JSON without losing anything: an object becomes `Pairs`, and a number a `TypedNumber`."""
-    try:
-        return DECODER.decode(document)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise InputError(
-            f"Line {line} of {name} is not valid JSON: {error.msg}, column {error.colno}{_hint(error)}.",
-            "correct that line, or ask the partner to send the file again",
-        ) from None
-    except RecursionError:
-        raise limits.nesting_error(name) from None
-
-
-def _hint(error: json.JSONDecodeError) -> str:
-    character = error.doc[error.pos : error.pos + 1]
-    if character in ("]", "}") and error.doc[: error.pos].rstrip().endswith(","):
-        return " (JSON allows no trailing comma)"
-    if character in ("/", "`"):
-        return " (JSON allows no comment or code fence)"
-    return ""
 
 
 def _members_beside(wrapper: Pairs, records: object) -> dict[str, object]:

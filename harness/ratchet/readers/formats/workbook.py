@@ -5,21 +5,23 @@ import shlex
 import zipfile
 from datetime import date, time, timedelta
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ratchet.readers import limits
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import ZIP_SIGNATURE, damage_error, read_all
 from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.formats.workbook_size import check_size
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.readers.layout import Layout
-from ratchet.readers.table import Table
+from ratchet.readers.table import ContentError, Table
 from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 MAX_EXACT_DIGITS = 15
 MAX_RANKED_ROWS = 100
+MIN_SHARED_HEADERS = 0.7
 
 SheetCells = list[list[str]]
 
@@ -28,14 +30,55 @@ def is_workbook(start: FileStart) -> bool:
     return start.data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE))
 
 
+def detect_other_sheets(path: Path, layout: Layout) -> dict[str, object]:
+    """Return the sheets that have the same header as one that the user chose, and so were passed over on purpose."""
+    if layout.sheet is None:
+        return {}
+    sheets = _read_sheets(path, layout)
+    chosen = _pinned_sheet(path.name, sheets, layout.sheet)
+    table = load_grid(f"{path.name} (sheet {chosen!r})", sheets.pop(chosen), layout, ())
+    return {"other_sheets": [*layout.other_sheets, *_sheets_like(table, sheets)]}
+
+
 def open_workbook(path: Path, layout: Layout, wanted: Wanted) -> Table:
-    sheets = _read_sheets(path, layout.sheet)
-    chosen = _choose_sheet(path.name, sheets, wanted)
-    table = load_grid(f"{path.name} (sheet {chosen!r})", sheets[chosen], layout, wanted)
+    sheets = _read_sheets(path, layout)
+    if layout.sheet is None:
+        chosen = _choose_sheet(path.name, sheets, wanted)
+    else:
+        chosen = _pinned_sheet(path.name, sheets, layout.sheet)
+    table = load_grid(f"{path.name} (sheet {chosen!r})", sheets.pop(chosen), layout, wanted)
+    if others := _sheets_like(table, sheets):
+        raise _more_sheets_error(path.name, chosen, others[0])
     # A lone sheet is often named for the month, so its name is not pinned.
-    if len(sheets) > 1:
+    if sheets:
         table.detected = {"sheet": chosen}
     return table
+
+
+def _pinned_sheet(name: str, sheets: dict[str, SheetCells], pinned: str) -> str:
+    for sheet in sheets:
+        if fold(sheet) == fold(pinned):
+            return sheet
+    raise InputError(f"The sheet {pinned!r} of {name} is empty.", "ask the partner to send it again")
+
+
+def _sheets_like(table: Table, sheets: dict[str, SheetCells]) -> list[str]:
+    """Return the sheets that have nearly all of the table's headers in one row, and something below it."""
+    headers = [[column.header] for column in table.columns if column.header]
+    alike = []
+    for sheet, cells in sheets.items():
+        rows = [row for row in cells[:MAX_RANKED_ROWS] if any(row)]
+        if any(count_wanted(row, headers) > MIN_SHARED_HEADERS * len(headers) for row in rows[:-1]):
+            alike.append(sheet)
+    return alike
+
+
+def _more_sheets_error(name: str, chosen: str, other: str) -> ContentError:
+    return ContentError(
+        f"The sheet {other!r} of {name} has the same header as {chosen!r}, and its records would be left out.",
+        "ask the partner for one sheet or, if that one is not needed, "
+        f"use --read {shlex.quote(f'other_sheets={other}')}",
+    )
 
 
 def _choose_sheet(name: str, sheets: dict[str, SheetCells], wanted: Wanted) -> str:
@@ -45,6 +88,8 @@ def _choose_sheet(name: str, sheets: dict[str, SheetCells], wanted: Wanted) -> s
     ranks = {sheet: _rank(cells[:MAX_RANKED_ROWS], wanted) for sheet, cells in sheets.items()}
     highest = max(ranks.values())
     best = [sheet for sheet, rank in ranks.items() if rank == highest]
+    if len(best) > 1 and wanted and highest[0] == len(wanted):
+        raise _more_sheets_error(name, best[0], best[1])
     if len(best) > 1:
         raise AmbiguityError(
             f"{name} is ambiguous: sheets {', '.join(map(repr, best))} each hold a table.",
@@ -60,36 +105,35 @@ def _rank(rows: SheetCells, wanted: Wanted) -> tuple[int, bool]:
     return wanted_columns, len(wide_rows) > 1
 
 
-def _read_sheets(path: Path, pinned: str | None) -> dict[str, SheetCells]:
-    """Return the cells of the pinned sheet, or else of each visible one. Empty sheets are left out."""
+def _read_sheets(path: Path, layout: Layout) -> dict[str, SheetCells]:
+    """Return the cells of each visible or pinned sheet that has any. Beside a pinned sheet, a few rows will do."""
     import python_calamine as calamine  # noqa: PLC0415 - slow to import, and only workbooks need it
 
     data = io.BytesIO(read_all(path))
     try:
-        _check_unpacked_size(path.name, data)
+        check_size(path.name, data)
         book = calamine.CalamineWorkbook.from_filelike(data)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-        if pinned is None:
-            names = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
-        else:
-            names = [sheet.name for sheet in sheets if fold(sheet.name) == fold(pinned)]
-            if not names:
-                raise DriftError(f"{path.name} has no sheet {pinned!r}, only {', '.join(map(repr, book.sheet_names))}.")
+        pinned = [sheet.name for sheet in sheets if layout.sheet and fold(sheet.name) == fold(layout.sheet)]
+        if layout.sheet is not None and not pinned:
+            names = ", ".join(map(repr, book.sheet_names))
+            raise DriftError(f"{path.name} has no sheet {layout.sheet!r}, only {names}.")
+        visible = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
+        others = [name for name in visible if name not in pinned and not _is_passed_over(name, layout)]
         cells = {}
-        for name in names:
-            # The empty area above a table is kept, so that rows have the numbers that the spreadsheet shows.
+        for name in pinned + others:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if rows := sheet.to_python(skip_empty_area=False, preserve_errors=True):
+            max_rows = MAX_RANKED_ROWS if pinned and name in others else None
+            # The empty area above a table is kept, so that rows have the numbers that the spreadsheet shows.
+            if rows := sheet.to_python(skip_empty_area=False, nrows=max_rows, preserve_errors=True):
                 cells[name] = [list(map(_as_text, row)) for row in rows]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise damage_error(path.name, "workbook, or one that is too large or has a password", error) from None
     return cells
 
 
-def _check_unpacked_size(name: str, data: io.BytesIO) -> None:
-    if zipfile.is_zipfile(data):
-        limits.check_loaded(name, sum(member.file_size for member in zipfile.ZipFile(data).infolist()))
-    data.seek(0)
+def _is_passed_over(sheet: str, layout: Layout) -> bool:
+    return any(fnmatchcase(fold(sheet), fold(pattern)) for pattern in layout.other_sheets)
 
 
 def _as_text(cell: object) -> str:
@@ -114,6 +158,11 @@ FORMAT = FileFormat(
     title="a workbook",
     open=open_workbook,
     recognizes=is_workbook,
-    options={"sheet": lambda sheet: f"sheet {sheet!r}", **GRID_OPTIONS},
+    options={
+        "sheet": lambda sheet: f"sheet {sheet!r}",
+        "other_sheets": lambda sheets: f"without the sheets {', '.join(map(repr, sheets))}",
+        **GRID_OPTIONS,
+    },
+    detect=detect_other_sheets,
     loads_whole=True,
 )

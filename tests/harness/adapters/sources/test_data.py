@@ -25,3 +25,12 @@ def test_files_in_a_store_are_listed_in_order_and_copied_when_needed(tmp_path):
     store.rm(f"/{tmp_path.name}", recursive=True)
     with pytest.raises(SetupError, match=r"a\.csv cannot be read"):
         first.require_unchanged()
+
+
+def test_a_glob_is_found_under_a_folder_whose_name_looks_like_a_pattern(tmp_path):
+    folder = tmp_path / "ws.[prod]" / "in"
+    folder.mkdir(parents=True)
+    for name in ("a.csv", "b.csv", "c.csv"):
+        (folder / name).write_text("id\n1\n")
+    data = SourceData.at(tmp_path / "ws.[prod]" / "i*" / "[ab].csv", Cache())
+    assert data.paths == (folder / "a.csv", folder / "b.csv")

@@ -163,7 +163,7 @@ def test_json_lines_read_the_same_in_bulk_as_one_by_one(save, read, monkeypatch)
 
     path = save("".join(line() for _ in range(2000)), "partner.jsonl")
     in_bulk = read(path)
-    monkeypatch.setattr(json_lines, "matches", lambda lines, _: lines.is_null())
+    monkeypatch.setattr(json_lines.table, "matches", lambda lines, _: lines.is_null())
     assert in_bulk == read(path)
 
 

@@ -96,3 +96,26 @@ def test_a_sheet_that_is_refused_does_not_give_way_to_a_lesser_one(workbook, rea
     path = workbook(Notes=[["Read me"], ["Counts are weekly"]], Data=[[1, 2], [3, 4], [5, 6]])
     with pytest.raises(AmbiguityError, match=r"sheet 'Data'.* no header row"):
         read(path)
+
+
+@pytest.mark.parametrize("first", [{"Data": STOCK}, {"Data": STOCK, "Notes": [["Hello"]]}], ids=["lone", "pinned"])
+def test_a_new_sheet_with_the_same_header_stops_the_read(workbook, read, first):
+    options = detect(workbook(**first))
+    assert read(workbook(**first, Key=[["code", "meaning"], ["a", "b"]], Blank=STOCK[:1]), options, ["sku"]) == READ
+    path = workbook(**first, More=[["Continued"], *STOCK])
+    with pytest.raises(DriftError, match=r"'More' .* same header.*other_sheets=More"):
+        read(path, options, ["sku"])
+    widened = widen_options(options, path, [["sku"]], {"other_sheets": "Mo*"})
+    assert (read(path, widened, ["sku"]), widened.also) == (READ, [])
+
+
+@pytest.mark.parametrize("cell", ["CA1048576", "A1048576", "XFD5000"])
+def test_a_stray_cell_is_refused_before_the_sheet_is_loaded(workbook, read, cell):
+    book = openpyxl.load_workbook(path := workbook(Data=STOCK))
+    book.active[cell].number_format = "0.00"
+    book.save(path)
+    assert read(path) == READ
+    book.active[cell] = "x"
+    book.save(path)
+    with pytest.raises(InputError, match="stray cells"):
+        read(path)

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from ratchet.readers import text
+from ratchet.readers import limits, text
 from ratchet.readers.compression import decompress
 from ratchet.readers.encoding import PADDING
 from ratchet.readers.footer import MAX_FOOTER_ROWS
@@ -40,8 +40,10 @@ def read_head(path: Path, layout: Layout) -> FileHead:
             is_enough = len(data) > HEAD_BYTES / 2 and len(data.splitlines()) > min_lines
             if is_enough or len(data) > PIECE_BYTES:
                 break
+    head = text.decode(path.name, data, 1)
+    limits.check_delimiters(path.name, head.split("\n"))
     with decompress(path) as content:
-        return FileHead(text.decode(path.name, data, 1), content.extension)
+        return FileHead(head, content.extension)
 
 
 def cut_into_pieces(path: Path, encoding: str, quote: bytes) -> Iterator[TextPiece]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ratchet.readers import text
+from ratchet.readers import limits, text
 from ratchet.readers.columns import find_columns
 from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
@@ -46,6 +46,7 @@ class _LineFeed:
         while True:
             self.has_formulas |= has_formulas(self.piece.data)
             lines = split_lines(text.decode(self._name, self.piece.data, next_piece_line))
+            limits.check_delimiters(self._name, lines)
             next_piece_line += len(lines)
             yield from lines
             if self.piece.is_last or self.next_row_line == next_piece_line:

@@ -5,6 +5,7 @@ A line that matches the pattern of the keys seen so far has none of those proble
 """
 
 import json
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -16,10 +17,16 @@ SPACE = "[ \t]*"
 STRING = r'"(?:[^"\\\x00-\x1f]|\\[^u\n]|\\u[^dD\n]|\\u[dD][89abAB]..\\u[dD][c-fC-F])*"'
 FRACTIONS = [rf"-?(?:0|[1-9][0-9]{{0,{whole - 1}}})\.[0-9]{{0,{14 - whole}}}[1-9]" for whole in (3, 9, 13)]
 """These have at most 15 digits and no trailing zero, so that the float prints as it was written."""
+SHORT_FRACTION = re.compile("|".join(FRACTIONS))
+LONG_FRACTION = r"-?(?:0|[1-9][0-9]*)\.[0-9]+"
+KEY_END = "[A-Za-z0-9_)]"
+KEYED_FRACTION = rf'({KEY_END}"{SPACE}:{SPACE})({LONG_FRACTION})'
+"""A quote after such a character closes a string, so this never matches inside one."""
 PLAIN_STRING = r'"[^"\\\x00-\x1f]*"'
 PLAIN_STRINGS = rf"\[(?:{PLAIN_STRING}(?:, ?{PLAIN_STRING})*)?\]"
 VALUE_PATTERNS = {
     "fraction": "|".join(FRACTIONS),
+    "long fraction": LONG_FRACTION,
     "string": STRING,
     "other": f"true|false|0|-?[1-9][0-9]{{0,17}}|{PLAIN_STRINGS}",
 }
@@ -31,6 +38,13 @@ def value_kind(value: object) -> str:
     if isinstance(value, TypedNumber):
         return "fraction" if "." in value else "other"
     return "string" if isinstance(value, str) else "other"
+
+
+def _needs_quotes(key: str, value: object) -> bool:
+    """Tell whether a value is a fraction that a float would change, under a key that KEYED_FRACTION finds."""
+    if not isinstance(value, TypedNumber) or SHORT_FRACTION.fullmatch(value):
+        return False
+    return bool(re.fullmatch(LONG_FRACTION, value) and re.fullmatch(KEY_END, key[-1:]))
 
 
 def matches(texts: pl.Series, pattern: str) -> pl.Series:
@@ -61,6 +75,8 @@ class ObjectShape:
                 self._members[key].learn(value)
             elif value is not None:
                 self._members[key]._kinds |= {value_kind(value), "other"}
+                if _needs_quotes(key, value):
+                    self._members[key]._kinds.add("long fraction")
             previous_key = key
 
     def pattern(self) -> str:
@@ -74,11 +90,18 @@ class ObjectShape:
 
     def read(self, lines: bytes) -> dict[str, pl.Series]:
         """Return the cells by path, or nothing if polars finds a fault that the pattern let through."""
+        if self._has_long_fractions():
+            # A price such as 1.50 keeps its last zero only as a string.
+            quoted = pl.Series([lines]).cast(pl.String).str.replace_all(KEYED_FRACTION, '${1}"${2}"')
+            lines = quoted.cast(pl.Binary).item()
         try:
             frame = pl.read_ndjson(lines, schema=self._dtypes())
             return dict(self._flatten(frame, ""))
         except pl.exceptions.PolarsError:
             return {}
+
+    def _has_long_fractions(self) -> bool:
+        return "long fraction" in self._kinds or any(shape._has_long_fractions() for shape in self._members.values())
 
     def _insert(self, key: str, after: str | None) -> None:
         position = 0 if after is None else list(self._members).index(after) + 1

@@ -1,0 +1,180 @@
+"""Reads lines of JSON objects. A key may first appear on the last line, so opening them takes a pass."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from ratchet.readers import limits, text
+from ratchet.readers.columns import ROW, CellTypes
+from ratchet.readers.formats.json_lines.shape import ObjectShape, matches, value_kind
+from ratchet.readers.formats.json_syntax import parse_json
+from ratchet.readers.nested import Pairs, Slot, SlotFinder, flatten, record_frame
+from ratchet.readers.table import SkipCounter, Table, row_range
+from ratchet.readers.text import TextPiece
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.threads import in_order
+
+MAX_LEARNED_LINES = 100
+"""The shape learns from this many new lines of a piece, and then accounts for most of the others."""
+
+
+def open_lines(name: str, read_pieces: Callable[[], Iterable[TextPiece]]) -> Table:
+    """Open the lines that `read_pieces` gives each time that it is called."""
+    reader = _LineReader(name, read_pieces)
+    finder = SlotFinder(name)
+    kinds: dict[Slot, set[str]] = defaultdict(set)
+    for pairs in reader.learn_shape():
+        record = flatten(name, pairs)
+        finder.add(record)
+        for slot, cell in record.items():
+            kinds[slot].add(value_kind(cell))
+    slots = finder.slots()
+    limits.check_keys(name, len(slots), reader.lines, reader.size)
+    return JsonLinesTable(name, reader, slots, [_cell_types(kinds[slot]) for slot in slots])
+
+
+def _cell_types(kinds: set[str]) -> CellTypes:
+    if "fraction" not in kinds:
+        return "text"
+    return "both" if "string" in kinds else "numbers"
+
+
+class _LinesPiece(NamedTuple):
+    data: bytes
+    first_line: int
+    progress: float
+    line_ends: int
+
+    @property
+    def lines(self) -> int:
+        return self.line_ends + (self.data[-1:] not in (b"", b"\n" if b"\n" in self.data else b"\r"))
+
+
+class _LineReader:
+    """Reads with polars the lines that fit the shape of those seen before, and the others with Python's parser."""
+
+    def __init__(self, name: str, read_pieces: Callable[[], Iterable[TextPiece]]) -> None:
+        self._name = name
+        self._read_pieces = read_pieces
+        self.lines = 0
+        self.size = 0
+        """How many bytes the last pass has come to. `lines` counts their lines."""
+        self._shape = ObjectShape()
+        self._pattern = self._shape.pattern()
+        self._fitted: dict[tuple[int, int], str] = {}
+        """From a piece's first line and size to a pattern that all its lines fit."""
+
+    def pieces(self) -> Iterator[_LinesPiece]:
+        line = 1
+        self.size = 0
+        for piece in self._read_pieces():
+            line_ends = piece.data.count(b"\n") or piece.data.count(b"\r")
+            self.lines = line + line_ends
+            self.size += len(piece.data)
+            yield _LinesPiece(piece.data, line, piece.progress, line_ends)
+            line += line_ends
+
+    def learn_shape(self) -> Iterator[Pairs]:
+        """Go through the file, and yield each object that may have a new key or a new kind of value."""
+        for piece, fitted in in_order(lambda piece: (piece, self._all_lines_fit(piece)), self.pieces()):
+            # The shape may have grown since another thread tried the piece.
+            if fitted or self._all_lines_fit(piece):
+                continue
+            new_lines = self._misfits(self._lines(piece))
+            for pairs in self._parse(new_lines[:MAX_LEARNED_LINES]):
+                yield pairs
+                self._shape.learn(pairs)
+            self._pattern = self._shape.pattern()
+            yield from self._parse(self._misfits(new_lines[MAX_LEARNED_LINES:]))
+
+    def read(self, piece: _LinesPiece, slots: list[Slot]) -> pl.DataFrame:
+        """Return the records of a piece, with a column for each slot, and ROW."""
+        if self._all_lines_fit(piece) and (frame := self._read_in_bulk(piece.data, slots)) is not None:
+            return frame.hstack([row_range(piece.first_line, frame.height)])
+        lines = self._lines(piece)
+        fits = matches(lines["text"], self._pattern) & (lines["text"].str.len_bytes() <= limits.MAX_CELL_CHARACTERS)
+        fitting = lines.filter(fits)
+        frame = None
+        if fitting.height:
+            frame = self._read_in_bulk(fitting["text"].str.join("\n").cast(pl.Binary).item(), slots)
+        if frame is None:
+            return self._read_one_by_one(lines, slots)
+        frame = frame.hstack([fitting[ROW]])
+        if fitting.height == lines.height:
+            return frame
+        return pl.concat([frame, self._read_one_by_one(lines.filter(~fits), slots)]).sort(ROW)
+
+    def _all_lines_fit(self, piece: _LinesPiece) -> bool:
+        """Tell whether polars can read the piece as it is, which spares cutting it into lines."""
+        key = (piece.first_line, len(piece.data))
+        pattern = self._pattern
+        if self._fitted.get(key) == pattern:
+            return True
+        if not 0 < len(piece.data) <= limits.MAX_CELL_CHARACTERS:
+            return False
+        if not matches(self._text(piece), rf"(?:{pattern} *\r?\n)*").item():
+            return False
+        self._fitted[key] = pattern
+        return True
+
+    def _text(self, piece: _LinesPiece) -> pl.Series:
+        return pl.Series("text", [text.decode(self._name, piece.data, piece.first_line)])
+
+    def _lines(self, piece: _LinesPiece) -> pl.DataFrame:
+        """Return the ROW and the `text` of each line that is not blank."""
+        line_end = "\n" if b"\n" in piece.data else "\r"
+        lines = self._text(piece).str.split(line_end).explode().str.strip_chars(" \t\r\ufeff")
+        return pl.DataFrame([row_range(piece.first_line, len(lines)), lines]).filter(pl.col("text") != "")
+
+    def _misfits(self, lines: pl.DataFrame) -> pl.DataFrame:
+        return lines.filter(~matches(lines["text"], self._pattern)) if lines.height else lines
+
+    def _parse(self, lines: pl.DataFrame) -> Iterator[Pairs]:
+        name = self._name
+        for number, line in lines.iter_rows():
+            value = parse_json(name, line, number)
+            if not isinstance(value, tuple):
+                raise InputError(
+                    f"Line {number} of {name} is not an object, so it is not a record.", "correct that line"
+                )
+            yield value
+
+    def _read_one_by_one(self, lines: pl.DataFrame, slots: list[Slot]) -> pl.DataFrame:
+        name = self._name
+        records = [flatten(name, pairs) for pairs in self._parse(lines)]
+        return record_frame(name, records, slots, lines[ROW])
+
+    def _read_in_bulk(self, lines: bytes, slots: list[Slot]) -> pl.DataFrame | None:
+        """Return the records of lines that fit the shape, or None if polars cannot read them after all."""
+        cells = self._shape.read(lines) if slots else {}
+        if not cells:
+            return None
+        height = len(next(iter(cells.values())))
+        blank = pl.Series(dtype=pl.String).clear(height)
+        columns = {}
+        for position, (path, repeats) in enumerate(slots):
+            # No line that fits the shape repeats a key.
+            columns[str(position)] = blank if repeats else cells.get(path, blank)
+        return pl.DataFrame(columns)
+
+
+class JsonLinesTable(Table):
+    def __init__(self, name: str, reader: _LineReader, slots: list[Slot], types: list[CellTypes]) -> None:
+        super().__init__(name, [path for path, _ in slots], types=types)
+        self._reader = reader
+        self._slots = slots
+
+    def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
+        def read(piece: _LinesPiece) -> tuple[pl.DataFrame, _LinesPiece]:
+            return self._reader.read(piece, self._slots), piece
+
+        skips = SkipCounter()
+        for frame, piece in in_order(read, self._reader.pieces()):
+            if blank_lines := piece.lines - frame.height:
+                records_above = (frame[ROW] == row_range(piece.first_line, frame.height)).sum()
+                skips.add("blank", piece.first_line + int(records_above), blank_lines)
+            self.skipped = skips.skipped
+            self.progress = piece.progress
+            yield frame
