@@ -4,6 +4,7 @@ Each check asks for a change that is large, and gives the evidence against chanc
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,7 +32,10 @@ MIN_OFF_SCALE_SHARE = 0.3
 NEARLY_ALL = 0.9
 MAX_STRETCH = 2000
 FREE_TEXT_KINDS = {"text", "url", "email", "list"}
-WORDS_WITH_EITHER_SIGN = {"temp", "temperature", "lat", "latitude", "lon", "lng", "longitude"}
+COORDINATE_WORDS = {"lat", "latitude", "lon", "lng", "longitude"}
+TEMPERATURE_WORDS = {"temp", "temperature", "tmin", "tmax", "tavg", "dew", "dewpoint", "celsius"}
+MILD_BANDS = range(-2, 5)
+"""A temperature has no true zero, so those from 0.3 to 18 degrees count as one size."""
 
 
 def compare(field: FieldSpec, now: FieldProfile, approved: Sequence[FieldProfile]) -> Difference | None:
@@ -142,9 +146,14 @@ class _Pair:
             return None
         now_share, was_share = self.now.count("negative") / now, self.was.count("negative") / was
         is_flipped = abs(now_share - was_share) >= 0.55 and abs(now_share + was_share - 1) <= 0.3
-        # A season or a place may well have temperatures or coordinates of one sign only.
         is_lost = now_share in (0, 1) and abs(now_share - was_share) >= 0.3 and now >= 5 * MIN_VALUES
-        if not (is_flipped or (is_lost and WORDS_WITH_EITHER_SIGN.isdisjoint(words(self.field.name)))):
+        if self._is_named(COORDINATE_WORDS | TEMPERATURE_WORDS):
+            # A place or a season may well have one sign only. A flipped sign leaves the sizes as they were.
+            is_lost = False
+            is_flipped &= (
+                max(share_above(self.now.sizes, self.was.sizes), share_above(self.was.sizes, self.now.sizes)) < 0.3
+            )
+        if not (is_flipped or is_lost):
             return None
         if self._may_be_a_stretch(now * now_share, was * was_share) and self._may_be_a_stretch(
             now * (1 - now_share), was * (1 - was_share)
@@ -155,6 +164,8 @@ class _Pair:
 
     def scale(self) -> Difference | None:
         now, was = self.now.sizes, self.was.sizes
+        if self._is_named(TEMPERATURE_WORDS):
+            now, was = _with_mild_as_one(now), _with_mild_as_one(was)
         if is_identifier(self.field) or (self.was.is_serial and self.now.is_serial) or sum(now.values()) < MIN_VALUES:
             return None
         larger = share_above(now, {band + HONEST_BANDS: count for band, count in was.items()})
@@ -163,7 +174,7 @@ class _Pair:
             return None
         if all(self._may_be_a_stretch(count, was.get(band, 0)) for band, count in now.items()):
             return None
-        factor = 10 ** (abs(_mean(now) - _mean(was)) / BANDS_PER_DECADE)
+        factor = 10 ** (abs(_mean(self.now.sizes) - _mean(self.was.sizes)) / BANDS_PER_DECADE)
         message = (
             f"The {self.now.values:,} checked values of {self.field.name} are typically about "
             f"{float(f'{factor:.1g}'):,.0f} times {'larger' if larger > smaller else 'smaller'} than the approved ones."
@@ -217,6 +228,9 @@ class _Pair:
         is_small = self.now.values <= min(self.was.values / 2, MAX_STRETCH)
         return self.was.is_grouped and is_small and count <= 2 * approved_count
 
+    def _is_named(self, names: set[str]) -> bool:
+        return not names.isdisjoint(words(self.field.name))
+
     def _rise(self, trait: str) -> float:
         return self.now.share(trait) - self.was.share(trait)
 
@@ -229,6 +243,13 @@ class _Pair:
 
     def _of(self, count: int) -> str:
         return f"{count:,} of {self.now.values:,} checked values of {self.field.name}"
+
+
+def _with_mild_as_one(sizes: dict[int, int]) -> dict[int, int]:
+    merged: Counter[int] = Counter()
+    for band, count in sizes.items():
+        merged[MILD_BANDS[-1] if band in MILD_BANDS else band] += count
+    return merged
 
 
 def _mean(sizes: dict[int, int]) -> float:

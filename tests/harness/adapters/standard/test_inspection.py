@@ -253,6 +253,17 @@ def test_more_records_may_be_equal_by_chance(tmp_path):
     assert feed.found([feed.profile(bookings(60, seed=0))], bookings(6000)) == []
 
 
+def test_a_season_is_honest_and_tenths_of_a_degree_are_not(tmp_path):
+    feed = Feed(tmp_path, {"air_temp": NUMBER})
+    chance = random.Random(0)
+    winter, summer = ([{"air_temp": round(chance.gauss(mean, 3), 3)} for _ in range(90)] for mean in (-3, 22))
+    assert feed.found([feed.profile(winter)], summer) == []
+    profiles = [feed.profile(summer)]
+    assert feed.found(profiles, winter) == []
+    assert feed.found(profiles, changed(summer, "air_temp", lambda value: value * 10)) == [("scale", "air_temp", None)]
+    assert feed.found(profiles, changed(summer, "air_temp", lambda value: -value)) == [("sign", "air_temp", None)]
+
+
 def test_every_type_of_field_can_be_checked(tmp_path):
     kinds = {"boolean": "true", "integer": "7", "date-time": "2024-05-01T10:00:00Z", "array": "1"}
     fields = {kind: {"type": kind} for kind in kinds}
