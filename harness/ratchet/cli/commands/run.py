@@ -3,7 +3,7 @@
 A delivery that is unlike the approved ones is exit 1, and an earlier output stays as it was.
 
 \b
-Examples:
+Example:
   ratchet run acme acme-march.csv --output acme.parquet --rejects rejects.csv
   ratchet run --all --output everything.parquet
 """
