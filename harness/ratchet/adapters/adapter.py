@@ -1,5 +1,7 @@
 """The adapter file: how to read a source, and a rule for each field."""
 
+import shlex
+
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
 from ratchet.readers import ReadOptions
@@ -25,8 +27,10 @@ class Adapter(Frozen):
 def parse_adapter(text: str, path: str, schema: Schema) -> Adapter:
     adapter = parse(Adapter, load_toml(text, path), path)
     if unknown := [field for field in adapter.fields if field not in schema.fields]:
+        old = shlex.quote(unknown[0])
         raise InputError(
             f"{path} fills {unknown[0]!r}, which the schema does not have.",
-            f"use one of {', '.join(schema.fields)}, then ratchet fix SOURCE --worktree",
+            f"use one of {', '.join(schema.fields)}, or take the rule out, then ratchet fix SOURCE --worktree. "
+            f"If the field has a new name, take back your edit of the schema, then ratchet rename {old} NEW",
         )
     return adapter

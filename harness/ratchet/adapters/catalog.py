@@ -1,6 +1,7 @@
 """Builds a workspace's sources from one version of its files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from copy import copy
 from pathlib import Path
 
 from ratchet.adapters.adapter import Adapter, parse_adapter
@@ -39,6 +40,22 @@ class Catalog:
         if path not in self._schemas:
             self._schemas[path] = load_schema(self.policy, path)
         return self._schemas[path]
+
+    def has_schema_among(self, paths: Iterable[str]) -> bool:
+        """Tell whether any of these files is a source's schema, or a part of one."""
+        return not {path for name in self.config.sources for path in self.schema(name).files}.isdisjoint(paths)
+
+    def after(self, candidate: Files, changed: Iterable[str]) -> "Catalog":
+        """Return the catalog for a candidate. It is this one, unless a schema is among the files that changed."""
+        return self.with_policy(candidate) if self.has_schema_among(changed) else self
+
+    def with_policy(self, policy: Files) -> "Catalog":
+        """Return a catalog of the same sources and data, whose schemas come from other files."""
+        other = copy(self)
+        other.policy = policy
+        other._schemas = {}
+        other._sources = {}
+        return other
 
     def data(self, location: str) -> SourceData:
         if location not in self._data:

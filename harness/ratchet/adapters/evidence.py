@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
-from ratchet.adapters.evaluation.scores import Evaluation
+from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
 from ratchet.adapters.standard.entry import StandardEntry
 from ratchet.core.change import Evidence, Regime
 from ratchet.core.gaps import Example
@@ -116,6 +116,26 @@ def traces(changes: Sequence[FieldChange]) -> list[Trace]:
     ]
 
 
+class EarlierSample(Frozen):
+    """A sample that an earlier change was approved on, before and after this change."""
+
+    source: str
+    file: Delivery
+    before: SourceScore
+    after: SourceScore | None
+    """This is null if the change cannot read the file."""
+    trace: list[Trace] = []
+
+    @property
+    def differs(self) -> bool:
+        """Whether the output changes. That is progress or a loss, as it is in the configured files."""
+        return self.before != self.after or any(one.gained or one.lost or one.changed for one in self.trace)
+
+    def evaluations(self) -> tuple[Evaluation, Evaluation]:
+        after = {self.source: self.after} if self.after else {}
+        return Evaluation(samples={self.source: self.before}), Evaluation(samples=after)
+
+
 class AdapterEvidence(Evidence):
     GENERAL_MESSAGES: ClassVar[Mapping[str, str]] = {
         **Evidence.GENERAL_MESSAGES,
@@ -129,6 +149,9 @@ class AdapterEvidence(Evidence):
     after: Evaluation | None = None
     fields: list[FieldChange] = []
     standard: list[StandardEntry] = []
+    earlier_samples: list[EarlierSample] = []
+    renamed: dict[str, str] = {}
+    """The new name of each field that the change renames. `before` has its figures under that name."""
 
     def receipt_fields(self) -> dict[str, Any]:
         return {
@@ -136,13 +159,15 @@ class AdapterEvidence(Evidence):
             "after": self.after.without_values() if self.after else None,
             "trace": traces(self.fields),
             "standard": self.standard,
+            "earlier_samples": self.earlier_samples,
+            "renamed": self.renamed,
         }
 
     def figures(self, *, across_versions: bool) -> object:
         """Another version may word its findings otherwise. The wording is then left out, and the inputs must match."""
         affected = [evaluation.only(self.affected) for evaluation in (self.before, self.after or Evaluation())]
         if not across_versions:
-            return affected, self.fields
+            return affected, self.fields, self.earlier_samples
         wording = {"__all__": {"warnings": {"__all__": {"message"}}}}
         evaluations = [
             evaluation.model_dump(exclude={"sources": wording, "samples": wording}) for evaluation in affected

@@ -22,6 +22,16 @@ LINE_WITHOUT_VALUES = re.compile(
     r"|(column|normalizer|formats|decimal|scale|unit|to_unit|separator|timezone|function|delimiter|encoding)"
     r"\s*=[^#]*)?\s*"
 )
+# These lines of a schema hold only names, types, bounds and prose. Enums, examples and patterns can quote values.
+SCHEMA_LINE_WITHOUT_VALUES = re.compile(
+    r"""(?: [\s{}\],] | "[^"\\]*"\s*:\s*(?=\{)
+    | "(?:required|type)"\s*:\s*\[[^\]]*
+    | "(?:\$\w+|type|format|title|description)"\s*:\s*"(?:[^"\\]|\\.)*"
+    | "(?:min|max|exclusive|multiple|additional|unique)\w+"\s*:\s*[\w.+-]+
+    | "(?:examples|enum|allOf|anyOf|oneOf)"\s*:\s*\[
+    )*+""",
+    re.VERBOSE,
+)
 
 
 class AdapterGovernance(Governance):
@@ -54,6 +64,8 @@ class AdapterGovernance(Governance):
         return {*top_level.values(), *of_sources.values()}
 
     def holds_no_data(self, path: str, lines: Sequence[str]) -> bool:
+        if path.endswith(".json") and not path.startswith("gold/"):
+            return all(map(SCHEMA_LINE_WITHOUT_VALUES.fullmatch, lines))
         return path.endswith(".toml") and all(map(LINE_WITHOUT_VALUES.fullmatch, lines))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ratchet.adapters.audit.deliveries import note_location
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.disclosure import redact
 from ratchet.adapters.config import adapter_path
@@ -65,6 +66,8 @@ def open_source(workspace: Workspace, target: Target, overrides: Overrides, allo
     """Read the source as the last commit has it, and find its gaps."""
     evaluator = CandidateEvaluator(workspace, workspace.repo.head(), target, overrides.pins)
     _check_names(evaluator, target, overrides, allow_loss)
+    if target.sample and evaluator.sample:
+        note_location(workspace, target.sample, evaluator.sample)
     catalog = evaluator.catalog
     brief = Brief(
         name=target.name,

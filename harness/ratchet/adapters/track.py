@@ -24,6 +24,10 @@ class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
     ) -> Evaluator[AdapterEvidence]:
         from ratchet.adapters.evaluation.candidate import CandidateEvaluator  # noqa: PLC0415 - it loads polars
 
+        if change.evidence.renamed:
+            from ratchet.adapters.renaming.evaluator import RenameEvaluator  # noqa: PLC0415 - it loads polars
+
+            return RenameEvaluator(workspace, head, change.evidence.renamed)
         return CandidateEvaluator(workspace, head, change.attempt)
 
     def auditor(self, archive: Archive) -> Auditor[AdapterReceipt]:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -23,18 +23,27 @@ class Applied:
 
 
 def apply(
-    edits: Sequence[Edit], base: Files, scope: FileScope, protection: Protection, is_link: Callable[[str], bool]
+    edits: Sequence[Edit],
+    base: Files,
+    scope: FileScope,
+    protection: Protection,
+    is_link: Callable[[str], bool],
+    policy: Collection[str] = (),
 ) -> Applied:
-    """Apply each edit to the result of those before it. `is_link` tells whether a path or its parent is a symlink."""
+    """Apply each edit to the result of those before it. `is_link` tells whether a path or its parent is a symlink.
+
+    `policy` has the protected files that a person is changing, such as a schema. It is empty for every proposer.
+    """
     texts: dict[str, str] = {}
     reasons = []
     for number, edit in enumerate(edits, 1):
         path = edit.file.removeprefix("./")
-        if problem := _scope_problem(path, base, scope, protection, is_link) or _name_clash(path, base, texts):
+        is_protected = protection.write.match(path) and path not in policy
+        if problem := _scope_problem(path, base, scope, is_protected, is_link) or _name_clash(path, base, texts):
             reasons.append(Reason(code="out-of-scope", message=f"Edit {number}: {edit.file!r} {problem}."))
             continue
         text = texts[path] if path in texts else read_text(base, path)
-        if problem := _edit_problem(edit, text):
+        if problem := _edit_problem(edit, text, is_policy=path in policy):
             reasons.append(Reason(code="bad-edit", message=f"Edit {number}: {path} {problem}."))
             continue
         texts[path] = edit.new_string if text is None else text.replace(edit.old_string, edit.new_string)
@@ -67,11 +76,11 @@ def _lines(text: str | None) -> list[str]:
 
 
 def _scope_problem(
-    path: str, base: Files, scope: FileScope, protection: Protection, is_link: Callable[[str], bool]
+    path: str, base: Files, scope: FileScope, is_protected: bool, is_link: Callable[[str], bool]
 ) -> str | None:
     if not PLAIN_PATH.fullmatch(path) or {"", ".", "..", "~"} & set(path.split("/")):
         return "is not a plain path inside the workspace"
-    if protection.write.match(path):
+    if is_protected:
         return "is protected"
     if not matches_any(path, scope.change):
         if not matches_any(path, scope.create):
@@ -92,8 +101,9 @@ def _name_clash(path: str, base: Files, written: Mapping[str, str]) -> str | Non
     return None
 
 
-def _edit_problem(edit: Edit, text: str | None) -> str | None:
-    if len(edit.new_string) > MAX_CHARACTERS or re.search(r"[\x00\ud800-\udfff]", edit.new_string):
+def _edit_problem(edit: Edit, text: str | None, *, is_policy: bool) -> str | None:
+    is_too_long = len(edit.new_string) > MAX_CHARACTERS and not is_policy
+    if is_too_long or re.search(r"[\x00\ud800-\udfff]", edit.new_string):
         return f"would not be text of at most {MAX_CHARACTERS:,} characters"
     if text is None:
         return "does not exist; an empty old_string creates it" if edit.old_string else None

@@ -15,6 +15,9 @@ from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import may_load
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.renaming.branch import under_last_names
+from ratchet.adapters.renaming.subject import RenameSubject
+from ratchet.adapters.schema_edits import widened
 from ratchet.adapters.standard.approval import standard_entry
 from ratchet.adapters.subject import SourceSubject, open_source
 from ratchet.core.audit.archive import Archive
@@ -37,7 +40,7 @@ class AdapterAuditor(Auditor[AdapterReceipt]):
         return recompute(self._finder, receipt)
 
     def check(self, base: CheckBase) -> TrackCheck:
-        return check_adapters(self._archive, base)
+        return check_adapters(*under_last_names(self._archive, base))
 
     def adoption_evidence(self, head: Tree, name: str, steps: Sequence[Step]) -> AdapterEvidence:
         """Score the files as they are beside their versions before the first hand edit."""
@@ -61,7 +64,16 @@ class AdapterAuditor(Auditor[AdapterReceipt]):
             standard=[standard_entry(source) for source in sources.values()],
         )
 
-    def undo_subject(self, head: Tree, receipt: AdapterReceipt, target: Target) -> SourceSubject:
+    def undo_subject(self, head: Tree, receipt: AdapterReceipt, target: Target) -> SourceSubject | RenameSubject:
+        edited = [step.path for step in receipt.steps if step.before]
+        if receipt.renamed:
+            back = {new: old for old, new in receipt.renamed.items()}
+            return RenameSubject(self._archive.workspace, head, target, back, edited)
+        subject = self._undo_on_source(head, receipt, target)
+        subject.scope = widened(subject.scope, edited)
+        return subject
+
+    def _undo_on_source(self, head: Tree, receipt: AdapterReceipt, target: Target) -> SourceSubject:
         """Keep the files that other sources have come to load, and bring a retired source back into the config."""
         catalog = self._catalog(head, head)
         others = [catalog.source(name, head) for name in catalog.names(head) if name != receipt.name]
@@ -76,8 +88,8 @@ class AdapterAuditor(Auditor[AdapterReceipt]):
         return open_source(self._archive.workspace, target, Overrides(), allow_loss)
 
     def traced_values(self, receipt: AdapterReceipt) -> list[TracedValue]:
-        catalog = self._finder.catalog(receipt)
         files = self._archive.files_after(receipt)
+        catalog = self._finder.catalog(receipt).with_policy(files)
         values = []
         for trace in receipt.trace:
             deliveries = receipt.regime.deliveries(trace.source, in_sample=trace.in_sample)

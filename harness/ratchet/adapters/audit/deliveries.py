@@ -1,5 +1,6 @@
 """Finds the deliveries that a receipt names. It goes by digest, so it does not matter where they turn up."""
 
+import os
 import shutil
 import tempfile
 import weakref
@@ -16,7 +17,21 @@ from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.core.audit.archive import Archive, MissingInputError
 from ratchet.workspace.config import CONFIG, load_config, locate, parse_config
 from ratchet.workspace.errors import RatchetError
-from ratchet.workspace.files import Overlay
+from ratchet.workspace.files import Overlay, sha256
+from ratchet.workspace.workspace import Workspace
+
+
+def note_location(workspace: Workspace, location: str, data: SourceData) -> None:
+    """Keep in mind where a sample is. A receipt names no path of this machine, so the note lies under .git."""
+    for file in data.files:
+        note = _note_path(workspace, file.digest())
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_bytes(os.fsencode(location))
+
+
+def _note_path(workspace: Workspace, digest: str) -> Path:
+    # The digest may come from a receipt, which anyone can write, so it is not trusted as a file's name.
+    return workspace.repo.state_dir / "samples" / sha256(digest.encode())
 
 
 class DeliveryFinder:
@@ -41,7 +56,7 @@ class DeliveryFinder:
 
     def _find(self, source: str, delivery: Delivery) -> DataFile:
         name = Path(delivery.name).name
-        for path in self._places(source, name):
+        for path in self._places(source, name, delivery.blake3):
             if not path.is_file() or self._file(path).digest() != delivery.blake3:
                 continue
             if path.name == name:
@@ -56,9 +71,9 @@ class DeliveryFinder:
             "name a folder that has it with --data DIR",
         )
 
-    def _places(self, source: str, name: str) -> Iterator[Path]:
+    def _places(self, source: str, name: str, digest: str) -> Iterator[Path]:
         """Yield the paths at which the file could be, the likeliest first."""
-        for location in self._locations(source):
+        for location in self._locations(source, digest):
             with suppress(RatchetError):
                 yield Path(location).with_name(name)
                 if location not in self._configured:
@@ -72,9 +87,11 @@ class DeliveryFinder:
                 for oid in oids:
                     yield from self._copies_of_blob(oid, path)
 
-    def _locations(self, source: str) -> Iterator[str]:
-        """Yield the source's path as the config has it now, then as each earlier version had it."""
+    def _locations(self, source: str, digest: str) -> Iterator[str]:
+        """Yield where a sample was last seen, the source's path in the config, and its path in each earlier config."""
         workspace = self._workspace
+        with suppress(RatchetError, OSError):
+            yield locate(os.fsdecode(_note_path(workspace, digest).read_bytes()), workspace.root)
         with suppress(RatchetError):
             yield locate(load_config(workspace.disk).section(AdapterConfig).source(source).path, workspace.root)
         for oid in self.archive.blobs.get(CONFIG, ()):

@@ -11,10 +11,12 @@ from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.gold import mapping_score
 from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
+from ratchet.adapters.evaluation.samples import EarlierReview, recompute_earlier
 from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
 from ratchet.adapters.evaluation.trace import dead_mappings
 from ratchet.adapters.evidence import Delivery, Difference, FieldChange, Trace, traces
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.renaming.comparison import compare_renamed
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.approval import standard_entry
 from ratchet.core.track import Recomputed
@@ -24,14 +26,43 @@ from ratchet.workspace.files import Files
 
 def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
     version = receipt.regime.evaluator
-    if version == evaluator_version():
-        return Recomputed(list(_differences(finder, receipt, with_warnings=True)))
-    caveat = f"It was scored by evaluator {version}, so warnings were not compared."
-    return Recomputed(list(_differences(finder, receipt, with_warnings=False)), caveat)
+    with_warnings = version == evaluator_version()
+    caveats = [] if with_warnings else [f"It was scored by evaluator {version}, so warnings were not compared."]
+    if receipt.renamed and receipt.after:
+        differences = list(_rename_differences(finder, receipt, receipt.after, with_warnings))
+    else:
+        before, after = _rebuild_sources(finder, receipt)
+        earlier = recompute_earlier(finder, receipt, after)
+        differences = list(_differences(finder, receipt, before, after, earlier, with_warnings=with_warnings))
+        # A caveat would make a mismatch look like a lack of data, and a missing sample excuses none.
+        if not differences:
+            caveats += earlier.notes
+    return Recomputed(differences, " ".join(caveats) or None)
 
 
-def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnings: bool) -> Iterator[str]:
-    before, after = _rebuild_sources(finder, receipt)
+def _rename_differences(
+    finder: DeliveryFinder, receipt: AdapterReceipt, claimed_after: Evaluation, with_warnings: bool
+) -> Iterator[str]:
+    base = finder.catalog(receipt)
+    data = {name: finder.data(name, deliveries) for name, deliveries in receipt.regime.data.items()}
+    result = compare_renamed(base, base.with_policy(finder.archive.files_after(receipt)), data, receipt.renamed)
+    yield from _compare("before", _figures(receipt.before, with_warnings), _figures(result.before, with_warnings))
+    yield from _compare("after", _figures(claimed_after, with_warnings), _figures(result.after, with_warnings))
+    if with_warnings:
+        yield from _standard_differences(receipt, result.sources)
+    if receipt.landed:
+        yield from (f"The judge would refuse it: {reason.code}." for reason in result.reasons)
+
+
+def _differences(
+    finder: DeliveryFinder,
+    receipt: AdapterReceipt,
+    before: SourceSet,
+    after: SourceSet,
+    earlier: EarlierReview,
+    *,
+    with_warnings: bool,
+) -> Iterator[str]:
     gold = finder.archive.files_before(receipt)
     scores_before = _score(receipt, before, gold)
     scores_after = _score(receipt, after, gold)
@@ -46,17 +77,20 @@ def _differences(finder: DeliveryFinder, receipt: AdapterReceipt, *, with_warnin
     changes = field_changes(before, after)
     if not _same_traces(receipt, traces(changes), before, after):
         yield "The trace differs."
+    yield from earlier.mismatches
     if receipt.status == "approved":
+        changes_schema = finder.catalog(receipt).has_schema_among(step.path for step in receipt.steps)
+        names = [name for name in after.sources if name == receipt.name or changes_schema]
         # If only a warning got better, another version of the evaluator cannot be asked to agree.
         is_progress = before.is_broken(receipt.name) or any(entry.unlike for entry in receipt.standard)
+        is_progress = is_progress or changes_schema or any(sample.differs for sample in receipt.earlier_samples)
         must_improve = receipt.action in MUST_IMPROVE and with_warnings and not is_progress
         allowed = receipt.scope.allow_loss
-        rewritable = rewritable_fields(receipt.scope, receipt.name, before, after)
+        rewritable = [key for name in names for key in rewritable_fields(receipt.scope, name, before, after)]
         judged = changes if receipt.counts_by_record else [_as_totals_show(change) for change in changes]
         verdict = judge(scores_before, scores_after, judged, allowed, must_improve=must_improve, rewritable=rewritable)
-        reasons = verdict.reasons
-        if receipt.name in after.sources:
-            reasons = dead_mappings(after.deliveries(receipt.name), changes) + reasons
+        reasons = [reason for name in names for reason in dead_mappings(after.deliveries(name), changes)]
+        reasons += verdict.reasons + earlier.verdict(allowed, rewritable).reasons
         yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
 
 
@@ -134,10 +168,13 @@ def _rebuild_sources(finder: DeliveryFinder, receipt: AdapterReceipt) -> tuple[S
     catalog = finder.catalog(receipt)
     base = finder.archive.files_before(receipt)
     candidate = finder.archive.files_after(receipt) if receipt.after else base
+    catalog_after = catalog.after(candidate, [step.path for step in receipt.steps])
 
     def load(deliveries: Mapping[str, list[Delivery]]) -> dict[str, Source]:
         names = [name for name in sorted(deliveries) if adapter_path(name) in candidate.digests]
-        return {name: other_source(catalog, name, candidate, finder.data(name, deliveries[name])) for name in names}
+        return {
+            name: other_source(catalog_after, name, candidate, finder.data(name, deliveries[name])) for name in names
+        }
 
     after = SourceSet(load(receipt.regime.data), load(receipt.regime.samples))
     before = baseline(catalog, base, after)

@@ -10,10 +10,12 @@ from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
 from ratchet.adapters.evaluation.notes import review_notes
+from ratchet.adapters.evaluation.samples import ApprovedSamples
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evaluation.suite import Suite
 from ratchet.adapters.evaluation.trace import bad_rows, dead_mappings
 from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, FieldChange
+from ratchet.adapters.governance import TEST_FOLDER
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.approval import SampleReview, review_sample, standard_entry
@@ -24,9 +26,11 @@ from ratchet.core.track import Evaluator
 from ratchet.workspace.cache import evaluator_version
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import DriftError, InputError
-from ratchet.workspace.files import Files, Overlay, Recording, encoded, read_text
+from ratchet.workspace.files import Overlay, Recording, encoded, read_text
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
+
+OWN_FOLDERS = ("adapters/", f"{TEST_FOLDER}/")
 
 
 class CandidateEvaluator(Evaluator[AdapterEvidence]):
@@ -45,6 +49,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         self._name = target.name
         self._target = target
         self._pins = pins or {}
+        self._approved_samples = ApprovedSamples(workspace, head, target)
 
     @cached_property
     def data(self) -> SourceData:
@@ -68,11 +73,15 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
 
     def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> AdapterEvidence:
         by_agent = attempt.proposer.kind == "claude"
+        changes_schema = self.catalog.has_schema_among(files)
+        # A change of schema answers for the fields of every source.
+        others = list(self.peers) if changes_schema else []
         try:
             after = self.candidate(files)
             before = self._load_baseline(after)
             changes = field_changes(before, after)
             reasons = self._check_trace(attempt, before, after, changes)
+            reasons += [reason for name in others for reason in dead_mappings(after.deliveries(name), changes)]
         except (InputError, DriftError) as error:
             reason = Reason(code="bad-edit", message=str(error), source=self._name)
             return self.evaluate_base(gold=gold).model_copy(update={"reasons": [reason]})
@@ -83,34 +92,36 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         scores_before = evaluate(before, self.base if gold else None)
         scores_after = evaluate(after, self.base if gold else None)
         sample = self._review_sample(attempt, after)
-        is_progress = before.is_broken(self._name) or sample.is_progress
+        changed_peers = [name for name, peer in self.peers.items() if after.sources[name].key != peer.key]
+        affected = [self._name, *changed_peers]
+        earlier = self._approved_samples.review(self.catalog, self.base, after, affected)
+        is_progress = before.is_broken(self._name) or sample.is_progress or changes_schema or earlier.differs
         must_improve = attempt.action in MUST_IMPROVE and not reasons and not is_progress
         allowed = attempt.scope.allow_loss
-        rewritable = rewritable_fields(attempt.scope, self._name, before, after)
+        rewritable = [
+            key for name in (self._name, *others) for key in rewritable_fields(attempt.scope, name, before, after)
+        ]
         verdict = judge(scores_before, scores_after, changes, allowed, must_improve=must_improve, rewritable=rewritable)
-        reasons += verdict.reasons
+        on_earlier = earlier.verdict(allowed, rewritable)
+        reasons += verdict.reasons + on_earlier.reasons
         if by_agent and self._pins:
             reasons += self._violated_pins(scores_after.sources[self._name], changes)
 
-        edited = {path: text for path, text in files.items() if text is not None and path != CONFIG}
-        changed_peers = [name for name, peer in self.peers.items() if after.sources[name].key != peer.key]
-        affected = [self._name, *changed_peers]
+        edited = {path: text for path, text in files.items() if text is not None and path.startswith(OWN_FOLDERS)}
         entries = [standard_entry(after.sources[name]) for name in affected if name in after.sources and not reasons]
+        notes = review_notes(before, after, self._name, self.base, edited)
         return AdapterEvidence(
             reasons=reasons,
-            losses=verdict.losses + sample.losses,
+            losses=verdict.losses + on_earlier.losses + sample.losses,
             before=scores_before,
             after=scores_after,
             regime=build_regime(self.catalog, self.base, before, after),
             affected=affected,
             standard=entries + sample.entries,
             fields=changes,
-            notes=review_notes(before, after, self._name, self.base, edited) + sample.notes + self._hand_edit_notes,
+            earlier_samples=earlier.samples,
+            notes=notes + earlier.notes + sample.notes + self._hand_edit_notes,
         )
-
-    def candidate(self, files: Mapping[str, str | None]) -> SourceSet:
-        """Return the sources with these files changed. Raise a `RatchetError` if they cannot be read."""
-        return self._load_candidate(Overlay(self.base, encoded(files)))
 
     def evaluate_base(self, *, gold: bool) -> AdapterEvidence:
         scores = evaluate(self.before, self.base if gold else None)
@@ -135,15 +146,18 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         named = after.sources[self._name].with_data(self.sample)
         return review_sample(self.catalog, self.head, named, attempt.scope.allow_loss)
 
-    def _load_candidate(self, files: Files) -> SourceSet:
+    def candidate(self, changed: Mapping[str, str | None]) -> SourceSet:
+        """Return the sources with these files changed. Raise a `RatchetError` if they cannot be read."""
+        files = Overlay(self.base, encoded(changed))
+        catalog = self.catalog.after(files, changed)
         peers = {
-            name: other_source(self.catalog, name, files) if peer.is_partial else self.catalog.source(name, files)
+            name: other_source(catalog, name, files) if peer.is_partial else catalog.source(name, files)
             for name, peer in self.peers.items()
         }
         if self.retires:
             return SourceSet(peers)
-        sample = self.catalog.source(self._name, files, self.sample) if self.sample else None
-        after = self._source_set(self.catalog.source(self._name, files, self.data), sample, peers)
+        sample = catalog.source(self._name, files, self.sample) if self.sample else None
+        after = self._source_set(catalog.source(self._name, files, self.data), sample, peers)
         for source, _ in after.all():
             source.count()
         return after

@@ -71,6 +71,11 @@ def require_columns(source: Source) -> None:
         )
 
 
+def count_only(source: Source) -> SourceScore:
+    """Return a source's yield, without warnings or gold."""
+    return _score(source, [], None)
+
+
 def _score(source: Source, warnings: list[FieldWarning], gold: Files | None) -> SourceScore:
     rules = source.adapter.fields
     fields = {name: tally.as_yield(constant=rules[name].constant is not None) for name, tally in source.tallies.items()}

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 
+from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace.files import Files, read_text
@@ -34,8 +35,8 @@ def review_notes(before: SourceSet, after: SourceSet, name: str, base: Files, ed
     if unfilled:
         notes.append(f"Required, and not filled: {', '.join(unfilled)}.")
     for path, text in edited.items():
-        if path.endswith(".toml"):
-            values = sorted(_values_in_rules(new) - _values_in_rules(old))
+        if other := next((source for source in after.sources if adapter_path(source) == path), None):
+            values = sorted(_values_in_rules(after.get(other)) - _values_in_rules(before.get(other)))
         else:
             values = _values_in_code(read_text(base, path) or "", text, deliveries)
         notes += _committed_values(path, values)

@@ -1,5 +1,7 @@
 """Improve an adapter, by default on its top gap.
 
+With --worktree, the change also carries your uncommitted edit of the schema.
+
 \b
 Example:
   ratchet fix acme --sample ~/deliveries/acme-march.csv
@@ -10,7 +12,9 @@ from typing import Annotated
 import typer
 
 from ratchet.adapters.config import TRACK_NAME
+from ratchet.adapters.schema_edits import schema_edits
 from ratchet.cli.common import JsonOption, SourceArgument, YesOption, open_workspace
+from ratchet.cli.schema_cycle import run_with_schema
 from ratchet.cli.source_cycle import (
     EditsOption,
     GoalOption,
@@ -50,4 +54,8 @@ def command(
     target = Target(track=TRACK_NAME, action="fix", name=source, sample=workspace.location(sample) if sample else None)
     overrides = parse_overrides(pins, settings, reading, field, goal)
     request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
-    request.run(proposer, edits, worktree, subagent_step)
+    is_plain_worktree = worktree and not (proposer or edits or subagent_step or pins or settings or reading)
+    if is_plain_worktree and (carried := schema_edits(workspace, source)):
+        run_with_schema(request, carried)
+    else:
+        request.run(proposer, edits, worktree, subagent_step)

@@ -1,0 +1,166 @@
+"""Holds a change to the samples that earlier changes were approved on, for as long as their files can be found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ratchet.adapters.audit.deliveries import DeliveryFinder
+from ratchet.adapters.catalog import Catalog, load_if_readable
+from ratchet.adapters.evaluation.baseline import baseline, working_source
+from ratchet.adapters.evaluation.effects import field_changes
+from ratchet.adapters.evaluation.evaluator import SourceSet, count_only
+from ratchet.adapters.evaluation.judge import Verdict, judge
+from ratchet.adapters.evidence import Delivery, EarlierSample, FieldChange, traces
+from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.sources.data import SourceData
+from ratchet.adapters.sources.source import Source
+from ratchet.core.audit.archive import Archive, MissingInputError
+from ratchet.core.change import Target
+from ratchet.core.receipts import store
+from ratchet.core.views.text import count, position, value
+from ratchet.workspace.files import Files
+from ratchet.workspace.git import Tree
+from ratchet.workspace.workspace import Workspace
+
+Comparison = tuple[EarlierSample, list[FieldChange]]
+
+
+@dataclass
+class EarlierReview:
+    """What a change does to the samples that were approved before it."""
+
+    comparisons: list[Comparison] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    mismatches: list[str] = field(default_factory=list)
+    """Where a receipt says something else. Only `verify` has one to compare with."""
+
+    @property
+    def samples(self) -> list[EarlierSample]:
+        return [sample for sample, _ in self.comparisons]
+
+    @property
+    def differs(self) -> bool:
+        return any(sample.differs for sample in self.samples)
+
+    def verdict(self, allowed: list[str], rewritable: Sequence[str]) -> Verdict:
+        verdicts = [
+            judge(*sample.evaluations(), changes, allowed, must_improve=False, rewritable=rewritable)
+            for sample, changes in self.comparisons
+        ]
+        return Verdict(
+            reasons=[reason for verdict in verdicts for reason in verdict.reasons],
+            losses=[loss for verdict in verdicts for loss in verdict.losses],
+        )
+
+
+class ApprovedSamples:
+    def __init__(self, workspace: Workspace, head: Tree, target: Target) -> None:
+        self._head = head
+        self._undoing = target.revises if target.action == "undo" else None
+        self._finder = DeliveryFinder(Archive(workspace, [], workspace.cache))
+
+    def review(self, catalog: Catalog, base: Files, after: SourceSet, names: Sequence[str]) -> EarlierReview:
+        """Compare the base and the candidate on each approved sample of these sources."""
+        review = EarlierReview()
+        for name in names:
+            for file in self._further_samples(name, after):
+                label = f"{name}'s approved sample {file.name}"
+                try:
+                    data = self._finder.data(name, [file])
+                except MissingInputError:
+                    review.notes.append(
+                        f"Not checked: {label} is missing or has changed, so this change may break what it needed. "
+                        "To have it checked, put it beside the source's file."
+                    )
+                    continue
+                if compared := _compare_on_sample(catalog, base, after.sources[name], file, data):
+                    review.comparisons.append(compared)
+                    review.notes += _describe(label, *compared)
+                else:
+                    review.notes.append(f"Not checked: the current adapter cannot read {label}.")
+        return review
+
+    def _further_samples(self, name: str, after: SourceSet) -> Iterator[Delivery]:
+        """Yield each approved sample that the evidence does not hold already."""
+        if name not in after.sources or not self._receipts:
+            return
+        seen = {file.digest() for source in after.deliveries(name) for file in source.data.files}
+        for receipt in self._standing_receipts(name):
+            # Each file stands alone, so that one which is gone does not take the rest of its glob with it.
+            for file in receipt.regime.deliveries(name, in_sample=True):
+                if file.blake3 not in seen:
+                    seen.add(file.blake3)
+                    yield file
+
+    def _standing_receipts(self, name: str) -> Iterator[AdapterReceipt]:
+        """Yield the approvals since the source was onboarded that no one has undone, the newest first."""
+        undone = {self._undoing}
+        for receipt in reversed(self._receipts):
+            if receipt.id in undone or receipt.name != name:
+                continue
+            if receipt.action == "undo":
+                undone.add(receipt.revises)
+            yield receipt
+            if receipt.action == "onboard":
+                return
+
+    @cached_property
+    def _receipts(self) -> list[AdapterReceipt]:
+        """git looks for a sample first, so that a history without one need not be parsed."""
+        if self._head.repo.try_run("grep", "-qG", '"samples": {$', self._head.commit, "--", "receipts") is None:
+            return []
+        return store.landed(store.of_type(store.load_committed(self._head), AdapterReceipt))
+
+
+def recompute_earlier(finder: DeliveryFinder, receipt: AdapterReceipt, after: SourceSet) -> EarlierReview:
+    """Compare both versions again on the samples that a receipt lists. One that is gone does not stop the rest."""
+    review = EarlierReview()
+    for claimed in receipt.earlier_samples:
+        name, file = claimed.source, claimed.file
+        try:
+            data = finder.data(name, [file])
+        except MissingInputError:
+            review.notes.append(f"The earlier sample {file.name} is missing, so its figures were not computed again.")
+            continue
+        base = finder.archive.files_before(receipt)
+        source = after.get(name)
+        compared = _compare_on_sample(finder.catalog(receipt), base, source, file, data) if source else None
+        if compared and compared[0] == claimed:
+            review.comparisons.append(compared)
+        else:
+            review.mismatches.append(f"The figures of the earlier sample {file.name} differ.")
+    return review
+
+
+def _compare_on_sample(
+    catalog: Catalog, base: Files, candidate: Source, file: Delivery, data: SourceData
+) -> Comparison | None:
+    """Score the base's adapter and the candidate's on a sample. Return None if the base's cannot read it."""
+    name = candidate.name
+    new = load_if_readable(lambda: candidate.with_data(data))
+    after = SourceSet({}, {name: new} if new else {})
+    old = baseline(catalog, base, after).samples.get(name) if new else working_source(catalog, name, base, data)
+    if old is None:
+        return None
+    changes = field_changes(SourceSet({}, {name: old}), after)
+    score = count_only(new) if new else None
+    return EarlierSample(source=name, file=file, before=count_only(old), after=score, trace=traces(changes)), changes
+
+
+def _describe(label: str, sample: EarlierSample, changes: list[FieldChange]) -> list[str]:
+    """Name the file in which ground is lost, since a loss says only that it is in a sample."""
+    if sample.after is None:
+        return [f"The change cannot read {label}."]
+    notes = []
+    if sample.after.records < sample.before.records:
+        notes.append(f"In {label}, {sample.before.records:,} records become {sample.after.records:,}.")
+    for change in changes:
+        difference = change.difference
+        if difference.lost or difference.changed:
+            counts = f"{count(difference.lost, 'value')} lost and {difference.changed:,} changed"
+            note = f"In {label}, {change.field} has {counts}"
+            for example in difference.examples[:1]:
+                place = position(example.record, example.row)
+                note += f": {place} gave {value(example.before)}, now {value(example.after)}"
+            notes.append(f"{note}.")
+    return notes

@@ -1,0 +1,42 @@
+import pytest
+
+from driver import ADAPTER, FOUNDED, rule
+from ratchet.cli.demo import companies
+
+BOTH_FORMATS = rule("founded", "Attribute_6", "date", formats=["%Y-%m-%d", "%d.%m.%Y"])
+EMPLOYEES = rule("employees", "Attribute_5", "integer")
+DROP_FORMAT = [(ADAPTER, BOTH_FORMATS, FOUNDED + EMPLOYEES)]
+
+
+@pytest.fixture
+def sample(onboarded, save):
+    """An approved sample, outside the workspace, that alone needs the second date format."""
+    rows = [line.split(",") for line in companies.delivery(seed=2).splitlines()]
+    dotted = [[*row[:5], ".".join(reversed(row[5].split("-")))] for row in rows]
+    path = save("".join(",".join(row) + "\n" for row in dotted), "march.csv")
+    onboarded.add(BOTH_FORMATS, "--sample", path).ok()
+    onboarded.approve()
+    return path
+
+
+def test_what_an_approved_sample_needs_goes_only_with_a_waiver(onboarded, sample):
+    refused = onboarded.propose("fix", "acme", edits=DROP_FORMAT)
+    assert [(one["code"], one["field"]) for one in refused.json["reasons"]] == [("regression", "founded")]
+    assert "In acme's approved sample march.csv, founded has" in refused.text
+
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.founded", edits=DROP_FORMAT).ok()
+    assert onboarded.ratchet("approve").code == 1
+    receipt_id = onboarded.approve("--waive", "acme.founded", "--reason", "They have stopped")
+    assert str(sample.parent) not in onboarded.read(f"receipts/{receipt_id}.json")
+    onboarded.ratchet("verify").ok()
+
+    sample.unlink()
+    assert "march.csv" in onboarded.ratchet("verify", receipt_id).ok().text
+
+
+def test_the_review_says_when_a_sample_is_gone(onboarded, sample):
+    assert [one["file"]["name"] for one in onboarded.add(EMPLOYEES).ok().json["earlier_samples"]] == ["march.csv"]
+    sample.write_text("Another file of the same name\n")
+    assert "stale" in onboarded.ratchet("approve").err
+    assert "Not checked: acme's approved sample march.csv is missing" in onboarded.ratchet("review").ok().text
+    onboarded.approve()
