@@ -77,10 +77,8 @@ def _convert(binding: Binding, chunk: pl.DataFrame) -> pl.DataFrame:
 
 
 def _values(part: SourceFile, binding: Binding) -> pl.DataFrame:
-    """Return the field in every record of a file. `nth` tells apart the records that come from one source row."""
-    return pl.concat(_convert(binding, chunk) for chunk in _chunks(part, binding)).with_columns(
-        nth=pl.col("record") - pl.col("record").min().over("row")
-    )
+    """Return the field in every record of a file."""
+    return pl.concat(_convert(binding, chunk) for chunk in _chunks(part, binding))
 
 
 def _chunks(part: SourceFile, binding: Binding) -> Iterator[pl.DataFrame]:
@@ -91,6 +89,9 @@ def _chunks(part: SourceFile, binding: Binding) -> Iterator[pl.DataFrame]:
 
 def _align(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """Pair the records of two tables of one file. One that only the old table has keeps its number and its cell."""
+    if old["row"].equals(new["row"]):
+        return new.rename({"value": "after"}).with_columns(before=old["value"])
+    old, new = map(_number_within_rows, (old, new))
     pairs = new.join(old, on=["row", "nth"], how="full", coalesce=True, suffix="_old")
     is_gone = pl.col("record").is_null()
     return pairs.select(
@@ -101,6 +102,12 @@ def _align(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
         before="value_old",
         after="value",
     )
+
+
+def _number_within_rows(records: pl.DataFrame) -> pl.DataFrame:
+    """Add `nth`, which tells apart the records that share a source row."""
+    has_shared_rows = records["row"].n_unique() < records.height
+    return records.with_columns(nth=pl.int_range(pl.len()).over("row") if has_shared_rows else pl.lit(0, pl.Int64))
 
 
 def _count(rows: pl.DataFrame) -> Difference:
