@@ -1,6 +1,7 @@
 """The acceptance gate: a change waits here for a person, and leaves with a receipt."""
 
 import shlex
+from dataclasses import replace
 
 from ratchet.core import landing, pending
 from ratchet.core.change import Answer, AnyChange
@@ -9,6 +10,7 @@ from ratchet.core.receipts import store
 from ratchet.core.receipts.issuing import issue
 from ratchet.core.receipts.receipt import Decision, ReceiptStatus, serialize
 from ratchet.core.staleness import is_stale
+from ratchet.core.track import get_track
 from ratchet.workspace.errors import EvidenceError, InputError
 from ratchet.workspace.files import encoded
 from ratchet.workspace.git import Tree
@@ -87,9 +89,12 @@ def _refs_to_close(
 
 
 def _require_same_evidence(workspace: Workspace, reviewed: AnyChange, current: AnyChange) -> None:
+    if current.evidence.regime.evaluator != reviewed.evidence.regime.evaluator:
+        # Another version may find more losses in the same figures. Each of them still needs its waiver.
+        reviewed = replace(reviewed, evidence=reviewed.evidence.model_copy(update={"losses": current.evidence.losses}))
     if not is_stale(reviewed, current) and not pending.needs_review(workspace, reviewed):
         return
-    cause = f"The evidence for {reviewed.attempt.id} is stale: the branch or the data has changed since."
+    cause = f"The evidence for {reviewed.attempt.id} is stale: the branch, the data or Ratchet has changed since."
     if reasons := current.evidence.reasons:
         cause += f" It would now be refused: {reasons[0].message}"
     raise EvidenceError(cause, f"ratchet review {reviewed.attempt.id}")
@@ -101,8 +106,10 @@ def _require_waivers(change: AnyChange, waive: list[str], reason: str | None) ->
         if not any(loss.is_within([key]) for loss in losses):
             raise InputError(f"This change loses nothing in {key}.", "leave that --waive out")
     if unwaived := sorted({loss.key for loss in losses if not loss.is_within(waive)}):
+        views = get_track(change.attempt.track).views
+        described = " ".join(views.describe_loss(loss) for loss in losses if loss.key in unwaived)
         raise EvidenceError(
-            f"This change needs a waiver for its loss in {', '.join(unwaived)}.", approve_command(change)
+            f"This change needs a waiver for its loss in {', '.join(unwaived)}. {described}", approve_command(change)
         )
     if losses and not reason:
         raise InputError("A waiver needs a reason, which the receipt keeps.", approve_command(change))

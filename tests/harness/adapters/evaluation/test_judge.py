@@ -1,5 +1,7 @@
 """Each reason to refuse, beside a change that passes."""
 
+import json
+
 import pytest
 
 from driver import ADAPTER, CITY, COUNTRY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, rule
@@ -83,6 +85,24 @@ def test_a_hand_edit_may_rewrite_the_field_and_may_not_lose_its_values(onboarded
     ]
     onboarded.replace(ADAPTER, UPPER_CITY, DROP_NULLS[0][2])
     assert onboarded.propose("fix", "acme", "--worktree").reasons == {"regression"}
+
+
+def test_an_amendment_may_rewrite_the_field_that_it_edits(onboarded, monkeypatch):
+    onboarded.add(FOUNDED).ok()
+    monkeypatch.setenv("GIT_EDITOR", "perl -pi -e 's/Attribute_4./$&\\ncase = \"upper\"/'")
+    assert "Needs a waiver: acme: city has 600" in onboarded.ratchet("review", "--edit").ok().text
+
+
+def test_a_rewrite_that_the_first_release_left_pending_needs_only_its_waiver(onboarded):
+    onboarded.propose("fix", "acme", "--set", "city.case=upper").ok()
+    [file] = onboarded.root.glob(".git/ratchet/pending/*/*.json")
+    stored = json.loads(file.read_text())
+    del stored["attempt"]["scope"]["allow_rewrite"]
+    stored["findings"]["losses"] = []
+    stored["findings"]["regime"]["evaluator"] = "0.1.0+0123456789ab"
+    file.write_text(json.dumps(stored))
+    assert "city has 600 of its 600 values rewritten" in onboarded.ratchet("approve").text
+    onboarded.approve("--waive", "acme.city", "--reason", "House style")
 
 
 def test_a_loss_needs_both_the_scope_and_a_waiver_with_a_reason(onboarded):
