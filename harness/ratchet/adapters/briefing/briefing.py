@@ -133,8 +133,11 @@ def _task_lines(brief: Brief, scope: Scope, files: list[str]) -> Iterator[str]:
         yield f"Column {quoted(column)} must fill {', '.join(fields) or 'no field'}."
     for field, options in overrides.settings.items():
         yield f"The rule for {field} must have these options: {quoted(options)}"
+    yield "Each record must keep the values that it has now."
     if scope.allow_loss:
-        yield f"The person accepts fewer values in {', '.join(scope.allow_loss)}."
+        yield f"The person accepts fewer or other values in {', '.join(scope.allow_loss)}."
+    if scope.allow_rewrite:
+        yield f"The person accepts other values, but no fewer, in {', '.join(scope.allow_rewrite)}."
     if brief.sample:
         yield "There are two deliveries. The adapter must lose nothing on either, and gain on one."
 
