@@ -50,11 +50,21 @@ def test_a_field_is_dropped_from_the_schema_and_all_of_its_adapters_at_once(two_
         space.ratchet(command).ok()
 
 
+def test_a_field_that_the_config_names_cannot_be_dropped(onboarded):
+    onboarded.write("ratchet.toml", onboarded.read("ratchet.toml") + 'expect.unique = ["employees"]\n')
+    onboarded.commit("Expect something")
+    onboarded.replace("schema.json", '"employees"', '"spare"')
+    assert "expect.unique names 'employees'" in onboarded.propose("fix", "acme", "--worktree").text
+
+
 def test_an_edit_that_changes_no_value_needs_no_gain_and_only_a_person_brings_it(onboarded):
     edit = ("schema.json", 'head office.",\n      "examples', 'seat.",\n      "examples')
     onboarded.replace(*edit)
     assert onboarded.propose("fix", "acme", edits=[edit]).reasons == {"out-of-scope"}
     assert onboarded.propose("fix", "acme", "--worktree").ok().json["losses"] == []
+    receipt_id = onboarded.approve()
+    onboarded.replace(f"receipts/{receipt_id}.json", '"kind": "person"', '"kind": "claude"')
+    assert "which such a change may not edit" in onboarded.ratchet("verify", receipt_id).text
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,8 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         """Return the sources with these files changed. Raise a `RatchetError` if they cannot be read."""
         files = Overlay(self.base, encoded(changed))
         catalog = self.catalog.after(files, changed)
+        if catalog is not self.catalog:
+            _require_expected_fields(catalog)
         peers = {
             name: other_source(catalog, name, files) if peer.is_partial else catalog.source(name, files)
             for name, peer in self.peers.items()
@@ -210,6 +212,13 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
             f"{path} was edited by hand after its last receipt, and the figures before are those of that edit. "
             "Approving does not cover it: ratchet check shows what it lost, and ratchet adopt puts it on record."
         ]
+
+
+def _require_expected_fields(catalog: Catalog) -> None:
+    """A schema that drops a field which the config names would stop every run."""
+    for name, source in catalog.config.sources.items():
+        if source.expect:
+            source.expect.require_fields(name, catalog.schema(name).fields)
 
 
 def build_regime(catalog: Catalog, base: Recording, *source_sets: SourceSet) -> AdapterRegime:

@@ -40,3 +40,19 @@ def test_the_review_says_when_a_sample_is_gone(onboarded, sample):
     assert "stale" in onboarded.ratchet("approve").err
     assert "Not checked: acme's approved sample march.csv is missing" in onboarded.ratchet("review").ok().text
     onboarded.approve()
+
+
+def test_a_change_that_cannot_read_an_approved_sample_loses_all_of_it(onboarded, sample):
+    onboarded.write("sources/acme.csv", companies.delivery().replace(",", "\t"))
+    edits = [(ADAPTER, "[fields.id]", '[read]\ndelimiter = "\\t"\n\n[fields.id]')]
+    refused = onboarded.propose("fix", "acme", edits=edits)
+    assert refused.reasons == {"regression"}
+    assert "march.csv" in refused.text
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.*", edits=edits).ok()
+    onboarded.ratchet("verify", onboarded.approve("--waive", "acme.*", "--reason", "They send tabs now")).ok()
+
+
+def test_a_sample_goes_with_the_change_that_is_undone(onboarded, sample):
+    assert onboarded.propose("undo", "acme").ok().json["earlier_samples"] == []
+    onboarded.approve("--waive", "acme.*", "--reason", "The wrong partner's file")
+    assert onboarded.add(FOUNDED).ok().json["earlier_samples"] == []

@@ -25,6 +25,7 @@ def test_the_adapter(tmp_path):
     assert (record["city"], record["country"], record["founded"].year) == ("LYON", "FR", 1908)
 """
 BREAK = ("adapters/own.py", "value.upper()", "value.lower()")
+MAY_REWRITE = ("--allow-loss", "acme.city")
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def tested(onboarded):
 def test_tests_see_the_candidate_and_can_load_its_adapter(tested):
     edits = [(ADAPTER, "[fields.name]", f"{FOUNDED}[fields.name]"), ("tests/adapters/test_loading.py", "", LOADING)]
     tested.propose("fix", "acme", edits=edits).ok()
-    broken = tested.propose("fix", "acme", edits=[BREAK])
+    broken = tested.propose("fix", "acme", *MAY_REWRITE, edits=[BREAK])
     assert broken.reasons == {"tests-failed"} and "test_own.py::test_city" in broken.out
 
 
@@ -61,7 +62,7 @@ def prefixed(code):
     ],
 )
 def test_a_change_cannot_make_existing_tests_seem_to_pass(tested, rigging):
-    assert tested.propose("fix", "acme", edits=[BREAK, *rigging]).reasons == {"tests-failed"}
+    assert tested.propose("fix", "acme", *MAY_REWRITE, edits=[BREAK, *rigging]).reasons == {"tests-failed"}
 
 
 def test_a_conftest_is_out_of_scope(tested):
