@@ -133,6 +133,10 @@ def _task_lines(brief: Brief, scope: Scope, files: list[str]) -> Iterator[str]:
         yield f"Column {quoted(column)} must fill {', '.join(fields) or 'no field'}."
     for field, options in overrides.settings.items():
         yield f"The rule for {field} must have these options: {quoted(options)}"
+    yield from _loss_lines(brief, scope)
+
+
+def _loss_lines(brief: Brief, scope: Scope) -> Iterator[str]:
     yield "Each record must keep the values that it has now."
     if scope.allow_loss:
         yield f"The person accepts fewer or other values in {', '.join(scope.allow_loss)}."

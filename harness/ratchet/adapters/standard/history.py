@@ -82,7 +82,7 @@ def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
 
 def _apply(standard: Standard, receipt: AdapterReceipt, after: Evaluation, entries: list[StandardEntry]) -> None:
     name = entries[0].source
-    _rename_fields(standard, getattr(receipt, "renamed", {}))
+    _rename_fields(standard, receipt.renamed)
     _move_bars(standard, receipt, after, name)
     traces = [trace for trace in receipt.trace if trace.source == name]
     for trace in traces:
