@@ -9,7 +9,7 @@ from ratchet.readers.likeness import compare, most_words
 from ratchet.readers.rows import TextRow, filled_at
 from ratchet.readers.statements import NOTE, is_known_note, is_statement
 from ratchet.readers.table import ContentError, SkipKind
-from ratchet.readers.total_rows import MAX_COMPARED_ROWS, TotalRows, has_shape_of_total
+from ratchet.readers.total_rows import MAX_COMPARED_ROWS, TotalRows, has_shape_of_total, stated_total
 
 MAX_FOOTER_ROWS = 30
 MIN_FILLED_SHARE = 0.6
@@ -61,7 +61,8 @@ def find_footer(
             f"Line {doubtful[0].line} of {name} may be a note under the table, or a record with blank cells.",
             "say which with --read notes=skip or --read notes=keep",
         )
-    totals.check([rows[index] for index, kind in footer.items() if kind == "total"], above)
+    stated = [stated_total(rows[index]) or (kind == "total" and rows[index]) for index, kind in footer.items()]
+    totals.check([row for row in stated if row], above)
     return footer
 
 

@@ -17,7 +17,16 @@ from ratchet.readers.layout import Layout
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 from ratchet.readers.statements import Statements
 from ratchet.readers.table import ContentError, LoadedTable, SkipCounter, SkipKind, text_frame
-from ratchet.readers.total_rows import SUBTOTAL_STARTS, EarlierSums, TotalRows, is_subtotal, no_earlier_records
+from ratchet.readers.total_rows import (
+    SECTION_LABELS,
+    SUBTOTAL_STARTS,
+    EarlierSums,
+    TotalRows,
+    find_group_totals,
+    is_section_total,
+    is_subtotal,
+    no_earlier_records,
+)
 from ratchet.readers.typed_numbers import types_of
 from ratchet.workspace.errors import AmbiguityError, InputError
 
@@ -84,6 +93,9 @@ class Grid:
 
         Give `earlier` if the table ends with these rows. It is then held to its own counts and totals.
         """
+        if self.layout.total != "keep" and (group_totals := find_group_totals(rows)):
+            account.add("subtotal", min(group_totals), len(group_totals))
+            rows = [row for row in rows if row.line not in group_totals]
         footer = {}
         if earlier:
             totals = TotalRows(self.name, self.headers, self.layout, earlier)
@@ -93,6 +105,8 @@ class Grid:
         for index, row in enumerate(rows):
             if kind := footer.get(index) or self._kind_to_skip(row):
                 account.skip(kind, row)
+            elif row.cells[0] in SECTION_LABELS and self._is_section_total(row):
+                account.skip("subtotal", row)
             else:
                 records.append(row.cells if len(row.cells) == self.width else self._fit(row))
                 lines.append(row.line)
@@ -115,6 +129,17 @@ class Grid:
         if len(cells) < self.width and first.startswith(COMMENT_START):
             return "comment"
         return None
+
+    def _is_section_total(self, row: TextRow) -> bool:
+        """Tell whether a "Total" above the foot is to be skipped. Raise ContentError unless the layout says."""
+        if self.layout.total == "keep" or not is_section_total(row, self.width):
+            return False
+        if "total" not in self.layout.unchecked:
+            raise ContentError(
+                f"Line {row.line} of {self.name} may be the total of a section, or a record named Total.",
+                "use --read unchecked=total to skip such rows, or --read total=keep if they are records",
+            )
+        return True
 
     def _is_header(self, row: TextRow) -> bool:
         """Tell whether a row is the header again. Raise ContentError if it has the columns in another order."""

@@ -44,7 +44,8 @@ LIMIT = re.compile(
 )
 CUT = re.compile(
     rf"(?:^(?:\w+: )?|{_EXPORT} (?:(?:was|were|is|are|has been|have been) )?)"
-    r"(?:truncated|cut off|cut short|incomplete|aborted|interrupted)(?:$|[.,;:!)\]]| (?:after|at|to|due|because|by|-))"
+    r"(?:truncated|cut off|cut short|incomplete|aborted|interrupted|stopped|timed out)"
+    r"(?:$|[.,;:!)\]]| (?:after|at|to|due|because|by|-))"
     rf"|(?:partial|incomplete|truncated) {_EXPORT}\b|\d more {_ROWS}"
     rf"|(?:more|further) {_ROWS} (?:are )?(?:available|not shown)"
     rf"|(?:row|record|export|size) limit (?:of [\d,]+ )?(?:was |has been )?(?:reached|exceeded)|too many {_ROWS}"
@@ -143,7 +144,8 @@ def _plain_text(row: TextRow) -> str:
     text = "\0".join(row.filled)[:MAX_NOTE_CHARACTERS].lower()
     if not re.match(r"tr|eof|footer|end", text):
         text = re.sub(r"(?<=\d)\0(?=\d{3}\b)", ",", text)
-    text = re.sub(r"(?<=[\d])\0(?=\D)(?!rows|records)", "; ", text)
+    text = re.sub(r"(?<=\d)\0(?=\D)(?!rows|records)", "; ", text)
+    text = re.sub(r"(\d (?:rows|records))\0", r"\1; ", text)
     text = text.replace("(s)", "s").replace("no. of", "no of")
     return " ".join(re.sub(r"[\0_]", " ", text).split()).strip("#*-=.…<> ")
 

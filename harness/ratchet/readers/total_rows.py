@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from ratchet.readers.layout import Layout
 from ratchet.readers.rows import TextRow, cell_kind, filled_at
@@ -14,7 +15,17 @@ TOTAL_WORDS = (
     r"(grand |sub-? ?|overall )?(totals?|totale|totaal|totalt|totales|total g[eé]n[eé]ral|sum|summe|summa|suma|somme"
     r"|gesamt(summe|ergebnis)?|insgesamt|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|総計|합계)"
 )
-TOTAL_LABEL = re.compile(rf"\W*{TOTAL_WORDS}\b\W*(\(.*\))?", re.IGNORECASE)
+TOTAL_LABEL = re.compile(
+    rf"\W*{TOTAL_WORDS}\b( (amount|value|sum|due|paid|sales))?\W*(\(.*\)|\d+ (rows|records))?", re.IGNORECASE
+)
+STATED_TOTAL = re.compile(
+    rf"(?P<label>{TOTAL_WORDS}( amount| value)?) ?[:=] ?(?P<figure>[-$€£]?\d[\d.,]*)", re.IGNORECASE
+)
+"""This matches a total that is written as a note, in one cell."""
+STATISTIC_LABEL = re.compile(r"(average|avg|mean|median|minimum|maximum|(closing|ending) balance)[.:]?", re.IGNORECASE)
+SECTION_LABELS = frozenset(["Total", "TOTAL", "Total:", "TOTAL:", "Totals", "Grand Total", "Grand total"])
+GROUP_TOTAL_END = " Total"
+COUNT_CELL = re.compile(r"\d+ (rows|records|items|entries|transactions)", re.IGNORECASE)
 SUBTOTAL_STARTS = ("Sub", "SUB")
 SUBTOTAL_LABEL = r"S(ub|UB)(?i:[- ]?totals?):? *"
 FIGURE = re.compile(r"\D{0,4}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,4}")
@@ -38,7 +49,30 @@ def has_shape_of_total(row: TextRow) -> bool:
     texts = _text_cells(row)
     if not texts:
         return not row.cells[0].strip()
-    return texts == row.filled[:1] and bool(TOTAL_LABEL.match(texts[0]))
+    return texts == row.filled[:1] and bool(TOTAL_LABEL.match(texts[0]) or STATISTIC_LABEL.fullmatch(texts[0]))
+
+
+def is_section_total(row: TextRow, width: int) -> bool:
+    """Tell whether a row in the body of a table is a "Total" with figures and blanks, and no other word."""
+    return row.cells[0] in SECTION_LABELS and 1 < len(row.filled) < width and has_shape_of_total(row)
+
+
+def find_group_totals(rows: Sequence[TextRow]) -> set[int]:
+    """Return the lines of rows such as "North Total" under a record of "North", which Excel's Subtotal command adds."""
+    lines = set()
+    for above, row in pairwise(rows):
+        if not (row.cells and row.cells[0].endswith(GROUP_TOTAL_END)):
+            continue
+        has_only_sums = len(row.filled) < len(above.filled) and all(map(_is_figure, row.filled[1:]))
+        if has_only_sums and row.cells[0] == above.cell(0) + GROUP_TOTAL_END:
+            lines.add(row.line)
+    return lines
+
+
+def stated_total(row: TextRow) -> TextRow | None:
+    """Return a note such as `Total: 60.50` as a total row, or None if it is any other note."""
+    match = STATED_TOTAL.fullmatch(",".join(row.filled))
+    return TextRow(row.line, [match["label"], match["figure"]]) if match else None
 
 
 class TotalRows:
@@ -61,14 +95,21 @@ class TotalRows:
             if gaps or is_expected:
                 return True
             return not all(column.exceeds(figure) for figure, column in self._figures([row], above).values())
-        if gaps == 0:
-            return False
+        if texts and STATISTIC_LABEL.fullmatch(texts[0]):
+            return gaps > 0
+        return gaps > 0 and self._has_sums(row, above, gaps)
+
+    def _has_sums(self, row: TextRow, above: Sequence[TextRow], gaps: int) -> bool:
+        """Judge a row with no label, or with one such as "Total Tools". Only its figures can make it a total."""
+        texts = _text_cells(row)
+        is_expected = self._layout.total == "skip"
         figures = self._figures([row], above).values()
         if not figures:
             return False
         if not all(column.rows > 1 and column.adds_up_to(figure) for figure, column in figures):
-            # Where totals are usual, a row of nothing but figures that are too large for a record is one gone wrong.
-            return is_expected and not texts and not any(column.spans(figure) for figure, column in figures)
+            # A row of nothing but figures that are too large for a record is a total gone wrong.
+            is_likely = not texts and (is_expected or gaps > 1) and len(above) > 1
+            return is_likely and all(column.readings and not column.spans(figure) for figure, column in figures)
         if texts and not is_expected:
             raise AmbiguityError(
                 f"Line {row.line} of {self._name} is ambiguous: it may be a total row, "
@@ -80,14 +121,16 @@ class TotalRows:
     def check(self, totals: Sequence[TextRow], above: Sequence[TextRow]) -> None:
         """Raise ContentError unless the records agree with one of the total rows, or with all of them together."""
         totals = [row for row in totals if any(map(_is_figure, row.cells)) and not is_subtotal(row)]
+        totals = [row for row in totals if not STATISTIC_LABEL.fullmatch(row.filled[0])]
         if not totals or "total" in self._layout.unchecked:
             return
         choices = [[row] for row in totals] + ([totals] if len(totals) > 1 else [])
         wrong = [self._wrong_position(rows, above) for rows in choices]
         if None not in wrong:
-            header = self._headers[min(wrong[0] or 0, len(self._headers) - 1)]
+            is_aligned = len(totals[0].cells) >= len(self._headers)
+            column = f" for column {self._headers[wrong[0] or 0]!r}" if is_aligned else ""
             raise ContentError(
-                f"Line {totals[0].line} of {self._name} gives a total for column {header!r} that the records "
+                f"Line {totals[0].line} of {self._name} gives a total{column} that the records "
                 "do not add up to, so some may be missing, repeated or changed.",
                 "ask the partner to send it again; or use --read unchecked=total if that figure is no sum, "
                 "or --read total=keep if the row is a record",
@@ -132,8 +175,9 @@ def _is_figure(cell: str) -> bool:
 
 
 def _text_cells(row: TextRow) -> list[str]:
-    """Return the cells that are neither blank, dashes nor figures."""
-    return [cell for cell in row.filled if cell.strip(DASHES) and (TOTAL_LABEL.match(cell) or not _is_figure(cell))]
+    """Return the cells that are neither blank, dashes, figures nor a count such as "12 rows"."""
+    cells = [cell for cell in row.filled if cell.strip(DASHES) and not COUNT_CELL.fullmatch(cell)]
+    return [cell for cell in cells if TOTAL_LABEL.match(cell) or not _is_figure(cell)]
 
 
 def _count_gaps(row: TextRow, above: Sequence[TextRow]) -> int:

@@ -86,6 +86,11 @@ def test_the_lines_of_json_lines_add_up(save, monkeypatch, lines, end):
     assert counts["record"] == sum("{" in line for line in lines)
 
 
+def test_the_totals_of_groups_are_skipped_but_a_record_named_like_one_is_not(save):
+    rows = "region,shop,units\nEast,Elm,1\nEast,Oak,2\nEast Total,,3\nAcme Total,,4\nWest,Ash,5\nWest Total,,5\n"
+    assert account(save(rows + "Grand Total,,12\n")) == {"record": 4, "subtotal": 2, "total": 1}
+
+
 def test_a_line_that_names_the_delimiter_is_counted(save):
     assert account(save("sep=,\n" + PAYMENTS)) == {"record": 3, "title": 1}
 

@@ -23,6 +23,7 @@ COUNTS = [
     "Payments of June ({} records)",
     "Generated 2024-06-30; {} rows",
     "Showing 1-3 of {}",
+    "Total,{} records,,,60.50",
     "TRAILER,{},60.50",
 ]
 
@@ -55,6 +56,7 @@ def test_an_export_of_nothing_but_its_count_is_empty(save, read):
         "Only the first 3 rows are shown",
         "Exported data exceeded the allowed volume. Some data may have been omitted.",
         "Page 1 of 4",
+        "ERROR: query timed out",
     ],
 )
 def test_a_note_that_the_export_was_cut_stops_the_read(save, read, note):
@@ -92,6 +94,10 @@ def test_other_figures_and_limits_say_nothing_of_the_count(save, read, note):
         "Total,3,9,8.50,60.50",
         "Total,,9,6.72,60.50",
         "Total,60.50",
+        "Total: 60.50",
+        "Total amount,3 records,,,60.50",
+        ",,,,60.50",
+        "Total,,,,60.50\nAverage,,,,20.17",
         "Total,,,,",
         "Subtotal,,,,30.00\nTotal,,,,60.50",
         "Total (EUR),,,,30.50\nTotal (USD),,,,30.00",
@@ -102,7 +108,8 @@ def test_a_true_total_passes(save, read, total):
 
 
 @pytest.mark.parametrize(
-    "total", ["Total,,,,60.60", "Total,,9,,6050", "Total,3,,,25.00", "Total,,,,-60.50", "Total,90"]
+    "total",
+    ["Total,,,,60.60", "Total,,9,,6050", "Total,3,,,25.00", "Total,,,,-60.50", "Total,90", "Total: 90", ",,,,90.00"],
 )
 def test_a_false_total_stops_the_read(save, read, total):
     path = save(f"{TABLE}{total}\n")
@@ -110,6 +117,14 @@ def test_a_false_total_stops_the_read(save, read, total):
         read(path, ReadOptions(total="skip"))
     options = widen_options(ReadOptions(), path, [], {"unchecked": "total"})
     assert (len(read(path, options)), options.also) == (4, [])
+
+
+def test_a_total_above_the_foot_is_never_written_unasked(save, read):
+    path = save(f"{TABLE}Total,,,,60.50\n" * 2 + "P-4,Di,1,1.00,1.00\n")
+    with pytest.raises(DriftError, match=r"Line 5 .* total of a section"):
+        read(path)
+    assert len(read(path, unchecked="total")) == 8
+    assert len(read(path, total="keep")) == 10
 
 
 def test_amounts_are_added_as_they_are_written(save, read):

@@ -17,7 +17,7 @@ from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas
 from ratchet.readers.grid import Grid
 from ratchet.readers.rows import COMMENT_START
 from ratchet.readers.table import row_range
-from ratchet.readers.total_rows import SUBTOTAL_LABEL, SUBTOTAL_STARTS
+from ratchet.readers.total_rows import GROUP_TOTAL_END, SECTION_LABELS, SUBTOTAL_LABEL, SUBTOTAL_STARTS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -172,17 +172,20 @@ def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) 
 
 
 def _has_rows_to_skip(frame: pl.DataFrame, grid: Grid) -> bool:
-    """Tell whether a row may be blank, a subtotal or the header again, as far as these columns show."""
+    """Tell whether a row may be blank, a total or a header, as far as these columns show."""
     cells = frame.to_series().fill_null("")
-    is_suspect = (cells < FIRST_VISIBLE) | (cells > LAST_VISIBLE) | cells.is_in(grid.header_starts)
+    if cells.str.ends_with(GROUP_TOTAL_END).any():
+        return True
+    labels = grid.header_starts | SECTION_LABELS
+    is_suspect = (cells < FIRST_VISIBLE) | (cells > LAST_VISIBLE) | cells.is_in(labels)
     # Two comparisons cost less than a search for each way in which a subtotal begins.
     is_suspect |= (cells >= min(SUBTOTAL_STARTS)) & (cells < max(SUBTOTAL_STARTS) + LAST_VISIBLE)
     if not is_suspect.any():
         return False
     is_blank = pl.all_horizontal(pl.all().fill_null("").str.contains(f"^{SPACES}$"))
-    is_header = pl.first().is_in(grid.header_starts)
+    is_label = pl.first().is_in(labels)
     is_subtotal = pl.first().str.contains(SUBTOTAL_LABEL)
-    return bool(frame.filter(is_suspect).select((is_blank | is_header | is_subtotal).any()).item())
+    return bool(frame.filter(is_suspect).select((is_blank | is_label | is_subtotal).any()).item())
 
 
 def _may_be_merged(frame: pl.DataFrame, dialect: Dialect, multiline: Sequence[int]) -> bool:
