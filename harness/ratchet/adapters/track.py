@@ -28,7 +28,7 @@ class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
             from ratchet.adapters.renaming.evaluator import RenameEvaluator  # noqa: PLC0415 - it loads polars
 
             return RenameEvaluator(workspace, head, change.evidence.renamed)
-        return CandidateEvaluator(workspace, head, change.attempt)
+        return CandidateEvaluator(workspace, head, change.attempt, with_profiles=True)
 
     def auditor(self, archive: Archive) -> Auditor[AdapterReceipt]:
         from ratchet.adapters.audit.auditor import AdapterAuditor  # noqa: PLC0415 - it loads polars

@@ -18,7 +18,7 @@ from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.renaming.branch import under_last_names
 from ratchet.adapters.renaming.subject import RenameSubject
 from ratchet.adapters.schema_edits import widened
-from ratchet.adapters.standard.approval import standard_entry
+from ratchet.adapters.standard.describing import standard_entry
 from ratchet.adapters.subject import SourceSubject, open_source
 from ratchet.core.audit.archive import Archive
 from ratchet.core.audit.check import CheckBase, TrackCheck

@@ -7,15 +7,15 @@ from ratchet.adapters.audit.waivers import BranchHistory, predates_the_rule
 from ratchet.adapters.catalog import Precount
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.config import AdapterConfig, adapter_path
-from ratchet.adapters.delivery.drift import drifted_fields
+from ratchet.adapters.delivery.drift import has_drifted
 from ratchet.adapters.evaluation.baseline import baseline
 from ratchet.adapters.evaluation.effects import field_changes, mapping_of
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate, require_columns
 from ratchet.adapters.evaluation.judge import all_losses, regression
-from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evaluation.trace import dead_mappings
 from ratchet.adapters.evidence import FieldChange
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.standard.history import standard_of
 from ratchet.adapters.views.scores import moved_figures
 from ratchet.core.audit.archive import Archive
 from ratchet.core.audit.check import ChangedField, CheckBase, TrackCheck
@@ -60,7 +60,7 @@ def _check(archive: Archive, base: CheckBase, precount: Precount | None) -> Trac
         reasons=reasons,
         confirmed=f"nothing is lost or rewritten without a waiver in {', '.join(sources)}" if sources else "",
         waived=waived,
-        notes=notes if reasons or waived else list(_drift_notes(scores_after, receipts, catalog.config.drift.points)),
+        notes=notes if reasons or waived else list(_drift_notes(after, receipts, catalog.config.drift.points)),
         advice=_advice(reasons),
         moved=moved_figures(scores_before, scores_after),
         fields=[_changed_field(before, after, change) for change in changes],
@@ -110,13 +110,13 @@ def _require_data(after: SourceSet) -> None:
             raise InputError(f"{source.name} has no records, so nothing can be checked.", "fetch its file")
 
 
-def _drift_notes(scores: Evaluation, receipts: Sequence[AdapterReceipt], points: float) -> Iterator[str]:
+def _drift_notes(after: SourceSet, receipts: Sequence[AdapterReceipt], points: float) -> Iterator[str]:
     """Point out yield that has fallen since its approval because of the data or the schema, and not an adapter."""
-    last_approved = {receipt.name: receipt.after.score(receipt.name) for receipt in receipts if receipt.after}
-    for name, score in scores.sources.items():
-        if approved := last_approved.get(name):
-            for field, share in drifted_fields(score.fields, score.records, [approved], points).items():
-                shares = f"{score.produced(field) / score.records:.0%} of records against {share:.0%} approved"
+    for name, source in after.sources.items():
+        bars = standard_of(source, store.landed(receipts)).bars
+        for field, tally in source.tallies.items():
+            if has_drifted(tally.produced, source.records, bars.get(field, 0), points):
+                shares = f"{tally.produced / source.records:.0%} of records against {bars[field]:.0%} approved"
                 yield f"{name}: {field} is produced in {shares}: run stops."
 
 

@@ -18,7 +18,7 @@ from ratchet.adapters.evidence import Delivery, Difference, FieldChange, Trace, 
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.renaming.comparison import compare_renamed
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.standard.approval import standard_entry
+from ratchet.adapters.standard.describing import standard_entry
 from ratchet.core.track import Recomputed
 from ratchet.workspace.cache import evaluator_version
 from ratchet.workspace.files import Files

@@ -1,25 +1,8 @@
 """Tells whether a delivery's yield has fallen under the approved one by more than chance explains."""
 
-from collections.abc import Mapping, Sequence
 from math import exp, lgamma, log
 
-from ratchet.adapters.evaluation.scores import SourceScore, Yield
-
 SIGNIFICANCE = 0.01
-
-
-def drifted_fields(
-    fields: Mapping[str, Yield], records: int, approved: Sequence[SourceScore], points: float
-) -> dict[str, float]:
-    """Return each field that has drifted, with its lowest produced share among the approved deliveries."""
-    drifted = {}
-    for field, counts in fields.items():
-        shares = [
-            score.produced(field) / score.records for score in approved if score.records and field in score.fields
-        ]
-        if shares and has_drifted(counts.produced, records, min(shares), points):
-            drifted[field] = min(shares)
-    return drifted
 
 
 def has_drifted(produced: int, records: int, bar: float, points: float, tests: int = 1) -> bool:

@@ -18,7 +18,8 @@ from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, 
 from ratchet.adapters.governance import TEST_FOLDER
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.standard.approval import SampleReview, review_sample, standard_entry
+from ratchet.adapters.standard.approval import SampleReview, review_sample
+from ratchet.adapters.standard.describing import standard_entry
 from ratchet.core.change import Attempt, Target
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.store import is_hand_edited
@@ -36,11 +37,18 @@ OWN_FOLDERS = ("adapters/", f"{TEST_FOLDER}/")
 class CandidateEvaluator(Evaluator[AdapterEvidence]):
     """The base commit and its data, ready for any number of proposals about one source.
 
-    `pins` are the person's `--map` options, to which an agent's proposal is held.
+    `pins` are the person's `--map` options, to which an agent's proposal is held. Profiles take time and matter only
+    once a change lands, so they are made only `with_profiles`.
     """
 
     def __init__(
-        self, workspace: Workspace, head: Tree, target: Target, pins: Mapping[str, list[str]] | None = None
+        self,
+        workspace: Workspace,
+        head: Tree,
+        target: Target,
+        pins: Mapping[str, list[str]] | None = None,
+        *,
+        with_profiles: bool = False,
     ) -> None:
         self.head = head
         self.base = Recording(head)
@@ -49,6 +57,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         self._name = target.name
         self._target = target
         self._pins = pins or {}
+        self._with_profiles = with_profiles
         self._approved_samples = ApprovedSamples(workspace, head, target)
 
     @cached_property
@@ -108,7 +117,8 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
             reasons += self._violated_pins(scores_after.sources[self._name], changes)
 
         edited = {path: text for path, text in files.items() if text is not None and path.startswith(OWN_FOLDERS)}
-        entries = [standard_entry(after.sources[name]) for name in affected if name in after.sources and not reasons]
+        profiled = affected if self._with_profiles and not reasons else []
+        entries = [standard_entry(after.sources[name]) for name in profiled if name in after.sources]
         notes = review_notes(before, after, self._name, self.base, edited)
         return AdapterEvidence(
             reasons=reasons,

@@ -55,6 +55,3 @@ def review_sample(catalog: Catalog, head: Files, sample: Source, allow_loss: Seq
             review.losses.append(loss)
     review.entries.append(standard_entry(sample, in_sample=True).model_copy(update={"unlike": sorted(unlike)}))
     return review
-
-
-__all__ = ["SampleReview", "review_sample", "standard_entry"]

@@ -65,6 +65,7 @@ def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
     """Return the standard that these receipts, in the order in which they landed, have set for the source."""
     name = source.name
     governed = source.governed
+    withdrawn = _withdrawn(receipts)
     standard = Standard()
     for receipt in receipts:
         if receipt.name == name and receipt.action in ("onboard", "retire"):
@@ -72,7 +73,12 @@ def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
         if receipt.after is None or receipt.after.score(name) is None:
             continue
         if entries := [entry for entry in receipt.standard if entry.source == name]:
-            _apply(standard, receipt, receipt.after, entries)
+            _rename_fields(standard, receipt.renamed)
+            _move_bars(standard, receipt, receipt.after, name)
+            if receipt.id not in withdrawn or standard.receipt is None:
+                _lower_waived_bars(standard, receipt, name)
+                _add_profiles(standard, receipt, entries)
+            standard.receipt = receipt
         elif receipt.format_version == 1 and any(step.path in governed for step in receipt.steps):
             # In this version each approval set every bar anew, and kept no profile.
             digests = _digests(receipt, name, in_sample=False) | _digests(receipt, name, in_sample=True)
@@ -80,10 +86,18 @@ def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
     return standard
 
 
-def _apply(standard: Standard, receipt: AdapterReceipt, after: Evaluation, entries: list[StandardEntry]) -> None:
+def _withdrawn(receipts: Sequence[AdapterReceipt]) -> set[str]:
+    """Return the ids of the receipts that were undone, or reverted and then put back on record."""
+    withdrawn: set[str] = set()
+    for receipt in reversed(receipts):
+        if receipt.action == "undo" and receipt.revises and receipt.id not in withdrawn:
+            withdrawn.add(receipt.revises)
+        withdrawn.update(map(store.id_in, receipt.restored))
+    return withdrawn
+
+
+def _add_profiles(standard: Standard, receipt: AdapterReceipt, entries: list[StandardEntry]) -> None:
     name = entries[0].source
-    _rename_fields(standard, receipt.renamed)
-    _move_bars(standard, receipt, after, name)
     traces = [trace for trace in receipt.trace if trace.source == name]
     for trace in traces:
         if trace.changed:
@@ -100,7 +114,6 @@ def _apply(standard: Standard, receipt: AdapterReceipt, after: Evaluation, entri
             standard.add_fields(entry, entry.profile.fields)
         else:
             standard.add_fields(entry, [trace.field for trace in traces if trace.gained or trace.changed])
-    standard.receipt = receipt
 
 
 def _rename_fields(standard: Standard, renamed: dict[str, str]) -> None:
@@ -110,7 +123,7 @@ def _rename_fields(standard: Standard, renamed: dict[str, str]) -> None:
 
 
 def _move_bars(standard: Standard, receipt: AdapterReceipt, after: Evaluation, name: str) -> None:
-    """Move each bar as far as the change itself moves the field's share, or as far as a waiver says."""
+    """Move each bar as far as the change itself moves the field's share."""
     old_shares = _shares(receipt.before.score(name))
     new_shares = _shares(after.score(name))
     bars = {}
@@ -124,10 +137,13 @@ def _move_bars(standard: Standard, receipt: AdapterReceipt, after: Evaluation, n
             elif new > old:
                 bar = max(bar, lowest)
         bars[field] = bar
+    standard.bars = bars
+
+
+def _lower_waived_bars(standard: Standard, receipt: AdapterReceipt, name: str) -> None:
     for loss in receipt.decision.waived if receipt.decision else []:
         if loss.source == name and loss.measure == BAR:
-            bars[loss.field] = loss.after or 0
-    standard.bars = bars
+            standard.bars[loss.field] = loss.after or 0
 
 
 def _shares(score: SourceScore | None) -> dict[str, float]:

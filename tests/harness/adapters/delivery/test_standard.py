@@ -29,6 +29,10 @@ def test_force_writes_a_delivery_once_and_a_sample_makes_it_the_standard(bills):
     bills.ratchet("audit").ok()
     bills.ratchet("verify", "--data", bills.file(cents).parent).ok()
 
+    bills.propose("undo", receipt).ok()
+    bills.approve()
+    assert bills.run(cents).code == 1
+
 
 def test_a_sample_that_would_run_as_it_is_is_no_progress(bills):
     assert bills.propose("fix", "bills", "--sample", bills.file(bills.rows(1))).reasons == {"no-progress"}
