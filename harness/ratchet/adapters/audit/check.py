@@ -1,10 +1,11 @@
 """`check` for adapters: scores the working tree's adapters beside those of the base, on the data at hand."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from ratchet.adapters.audit.catalogs import BaseCatalog
 from ratchet.adapters.audit.waivers import BranchHistory, predates_the_rule
-from ratchet.adapters.catalog import Precount
+from ratchet.adapters.catalog import Catalog, Precount
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.adapters.delivery.drift import has_drifted
@@ -15,6 +16,7 @@ from ratchet.adapters.evaluation.judge import all_losses, regression
 from ratchet.adapters.evaluation.trace import dead_mappings
 from ratchet.adapters.evidence import FieldChange
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.schema_edits import rename_advice
 from ratchet.adapters.standard.history import standard_of
 from ratchet.adapters.views.scores import moved_figures
 from ratchet.core.audit.archive import Archive
@@ -22,7 +24,8 @@ from ratchet.core.audit.check import ChangedField, CheckBase, TrackCheck
 from ratchet.core.change import Loss
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.config import load_config
+from ratchet.workspace.errors import InputError, RatchetError
 
 
 def check_adapters(archive: Archive, base: CheckBase) -> TrackCheck:
@@ -61,7 +64,7 @@ def _check(archive: Archive, base: CheckBase, precount: Precount | None) -> Trac
         confirmed=f"nothing is lost or rewritten without a waiver in {', '.join(sources)}" if sources else "",
         waived=waived,
         notes=notes if reasons or waived else list(_drift_notes(after, receipts, catalog.config.drift.points)),
-        advice=_advice(reasons),
+        advice=_advice(reasons) + _rename_advice(archive, base, reasons),
         moved=moved_figures(scores_before, scores_after),
         fields=[_changed_field(before, after, change) for change in changes],
         before=scores_before.model_dump(mode="json"),
@@ -124,3 +127,16 @@ def _advice(reasons: list[Reason]) -> list[str]:
     if any(reason.code == "regression" and reason.field for reason in reasons):
         return ["To accept a loss on purpose, uncommit the edit and use ratchet fix --worktree --allow-loss."]
     return []
+
+
+def _rename_advice(archive: Archive, base: CheckBase, reasons: list[Reason]) -> list[str]:
+    advice = []
+    for name in {reason.source for reason in reasons if reason.source}:
+        # The base may have no config or no schema yet, and then nothing was renamed.
+        with suppress(RatchetError):
+            old, new = (
+                Catalog(archive.workspace.root, files, load_config(files), archive.cache).schema(name)
+                for files in (base.policy, archive.workspace.disk)
+            )
+            advice += rename_advice(old, new)
+    return sorted(set(advice))

@@ -65,6 +65,7 @@ def test_a_field_that_was_renamed_by_hand_points_to_the_command(onboarded):
     assert "ratchet rename city NEW" in onboarded.ratchet("eval").err
     onboarded.replace(ADAPTER, "fields.city", "fields.town")
     assert "ratchet rename city town" in onboarded.ratchet("fix", "acme", "--worktree", "--yes").text
+    assert "ratchet rename city town" in onboarded.ratchet("check", "--base", "main").text
 
 
 def test_check_follows_a_waiver_through_a_rename_and_excuses_no_further_loss(onboarded):
