@@ -25,7 +25,9 @@ class Catalog:
     A source whose adapter is the same in two versions is the same object, so it is scored once.
     """
 
-    def __init__(self, root: Path, policy: Files, config: Config, cache: Cache) -> None:
+    def __init__(self, root: Path, policy: Files, config: Config, cache: Cache, *, with_stops: bool = True) -> None:
+        """Without `with_stops`, files are spared the checks that version 0.1.0 did not make."""
+        self._with_stops = with_stops
         self.root = root
         self.policy = policy
         self.config = config.section(AdapterConfig)
@@ -86,6 +88,8 @@ class Catalog:
 
     def build(self, name: str, adapter: Adapter, files: Files, data: SourceData) -> Source:
         """Return a new source under any adapter. It can load none of the protected files."""
+        if not self._with_stops:
+            adapter = adapter.model_copy(update={"read": adapter.read.without_stops()})
         return Source(name, data, adapter, self.schema(name), VisibleFiles(files, self.protection.read), self.cache)
 
     def names(self, files: Files) -> list[str]:

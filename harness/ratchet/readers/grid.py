@@ -202,7 +202,7 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
         header = TextRow(0, layout.columns)
     else:
         header = rows[start]
-        if header.line != layout.header_line:
+        if header.line != layout.header_line and "title" not in layout.unchecked:
             check_titles(name, rows, start)
         start += 1
         if is_units_row(rows, start):

@@ -20,6 +20,8 @@ CHARACTER_NAMES = {
 }
 """Most of these characters are awkward to type in a shell."""
 
+Check = Literal["count", "total", "cut", "encoding", "title"]
+
 ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "unchecked", "other_sheets"}
 """These options settle a doubt about some rows. A file that needs one of them is not in another layout."""
 
@@ -44,7 +46,7 @@ class Layout(Frozen):
     total: Literal["skip", "keep"] | None = None
     notes: Literal["skip", "keep"] | None = None
     """What to do with a last row that may be either a note or a record."""
-    unchecked: list[Literal["count", "total", "cut", "encoding"]] = []
+    unchecked: list[Check] = []
     """The signs of a damaged delivery that are known to mislead in this partner's files."""
     sheet: str | None = None
     other_sheets: list[str] = []

@@ -2,12 +2,12 @@
 
 import csv
 from collections.abc import Mapping
-from typing import Self
+from typing import Self, get_args
 
 from pydantic import field_validator
 
 from ratchet.readers.formats import FORMATS, format_named
-from ratchet.readers.layout import Layout
+from ratchet.readers.layout import Check, Layout
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import load_toml, parse
 
@@ -41,9 +41,20 @@ class ReadOptions(Layout):
     def layouts(self) -> list[Layout]:
         return [Layout(**self.model_dump(exclude={"also"})), *self.also]
 
+    def without_stops(self) -> Self:
+        """Return the options with every check switched off that version 0.1.0 did not make."""
+        return self.of(*map(_without_stops, self.layouts))
+
     def describe(self) -> str:
         """Say in one line how files are read, such as "CSV, UTF-8, delimiter semicolon"."""
         return "; or ".join(_describe(layout) for layout in self.layouts)
+
+
+def _without_stops(layout: Layout) -> Layout:
+    settled = {"unchecked": list(get_args(Check)), "notes": layout.notes or "skip"}
+    if layout.sheet is not None:
+        settled["other_sheets"] = ["*"]
+    return layout.model_copy(update=settled)
 
 
 def _describe(layout: Layout) -> str:

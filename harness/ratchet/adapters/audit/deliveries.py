@@ -46,7 +46,8 @@ class DeliveryFinder:
         """Return the policy as the receipt had it. Its sources are known by digest, so their paths do not matter."""
         sources = {name: {"path": name, "schema": path} for name, path in receipt.regime.schemas.items()}
         config = parse_config({"sources": sources})
-        return Catalog(self._workspace.root, self.archive.files_before(receipt), config, self.archive.cache)
+        policy = self.archive.files_before(receipt)
+        return Catalog(self._workspace.root, policy, config, self.archive.cache, with_stops=receipt.format_version > 1)
 
     def data(self, source: str, deliveries: Sequence[Delivery]) -> SourceData:
         for delivery in deliveries:

@@ -37,7 +37,21 @@ def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
         # A caveat would make a mismatch look like a lack of data, and a missing sample excuses none.
         if not differences:
             caveats += earlier.notes
+        elif receipt.format_version == 1:
+            causes = [*_other_records(receipt.before, before), *_other_records(receipt.after, after)]
+            caveats = [*dict.fromkeys(causes), *caveats]
     return Recomputed(differences, " ".join(caveats) or None)
+
+
+def _other_records(claimed: Evaluation | None, sources: SourceSet) -> Iterator[str]:
+    """Say where today's reader does not find the records that a receipt of format version 1 counts."""
+    for source, in_sample in sources.all():
+        score = claimed.score(source.name, in_sample=in_sample) if claimed else None
+        if score and score.records != source.records:
+            yield (
+                "Version 0.1.0 told records from totals and notes by other rules: "
+                f"the receipt counts {score.records:,} in {source.name}, and today's reader finds {source.records:,}."
+            )
 
 
 def _rename_differences(
