@@ -52,6 +52,11 @@ CUT = re.compile(
     rf"|(?:reached|exceeded) the (?:\w+ ){{0,2}}(?:limit|allowed volume|number of {_ROWS})"
     rf"|maximum .*{_ROWS} (?:reached|exceeded)"
 )
+FAILURE = re.compile(
+    r"^(?:(?:fatal |sql ?)?error|fatal|exception)(?: \d{3,}|: (?!0$|none$))|^ora-\d{5}|^msg \d+, level \d"
+    rf"|^traceback \(|^(?:\w+: )?{_EXPORT} failed\b"
+)
+"""This matches what a program or a database prints in place of the remaining records."""
 NOT_CUT = re.compile(r"\b(?:not?|never|if|may be) (?!shown)|[:=] ?(?:no|false|0)$|decimal|character|digit")
 PAGE = re.compile(r"\bpage (\d{1,9}) ?(?:of|/) ?(\d{1,9})\b")
 NOTE = re.compile(
@@ -169,6 +174,8 @@ def _count_in(text: str, line: int) -> _Count | None:
 def _cut_from(text: str, *, is_footer: bool) -> int | None:
     """Return the number of records from which a note means that the export was cut, or None if it never does."""
     if CUT.search(text.lstrip("([")) and not NOT_CUT.search(text):
+        return 0
+    if is_footer and FAILURE.search(text):
         return 0
     if limit := LIMIT.search(text):
         return _integer(limit[1])

@@ -107,8 +107,8 @@ class TotalRows:
         if not figures:
             return False
         if not all(column.rows > 1 and column.adds_up_to(figure) for figure, column in figures):
-            # A row of nothing but figures that are too large for a record is a total gone wrong.
-            is_likely = not texts and (is_expected or gaps > 1) and len(above) > 1
+            # Such a row, with figures that are too large for a record, is a total gone wrong.
+            is_likely = (is_expected or gaps > 1) and len(above) > 1
             return is_likely and all(column.readings and not column.spans(figure) for figure, column in figures)
         if texts and not is_expected:
             raise AmbiguityError(

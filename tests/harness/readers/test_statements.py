@@ -57,6 +57,9 @@ def test_an_export_of_nothing_but_its_count_is_empty(save, read):
         "Exported data exceeded the allowed volume. Some data may have been omitted.",
         "Page 1 of 4",
         "ERROR: query timed out",
+        "ERROR: connection lost",
+        "ORA-01555: snapshot too old",
+        "Warning: export failed at row 4",
     ],
 )
 def test_a_note_that_the_export_was_cut_stops_the_read(save, read, note):
@@ -117,6 +120,12 @@ def test_a_false_total_stops_the_read(save, read, total):
         read(path, ReadOptions(total="skip"))
     options = widen_options(ReadOptions(), path, [], {"unchecked": "total"})
     assert (len(read(path, options)), options.also) == (4, [])
+
+
+@pytest.mark.parametrize("label", ["Total EUR", "Totals for March", "Sum of amount"])
+def test_a_false_total_with_a_longer_label_is_no_record(save, read, label):
+    with pytest.raises(DriftError, match="do not add up"):
+        read(save(f"{TABLE}{label},,,,900.00\n"), total="skip")
 
 
 def test_a_total_above_the_foot_is_never_written_unasked(save, read):

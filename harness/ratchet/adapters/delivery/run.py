@@ -124,7 +124,7 @@ class SourceRun:
             unread=dict(sorted(counts.unread.items())),
             defused=defused,
             forced=forced,
-            notes=self._notes + self._notes_on_standard(),
+            notes=[*self._notes, *self._notes_on_standard(), *self._notes_on_empty_files()],
         )
 
     def _notes_on_standard(self) -> list[str]:
@@ -137,6 +137,10 @@ class SourceRun:
             f"Receipt {standard.receipt.id} has no profile and its files are gone, so only yields were compared. "
             f"To give it one: {self._fix_command(self._delivery or self._entry.path)}"
         ]
+
+    def _notes_on_empty_files(self) -> list[str]:
+        counted = zip(self.source.data.files, self.check.conversion.files, strict=True)
+        return [f"{file.name} has no records." for file, counts in counted if not counts.records]
 
     def _require_rules_for_required_fields(self) -> None:
         for field, spec in self.source.schema.fields.items():

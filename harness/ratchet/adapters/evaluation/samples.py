@@ -14,6 +14,7 @@ from ratchet.adapters.evidence import Delivery, EarlierSample, FieldChange, trac
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.history import withdrawn_ids
 from ratchet.core.audit.archive import Archive, MissingInputError
 from ratchet.core.change import Target
 from ratchet.core.receipts import store
@@ -94,12 +95,10 @@ class ApprovedSamples:
 
     def _standing_receipts(self, name: str) -> Iterator[AdapterReceipt]:
         """Yield the approvals since the source was onboarded that no one has undone, the newest first."""
-        undone = {self._undoing}
+        undone = {self._undoing, *withdrawn_ids(self._receipts)}
         for receipt in reversed(self._receipts):
             if receipt.id in undone or receipt.name != name:
                 continue
-            if receipt.action == "undo":
-                undone.add(receipt.revises)
             yield receipt
             if receipt.action == "onboard":
                 return

@@ -17,14 +17,18 @@ def standard_entry(source: Source, *, in_sample: bool = False) -> StandardEntry:
         in_sample=in_sample,
         schema_sha256=schema_digest(source),
         profile=profile_of(source),
-        lowest_shares=_lowest_shares(source),
+        lowest_shares=_lowest_file_shares(source),
         blank_columns=_blank_columns(source),
     )
 
 
 def schema_digest(source: Source) -> str:
     """Return a digest that stays the same when the schema changes only in fields that the adapter does not fill."""
-    specs = {name: source.schema.fields[name].spec for name in source.adapter.fields}
+    specs = {
+        name: [field.spec, field.required]
+        for name, field in source.schema.fields.items()
+        if name in source.adapter.fields
+    }
     return sha256(json.dumps(specs, sort_keys=True, default=str).encode())
 
 
@@ -34,7 +38,7 @@ def produced_shares(source: Source) -> dict[str, float]:
     return {field: tally.produced / source.records for field, tally in source.tallies.items()}
 
 
-def _lowest_shares(source: Source) -> dict[str, float]:
+def _lowest_file_shares(source: Source) -> dict[str, float]:
     lowest: dict[str, float] = {}
     if len(source.data.files) > 1:
         for file in source.data.files:

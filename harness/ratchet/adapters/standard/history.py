@@ -1,6 +1,6 @@
 """Adds up a source's receipts into its standard.
 
-An approval changes the standard only in what it was about: the fields that it changes, and a sample that it names.
+An approval changes the standard only in what it was about: the fields that it adds or rewrites, and a sample it names.
 So a damaged file that happens to lie at the source's path during another fix does not become the standard.
 """
 
@@ -50,6 +50,9 @@ class Standard:
             if profile is not None and profile not in self.fields.setdefault(field, []):
                 self.fields[field].append(profile)
 
+    def has_profile(self, field: str) -> bool:
+        return any(profile.values for profile in self.fields.get(field, []))
+
     def stand_in(self, source: Source) -> None:
         """Take from a source's files whatever no receipt has kept."""
         self.bars = produced_shares(source) | self.bars
@@ -65,10 +68,10 @@ def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
     """Return the standard that these receipts, in the order in which they landed, have set for the source."""
     name = source.name
     governed = source.governed
-    withdrawn = _withdrawn(receipts)
+    withdrawn = withdrawn_ids(receipts)
     standard = Standard()
     for receipt in receipts:
-        if receipt.name == name and receipt.action in ("onboard", "retire"):
+        if receipt.name == name and receipt.action in ("onboard", "retire") and receipt.id not in withdrawn:
             standard = Standard()
         if receipt.after is None or receipt.after.score(name) is None:
             continue
@@ -86,7 +89,7 @@ def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:
     return standard
 
 
-def _withdrawn(receipts: Sequence[AdapterReceipt]) -> set[str]:
+def withdrawn_ids(receipts: Sequence[AdapterReceipt]) -> set[str]:
     """Return the ids of the receipts that were undone, or reverted and then put back on record."""
     withdrawn: set[str] = set()
     for receipt in reversed(receipts):
@@ -98,32 +101,40 @@ def _withdrawn(receipts: Sequence[AdapterReceipt]) -> set[str]:
 
 def _add_profiles(standard: Standard, receipt: AdapterReceipt, entries: list[StandardEntry]) -> None:
     name = entries[0].source
-    traces = [trace for trace in receipt.trace if trace.source == name]
+    traces = [trace for trace in receipt.trace if trace.source == name and not trace.in_sample]
     for trace in traces:
         if trace.changed:
             standard.fields.pop(trace.field, None)
-    is_first = standard.receipt is None
     for entry in entries:
         digests = _digests(receipt, name, in_sample=entry.in_sample)
-        is_approved_file = not standard.deliveries and digests <= standard.digests
-        if is_first or entry.in_sample or is_approved_file:
+        is_approved = digests <= standard.digests
+        if standard.receipt is None or entry.in_sample or (is_approved and not standard.deliveries):
             standard.add_delivery(entry)
             standard.digests |= digests
-        elif receipt.status == "adopted":
-            # A hand edit has no trace, so any field may have changed.
+        elif is_approved:
             standard.add_fields(entry, entry.profile.fields)
         else:
-            standard.add_fields(entry, [trace.field for trace in traces if trace.gained or trace.changed])
+            # No one has approved these files, so they serve only for a field that has nothing else to go by.
+            changed = [trace.field for trace in traces if trace.gained or trace.changed]
+            standard.add_fields(entry, [field for field in changed if not standard.has_profile(field)])
 
 
 def _rename_fields(standard: Standard, renamed: dict[str, str]) -> None:
-    standard.bars = {renamed.get(field, field): bar for field, bar in standard.bars.items()}
-    standard.file_bars = {renamed.get(field, field): bar for field, bar in standard.file_bars.items()}
-    standard.fields = {renamed.get(field, field): profiles for field, profiles in standard.fields.items()}
+    def rename(profile: FieldProfile) -> FieldProfile:
+        return profile.model_copy(update={"never_below": [renamed.get(field, field) for field in profile.never_below]})
+
+    if renamed:
+        standard.bars = {renamed.get(field, field): bar for field, bar in standard.bars.items()}
+        standard.file_bars = {renamed.get(field, field): bar for field, bar in standard.file_bars.items()}
+        standard.fields = {renamed.get(field, field): list(map(rename, was)) for field, was in standard.fields.items()}
 
 
 def _move_bars(standard: Standard, receipt: AdapterReceipt, after: Evaluation, name: str) -> None:
-    """Move each bar as far as the change itself moves the field's share."""
+    """Move each bar as far as the change itself moves the field's share.
+
+    A fall has had a waiver, unless it is in a hand edit that was adopted. A revert only returns to an approved bar.
+    """
+    may_fall = receipt.status == "approved" or bool(receipt.restored)
     old_shares = _shares(receipt.before.score(name))
     new_shares = _shares(after.score(name))
     bars = {}
@@ -132,7 +143,7 @@ def _move_bars(standard: Standard, receipt: AdapterReceipt, after: Evaluation, n
         old = old_shares.get(field)
         new = new_shares.get(field, 0)
         if old is not None and field in standard.bars:
-            if new < old:
+            if new < old and may_fall:
                 bar *= new / old
             elif new > old:
                 bar = max(bar, lowest)

@@ -21,8 +21,8 @@ def test_a_receipt_is_named_only_while_the_schema_says_the_same_of_the_filled_fi
     bills.replace("schema.json", '"memo"', '"comment"')
     bills.commit("Change a field that no rule fills")
     assert bills.run().ok().json["receipt"]
-    bills.replace("schema.json", "alpha-2", "alpha-3")
-    bills.commit("Change one that a rule fills")
+    bills.replace("schema.json", '"required": [', '"required": ["tax", ')
+    bills.commit("Require one that a rule fills")
     ran = bills.run().ok().json
     assert (ran["receipt"], "The schema has changed" in ran["notes"][0]) == (None, True)
 

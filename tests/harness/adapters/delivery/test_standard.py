@@ -75,3 +75,27 @@ def test_a_column_that_was_blank_is_not_lost_when_it_fills(bills):
     bills.approve()
     bills.run(rows).ok()
     assert bills.written()[3]["discount"] == 12.5
+
+
+def test_mending_a_header_does_not_make_the_values_under_it_the_standard(bills):
+    bills.write("in/bills.csv", bills.text(in_cents(bills.rows(1))).replace("Net", "Amount"))
+    bills.propose("fix", "bills").ok()
+    bills.approve()
+    assert "amount" in bills.run().json["error"]["cause"]
+
+
+def test_adopting_a_hand_edit_accepts_no_file_and_lowers_no_bar(bills):
+    bills.write("in/bills.csv", bills.text(in_cents(bills.rows(1))))
+    bills.replace(bills.ADAPTER, "[fields.land]\n", '[fields.land]\nnulls = ["Chile"]\n')
+    bills.commit("Edit by hand")
+    bills.ratchet("adopt", "--reason", "An emergency").ok()
+    assert {finding["field"] for finding in bills.run(None, "--force").ok().json["forced"]} == {"amount", "land"}
+
+
+def test_a_source_that_comes_back_from_retirement_keeps_its_standard(bills):
+    bills.propose("retire", "bills").ok()
+    retirement = bills.approve("--waive", "bills.*", "--reason", "The contract ended")
+    bills.write("in/bills.csv", bills.text(in_cents(bills.rows(1))))
+    bills.propose("undo", retirement).ok()
+    bills.approve()
+    assert "amount" in bills.run().json["error"]["cause"]
