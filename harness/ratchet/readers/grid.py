@@ -230,7 +230,7 @@ def _kind_above_header(row: TextRow) -> SkipKind:
 
 def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wanted) -> LoadedTable:
     """Return the table in rows of typed cells that are all in memory. The rows are numbered from 1."""
-    margin = _count_blank_columns(cells)
+    margin = count_blank_columns(cells)
     rows = [TextRow(line, row[margin:]) for line, row in enumerate(cells, 1)]
     grid = find_grid(name, rows, layout, wanted)
     body = rows[grid.start :]
@@ -264,7 +264,7 @@ def _usual_length(header: TextRow, body: Sequence[TextRow], width: int) -> int:
     return commonest
 
 
-def _count_blank_columns(rows: Sequence[list[str]]) -> int:
+def count_blank_columns(rows: Sequence[list[str]]) -> int:
     """Count the blank columns to the left of a table."""
     for position, column in enumerate(zip_longest(*rows, fillvalue="")):
         if "".join(column).strip():

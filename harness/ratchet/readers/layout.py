@@ -20,9 +20,9 @@ CHARACTER_NAMES = {
 }
 """Most of these characters are awkward to type in a shell."""
 
-Check = Literal["count", "total", "cut", "encoding", "title"]
+Check = Literal["count", "total", "cut", "encoding", "title", "formula"]
 
-ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "unchecked", "other_sheets"}
+ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "unchecked", "other_sheets", "merged", "zeros"}
 """These options settle a doubt about some rows. A file that needs one of them is not in another layout."""
 
 
@@ -51,6 +51,10 @@ class Layout(Frozen):
     sheet: str | None = None
     other_sheets: list[str] = []
     """The sheets that are left unread although they have the same header. `*` stands for any text."""
+    merged: Literal["fill", "first"] | None = None
+    """Whether a cell that is merged over several records gives its value to each of them, or only to the first."""
+    zeros: Literal["keep", "drop"] | None = None
+    """What to do with the leading zeros that a number format such as 00000 shows."""
     records: str | None = None
     """The path to the records of a JSON or XML document."""
 

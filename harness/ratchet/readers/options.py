@@ -51,7 +51,7 @@ class ReadOptions(Layout):
 
 
 def _without_stops(layout: Layout) -> Layout:
-    settled = {"unchecked": list(get_args(Check)), "notes": layout.notes or "skip"}
+    settled = {"unchecked": list(get_args(Check)), "notes": layout.notes or "skip", "merged": "first", "zeros": "drop"}
     if layout.sheet is not None:
         settled["other_sheets"] = ["*"]
     return layout.model_copy(update=settled)

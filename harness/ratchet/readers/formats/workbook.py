@@ -11,8 +11,10 @@ from pathlib import Path
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import ZIP_SIGNATURE, damage_error, read_all
 from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.formats.workbook_cells import SheetCells, load_sheet
+from ratchet.readers.formats.workbook_markup import read_markup
 from ratchet.readers.formats.workbook_size import check_size
-from ratchet.readers.grid import GRID_OPTIONS, load_grid
+from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, Table
 from ratchet.readers.typed_numbers import TypedNumber
@@ -22,8 +24,6 @@ XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 MAX_EXACT_DIGITS = 15
 MAX_RANKED_ROWS = 100
 MIN_SHARED_HEADERS = 0.7
-
-SheetCells = list[list[str]]
 
 
 def is_workbook(start: FileStart) -> bool:
@@ -36,7 +36,7 @@ def detect_other_sheets(path: Path, layout: Layout) -> dict[str, object]:
         return {}
     sheets = _read_sheets(path, layout)
     chosen = _pinned_sheet(path.name, sheets, layout.sheet)
-    table = load_grid(f"{path.name} (sheet {chosen!r})", sheets.pop(chosen), layout, ())
+    table = _load(path, chosen, sheets.pop(chosen), layout, ())
     return {"other_sheets": [*layout.other_sheets, *_sheets_like(table, sheets)]}
 
 
@@ -46,13 +46,17 @@ def open_workbook(path: Path, layout: Layout, wanted: Wanted) -> Table:
         chosen = _choose_sheet(path.name, sheets, wanted)
     else:
         chosen = _pinned_sheet(path.name, sheets, layout.sheet)
-    table = load_grid(f"{path.name} (sheet {chosen!r})", sheets.pop(chosen), layout, wanted)
+    table = _load(path, chosen, sheets.pop(chosen), layout, wanted)
     if others := _sheets_like(table, sheets):
         raise _more_sheets_error(path.name, chosen, others[0])
     # A lone sheet is often named for the month, so its name is not pinned.
     if sheets:
         table.detected = {"sheet": chosen}
     return table
+
+
+def _load(path: Path, sheet: str, cells: SheetCells, layout: Layout, wanted: Wanted) -> Table:
+    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, read_markup(read_all(path), sheet), layout, wanted)
 
 
 def _pinned_sheet(name: str, sheets: dict[str, SheetCells], pinned: str) -> str:
@@ -161,6 +165,8 @@ FORMAT = FileFormat(
     options={
         "sheet": lambda sheet: f"sheet {sheet!r}",
         "other_sheets": lambda sheets: f"without the sheets {', '.join(map(repr, sheets))}",
+        "merged": lambda merged: f"a merged cell fills {'each record' if merged == 'fill' else 'its first record'}",
+        "zeros": lambda zeros: f"a format's leading zeros are {'kept' if zeros == 'keep' else 'dropped'}",
         **GRID_OPTIONS,
     },
     detect=detect_other_sheets,

@@ -40,16 +40,16 @@ def _check_sheet(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -
             for column, row in CELL.findall(block[-TAIL_BYTES:]):
                 columns.add(column)
                 rows = max(rows, int(row))
-    last_column = max(columns, key=_column_number)
+    last_column = max(columns, key=column_number)
     is_too_long = rows > FREE_ROWS + member.file_size / MIN_ROW_BYTES
-    if is_too_long or limits.is_too_sparse(rows * _column_number(last_column), member.file_size):
+    if is_too_long or limits.is_too_sparse(rows * column_number(last_column), member.file_size):
         raise InputError(
             f"{name} has a sheet that is nearly empty, yet reaches to column {last_column.decode()} and row {rows:,}.",
             "delete the stray cells far from its table, and save it again",
         )
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     number = 0
     for letter in letters:
         number = number * 26 + letter - ord("A") + 1
