@@ -9,7 +9,7 @@ from ratchet.adapters.evaluation.judge import altered_fields, find_losses, value
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterRegime, EarlierSample, Trace, warning_key
 from ratchet.adapters.governance import GOVERNED_PATH, TEST_FOLDER
-from ratchet.adapters.standard.entry import BAR, StandardEntry
+from ratchet.adapters.standard.entry import BARS, StandardEntry
 from ratchet.core.change import Loss
 from ratchet.core.evaluation import POLICY_EDITORS
 from ratchet.core.receipts.receipt import Decision, Receipt
@@ -54,7 +54,7 @@ class AdapterReceipt(Receipt):
             problems.append("Its decision leaves out one of its warnings.")
         if self.status == "approved":
             problems += self._unscored_steps(self.after) + self._policy_problems()
-            if self.losses() != [loss for loss in decision.waived if loss.measure != BAR]:
+            if self.losses() != [loss for loss in decision.waived if loss.measure not in BARS]:
                 problems.append("Its figures show other losses than those that were waived.")
         return problems
 

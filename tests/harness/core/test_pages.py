@@ -12,7 +12,7 @@ def test_the_review_shows_the_evidence_and_markup_stays_text(onboarded):
     text = visible(dom)
     assert text.count("<script>document.title='ran'</script>") == 3
     for expected in (
-        "This page holds partner values",
+        "This page holds values from your data",
         "0.80 → 0.91",
         "0 → 341",
         "+[fields.founded]",

@@ -10,6 +10,7 @@ from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, C
 from ratchet.adapters.delivery.drift import has_drifted
 from ratchet.adapters.delivery.quarantine import QuarantineRule
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.history import Standard, standard_of
@@ -68,6 +69,10 @@ class DeliveryCheck:
         """Return every way in which the delivery signals damage. Call this once all its batches have been read."""
         return [*self._fallen_yields(), *self._filled_columns(), *self._inspection.findings()]
 
+    def misreads_dates(self, finding: Finding) -> bool:
+        """Tell whether dates come in another order than the rule's. No approval makes those right."""
+        return finding.kind == "day-and-month" and self.conversion.counts.states[finding.field or "", FAILED] > 0
+
     def is_approved_file(self, position: int) -> bool:
         return self.source.data.files[position].digest() in self.standard.digests
 
@@ -77,7 +82,7 @@ class DeliveryCheck:
         files = self.conversion.files
         if findings or len(files) == 1:
             return findings
-        bars = {field: min(bar, standard.file_bars.get(field, 1)) for field, bar in standard.bars.items()}
+        bars = {field: standard.file_bar(field) for field in standard.bars}
         for position, counts in enumerate(files):
             falls = self._falls(counts, bars, self.source.data.files[position].name, tests=len(files))
             if falls and not self.is_approved_file(position):

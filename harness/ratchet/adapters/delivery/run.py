@@ -12,6 +12,7 @@ from ratchet.adapters.delivery.quarantine import default_quarantine
 from ratchet.adapters.delivery.release import Release, last_commit
 from ratchet.adapters.delivery.results import RunAllResult, RunResult
 from ratchet.adapters.standard.inspection import Finding
+from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.workspace import Workspace
 
@@ -149,7 +150,14 @@ class SourceRun:
                 raise DriftError(cause, shlex.join(["ratchet", "fix", self.source.name, "--field", field]))
 
     def _next_step(self, findings: list[Finding]) -> str:
-        """A fix can mend values that fail. Blanks it cannot, so their bar must be lowered."""
+        name = self.source.name
+        unique = self._entry.expect.unique if self._entry.expect else []
+        for finding in findings:
+            if finding.kind == "records" or (finding.kind == "duplicate-key" and finding.field in unique):
+                return f"ask the partner. If it is right, use --force, or change [sources.{name}.expect] in {CONFIG}"
+            if self.check.misreads_dates(finding):
+                return f"ask the partner to send {finding.field} with its day and month in the approved order"
+        # A fix can mend values that fail. Blanks it cannot, so their bar must be lowered.
         yields = self.check.conversion.yields(self.check.conversion.counts)
         fallen = sorted({finding.field for finding in findings if finding.kind == YIELD and finding.field})
         blank = [field for field in fallen if yields[field].empty + yields[field].dropped > yields[field].failed]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ratchet.adapters.evaluation.scores import GOLD_SCORES, Evaluation, SourceScore
 from ratchet.adapters.evidence import FieldChange, FieldRef, Trace, traces
-from ratchet.adapters.standard.entry import BAR
+from ratchet.adapters.standard.entry import BARS, FILE_BAR
 from ratchet.core.change import EVERY_FIELD, Loss
 from ratchet.core.proposal import Reason
 
@@ -104,9 +104,10 @@ def describe_loss(loss: Loss) -> str:
     where = f"{loss.source} (sample)" if loss.in_sample else loss.source
     if loss.measure == "produced":
         return f"{where}: {loss.field} falls from {loss.before:,} produced values to {loss.after or 0:,}."
-    if loss.measure == BAR:
+    if loss.measure in BARS:
+        records = "each file's records" if loss.measure == FILE_BAR else "records"
         return (
-            f"{loss.source}: run will expect {loss.field} in {loss.after or 0:.0%} of records, not {loss.before:.0%}."
+            f"{loss.source}: run will expect {loss.field} in {loss.after or 0:.0%} of {records}, not {loss.before:.0%}."
         )
     if loss.measure in (LOST, REWRITTEN):
         share = f"{loss.before - (loss.after or 0):,} of its {loss.before:,} values"

@@ -7,6 +7,9 @@ from ratchet.workspace.models import Frozen
 
 BAR = "bar"
 """The measure of a loss that lowers the share of records in which `run` expects a field."""
+FILE_BAR = "file-bar"
+"""The same for each file of a glob."""
+BARS = (BAR, FILE_BAR)
 
 
 class StandardEntry(Frozen):

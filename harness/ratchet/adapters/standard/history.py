@@ -12,7 +12,7 @@ from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.describing import produced_shares, standard_entry
-from ratchet.adapters.standard.entry import BAR, StandardEntry
+from ratchet.adapters.standard.entry import BAR, FILE_BAR, StandardEntry
 from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
 from ratchet.core.receipts import store
 from ratchet.workspace.files import Files
@@ -49,6 +49,9 @@ class Standard:
             profile = entry.profile.fields.get(field)
             if profile is not None and profile not in self.fields.setdefault(field, []):
                 self.fields[field].append(profile)
+
+    def file_bar(self, field: str) -> float:
+        return min(self.bars[field], self.file_bars.get(field, 1))
 
     def has_profile(self, field: str) -> bool:
         return any(profile.values for profile in self.fields.get(field, []))
@@ -155,6 +158,8 @@ def _lower_waived_bars(standard: Standard, receipt: AdapterReceipt, name: str) -
     for loss in receipt.decision.waived if receipt.decision else []:
         if loss.source == name and loss.measure == BAR:
             standard.bars[loss.field] = loss.after or 0
+        elif loss.source == name and loss.measure == FILE_BAR:
+            standard.file_bars[loss.field] = loss.after or 0
 
 
 def _shares(score: SourceScore | None) -> dict[str, float]:

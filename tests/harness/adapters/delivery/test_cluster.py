@@ -63,8 +63,9 @@ def dask(tmp_path):
 @pytest.fixture
 def s3(tmp_path, monkeypatch):
     """The folder that is served as the bucket `feeds`."""
-    if not shutil.which("rclone"):
-        pytest.skip("rclone, which serves S3 here, is not on the PATH")
+    usage = subprocess.run("rclone serve s3 --help", shell=True, capture_output=True, text=True, check=False)
+    if "auth-key" not in usage.stdout:
+        pytest.skip("No rclone that can serve S3 is on the PATH")
     (bucket := tmp_path / "s3" / "feeds").mkdir(parents=True)
     options = (
         "--addr",

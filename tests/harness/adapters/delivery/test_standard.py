@@ -1,5 +1,7 @@
 import shlex
 
+from driver import rule
+
 
 def in_cents(rows):
     return [row | {"Net": row["Net"].replace(".", "")} for row in rows]
@@ -63,7 +65,32 @@ def test_one_thin_file_among_many_is_found(bills):
     arguments = ("run", "bills", bills.outside / "parts/*.csv", "--output", bills.output)
     bills.ratchet(*arguments).ok()
     bills.file(without_tax(bills.rows(7)), "parts/7.csv")
-    assert "In 7.csv: tax produces 10%" in bills.ratchet(*arguments).text
+    stopped = bills.ratchet(*arguments, "--json")
+    assert "In 7.csv: tax produces 10%" in stopped.text
+    follow_advice(bills, stopped)
+    bills.approve("--waive", "bills.tax", "--reason", "One branch charges no tax")
+    bills.file(without_tax(bills.rows(30)), "parts/7.csv")
+    bills.ratchet(*arguments).ok()
+    bills.ratchet("audit").ok()
+    assert bills.run(without_tax(bills.rows(31))).code == 1
+
+
+def test_a_breach_of_what_the_config_expects_points_to_the_config(bills):
+    bills.write("ratchet.toml", bills.read("ratchet.toml") + "[sources.bills.expect]\nmin_records = 100\n")
+    bills.commit("Expect a whole month")
+    assert "[sources.bills.expect]" in bills.run(bills.rows(1, 80)).json["error"]["next_step"]
+
+
+def test_no_approval_makes_dates_in_the_other_order_the_standard(space):
+    def dated(pattern, days):
+        return "id,founded\n" + "".join(f"a{day}-{n},{pattern.format(day=day)}\n" for day in days for n in range(20))
+
+    space.write("days.csv", dated("{day:02}/03/2024", range(1, 29)))
+    space.onboard(rule("id", "id") + rule("founded", "founded", "date", formats=["%d/%m/%Y"]), "days", "days.csv")
+    space.write("next.csv", dated("04/{day:02}/2024", range(1, 29)))
+    assert "in the approved order" in space.ratchet("run", "days", "next.csv", "--output", "out.csv").text
+    sample = space.propose("fix", "days", "--sample", "next.csv", "--allow-loss", "days.founded")
+    assert sample.reasons == {"no-progress"}
 
 
 def test_a_column_that_was_blank_is_not_lost_when_it_fills(bills):

@@ -171,8 +171,8 @@ CITY = [
 
 
 def test_eval_run_and_the_api_agree_and_follow_an_imported_module(onboarded):
-    onboarded.propose("fix", "acme", edits=CITY).ok()
-    onboarded.approve()
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.city", edits=CITY).ok()
+    onboarded.approve("--waive", "acme.city", "--reason", "Cities are in capitals from now on")
     output = onboarded.outside / "out.jsonl"
     onboarded.ratchet("run", "acme", "--output", output).ok()
     cities = [json.loads(line)["city"] for line in output.read_text().splitlines()]
