@@ -20,7 +20,7 @@ CHARACTER_NAMES = {
 }
 """Most of these characters are awkward to type in a shell."""
 
-Check = Literal["count", "total", "cut", "encoding", "title", "formula"]
+Check = Literal["count", "total", "cut", "encoding", "title", "formula", "size"]
 
 ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "unchecked", "other_sheets", "merged", "zeros"}
 """These options settle a doubt about some rows. A file that needs one of them is not in another layout."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ratchet.readers.layout import Layout
 from ratchet.workspace.errors import InputError
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -11,6 +12,9 @@ MAX_DELIMITERS = 1_000_000
 MAX_NESTING = 64
 MAX_LOADED_BYTES = 1_000_000_000
 """This applies to a format that is loaded whole, once the file is decompressed."""
+MAX_XML_BYTES = 25_000_000
+MAX_JSON_BYTES = 14_000_000
+"""These two apply to a document that is parsed as a tree, which takes about 20 times its size in memory."""
 FREE_CELLS = 3_000_000
 MAX_CELLS_PER_BYTE = 2
 """Blank cells take memory too. A table may have FREE_CELLS, and so many more for each byte of its file."""
@@ -64,6 +68,15 @@ def check_loaded(name: str, size: int) -> None:
         raise InputError(
             f"{name} unpacks to more than {MAX_LOADED_BYTES:,} bytes, the limit for a format that is loaded whole.",
             "ask the partner for CSV, JSON Lines or Parquet, which have no such limit",
+        )
+
+
+def check_tree(name: str, size: int, limit: int, kind: str, layout: Layout) -> None:
+    if size > limit and "size" not in layout.unchecked:
+        raise InputError(
+            f"{name} holds more than {limit:,} bytes, the limit for {kind}.",
+            "ask the partner for CSV, JSON Lines or Parquet or, "
+            "to read it slowly and in about 20 times its size of memory, use --read unchecked=size",
         )
 
 

@@ -57,3 +57,21 @@ def test_a_large_document_is_read_or_refused_as_a_small_one_is(save, read, monke
     monkeypatch.setattr(formats.json, "MIN_STREAMED_CHARACTERS", 0)
     monkeypatch.setattr(formats.json_lists, "PIECE_BYTES", 300)
     assert outcome() == parsed_whole
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("items.xml", "<items><item><sku>a</sku></item><item><sku>b</sku></item></items>"),
+        ("keyed.json", '{"a": {"stock": 1}, "b": {"stock": 2}}'),
+        ("rows.json", '[["sku", "stock"], ["a", 1], ["b", 2]]'),
+    ],
+)
+def test_a_large_tree_is_read_only_on_request(tmp_path, monkeypatch, read, name, content):
+    monkeypatch.setattr(limits, "MAX_XML_BYTES", 20)
+    monkeypatch.setattr(limits, "MAX_JSON_BYTES", 20)
+    path = tmp_path / name
+    path.write_text(content)
+    with pytest.raises(InputError, match="unchecked=size"):
+        read(path)
+    assert len(read(path, unchecked="size")) == 3

@@ -41,6 +41,7 @@ def open_json(path: Path, layout: Layout, wanted: Wanted) -> Table:
         if streamed := _open_as_lines(path.name, content, layout):
             return streamed
         parse_json(path.name, content, decoder=CHECKER)
+    limits.check_tree(path.name, len(content), limits.MAX_JSON_BYTES, "JSON that is not one list of objects", layout)
     document = parse_json(path.name, content)
     del content  # The text of a large document need not stay in memory beside its records.
     container = _find_records(path.name, document, layout.records)

@@ -28,7 +28,7 @@ def is_xml(start: FileStart) -> bool:
 
 
 def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
-    root = _parse(path, layout.encoding)
+    root = _parse(path, layout)
     if layout.records is None:
         records_path, elements = _find_records(path.name, root)
     else:
@@ -47,16 +47,18 @@ def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
     return table
 
 
-def _parse(path: Path, encoding: str) -> Element:
+def _parse(path: Path, layout: Layout) -> Element:
     def refuse_entity(entity: str, *_: object) -> NoReturn:
         raise InputError(
             f"{path.name} relies on the XML entity {entity!r}, and entities are not expanded.",
             "ask the partner for an export without them",
         )
 
+    content = read_all(path)
+    limits.check_tree(path.name, len(content), limits.MAX_XML_BYTES, "XML", layout)
     builder = TreeBuilder()
     # Unless the adapter names another encoding, the document's own declaration decides.
-    parser = expat.ParserCreate(None if encoding == "utf-8" else encoding)
+    parser = expat.ParserCreate(None if layout.encoding == "utf-8" else layout.encoding)
     parser.buffer_text = True
     parser.StartElementHandler = builder.start
     parser.EndElementHandler = builder.end
@@ -64,9 +66,10 @@ def _parse(path: Path, encoding: str) -> Element:
     parser.EntityDeclHandler = refuse_entity
     parser.SkippedEntityHandler = refuse_entity
     try:
-        parser.Parse(read_all(path).lstrip(b" \t\r\n"), True)
+        parser.Parse(content.lstrip(b" \t\r\n"), True)
     except (expat.ExpatError, ValueError, LookupError) as error:
         raise InputError(f"{path.name} is not valid XML: {error}.", "ask the partner to send it again") from None
+    del content  # The text of a large document need not stay in memory beside its tree.
     root = builder.close()
     _remove_namespaces(path.name, root)
     return root
