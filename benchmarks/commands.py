@@ -156,6 +156,8 @@ def receipts(folder: Path, options: argparse.Namespace) -> Rows:
     """A history in which every commit is an approved change"""
     stage, file = Stage(folder / "space", orders.SCHEMA), orders.write(orders.frame(200), folder / "orders.csv")
     edits, last = folder / "edits.json", "[fields.order_id]\n"
+    in_scope = ["--allow-loss", "orders.order_id"]
+    approve = ["approve", "--waive", "orders.order_id", "--reason", "A new prefix"]
     stage.ratchet("onboard", file, "--yes")
     stage.ratchet("approve")
     with (
@@ -171,7 +173,7 @@ def receipts(folder: Path, options: argparse.Namespace) -> Rows:
                 "new_string": (last := f'[fields.order_id]\nprefix = "{number}/"\n'),
             }
             edits.write_text(json.dumps({"edits": [edit]}))
-            for command in (["fix", "orders", "--yes", "--edits", str(edits)], ["approve"]):
+            for command in (["fix", "orders", "--yes", "--edits", str(edits), *in_scope], approve):
                 assert not app(command, standalone_mode=False)
     commands = ["audit", "log", "verify", "check", "run orders --output ../out.csv", "report --html ../report.html"]
     yield ["receipts", *(f"`{command.split()[0]}`" for command in commands), "a cycle", "`approve`"]
@@ -179,8 +181,8 @@ def receipts(folder: Path, options: argparse.Namespace) -> Rows:
     yield [
         f"{options.receipts:,}",
         *timings,
-        stage.fix("orders", last, "[fields.order_id]\n"),
-        stage.ratchet("approve"),
+        stage.fix("orders", last, "[fields.order_id]\n", *in_scope),
+        stage.ratchet(*approve),
     ]
 
 

@@ -58,9 +58,9 @@ class Stage:
         shutil.rmtree(self.root / ".git/ratchet/cache", ignore_errors=True)
         return self.ratchet(*args)
 
-    def fix(self, source: str, old: str, new: str) -> Timing:
+    def fix(self, source: str, old: str, new: str, *options: str) -> Timing:
         edit = {"file": f"adapters/{source}.toml", "old_string": old, "new_string": new}
-        return self.ratchet("fix", source, "--yes", "--edits", "-", stdin=json.dumps({"edits": [edit]}))
+        return self.ratchet("fix", source, "--yes", *options, "--edits", "-", stdin=json.dumps({"edits": [edit]}))
 
     def add(self, files: dict[str, Path], adapter: str, others: dict[str, str] | None = None) -> None:
         """Commits sources by hand, and waits until their files are as settled as a delivery would be."""
