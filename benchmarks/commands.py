@@ -75,7 +75,7 @@ def formats(folder: Path, options: argparse.Namespace) -> Rows:
     """Every format at one size and at ten times that size"""
     yield ["format", "records", "`onboard`", "cold `eval`", "`run` to Parquet", "Python API"]
     for suffix in ("csv", "csv.gz", "jsonl", "parquet", "json", "xml", "xlsx"):
-        most = options.rows // (20 if suffix in ("json", "xml", "xlsx") else 1)
+        most = options.rows // (40 if suffix in ("json", "xml", "xlsx") else 1)
         for rows in (most // 10, most):
             stage = Stage(folder / f"{suffix}-{rows}", orders.SCHEMA)
             file = orders.write(orders.frame(rows), folder / f"orders.{suffix}")

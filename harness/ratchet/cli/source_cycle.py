@@ -18,6 +18,7 @@ from ratchet.core.change import Target
 from ratchet.core.cycle import Cycle, begin_cycle
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Proposer, ReadyEdits
+from ratchet.readers.options import LIST_OPTIONS
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import EvidenceError, InputError
 from ratchet.workspace.workspace import Workspace
@@ -56,7 +57,10 @@ def parse_overrides(
         option, value = split_option(text, "--set FIELD.KEY=VALUE")
         name, key = split_option(option, "--set FIELD.KEY=VALUE", ".")
         overrides.settings.setdefault(name, {})[key] = value
-    overrides.read.update(split_option(text, "--read KEY=VALUE") for text in reading or [])
+    for text in reading or []:
+        key, option = split_option(text, "--read KEY=VALUE")
+        is_repeated_list = key in LIST_OPTIONS and key in overrides.read
+        overrides.read[key] = f"{overrides.read[key]},{option}" if is_repeated_list else option
     return overrides
 
 

@@ -12,6 +12,7 @@ from ratchet.adapters.delivery.quarantine import default_quarantine
 from ratchet.adapters.delivery.release import Release, last_commit
 from ratchet.adapters.delivery.results import RunAllResult, RunResult
 from ratchet.adapters.standard.inspection import Finding
+from ratchet.readers.table import ContentError
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.workspace import Workspace
@@ -96,6 +97,9 @@ class SourceRun:
         try:
             for batch in self.check.batches(self._options.cluster):
                 outputs.write(self.source, self._receipt, batch)
+        except ContentError as error:
+            fix = self._fix_command(self._delivery)
+            raise self._stopped(error.cause, f"{error.next_step}. Give any --read option to: {fix}") from None
         except DriftError as error:
             raise self._stopped(error.cause, self._fix_command(self._delivery)) from None
         counts = self.check.conversion.counts

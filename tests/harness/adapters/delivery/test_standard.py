@@ -126,3 +126,11 @@ def test_a_source_that_comes_back_from_retirement_keeps_its_standard(bills):
     bills.propose("undo", retirement).ok()
     bills.approve()
     assert "amount" in bills.run().json["error"]["cause"]
+
+
+def test_a_files_own_count_stops_it_and_the_message_names_the_way_out(bills):
+    text = bills.text(bills.rows(1)) + "(500 rows)\n[output truncated]\n"
+    assert "--read unchecked=cut" in bills.run(text, "--force").json["error"]["next_step"]
+    bills.propose("fix", "bills", "--sample", bills.file(text), "--read=unchecked=cut", "--read=unchecked=count").ok()
+    bills.approve()
+    assert bills.run(text).ok().json["skipped"] == {"note": 2}
