@@ -12,6 +12,7 @@ from ratchet.adapters.evaluation.baseline import baseline
 from ratchet.adapters.evaluation.candidate import build_regime
 from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.samples import ApprovedSamples
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import may_load
 from ratchet.adapters.receipt import AdapterReceipt
@@ -55,12 +56,15 @@ class AdapterAuditor(Auditor[AdapterReceipt]):
         after = SourceSet(sources)
         before = baseline(catalog, base, after)
         changes = field_changes(before, after)
+        approved = ApprovedSamples(self._archive.workspace, head, finder=self._finder)
+        earlier = approved.review(catalog, base, after, list(sources))
         return AdapterEvidence(
             before=evaluate(before, base),
             after=evaluate(after, base),
             regime=build_regime(catalog, base, before, after),
             affected=[name],
             fields=changes,
+            earlier_samples=earlier.samples,
             standard=[standard_entry(source) for source in sources.values()],
         )
 

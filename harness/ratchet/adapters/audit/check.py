@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ratchet.adapters.audit.catalogs import BaseCatalog
+from ratchet.adapters.audit.samples import check_samples
 from ratchet.adapters.audit.waivers import BranchHistory, predates_the_rule
 from ratchet.adapters.catalog import Catalog, Precount
 from ratchet.adapters.cluster import Cluster
@@ -55,15 +56,20 @@ def _check(archive: Archive, base: CheckBase, precount: Precount | None) -> Trac
     for source in after.sources.values():
         reasons += dead_mappings([source], changes)
     reasons += [regression(loss) for loss in losses if loss not in waived]
+    samples = check_samples(archive, base, catalog, before, after)
+    reasons += samples.reasons
+    waived += samples.waived
     if not reasons:
         _require_data(after)
     receipts = store.of_type(archive.receipts, AdapterReceipt)
     notes = list(_old_rule_notes(waived, branch_receipts))
+    if not (reasons or waived):
+        notes += _drift_notes(after, receipts, catalog.config.drift.points)
     return TrackCheck(
         reasons=reasons,
         confirmed=f"nothing is lost or rewritten without a waiver in {', '.join(sources)}" if sources else "",
         waived=waived,
-        notes=notes if reasons or waived else list(_drift_notes(after, receipts, catalog.config.drift.points)),
+        notes=notes + samples.notes,
         advice=_advice(reasons) + _rename_advice(archive, base, reasons),
         moved=moved_figures(scores_before, scores_after),
         fields=[_changed_field(before, after, change) for change in changes],

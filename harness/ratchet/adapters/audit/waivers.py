@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 
 from ratchet.adapters.audit.catalogs import with_fields
-from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.catalog import Catalog, load_if_readable
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.baseline import baseline
 from ratchet.adapters.evaluation.effects import field_changes
@@ -40,7 +40,7 @@ class BranchHistory:
     """One source from the base to the working tree, with the approvals that changed it on the way."""
 
     archive: Archive
-    gold: Files
+    gold: Files | None
     first: Source
     last: Source
     receipts: Sequence[AdapterReceipt]
@@ -48,10 +48,14 @@ class BranchHistory:
     def waived(self, losses: Sequence[Loss]) -> list[Loss]:
         """Return those of the source's losses that are waived."""
         claimed = [loss for loss in losses if any(_waives(receipt, loss) for receipt in self._approvals)]
-        if not claimed:
+        return self.through_the_gate(claimed)
+
+    def through_the_gate(self, losses: Sequence[Loss]) -> list[Loss]:
+        """Return those of the source's losses to which no edit outside the gate adds."""
+        if not losses:
             return []
         ungated = {kind for loss in self._losses_outside_the_gate() for kind in _kinds_caused(loss)}
-        return [loss for loss in claimed if _kind(loss) not in ungated]
+        return [loss for loss in losses if _kind(loss) not in ungated]
 
     @property
     def _approvals(self) -> list[AdapterReceipt]:
@@ -78,6 +82,8 @@ class BranchHistory:
             return []
         before = self._load(start)
         after = self._load(end)
+        if not after.sources and before.is_broken(self.last.name):
+            return []
         changes = field_changes(before, after)
         return all_losses(evaluate(before, self.gold), evaluate(after, self.gold), changes)
 
@@ -96,7 +102,8 @@ class BranchHistory:
     def _load(self, version: Source | Snapshot) -> SourceSet:
         name = self.last.name
         if isinstance(version, Source):
-            return SourceSet({name: version})
+            # The working tree's adapter may be unable to read an approved sample.
+            return SourceSet({name: version} if load_if_readable(lambda: version) else {})
         config = parse_config({"sources": {name: {"path": name, "schema": version.schema_path}}})
         catalog = Catalog(self.archive.workspace.root, version.files, config, self.archive.cache)
         found = baseline(catalog, version.files, SourceSet({name: self.last})).get(name)

@@ -23,7 +23,15 @@ from ratchet.workspace.files import Files
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
-Comparison = tuple[EarlierSample, list[FieldChange]]
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two versions of an adapter on one sample. The new one may be unable to read it."""
+
+    sample: EarlierSample
+    changes: list[FieldChange]
+    old: Source
+    new: Source
 
 
 @dataclass
@@ -31,13 +39,20 @@ class EarlierReview:
     """What a change does to the samples that were approved before it."""
 
     comparisons: list[Comparison] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    """Why each of the other samples was not compared."""
+    effects: list[str] = field(default_factory=list)
+    """Where ground is lost. These sentences quote the partner's values."""
     mismatches: list[str] = field(default_factory=list)
     """Where a receipt says something else. Only `verify` has one to compare with."""
 
     @property
     def samples(self) -> list[EarlierSample]:
-        return [sample for sample, _ in self.comparisons]
+        return [compared.sample for compared in self.comparisons]
+
+    @property
+    def notes(self) -> list[str]:
+        return self.effects + self.unchecked
 
     @property
     def differs(self) -> bool:
@@ -45,8 +60,8 @@ class EarlierReview:
 
     def verdict(self, allowed: list[str], rewritable: Sequence[str]) -> Verdict:
         verdicts = [
-            judge(*sample.evaluations(), changes, allowed, must_improve=False, rewritable=rewritable)
-            for sample, changes in self.comparisons
+            judge(*compared.sample.evaluations(), compared.changes, allowed, must_improve=False, rewritable=rewritable)
+            for compared in self.comparisons
         ]
         return Verdict(
             reasons=[reason for verdict in verdicts for reason in verdict.reasons],
@@ -55,30 +70,34 @@ class EarlierReview:
 
 
 class ApprovedSamples:
-    def __init__(self, workspace: Workspace, head: Tree, target: Target) -> None:
+    """The samples of the receipts in `head`. A cycle gives its `target`, and an audit its own `finder`."""
+
+    def __init__(
+        self, workspace: Workspace, head: Tree, target: Target | None = None, finder: DeliveryFinder | None = None
+    ) -> None:
         self._head = head
-        self._undoing = target.revises if target.action == "undo" else None
-        self._finder = DeliveryFinder(Archive(workspace, [], workspace.cache))
+        self._undoing = target.revises if target and target.action == "undo" else None
+        self._finder = finder or DeliveryFinder(Archive(workspace, [], workspace.cache))
 
     def review(self, catalog: Catalog, base: Files, after: SourceSet, names: Sequence[str]) -> EarlierReview:
         """Compare the base and the candidate on each approved sample of these sources."""
         review = EarlierReview()
         for name in names:
             for file in self._further_samples(name, after):
-                label = f"{name}'s approved sample {file.name}"
+                label = sample_label(name, file)
                 try:
                     data = self._finder.data(name, [file])
                 except MissingInputError:
-                    review.notes.append(
+                    review.unchecked.append(
                         f"Not checked: {label} is missing or has changed, so this change may break what it needed. "
                         "To have it checked, put it beside the source's file."
                     )
                     continue
                 if compared := _compare_on_sample(catalog, base, after.sources[name], file, data):
                     review.comparisons.append(compared)
-                    review.notes += _describe(label, *compared)
+                    review.effects += _describe(compared)
                 else:
-                    review.notes.append(f"Not checked: the current adapter cannot read {label}.")
+                    review.unchecked.append(f"Not checked: the current adapter cannot read {label}.")
         return review
 
     def _further_samples(self, name: str, after: SourceSet) -> Iterator[Delivery]:
@@ -111,6 +130,10 @@ class ApprovedSamples:
         return store.landed(store.of_type(store.load_committed(self._head), AdapterReceipt))
 
 
+def sample_label(name: str, file: Delivery) -> str:
+    return f"{name}'s approved sample {file.name}"
+
+
 def recompute_earlier(finder: DeliveryFinder, receipt: AdapterReceipt, after: SourceSet) -> EarlierReview:
     """Compare both versions again on the samples that a receipt lists. One that is gone does not stop the rest."""
     review = EarlierReview()
@@ -119,12 +142,14 @@ def recompute_earlier(finder: DeliveryFinder, receipt: AdapterReceipt, after: So
         try:
             data = finder.data(name, [file])
         except MissingInputError:
-            review.notes.append(f"The earlier sample {file.name} is missing, so its figures were not computed again.")
+            review.unchecked.append(
+                f"The earlier sample {file.name} is missing, so its figures were not computed again."
+            )
             continue
         base = finder.archive.files_before(receipt)
         source = after.get(name)
         compared = _compare_on_sample(finder.catalog(receipt), base, source, file, data) if source else None
-        if compared and compared[0] == claimed:
+        if compared and compared.sample == claimed:
             review.comparisons.append(compared)
         else:
             review.mismatches.append(f"The figures of the earlier sample {file.name} differ.")
@@ -136,24 +161,28 @@ def _compare_on_sample(
 ) -> Comparison | None:
     """Score the base's adapter and the candidate's on a sample. Return None if the base's cannot read it."""
     name = candidate.name
-    new = load_if_readable(lambda: candidate.with_data(data))
+    on_sample = candidate.with_data(data)
+    new = load_if_readable(lambda: on_sample)
     after = SourceSet({}, {name: new} if new else {})
     old = baseline(catalog, base, after).samples.get(name) if new else working_source(catalog, name, base, data)
     if old is None:
         return None
     changes = field_changes(SourceSet({}, {name: old}), after)
     score = count_only(new) if new else None
-    return EarlierSample(source=name, file=file, before=count_only(old), after=score, trace=traces(changes)), changes
+    sample = EarlierSample(source=name, file=file, before=count_only(old), after=score, trace=traces(changes))
+    return Comparison(sample, changes, old, on_sample)
 
 
-def _describe(label: str, sample: EarlierSample, changes: list[FieldChange]) -> list[str]:
+def _describe(compared: Comparison) -> list[str]:
     """Name the file in which ground is lost, since a loss says only that it is in a sample."""
+    sample = compared.sample
+    label = sample_label(sample.source, sample.file)
     if sample.after is None:
         return [f"The change cannot read {label}."]
     notes = []
     if sample.after.records < sample.before.records:
         notes.append(f"In {label}, {sample.before.records:,} records become {sample.after.records:,}.")
-    for change in changes:
+    for change in compared.changes:
         difference = change.difference
         if difference.lost or difference.changed:
             counts = f"{count(difference.lost, 'value')} lost and {difference.changed:,} changed"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from driver import ADAPTER, FOUNDED, rule
@@ -50,9 +52,40 @@ def test_a_change_that_cannot_read_an_approved_sample_loses_all_of_it(onboarded,
     assert "march.csv" in refused.text
     onboarded.propose("fix", "acme", "--allow-loss", "acme.*", edits=edits).ok()
     onboarded.ratchet("verify", onboarded.approve("--waive", "acme.*", "--reason", "They send tabs now")).ok()
+    onboarded.ratchet("check", "--base", "HEAD^").ok()
 
 
 def test_a_sample_goes_with_the_change_that_is_undone(onboarded, sample):
     assert onboarded.propose("undo", "acme").ok().json["earlier_samples"] == []
     onboarded.approve("--waive", "acme.*", "--reason", "The wrong partner's file")
+    onboarded.ratchet("check", "--base", "HEAD^").ok()
     assert onboarded.add(FOUNDED).ok().json["earlier_samples"] == []
+
+
+def failures(space, *args):
+    return [(one["code"], one["field"]) for one in space.ratchet("check", *args, "--json").json["reasons"]]
+
+
+def test_check_and_adopt_see_a_hand_edit_that_only_a_sample_shows(onboarded, sample):
+    onboarded.git("switch", "-c", "work")
+    onboarded.replace(ADAPTER, BOTH_FORMATS, FOUNDED)
+    onboarded.commit("By hand")
+    assert failures(onboarded) == failures(onboarded, "--base", "main") == [("regression", "founded")]
+    assert "acme (sample): founded falls" in onboarded.ratchet("adopt", "--reason", "Mine").ok().text
+    onboarded.ratchet("verify").ok()
+
+    (folder := onboarded.outside / "archive").mkdir()
+    sample.rename(folder / sample.name)
+    assert "sample march.csv is missing" in onboarded.ratchet("check", "--base", "main").ok().text
+    assert failures(onboarded, "--base", "main", "--data", folder) == [("regression", "founded")]
+
+
+def test_a_waiver_in_a_sample_covers_no_hand_edit(onboarded, sample):
+    onboarded.git("switch", "-c", "work")
+    day = re.search(r"\d\d\.\d\d\.\d{4}", sample.read_text())[0]
+    fewer = BOTH_FORMATS + f'nulls = ["{day}"]\n'
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.founded", edits=[(ADAPTER, BOTH_FORMATS, fewer)]).ok()
+    onboarded.approve("--waive", "acme.founded", "--reason", "A placeholder")
+    assert "Waived by a receipt: acme (sample)" in onboarded.ratchet("check", "--base", "main").ok().text
+    onboarded.replace(ADAPTER, fewer, FOUNDED)
+    assert failures(onboarded, "--base", "main") == [("regression", "founded")]
