@@ -108,6 +108,36 @@ def test_a_hand_edit_under_a_forged_receipt_fails(branch):
     assert reasons(branch, "--base", "main") == [("mismatch", None)]
 
 
+def test_a_made_up_version_fails_and_one_that_a_squash_dropped_does_not(branch):
+    branch.add(FOUNDED + "# The year alone would do.\n").ok()
+    first = branch.approve()
+    edits = [(ADAPTER, "# The year alone would do.\n", rule("employees", "Attribute_5", "integer"))]
+    branch.propose("fix", "acme", edits=edits).ok()
+    last = branch.approve()
+    branch.git("reset", "--soft", "main")
+    branch.commit("Squash")
+    assert f"Receipt {first} is not verified" in branch.ratchet("check", "--base", "main").ok().text
+
+    receipt = branch.receipt(last)
+    for digest in (receipt["regime"]["files"]["schema.json"], receipt["steps"][0]["after"]):
+        branch.replace(f"receipts/{last}.json", digest, "0" * 64)
+        branch.git("commit", "--all", "--amend", "--no-edit")
+        assert reasons(branch, "--base", "main") == [("mismatch", None)]
+        branch.replace(f"receipts/{last}.json", "0" * 64, digest)
+
+
+def test_a_version_that_a_rebase_dropped_is_named(branch):
+    branch.onboard(ID_AND_NAME, "other")
+    branch.add(FOUNDED).ok()
+    receipt = branch.approve()
+    branch.git("switch", "main")
+    employees = rule("employees", "Attribute_5", "integer")
+    branch.propose("fix", "acme", edits=[(ADAPTER, "[fields.id]", employees + "[fields.id]")]).ok()
+    branch.approve()
+    branch.git("rebase", "main", "work")
+    assert f"Receipt {receipt} is not verified" in branch.ratchet("check", "--base", "main").ok().text
+
+
 def test_a_receipt_whose_delivery_is_elsewhere_is_named(branch):
     sample = branch.outside / "march.csv"
     sample.write_text(branch.read("sources/acme.csv").replace("Halifax", "Regina"))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ratchet.core.audit.archive import Archive
+from ratchet.core.audit.versions import unexplained_versions
 from ratchet.core.change import Loss
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
@@ -119,17 +120,21 @@ def check(workspace: Workspace, base_ref: str | None, cluster: str | None, folde
             parts[name] = auditor.check(base)
             for receipt in added:
                 if receipt.track == name:
-                    parts[name] = _with_verification(parts[name], auditor, receipt)
+                    parts[name] = _with_verification(parts[name], auditor, receipt, archive, base)
         return Check(parts)
 
 
-def _with_verification(part: TrackCheck, auditor: Auditor[Any], receipt: Receipt) -> TrackCheck:
+def _with_verification(
+    part: TrackCheck, auditor: Auditor[Any], receipt: Receipt, archive: Archive, base: CheckBase
+) -> TrackCheck:
     """Fail on a receipt whose figures are false. One whose data is not at hand is named, since a feed moves on."""
     try:
         differences = receipt.problems() or auditor.verify(receipt, call_model=False).differences
     except RatchetError as error:
-        note = f"Receipt {receipt.id} is not verified. {error.cause} Where its files are, run ratchet verify."
-        return replace(part, notes=[*part.notes, note])
+        differences = list(unexplained_versions(archive, base.files, receipt))
+        if not differences:
+            note = f"Receipt {receipt.id} is not verified. {error.cause} Where its files are, run ratchet verify."
+            return replace(part, notes=[*part.notes, note])
     if not differences:
         return replace(part, verified=[*part.verified, receipt.id])
     message = f"Receipt {receipt.id} does not hold: {differences[0]} See ratchet verify {receipt.id}."
