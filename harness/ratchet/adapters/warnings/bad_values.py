@@ -30,6 +30,8 @@ GARBLED = (
 IMPOSSIBLE_DATES = r"^(000[01]-01-01|9999-)"
 EPOCH_DATES = r"^(1753-01-01|1899-12-3[01]|1900-01-01|1970-01-01)"
 PLACEHOLDER_AMOUNTS = r"^(-1|-99|-?999+)(\.[09]+)?$"
+ZEROS = ["0", "0.0"]
+MAX_NEAR_ZERO = 3
 KINDS_WITH_FEW_VALUES = {"boolean", "enum", "country", "language", "year", "date"}
 
 
@@ -110,6 +112,8 @@ def find_placeholders(field: FieldSpec, values: ColumnValues) -> Symptom | None:
         is_suspect = _is_placeholder_text() & (field.kind == "text")
     if _should_vary(field) and len(present) >= MIN_VALUES and mode.records >= 0.95 * len(present):
         is_suspect |= pl.col("value") == mode.value
+    if values.is_quantity and _runs_down_to_zero(values):
+        is_suspect &= ~pl.col("value").is_in(ZEROS)
     placeholders = counts.filter(is_suspect & ~pl.col("value").is_in(_values_in_schema(field)))
     if placeholders.is_empty():
         return None
@@ -140,7 +144,7 @@ def _is_placeholder_amount(values: ColumnValues, mode: _Mode) -> pl.Expr:
     is_extreme = float(mode.value) in (values.series.min(), values.series.max())
     min_zero_share = 0.05 if _zero_is_unlikely(values) else 0.5
     is_special_number = value.str.contains(PLACEHOLDER_AMOUNTS) & is_extreme
-    is_frequent_zero = value.is_in(["0", "0.0"]) & (mode.records >= min_zero_share * values.text.count())
+    is_frequent_zero = value.is_in(ZEROS) & (mode.records >= min_zero_share * values.text.count())
     return (is_special_number | is_frequent_zero) & (value == mode.value) & mode.is_spike
 
 
@@ -156,7 +160,13 @@ def _zero_is_unlikely(values: ColumnValues) -> bool:
     if min(profile.numbers, default=0) < 0 and profile.integer_share < 0.5:
         return True
     amounts = profile.absolute_numbers
-    return bool(amounts) and amounts[len(amounts) // 20] > max(3, amounts[len(amounts) // 2] / 20)
+    return bool(amounts) and amounts[len(amounts) // 20] > max(MAX_NEAR_ZERO, amounts[len(amounts) // 2] / 20)
+
+
+def _runs_down_to_zero(values: ColumnValues) -> bool:
+    """Tell whether the other values come close to zero, as rainfall does. Any number of zeros is then true."""
+    amounts = values.profile.absolute_numbers
+    return bool(amounts) and amounts[len(amounts) // 20] <= MAX_NEAR_ZERO and not _zero_is_unlikely(values)
 
 
 def _should_vary(field: FieldSpec) -> bool:

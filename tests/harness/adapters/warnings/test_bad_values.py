@@ -22,6 +22,14 @@ def test_zero_is_a_placeholder_among_coordinates_but_not_among_counts(partners):
     assert find_placeholders(field, column([*range(1, 30), *[0] * 10])) is None
 
 
+def test_dry_days_are_true_zeros_however_many(partners):
+    field = partners.schema.fields["cost"]
+    rain = [tenths / 10 for tenths in range(1, 41)]
+    assert find_placeholders(field, column(rain + [0.0] * 60)) is None
+    assert find_placeholders(field, column(rain + [0.0] * 1000)) is None
+    assert find_placeholders(field, column([10 * 1.5**power for power in range(40)] + [0.0] * 60))
+
+
 def test_a_word_for_no_value_is_a_placeholder_but_a_short_code_is_not(partners):
     assert find_placeholders(partners.schema.fields["name"], column(["Tower", "NA", "Unknown"])).values == ["Unknown"]
 
