@@ -27,6 +27,11 @@ MIN_BAD_VALUES = 5
 MIN_PLACEHOLDER_RISE = 0.15
 HONEST_BANDS = BANDS_PER_DECADE // 2
 """Amounts may grow or shrink by this many bands, which is about three times."""
+HONEST_DECADES = 2
+MIN_DECADES_OF_HISTORY = 3
+"""Dates from so many decades, such as those of births, do not follow the day of the delivery."""
+MIN_CODE_BAND = 9 * BANDS_PER_DECADE
+"""A number of ten digits or more may be a code."""
 HONEST_LENGTH_FACTOR = 2
 MIN_OFF_SCALE_SHARE = 0.3
 NEARLY_ALL = 0.9
@@ -60,11 +65,13 @@ def differences(field: FieldSpec, now: FieldProfile, was: FieldProfile) -> list[
         found += [pair.garbled(), pair.scientific(), pair.lost_zeros()]
     if now.values >= MIN_VALUES:
         if now.form == "number":
-            found += [pair.zeros(), pair.placeholders(), pair.constant(), pair.sign(), pair.scale(), pair.rounded()]
+            found += [pair.zeros(), pair.placeholders(), pair.constant(), pair.sign(), pair.scale()]
+            found += [pair.rounded(), pair.lost_digits()]
         elif is_text:
-            found += [pair.placeholders(), pair.constant(), pair.other_text(), pair.length(), pair.cut()]
+            found += [pair.placeholders(), pair.lost_digits(), pair.constant()]
+            found += [pair.other_text(), pair.length(), pair.cut()]
         elif now.form == "date":
-            found += [pair.placeholders(), pair.constant()]
+            found += [pair.placeholders(), pair.years(), pair.constant()]
         else:
             found.append(pair.constant())
     return [difference for difference in found if difference]
@@ -129,8 +136,8 @@ class _Pair:
             return None
         if now.values < 2 * MIN_VALUES or (now.count("zero") == now.commonest and was.share("zero") > 0.3):
             return None
-        if now.form == "date" and now.values <= 5 * was.commonest * max(1, now.values / was.values):
-            return None  # This is one day of the feed.
+        if now.form == "date" and self._may_be_one_day():
+            return None
         if self._may_be_a_stretch(now.commonest, was.commonest):
             return None
         evidence = min(
@@ -168,11 +175,8 @@ class _Pair:
             now, was = _with_mild_as_one(now), _with_mild_as_one(was)
         if is_identifier(self.field) or (self.was.is_serial and self.now.is_serial) or sum(now.values()) < MIN_VALUES:
             return None
-        larger = share_above(now, {band + HONEST_BANDS: count for band, count in was.items()})
-        smaller = share_above({band - HONEST_BANDS: count for band, count in was.items()}, now)
-        if max(larger, smaller) < MIN_OFF_SCALE_SHARE:
-            return None
-        if all(self._may_be_a_stretch(count, was.get(band, 0)) for band, count in now.items()):
+        larger, smaller = _shares_beyond(now, was, HONEST_BANDS)
+        if max(larger, smaller) < MIN_OFF_SCALE_SHARE or self._may_be_a_stretch_of_sizes(now, was):
             return None
         factor = 10 ** (abs(_mean(self.now.sizes) - _mean(self.was.sizes)) / BANDS_PER_DECADE)
         message = (
@@ -181,6 +185,26 @@ class _Pair:
         )
         evidence = evidence_of_distance(max(larger, smaller), sum(now.values()), sum(was.values()))
         return Difference("scale", message, evidence)
+
+    def years(self) -> Difference | None:
+        """Look for dates of another age, as when a year lost its century or days are counted from the wrong start."""
+        now, was = self.now.sizes, self.was.sizes
+        later, earlier = _shares_beyond(now, was, HONEST_DECADES)
+        share = max(later, earlier)
+        if share < MIN_OFF_SCALE_SHARE or self._may_be_a_stretch_of_sizes(now, was):
+            return None
+        message = (
+            f"{self._of(round(share * self.now.values))} are over {10 * HONEST_DECADES} years "
+            f"{'later' if later > earlier else 'earlier'} than the approved ones."
+        )
+        return Difference("years", message, evidence_of_distance(share, self.now.values, self.was.values))
+
+    def lost_digits(self) -> Difference | None:
+        if self.now.form == "number" and min(self.now.sizes, default=0) < MIN_CODE_BAND:
+            return None
+        if self.was.share("round") > 0.2 or self._rise("round") < 0.3:
+            return None
+        return self._trait("lost-digits", "round", "end in zeros, as if they were rounded")
 
     def rounded(self) -> Difference | None:
         if self.now.count("fraction") or self.was.share("fraction") < 0.5 or self.now.distinct < MIN_VALUES:
@@ -223,6 +247,17 @@ class _Pair:
         )
         return Difference("cut-text", message, evidence_of_shares(0, self.now.distinct, longer, self.was.values))
 
+    def _may_be_one_day(self) -> bool:
+        """Tell whether dates that are all the same could be one day of the feed, however busy."""
+        now, was = self.now, self.was
+        is_clock = self.field.kind == "datetime" and was.distinct > was.values / 2
+        if not is_clock and len(was.sizes) < MIN_DECADES_OF_HISTORY:
+            return True
+        return min(now.values, was.values) <= 5 * was.commonest
+
+    def _may_be_a_stretch_of_sizes(self, now: dict[int, int], was: dict[int, int]) -> bool:
+        return all(self._may_be_a_stretch(count, was.get(size, 0)) for size, count in now.items())
+
     def _may_be_a_stretch(self, count: float, approved_count: float) -> bool:
         """Tell whether a small delivery with so many values of some sort could be one group of the approved file."""
         is_small = self.now.values <= min(self.was.values / 2, MAX_STRETCH)
@@ -243,6 +278,13 @@ class _Pair:
 
     def _of(self, count: int) -> str:
         return f"{count:,} of {self.now.values:,} checked values of {self.field.name}"
+
+
+def _shares_beyond(now: dict[int, int], was: dict[int, int], steps: int) -> tuple[float, float]:
+    """Return the shares that lie more than so many steps above the approved sizes, and below them."""
+    above = share_above(now, {size + steps: count for size, count in was.items()})
+    below = share_above({size - steps: count for size, count in was.items()}, now)
+    return above, below
 
 
 def _with_mild_as_one(sizes: dict[int, int]) -> dict[int, int]:

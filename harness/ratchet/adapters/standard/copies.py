@@ -14,6 +14,7 @@ from ratchet.adapters.standard.repeats import (
     Repeats,
     count_repeats,
     find_overlap,
+    find_records_with_same_code,
     find_repeated_keys,
     find_repeated_records,
 )
@@ -65,7 +66,25 @@ def find_copies(
             repeated_keys.append(Located(difference, key.name))
     if are_records_distinct or not approved:
         return repeated_keys
-    return _twin_files(files, names, approved) or _copied_records(files, approved) or repeated_keys
+    if copies := _twin_files(files, names, approved) or _copied_records(files, approved):
+        return copies
+    code = _unique_code(keys, profiles)
+    if code and not any(was.repeats for was in approved):
+        hashes = pl.concat([file.hashes for file in files.values()])
+        largest = max(was.values for was in profiles[code])
+        if difference := find_records_with_same_code(hashes, code, Repeats(0, largest, is_whole)):
+            return [Located(difference)]
+    return repeated_keys
+
+
+def _unique_code(keys: Sequence[FieldSpec], profiles: Mapping[str, Sequence[FieldProfile]]) -> str | None:
+    """Return a code or a serial number that never repeated in an approved delivery, if there is one."""
+    codes = [key.name for key in keys]
+    codes += [field for field, approved in profiles.items() if all(was.is_serial for was in approved)]
+    for field in codes:
+        if all(was.distinct == was.values for was in profiles[field]):
+            return field
+    return None
 
 
 def _twin_files(files: Files, names: Sequence[str], approved: Sequence[Repeats]) -> list[Located]:

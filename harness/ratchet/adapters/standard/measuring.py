@@ -20,6 +20,8 @@ EXACT_LENGTHS = 16
 # A letter that became a question mark. In a URL, one starts the query.
 LOST_LETTER = r"^[^/=]*\p{L}\?+\p{Ll}[^/=]*$"
 SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$"
+# A spreadsheet shows 6 digits of a long code and keeps 15. The rest become zeros.
+ROUND_CODE = r"^[0-9]{6,}000$|^[0-9]{15,}0$"
 
 VALUE = pl.col("value")
 
@@ -44,7 +46,7 @@ def measure_files(values: pl.Series, files: pl.Series) -> dict[int, FieldProfile
     span = (VALUE.max() - VALUE.min() if form == "number" else pl.lit(None)).alias("span")
     totals = frame.with_columns(**traits).group_by("file").agg(pl.col(*traits).sum(), span)
     occurrences = _histograms(frame.group_by("file", "value").len("key"))
-    sizes = _histograms(frame.select("file", key=_size(form)).drop_nulls()) if form != "date" else {}
+    sizes = _histograms(frame.select("file", key=_size(form)).drop_nulls())
     return {
         row["file"]: _profile(form, row, occurrences[row["file"]], sizes.get(row["file"], {}))
         for row in totals.iter_rows(named=True)
@@ -85,6 +87,7 @@ def _traits(form: Form) -> dict[str, pl.Expr]:
             "negative": VALUE < 0,
             "zero": VALUE == 0,
             "fraction": VALUE.floor() != VALUE,
+            "round": (VALUE != 0) & (VALUE % 1000 == 0),
             "placeholder": VALUE.cast(pl.String).str.contains(PLACEHOLDER_AMOUNTS),
         }
     if form == "date":
@@ -99,6 +102,7 @@ def _traits(form: Form) -> dict[str, pl.Expr]:
         "accented": ~is_ascii & ~is_garbled,
         "placeholder": VALUE.str.to_lowercase().is_in(sorted(USUAL_NULLS)),
         "scientific": VALUE.str.contains(SCIENTIFIC),
+        "round": VALUE.str.contains(ROUND_CODE),
         "leading_zero": VALUE.str.contains(r"^0[0-9]+$"),
         "letters": VALUE.str.contains(r"\p{L}"),
         "digits": VALUE.str.contains(r"[0-9]"),
@@ -110,6 +114,8 @@ def _size(form: Form) -> pl.Expr:
     if form == "number":
         # The small addition puts a power of ten into the same band on every machine.
         return pl.when(VALUE != 0).then((VALUE.abs().log10() * BANDS_PER_DECADE + 1e-9).floor()).cast(pl.Int64)
+    if form == "date":
+        return VALUE.dt.year().cast(pl.Int64) // 10
     length = VALUE.str.len_chars().cast(pl.Int64)
     step = pl.when(length < EXACT_LENGTHS).then(1).when(length < 48).then(4).when(length < 160).then(16).otherwise(80)
     return length // step * step

@@ -23,7 +23,7 @@ class FieldProfile(Frozen):
     is_grouped: bool = False
     """Whether like values stand together, so that a stretch of the file need not be like the whole."""
     sizes: dict[int, int] = {}
-    """The values by length, or for numbers by band of magnitude. The extremes are counted with their neighbours."""
+    """Texts by length, numbers by band of magnitude, dates by decade. The extremes count with their neighbours."""
     traits: dict[str, int] = {}
     """How many values have each trait, such as `negative` or `garbled`. A trait that none has is left out."""
     is_serial: bool = False

@@ -12,6 +12,8 @@ OVERLAP = "overlap"
 MIN_REPEATS = 3
 MIN_RECORD_RISE = 0.1
 MIN_KEY_RISE = 0.02
+MIN_PROOF_OF_UNIQUENESS = 200
+"""A code that never repeats in a whole delivery of so many records is taken to be unique at any size."""
 HEAD_WEIGHT = 3
 """A sample of a large file shows neighbours that repeat only in its first third."""
 
@@ -37,6 +39,19 @@ def count_repeats(hashes: pl.Series) -> int:
 
 def find_repeated_records(hashes: pl.Series, approved: Sequence[Repeats]) -> Difference | None:
     return _find(hashes, approved, "duplicates", "records repeat an earlier record")
+
+
+def find_records_with_same_code(hashes: pl.Series, field: str, code: Repeats) -> Difference | None:
+    """Judge whole records, where `field` is a code that never repeated. Few repeats are then enough."""
+    is_proven = code.is_whole and code.sampled >= MIN_PROOF_OF_UNIQUENESS
+    by_chance = 0 if is_proven else code.share_among(len(hashes), at_most=True)
+    repeats = count_repeats(hashes)
+    if repeats < max(MIN_REPEATS, max(MIN_KEY_RISE, by_chance) * len(hashes)):
+        return None
+    message = (
+        f"{repeats:,} of {len(hashes):,} records repeat an earlier record, {field} included, against none approved."
+    )
+    return Difference("duplicates", message)
 
 
 def find_repeated_keys(

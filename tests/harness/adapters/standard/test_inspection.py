@@ -156,6 +156,10 @@ DAMAGED = {
     "swapped dates": (swapped(ROWS, "out", "back"), "swapped", "back"),
     "month first": (changed(ROWS, "out", month_first), "day-and-month", "out"),
     "month first, and no cell fails": (changed(EARLY, "out", month_first), "day-and-month", "out"),
+    "no century": (changed(ROWS, "out", lambda date: date[:6] + "0024"), "years", "out"),
+    "the wrong epoch": (changed(ROWS, "out", lambda date: date[:3] + "01/1900"), "years", "out"),
+    "the next century": (changed(ROWS, "back", lambda date: date[:6] + "2124", every=2), "years", "back"),
+    "rounded codes": (changed(ROWS, "id", lambda code: code[-3:] + "4170000000"), "lost-digits", "id"),
     "doubled": (ROWS + ROWS, "duplicates", None),
     "a page twice": (ROWS + ROWS[:30], "duplicates", None),
     "keys": (changed(ROWS, "id", lambda _: "7304000000001", every=10), "duplicate-key", "id"),
@@ -166,6 +170,8 @@ HONEST = {
     "twelve records": ROWS[:12],
     "ten times as many": bookings(3000),
     "one day": bookings(25, days=[7]),
+    "one busy day": bookings(900, days=[7]),
+    "the next decade": changed(ROWS, "back", lambda date: date[:6] + "2031"),
     "the first days of a month": EARLY,
     "sorted": sorted(ROWS, key=lambda row: row["fare"]),
     "a dear season": changed(ROWS, "fare", lambda fare: fare * 2.5),
@@ -251,6 +257,36 @@ def test_a_file_larger_than_the_sample_passes_its_own_profile_and_is_still_check
 def test_more_records_may_be_equal_by_chance(tmp_path):
     feed = Feed(tmp_path, {"name": TEXT, "port": TEXT, "out": DATE})
     assert feed.found([feed.profile(bookings(60, seed=0))], bookings(6000)) == []
+
+
+def test_a_busy_day_passes_in_a_glob_of_days(feed):
+    days = [bookings(40, seed=day, days=[day]) for day in range(1, 8)]
+    assert feed.found([feed.profile(*days)], *days, bookings(900, seed=8, days=[8])) == []
+
+
+def test_one_date_is_damage_where_dates_spanned_decades(tmp_path):
+    feed = Feed(tmp_path, {"born": DATE, "fare": NUMBER})
+    rows = [{"born": f"{1 + n % 28:02}/03/{1960 + n % 45}", "fare": n + 0.5} for n in range(200)]
+    assert feed.found([feed.profile(rows)], changed(rows, "born", lambda _: "07/03/1984")) == [
+        ("constant", "born", None)
+    ]
+
+
+@pytest.mark.parametrize(("spec", "prefix"), [(TEXT, "T-"), (NUMBER, "")])
+def test_a_few_whole_records_may_not_repeat_a_unique_code_of_any_name(tmp_path, spec, prefix):
+    feed = Feed(tmp_path, {"ticket": spec, "port": TEXT})
+    rows = [{"ticket": f"{prefix}{1000 + n}", "port": row["port"]} for n, row in enumerate(bookings(600))]
+    first, later = rows[:300], rows[300:]
+    assert feed.found([feed.profile(first)], later + later[:10]) == [("duplicates", None, None)]
+    assert feed.found([feed.profile(first)], later + later[:2]) == []
+    assert feed.found([feed.profile(first + first[:5])], later + later[:10]) == []
+
+
+def test_long_numbers_may_not_lose_their_last_digits(tmp_path):
+    feed = Feed(tmp_path, {"barcode": NUMBER})
+    rows = [{"barcode": 4_000_000_000_001 + n * 987_654_321} for n in range(90)]
+    rounded = changed(rows, "barcode", lambda code: round(code, -7))
+    assert feed.found([feed.profile(rows)], rounded) == [("lost-digits", "barcode", None)]
 
 
 def test_a_season_is_honest_and_tenths_of_a_degree_are_not(tmp_path):
