@@ -1,20 +1,21 @@
 """Tells a damaged delivery from an honest one, by comparing it with those that a person approved."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from ratchet.adapters.config import Expectations
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.approved_files import without_approved_files
 from ratchet.adapters.standard.collecting import CollectedFile
-from ratchet.adapters.standard.copies import DUPLICATE_FILE, choose_keys, find_copies, key_hashes
+from ratchet.adapters.standard.copies import choose_keys, find_copies
 from ratchet.adapters.standard.day_and_month import MAX_CELLS_TRIED, count_in_other_order
-from ratchet.adapters.standard.finding import Finding, Located
+from ratchet.adapters.standard.finding import Finding
 from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
 from ratchet.adapters.standard.profiling import short_digest
-from ratchet.adapters.standard.repeats import OVERLAP, count_repeats
+from ratchet.adapters.standard.stated_limits import find_unmet_expectations
 from ratchet.adapters.standard.unlike_values import ValueChecks
 
 __all__ = ["Approved", "Finding", "Inspection"]
@@ -42,7 +43,7 @@ class Inspection:
         self._deliveries = approved.deliveries
         self._profiles: dict[str, list[FieldProfile]] = {}
         for field, converter in source.converters.items():
-            profiles = [was for was in approved.fields.get(field, ()) if was.values]
+            profiles = [profile for profile in approved.fields.get(field, ()) if profile.values]
             if profiles and field not in self._expect.may_vary and converter.rule.constant is None:
                 self._profiles[field] = profiles
         self._dates = [field for field in self._profiles if source.converters[field].dtype in (pl.Date, pl.Datetime)]
@@ -60,7 +61,11 @@ class Inspection:
             self._files[file] = CollectedFile(max_sample, [*self._expect.unique, *(key.name for key in self._keys)])
         collected = self._files[file]
         collected.add(pl.DataFrame(records[field] for field in self._columns))
-        for field in self._dates if failed.height else ():
+        if failed.height:
+            self._try_other_date_order(collected, failed)
+
+    def _try_other_date_order(self, collected: CollectedFile, failed: pl.DataFrame) -> None:
+        for field in self._dates:
             room = MAX_CELLS_TRIED - collected.dates_tried[field]
             cells = failed["value"].filter(failed["field"] == field).head(room)
             collected.dates_tried[field] += len(cells)
@@ -68,56 +73,20 @@ class Inspection:
 
     def findings(self) -> list[Finding]:
         """Return what is wrong with the records that were added. An honest delivery has no finding."""
-        findings = list(self._unmet_expectations())
+        findings = find_unmet_expectations(self._expect, self._files)
         if not self._files:
             return findings
         names = _file_names(self._source)
         found = find_copies(self._files, names, self._keys, self._profiles, self._deliveries)
         found += ValueChecks(self._source.schema.fields, self._profiles).run(self._files)
-        for difference, field, file in self._without_approved_files(found):
+        if found:
+            # A digest takes a pass over the file, so it comes last.
+            digests = [short_digest(part) for part in self._source.parts]
+            found = without_approved_files(found, digests, self._deliveries)
+        for difference, field, file in found:
             name = None if file is None else names[file]
             findings.append(Finding(kind=difference.kind, field=field, file=name, message=difference.message))
         return findings
-
-    def _unmet_expectations(self) -> Iterator[Finding]:
-        expect = self._expect
-        records = sum(file.records for file in self._files.values())
-        if expect.min_records is not None and records < expect.min_records:
-            message = f"The delivery has {records:,} records, and min_records is {expect.min_records:,}."
-            yield Finding(kind="records", message=message)
-        if expect.max_records is not None and records > expect.max_records:
-            message = f"The delivery has {records:,} records, and max_records is {expect.max_records:,}."
-            yield Finding(kind="records", message=message)
-        for field in expect.unique if records else ():
-            hashes = key_hashes(self._files, field)
-            if repeats := count_repeats(hashes):
-                message = (
-                    f"{field} must be unique, and {repeats:,} of its {len(hashes):,} values repeat an earlier one."
-                )
-                yield Finding(kind="duplicate-key", field=field, message=message)
-
-    def _without_approved_files(self, found: list[Located]) -> list[Located]:
-        """Leave out what is found in the very files that were approved. A digest takes a pass, so it comes last."""
-        if not found:
-            return []
-        digests = [short_digest(part) for part in self._source.parts]
-        delivered = Counter(digests)
-        approved: Counter[str] = Counter()
-        for delivery in self._deliveries:
-            if delivered <= Counter(delivery.files):
-                return []
-            approved |= Counter(delivery.files)
-
-        def is_approved(one: Located) -> bool:
-            if one.file is None:
-                return False
-            digest = digests[one.file]
-            if one.difference.kind == DUPLICATE_FILE:
-                return 1 < delivered[digest] <= approved[digest]
-            # An approved file may still repeat the records of a new one.
-            return digest in approved and one.difference.kind != OVERLAP
-
-        return [one for one in found if not is_approved(one)]
 
 
 def _file_names(source: Source) -> list[str]:
