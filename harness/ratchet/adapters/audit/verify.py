@@ -7,13 +7,13 @@ from ratchet.adapters.audit.deliveries import DeliveryFinder
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
 from ratchet.adapters.evaluation.differences import shares_tables
-from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
+from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.gold import mapping_score
-from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
 from ratchet.adapters.evaluation.samples import EarlierReview, recompute_earlier
 from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
 from ratchet.adapters.evaluation.trace import dead_mappings
+from ratchet.adapters.evaluation.verdict import ScoredChange
 from ratchet.adapters.evidence import Delivery, Difference, FieldChange, Trace, traces
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.renaming.comparison import compare_renamed
@@ -95,23 +95,32 @@ def _differences(
     if receipt.status == "approved":
         changes_schema = finder.catalog(receipt).has_schema_among(step.path for step in receipt.steps)
         names = [name for name in after.sources if name == receipt.name or changes_schema]
-        # If only a warning got better, another version of the evaluator cannot be asked to agree.
-        is_progress = before.is_broken(receipt.name) or any(entry.unlike for entry in receipt.standard)
-        is_progress = is_progress or changes_schema or any(sample.differs for sample in receipt.earlier_samples)
-        must_improve = receipt.action in MUST_IMPROVE and with_warnings and not is_progress
-        allowed = receipt.scope.allow_loss
-        rewritable = [key for name in names for key in rewritable_fields(receipt.scope, name, before, after)]
         judged = changes if receipt.counts_by_record else [_as_totals_show(change) for change in changes]
-        verdict = judge(scores_before, scores_after, judged, allowed, must_improve=must_improve, rewritable=rewritable)
+        scored = ScoredChange(
+            receipt.action,
+            receipt.name,
+            receipt.scope,
+            changes_schema,
+            before,
+            after,
+            scores_before,
+            scores_after,
+            judged,
+            earlier,
+        )
+        is_unlike = any(entry.unlike for entry in receipt.standard)
+        gains_on_sample = any(sample.differs for sample in receipt.earlier_samples)
         reasons = [reason for name in names for reason in dead_mappings(after.deliveries(name), changes)]
-        reasons += verdict.reasons + earlier.verdict(allowed, rewritable).reasons
+        # If only a warning got better, another version of the evaluator cannot be asked to agree.
+        reasons += scored.verdict(require_progress=with_warnings and not (is_unlike or gains_on_sample)).reasons
         yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
 
 
 def _standard_differences(receipt: AdapterReceipt, after: SourceSet) -> Iterator[str]:
     for entry in receipt.standard:
         source = after.get(entry.source, in_sample=entry.in_sample)
-        if source is None or standard_entry(source).profile != entry.profile:
+        claimed = entry.model_copy(update={"unlike": []})
+        if source is None or standard_entry(source, in_sample=entry.in_sample) != claimed:
             yield f"The profile of {entry.source} differs."
 
 

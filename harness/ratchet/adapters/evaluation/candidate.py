@@ -6,14 +6,14 @@ from functools import cached_property
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import SourceConfig, adapter_path, with_source
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
-from ratchet.adapters.evaluation.effects import field_changes, rewritable_fields
+from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
-from ratchet.adapters.evaluation.judge import MUST_IMPROVE, judge
 from ratchet.adapters.evaluation.notes import review_notes
 from ratchet.adapters.evaluation.samples import ApprovedSamples
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evaluation.suite import Suite
 from ratchet.adapters.evaluation.trace import bad_rows, dead_mappings
+from ratchet.adapters.evaluation.verdict import ScoredChange
 from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, FieldChange
 from ratchet.adapters.governance import TEST_FOLDER
 from ratchet.adapters.sources.data import SourceData
@@ -104,15 +104,20 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         changed_peers = [name for name, peer in self.peers.items() if after.sources[name].key != peer.key]
         affected = [self._name, *changed_peers]
         earlier = self._approved_samples.review(self.catalog, self.base, after, affected)
-        is_progress = before.is_broken(self._name) or sample.is_progress or changes_schema or earlier.differs
-        must_improve = attempt.action in MUST_IMPROVE and not reasons and not is_progress
-        allowed = attempt.scope.allow_loss
-        rewritable = [
-            key for name in (self._name, *others) for key in rewritable_fields(attempt.scope, name, before, after)
-        ]
-        verdict = judge(scores_before, scores_after, changes, allowed, must_improve=must_improve, rewritable=rewritable)
-        on_earlier = earlier.verdict(allowed, rewritable)
-        reasons += verdict.reasons + on_earlier.reasons
+        scored = ScoredChange(
+            attempt.action,
+            self._name,
+            attempt.scope,
+            changes_schema,
+            before,
+            after,
+            scores_before,
+            scores_after,
+            changes,
+            earlier,
+        )
+        verdict = scored.verdict(require_progress=not (reasons or sample.is_progress or earlier.differs))
+        reasons += verdict.reasons
         if by_agent and self._pins:
             reasons += self._violated_pins(scores_after.sources[self._name], changes)
 
@@ -122,7 +127,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         notes = review_notes(before, after, self._name, self.base, edited)
         return AdapterEvidence(
             reasons=reasons,
-            losses=verdict.losses + on_earlier.losses + sample.losses,
+            losses=verdict.losses + sample.losses,
             before=scores_before,
             after=scores_after,
             regime=build_regime(self.catalog, self.base, before, after),
