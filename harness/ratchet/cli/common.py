@@ -42,14 +42,19 @@ PromptArgument = Annotated[str, typer.Argument(metavar="NAME", show_default=Fals
 
 
 def open_workspace() -> Workspace:
-    """Return the workspace around the current folder, after dealing with any commit that was interrupted."""
+    """Return the workspace around the current folder, ready for a command."""
     workspace = Workspace.find(Path.cwd())
+    prepare_workspace(workspace)
+    return workspace
+
+
+def prepare_workspace(workspace: Workspace) -> None:
+    """Deal with any commit that was interrupted, prune the cache, and show progress in a terminal."""
     if outcome := landing.recover(workspace):
         say([outcome], stderr=True)
     workspace.cache.prune()
     if sys.stderr.isatty():
         progress.listeners.append(PROGRESS_BAR.update)
-    return workspace
 
 
 def report(data: object, lines: Iterable[str], as_json: bool) -> None:

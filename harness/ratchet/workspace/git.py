@@ -141,8 +141,12 @@ class Repo:
             raise InputError(f"git knows no commit {revision!r}.", "check the name, or git fetch it")
         return Tree(self, commit)
 
+    @property
+    def is_shallow(self) -> bool:
+        return self.run("rev-parse", "--is-shallow-repository") == "true"
+
     def require_history(self) -> None:
-        if self.run("rev-parse", "--is-shallow-repository") == "true":
+        if self.is_shallow:
             raise SetupError(
                 "This is a shallow clone, so the history that this needs is missing.",
                 "git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0)",

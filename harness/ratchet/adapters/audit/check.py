@@ -121,8 +121,9 @@ def _require_data(after: SourceSet) -> None:
 
 def _drift_notes(after: SourceSet, receipts: Sequence[AdapterReceipt], points: float) -> Iterator[str]:
     """Point out yield that has fallen since its approval because of the data or the schema, and not an adapter."""
+    landed = store.landed(receipts)
     for name, source in after.sources.items():
-        bars = standard_of(source, store.landed(receipts)).bars
+        bars = standard_of(source, landed).bars
         for field, tally in source.tallies.items():
             if has_drifted(tally.produced, source.records, bars.get(field, 0), points):
                 shares = f"{tally.produced / source.records:.0%} of records against {bars[field]:.0%} approved"

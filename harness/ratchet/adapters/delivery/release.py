@@ -49,7 +49,6 @@ class Release:
         return landed_receipts(self._committed)
 
     def source(self, name: str, delivery: str | None) -> Source:
-        self.catalog.config.require_source(name)
         return self.catalog.source(name, self.disk, self.catalog.data(delivery) if delivery else None)
 
     def cover(self, source: Source, receipt: AdapterReceipt | None) -> tuple[str | None, list[str]]:
@@ -93,7 +92,7 @@ class Release:
         if self._head is None:
             return _refusal(f"No receipt covers {path}, and this folder is in no commit.", "export receipts/ with it")
         repo = self._head.repo
-        if repo.run("rev-parse", "--is-shallow-repository") == "true":
+        if repo.is_shallow:
             return _refusal(f"No receipt covers {path}, and this clone is shallow.", "git fetch --unshallow")
         search = "--diff-filter=D", "--no-renames", f'-S"path": {json.dumps(path)}', "--format=%h"
         if commit := repo.run("log", "-1", "--no-show-signature", *search, self._head.commit, "--", "receipts"):

@@ -14,10 +14,9 @@ from ratchet.adapters.evidence import Delivery, EarlierSample, FieldChange, trac
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.standard.history import withdrawn_ids
+from ratchet.adapters.standard.history import landed_receipts, withdrawn_ids
 from ratchet.core.audit.archive import Archive, MissingInputError
 from ratchet.core.change import Target
-from ratchet.core.receipts import store
 from ratchet.core.views.text import count, position, value
 from ratchet.workspace.files import Files
 from ratchet.workspace.git import Tree
@@ -127,7 +126,7 @@ class ApprovedSamples:
         """git looks for a sample first, so that a history without one need not be parsed."""
         if self._head.repo.try_run("grep", "-qG", '"samples": {$', self._head.commit, "--", "receipts") is None:
             return []
-        return store.landed(store.of_type(store.load_committed(self._head), AdapterReceipt))
+        return landed_receipts(self._head)
 
 
 def sample_label(name: str, file: Delivery) -> str:

@@ -17,7 +17,7 @@ from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.delivery.release import last_commit
 from ratchet.adapters.delivery.run import RunOptions, run_source, run_sources
 from ratchet.adapters.views.run import run_all_screen, run_screen
-from ratchet.cli.common import ClusterOption, JsonOption, open_workspace, report
+from ratchet.cli.common import ClusterOption, JsonOption, prepare_workspace, report
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.workspace import Workspace
 
@@ -43,7 +43,7 @@ def command(
         raise InputError("run takes either a source or --all.", "ratchet run SOURCE --output OUT")
     workspace = Workspace.find(Path.cwd())
     if last_commit(workspace):
-        workspace = open_workspace()
+        prepare_workspace(workspace)
     with Cluster.connect(cluster_address) as cluster:
         options = RunOptions(output, rejects, quarantine, strict, force, unapproved, cluster)
         if source is None:
