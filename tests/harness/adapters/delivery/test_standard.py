@@ -1,3 +1,5 @@
+import json
+import random
 import shlex
 
 from driver import rule
@@ -134,3 +136,19 @@ def test_a_files_own_count_stops_it_and_the_message_names_the_way_out(bills):
     bills.propose("fix", "bills", "--sample", bills.file(text), "--read=unchecked=cut", "--read=unchecked=count").ok()
     bills.approve()
     assert bills.run(text).ok().json["skipped"] == {"note": 2}
+
+
+def test_the_order_of_two_fields_is_still_checked_after_a_rename(space):
+    def stays(seed, header):
+        chance = random.Random(seed)
+        starts = [chance.randrange(100, 900) for _ in range(200)]
+        return header + "".join(f"{start},{start + chance.randrange(1, 9)}\n" for start in starts)
+
+    space.write("schema.json", json.dumps({"properties": {"start": {"type": "integer"}, "end": {"type": "integer"}}}))
+    space.write("stays.csv", stays(1, "from,to\n"))
+    space.commit("Another schema")
+    space.onboard(rule("start", "from", "integer") + rule("end", "to", "integer"), "stays", "stays.csv")
+    space.propose("rename", "start", "begin").ok()
+    space.approve()
+    space.write("next.csv", stays(2, "to,from\n"))
+    assert "end is below begin" in space.ratchet("run", "stays", "next.csv", "--output", "out.csv").text
