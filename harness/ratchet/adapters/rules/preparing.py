@@ -10,6 +10,14 @@ from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.values.cells import BLANKS, USUAL_NULLS, CellError
 
 
+def check_extract(pattern: str) -> None:
+    """Raise ValueError if `extract` cannot use the pattern."""
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"extract is not a regular expression: {error}") from None
+
+
 def needs_preparing(rule: BaseRule) -> bool:
     return bool(rule.extract or rule.remove or rule.lookup)
 

@@ -1,6 +1,5 @@
 """One `[fields.X]` table of an adapter: where a field's text comes from, and how it is read."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self, get_args
@@ -9,6 +8,7 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer, model_vali
 
 from ratchet.adapters.normalizers import NORMALIZERS
 from ratchet.adapters.rules.base import BaseRule
+from ratchet.adapters.rules.preparing import check_extract
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.workspace.models import parse
 
@@ -62,10 +62,7 @@ class Rule(AllOptions):
         if self.join is not None and not self.columns:
             raise ValueError("join needs columns")
         if self.extract is not None:
-            try:
-                re.compile(self.extract)
-            except re.error as error:
-                raise ValueError(f"extract is not a regular expression: {error}") from None
+            check_extract(self.extract)
 
     @model_serializer(mode="wrap")
     def _lookup_last(self, serialize: SerializerFunctionWrapHandler) -> Any:
