@@ -30,6 +30,13 @@ def describe_problems(error: ValidationError) -> str:
     return f"{'; '.join(problems)}."
 
 
+def as_text(value: object) -> object:
+    """Return a plain value as text, since TOML lets a person write 1, true or 2024-01-31 without quotes."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if value is None or isinstance(value, list | dict) else str(value)
+
+
 def load_toml(text: str, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from ratchet.adapters.rules.modules import with_imports
 from ratchet.adapters.schema import FieldSpec
 from ratchet.workspace.files import Files
-from ratchet.workspace.models import Frozen, parse
+from ratchet.workspace.models import Frozen, as_text, parse
 
 if TYPE_CHECKING:
     from ratchet.adapters.rules.normalizer import Normalizer
@@ -19,16 +19,9 @@ def option(description: str, default: Any = None, **limits: Any) -> Any:
     return Field(default=default, description=description, **limits)
 
 
-def _as_text(value: object) -> object:
-    """TOML lets a person write 1, true or 2024-01-31 without quotes."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value if value is None or isinstance(value, list | dict) else str(value)
-
-
 def _as_text_list(value: object) -> object:
     items = value if isinstance(value, list) else [value]
-    return [_as_text(item) for item in items]
+    return [as_text(item) for item in items]
 
 
 # A list of texts, for which a person may also write one text.
@@ -59,12 +52,12 @@ class BaseRule(Frozen):
     @field_validator("constant", mode="before")
     @classmethod
     def _constant_as_text(cls, value: object) -> object:
-        return _as_text(value)
+        return as_text(value)
 
     @field_validator("lookup", mode="before")
     @classmethod
     def _lookup_as_text(cls, table: object) -> object:
-        return {key: _as_text(value) for key, value in table.items()} if isinstance(table, dict) else table
+        return {key: as_text(value) for key, value in table.items()} if isinstance(table, dict) else table
 
     @classmethod
     def normalizer_for(cls, field: FieldSpec) -> str | None:
