@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ratchet.adapters.schema.field_kinds import examples_of, kind_of
-from ratchet.adapters.schema.keywords import types_of
+from ratchet.adapters.schema.keywords import types_of, without_null_marks
 from ratchet.adapters.schema.references import RefResolver
 from ratchet.adapters.schema.wrappers import record_schema
 from ratchet.workspace.errors import InputError
@@ -56,7 +56,7 @@ class Schema:
 def load_schema(files: Files, path: str) -> Schema:
     resolver = RefResolver(files)
     try:
-        record = record_schema(resolver.resolve_file(path))
+        record = without_null_marks(record_schema(resolver.resolve_file(path)))
     except RecursionError:
         raise InputError(f"{path} is nested too deeply.", f"simplify {path}") from None
     if not record.get("properties"):

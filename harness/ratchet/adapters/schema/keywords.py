@@ -1,7 +1,7 @@
 """JSON Schema's keywords: old forms made current, combinators flattened, and patterns compiled."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
@@ -26,6 +26,20 @@ ASSERTIONS = frozenset(
     {*_KEYWORD_TYPES, "type", "const", "items", "not", "if", "then", "else", "contains", "unevaluatedItems"} - {"$ref"}
 )
 _CONDITIONAL = ("if", "then", "else")
+# Keywords that hold further schemas: one, or a list. Those of `_ABOUT_SAME_VALUE` do not describe a part of the value.
+HOLD_ONE_SCHEMA = (
+    "items",
+    "not",
+    *_CONDITIONAL,
+    "contains",
+    "additionalProperties",
+    "unevaluatedItems",
+    "propertyNames",
+)
+HOLD_SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
+_ABOUT_SAME_VALUE = ("not", *_CONDITIONAL, "allOf", "anyOf", "oneOf")
+NULLABLE = "x-nullable"
+"""The mark of a resolved schema that lets null through. Its other keywords speak of values that are not null."""
 
 
 class SchemaPattern(NamedTuple):
@@ -71,9 +85,54 @@ def _check_keywords(spec: Spec) -> None:
         compile_pattern(spec["pattern"])
 
 
+def map_children(spec: Spec, change: Callable[[Any], Spec], keywords: Collection[str] | None = None) -> Spec:
+    """Return the schema with each schema directly inside it changed, or only those under `keywords`."""
+    changed = dict(spec)
+    for keyword, value in spec.items():
+        if keywords is not None and keyword not in keywords:
+            continue
+        if keyword in HOLD_ONE_SCHEMA:
+            changed[keyword] = change(value)
+        elif keyword in HOLD_SCHEMA_LISTS:
+            changed[keyword] = [change(child) for child in value]
+        elif keyword == "properties":
+            changed[keyword] = {name: change(child) for name, child in value.items()}
+    return changed
+
+
+def says_nullable(spec: Spec) -> bool:
+    """Return whether a schema as written allows null in OpenAPI's way or Swagger's, whatever else it says."""
+    return spec.get("nullable") is True or spec.get(NULLABLE) is True
+
+
+def allows_null(spec: Spec) -> bool:
+    """Return whether null meets the keywords of a schema whose children are resolved, and so are marked."""
+    outcome = "then" if NULLABLE in spec.get("if", {}) else "else"
+    return (
+        "null" in _as_list(spec.get("type", "null"))
+        and None in spec.get("enum", [None])
+        and spec.get("const") is None
+        and NULLABLE not in spec.get("not", {})
+        and all(NULLABLE in part for part in spec.get("allOf", []))
+        and ("anyOf" not in spec or any(NULLABLE in branch for branch in spec["anyOf"]))
+        and ("oneOf" not in spec or sum(NULLABLE in branch for branch in spec["oneOf"]) == 1)
+        and ("if" not in spec or outcome not in spec or NULLABLE in spec[outcome])
+    )
+
+
+def with_null_mark(spec: Spec, is_nullable: bool) -> Spec:
+    unmarked = {keyword: value for keyword, value in spec.items() if keyword != NULLABLE}
+    return unmarked | {NULLABLE: True} if is_nullable else unmarked
+
+
+def without_null_marks(spec: Spec) -> Spec:
+    """Return a resolved schema with no mark of null at any depth."""
+    return map_children(with_null_mark(spec, False), without_null_marks)
+
+
 def simplify(spec: Spec) -> Spec:
     """Return the same constraints on a value that is not null, with as few combinators as possible."""
-    spec = dict(spec)
+    spec = map_children(spec, lambda child: with_null_mark(child, False), _ABOUT_SAME_VALUE)
     if "const" in spec:
         const = spec.pop("const")
         spec = intersect(spec, {"enum": [const]})
@@ -113,19 +172,21 @@ def intersect(first: Spec, second: Spec) -> Spec:
             merged[key] = value
         elif (combined := _combine(key, merged[key], value)) is not None:
             merged[key] = combined
-        elif key in ASSERTIONS and merged[key] != value:
+        elif key in ASSERTIONS and without_null_marks({key: merged[key]}) != without_null_marks({key: value}):
             separate[key] = value
     if separate:
         merged["allOf"] = [*merged.get("allOf", []), separate]
-    return merged
+    return with_null_mark(merged, NULLABLE in first and NULLABLE in second)
 
 
 def _combine(keyword: str, first: Any, second: Any) -> Any:
     """Return the keyword's value that demands both of these, or None if it has no such value."""
     if keyword == "properties":
-        return first | {name: intersect(first.get(name, {}), spec) for name, spec in second.items()}
+        return first | {name: intersect(first[name], spec) if name in first else spec for name, spec in second.items()}
     if keyword == "items":
         return intersect(first, second)
+    if keyword == "additionalProperties":
+        return with_null_mark(first, NULLABLE in first and NULLABLE in second)
     if keyword in ("required", "allOf"):
         return [*first, *second]
     if keyword == "enum":

@@ -4,16 +4,22 @@ import posixpath
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
-from ratchet.adapters.schema.keywords import Spec, intersect, modernise, simplify
+from ratchet.adapters.schema.keywords import (
+    HOLD_ONE_SCHEMA,
+    HOLD_SCHEMA_LISTS,
+    NULLABLE,
+    Spec,
+    allows_null,
+    intersect,
+    modernise,
+    says_nullable,
+    simplify,
+    with_null_mark,
+)
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, read_text
 from ratchet.workspace.models import load_json
 
-_HOLD_ONE_SCHEMA = (
-    *("items", "not", "if", "then", "else", "contains"),
-    *("additionalProperties", "unevaluatedItems", "propertyNames"),
-)
-_HOLD_SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
 _BOOKKEEPING = ("$ref", "$defs", "definitions", "$id", "id", "$schema", "$anchor")
 _MAX_PARTS = 200_000  # References that fan out can describe far more than the file holds.
 
@@ -50,21 +56,26 @@ class RefResolver:
             return self._resolve(child, path, open_refs, name)
 
         resolved = {key: value for key, value in spec.items() if key not in _BOOKKEEPING}
-        resolved |= {key: resolve_child(spec[key]) for key in _HOLD_ONE_SCHEMA if key in spec}
-        resolved |= {key: list(map(resolve_child, spec[key])) for key in _HOLD_SCHEMA_LISTS if key in spec}
+        resolved |= {key: resolve_child(spec[key]) for key in HOLD_ONE_SCHEMA if key in spec}
+        resolved |= {key: list(map(resolve_child, spec[key])) for key in HOLD_SCHEMA_LISTS if key in spec}
         if "properties" in spec:
             children = spec["properties"].items()
             resolved["properties"] = {name: resolve_child(child, f"field {name!r}") for name, child in children}
+        is_nullable = allows_null(resolved)
         if "$ref" in spec:
-            resolved = intersect(resolved, self._follow(spec["$ref"], path, open_refs, where))
-        return simplify(resolved)
+            target = self._follow(spec["$ref"], path, open_refs, where)
+            is_nullable = is_nullable and NULLABLE in target
+            resolved = intersect(resolved, target)
+        return with_null_mark(simplify(resolved), is_nullable or says_nullable(spec))
 
     def _follow(self, ref: str, path: str, open_refs: tuple[int, ...], where: str) -> Spec:
         target, target_path = self._target(ref, path)
         if id(target) not in open_refs:
             return self._resolve(target, target_path, (*open_refs, id(target)), where)
         if isinstance(target, dict) and {"properties", "items"} & target.keys():
-            return {"type": "object"}  # This is a tree. No cell can fill it, so its depth does not matter.
+            # This is a tree. No cell can fill it, so its depth does not matter.
+            is_nullable = says_nullable(target) or allows_null({"type": target.get("type", "null")})
+            return with_null_mark({"type": "object"}, is_nullable)
         raise InputError(f"{path}: the $ref {ref!r} leads back to itself.", f"correct {path}")
 
     def _target(self, ref: str, path: str) -> tuple[Any, str]:

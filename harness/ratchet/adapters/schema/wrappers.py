@@ -1,6 +1,6 @@
 """Finds the record in a schema that describes a whole delivery."""
 
-from ratchet.adapters.schema.keywords import Spec
+from ratchet.adapters.schema.keywords import Spec, without_null_marks
 
 # The properties of a wrapper that describe the delivery, not a record.
 _METADATA_PREFIXES = (
@@ -19,7 +19,8 @@ def record_schema(spec: Spec) -> Spec:
         inner = [spec[key] for key in ("items", "additionalProperties") if key in spec]
         records = [record_schema(part) for part in (*inner, *spec.get("anyOf", []), *spec.get("oneOf", []))]
         # A schema may allow one record or a list of them. Records of different kinds have no one set of fields.
-        return records[0] if records and all(record == records[0] for record in records) else spec
+        shapes = [without_null_marks(record) for record in records]
+        return records[0] if records and all(shape == shapes[0] for shape in shapes) else spec
     properties = spec["properties"]
     holders = [name for name, part in properties.items() if _holds_records(part)]
     if len(holders) != 1:
