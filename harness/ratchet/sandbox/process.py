@@ -95,6 +95,11 @@ class Sandbox:
             raise Stopped("answered with something other than JSON") from None
 
 
+def one_line(message: object) -> str:
+    """Return what confined code said as one short line that can be printed."""
+    return " ".join(str(message)[:400].encode(errors="replace").decode().split())
+
+
 def _read(source: int, room: int) -> bytes:
     data = os.read(source, 1 << 20)
     if not data:

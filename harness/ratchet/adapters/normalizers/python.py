@@ -2,24 +2,21 @@
 
 import json
 import math
-import re
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from ratchet.adapters.rules.base import BaseRule, option
-from ratchet.adapters.rules.modules import module_path
+from ratchet.adapters.rules.modules import FUNCTION_NAME, module_path, with_imports
 from ratchet.adapters.rules.normalizer import CellParser, Normalizer
+from ratchet.adapters.rules.returned import field_type
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.constraints import Constraints
 from ratchet.adapters.values.cells import BLANKS, CellError, value_or_error
 from ratchet.sandbox import calling, inside
-from ratchet.sandbox.process import Sandbox, Stopped
+from ratchet.sandbox.process import Sandbox, Stopped, one_line
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
@@ -28,26 +25,43 @@ MAX_BATCH_CELLS = 20_000
 MAX_BATCH_CHARACTERS = 2_000_000
 MAX_PROCESSES = 16
 
-# Makes a value of the field's type out of the JSON that the function returned, or raises CellError.
-FromJson = Callable[[Any], Any]
-
 
 class PythonOptions(BaseRule):
-    function: str | None = option("`module:name`, for `name(value)` in `adapters/module.py`", pattern=r"^\w+:\w+$")
+    function: str | None = option("`module:name`, for `name(value)` in `adapters/module.py`", pattern=FUNCTION_NAME)
+    row_function: str | None = option(
+        "`module:name`, for `name(row)`, which gets a dict of the rule's `columns` by header", pattern=FUNCTION_NAME
+    )
 
 
 def check(rule: PythonOptions) -> None:
-    if not rule.function:
-        raise ValueError('the python normalizer needs function = "module:name"')
+    if rule.function and rule.row_function:
+        raise ValueError("give function, which gets one cell, or row_function, which gets several, but not both")
+    if not (rule.function or rule.row_function):
+        raise ValueError('the python normalizer needs function = "module:name", or row_function for several columns')
+    if not rule.row_function:
+        return
+    if rule.constant is not None:
+        raise ValueError("row_function reads columns, so it does not take constant")
+    if rule.join is not None:
+        raise ValueError("row_function gets each column by itself, so it does not take join")
+    for key in ("extract", "remove", "lookup"):
+        if getattr(rule, key):
+            raise ValueError(f"row_function gets its cells as they are, so it does not take {key}; do that in Python")
+
+
+def _files(rule: PythonOptions) -> list[str]:
+    return [module_path(name) for name in (rule.function, rule.row_function) if name]
 
 
 def build(rule: PythonOptions, field: FieldSpec, files: Files) -> CellParser:
-    assert rule.function
-    code = {path: data for path in rule.loads(files) if (data := files.read(path)) is not None}
+    name = rule.function or rule.row_function
+    assert name
+    code = {path: data for path in with_imports(files, _files(rule)) if (data := files.read(path)) is not None}
     if not code:
-        raise InputError(f"{field.name} needs {module_path(rule.function)}, which does not exist.", "add that file")
-    function = SandboxedFunction(rule.function, code)
-    dtype, from_json = _field_type(field)
+        raise InputError(f"{field.name} needs {module_path(name)}, which does not exist.", "add that file")
+    nulls = [token.strip(BLANKS) for token in rule.nulls]
+    function = SandboxedFunction(name, code, {"rows": True, "nulls": nulls} if rule.row_function else {})
+    dtype, from_json = field_type(field)
 
     def to_value(result: Any) -> Any:
         # A blank must not raise the count of values produced.
@@ -62,7 +76,7 @@ def build(rule: PythonOptions, field: FieldSpec, files: Files) -> CellParser:
 
     def parse_column(cells: pl.Series) -> pl.Series:
         texts = cells.str.strip_chars()
-        texts = texts.set(texts.is_in(["", *(token.strip(BLANKS) for token in rule.nulls), *rule.lookup]), None)
+        texts = texts.set(texts.is_in(["", *nulls, *rule.lookup]), None)
         distinct = texts.drop_nulls().unique(maintain_order=True)
         results = map(to_value, function.call(distinct.to_list()))
         values = pl.Series([None if isinstance(result, CellError) else result for result in results], dtype=dtype)
@@ -79,8 +93,9 @@ class SandboxedFunction:
     _recent_starters: "deque[weakref.ref[SandboxedFunction]]" = deque(maxlen=MAX_PROCESSES)
     """Who started the latest processes. A workspace can have hundreds of functions, so older ones let theirs go."""
 
-    def __init__(self, name: str, code: dict[str, bytes]) -> None:
+    def __init__(self, name: str, code: dict[str, bytes], settings: dict[str, Any]) -> None:
         self._name = name
+        self._request = {"function": name, **settings}
         self._code = code
         self._idle: list[Sandbox] = []
 
@@ -89,17 +104,17 @@ class SandboxedFunction:
         return [result for batch in _batches(cells) for result in self._call_batch(batch)]
 
     def _call_batch(self, cells: list[str]) -> list[Any]:
-        match self._send({"function": self._name, "cells": cells}, MAX_SECONDS + len(cells) / 1000):
+        match self._send(self._request | {"cells": cells}, MAX_SECONDS + len(cells) / 1000):
             case {"values": list(values), "refused": dict(refusals)} if len(values) == len(cells):
                 return self._with_refusals(values, refusals) if refusals else values
             case {"crash": message}:
-                raise self._failure(f"raised {_one_line(message)}")
+                raise self._failure(f"raised {one_line(message)}")
         raise self._failure("gave an incomplete answer")
 
     def _with_refusals(self, values: list[Any], refusals: dict[str, Any]) -> list[Any]:
         for position in range(len(values)):
             if (message := refusals.get(str(position))) is not None:
-                values[position] = CellError(f"is refused by {self._name} ({_one_line(message) or 'ValueError'})")
+                values[position] = CellError(f"is refused by {self._name} ({one_line(message) or 'ValueError'})")
         return values
 
     def _send(self, request: dict[str, Any], seconds: float) -> Any:
@@ -138,95 +153,11 @@ def _batches(cells: list[str]) -> Iterator[list[str]]:
             yield group[first : first + size]
 
 
-def _one_line(message: object) -> str:
-    return " ".join(str(message)[:300].encode(errors="replace").decode().split())
-
-
-def _field_type(field: FieldSpec) -> tuple[pl.DataType, FromJson]:
-    if field.kind == "list":
-        return _list_type(field.items)
-    if field.kind in _TYPES:
-        return _TYPES[field.kind]
-    for name in ("integer" if field.kind == "year" else "string", *field.types):
-        if name in _TYPES and name in field.types:
-            return _TYPES[name]
-    raise InputError(f"No normalizer can fill {field.name}.", "leave the field out")
-
-
-def _list_type(items: FieldSpec) -> tuple[pl.DataType, FromJson]:
-    dtype, item_from_json = _field_type(items)
-    constraints = Constraints(items.spec, dtype, "python")
-
-    def from_json(value: Any) -> list[Any]:
-        if type(value) is not list:
-            raise _wrong_type("a list")
-        values = [item_from_json(item) for item in value]
-        for item in values:
-            if why := constraints.violation(item):
-                raise CellError(f"has an item that {why}")
-        return values
-
-    return pl.List(dtype), from_json
-
-
-def _text(value: Any) -> str:
-    if type(value) is not str or (not value.isascii() and re.search("[\ud800-\udfff]", value)):
-        raise _wrong_type("text")
-    return value
-
-
-def _integer(value: Any) -> int:
-    whole = type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53)
-    if not whole or abs(value) >= 2**63:
-        raise _wrong_type("a whole number of 64 bits")
-    return int(value)
-
-
-def _number(value: Any) -> float:
-    with suppress(OverflowError):
-        if type(value) in (int, float) and math.isfinite(value):
-            return float(value)
-    raise _wrong_type("a finite number")
-
-
-def _boolean(value: Any) -> bool:
-    if type(value) is not bool:
-        raise _wrong_type("True or False")
-    return value
-
-
-def _date(value: Any) -> date:
-    with suppress(TypeError, ValueError):
-        if (day := date.fromisoformat(value)).isoformat() == value:
-            return day
-    raise _wrong_type("a date")
-
-
-def _datetime(value: Any) -> datetime:
-    with suppress(TypeError, ValueError, OverflowError):
-        moment = datetime.fromisoformat(value)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    raise _wrong_type("a date and time")
-
-
-def _wrong_type(wanted: str) -> CellError:
-    return CellError(f"makes the function return something that is not {wanted}")
-
-
-_TYPES: dict[str, tuple[pl.DataType, FromJson]] = {
-    "string": (pl.String(), _text),
-    "integer": (pl.Int64(), _integer),
-    "number": (pl.Float64(), _number),
-    "boolean": (pl.Boolean(), _boolean),
-    "date": (pl.Date(), _date),
-    "datetime": (pl.Datetime("us", "UTC"), _datetime),
-}
-
 PYTHON = Normalizer(
-    description="Whatever a function in `adapters/*.py` makes of the cell. It runs in a sandbox",
+    description="Whatever a function in `adapters/*.py` makes of the cell, or of several columns. It runs in a sandbox",
     options=PythonOptions,
     build=build,
     check=check,
-    files=lambda rule: [module_path(rule.function)] if rule.function else [],
+    files=_files,
     reads_items=False,
 )

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from ratchet.workspace.files import Files
 
+FUNCTION_NAME = r"^\w+:\w+$"
+
 # Imports are found in the text, because the scorer does not even compile this code.
 _IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from|import)\b((?:\\\r?\n|\([^)]*\)|[^\n#(])*)", re.MULTILINE)
 
