@@ -10,6 +10,7 @@ _TABLE = {
     "text": "text:TEXT",
     "integer": "number:INTEGER",
     "number": "number:NUMBER",
+    "decimal": "number:DECIMAL",
     "boolean": "boolean:BOOLEAN",
     "date": "date:DATE",
     "datetime": "date:DATETIME",

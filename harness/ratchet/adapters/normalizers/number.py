@@ -1,8 +1,9 @@
-"""The `integer` and `number` normalizers, and how a column's currency, unit, scale and decimal mark are found."""
+"""The normalizers of numbers, and how a column's currency, unit, scale and decimal mark are found."""
 
 import math
 import re
 from collections import Counter
+from functools import partial
 from statistics import median
 from typing import Any, Literal
 
@@ -23,6 +24,7 @@ from ratchet.adapters.values.currencies import (
     stated_currencies,
 )
 from ratchet.adapters.values.decimal_marks import MarkVotes, mark_of_other_columns, vote_on_mark
+from ratchet.adapters.values.decimals import decimal_type
 from ratchet.adapters.values.magnitudes import power_in_name, power_of, stated_power, ten_to
 from ratchet.adapters.values.measures import possible_unit, rounding, stated_unit, unit_in
 from ratchet.adapters.values.numbers import UNAMBIGUOUS, NumberParts, digit_readings, rough_sizes, split_number
@@ -45,6 +47,9 @@ class NumberOptions(BaseRule):
     unit: str | None = option("The unit of cells that name none, as Pint spells it. Needs `to_unit`")
     to_unit: str | None = option("The field's unit. A cell that names its own, such as `12 ft`, is converted to it")
     decimals: int | None = option("Rounds to this many places, halves away from zero", ge=0, le=15)
+    sign: Literal["negative", "positive", "flip"] | None = option(
+        "Makes every value `negative` or `positive`, or turns its sign (`flip`), after any scale and unit"
+    )
     scientific: Scientific = None
 
 
@@ -70,6 +75,20 @@ def build_number(rule: NumberOptions, field: FieldSpec, files: Files) -> CellPar
         return build_integer(rule, field, files)
     number_format = _number_format(rule, field)
     return CellParser(pl.Float64(), in_small_batches(number_format.floats), number_format.float_column_parser())
+
+
+def build_decimal(rule: NumberOptions, field: FieldSpec, files: Files) -> CellParser:
+    if "string" not in field.types and "integer" in field.types:
+        wanted = "number" if "number" in field.types else "integer"
+        raise InputError(
+            f"The decimal normalizer cannot fill {field.name}: it writes a string in JSON, "
+            f"and the schema's type is {wanted}.",
+            f'use normalizer = "{wanted}", or give the field "type": "string" and "format": "decimal"',
+        )
+    dtype = decimal_type(field)
+    number_format = _number_format(rule, field)
+    parse = in_small_batches(partial(number_format.exact_decimals, dtype))
+    return CellParser(dtype, parse, number_format.decimal_column_parser(dtype))
 
 
 def _number_format(rule: NumberOptions, field: FieldSpec) -> NumberFormat:
@@ -357,6 +376,13 @@ NUMBER: Normalizer[NumberOptions] = Normalizer(
     description="A finite number: `1,234.5`, `1'234.5`, `(45.10)`, `45.10-`, `1e-3`",
     options=NumberOptions,
     build=build_number,
+    fit=fit,
+    check=check,
+)
+DECIMAL = Normalizer(
+    description="An exact number, read as `number` reads it: a string in JSON, DECIMAL in Parquet",
+    options=NumberOptions,
+    build=build_decimal,
     fit=fit,
     check=check,
 )

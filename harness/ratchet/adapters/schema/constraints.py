@@ -1,5 +1,6 @@
 """Whether a value satisfies its field's schema: the usual keywords directly, all others through jsonschema."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
@@ -11,8 +12,10 @@ from typing import Any, NamedTuple
 import polars as pl
 from pydantic import JsonValue
 
+from ratchet.adapters.schema.decimals import PRECISION, digit_limits, number_limits, text_spec
 from ratchet.adapters.schema.formats import FORMATS
 from ratchet.adapters.schema.keywords import ASSERTIONS, Spec, compile_pattern
+from ratchet.adapters.values.decimals import decimal_text, text_of_decimal
 
 _BOUNDS = {
     "minimum": (operator.ge, "is under the minimum of {}"),
@@ -42,6 +45,8 @@ def to_json(value: object) -> JsonValue:
         return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, Decimal):
+        return text_of_decimal(value)
     if isinstance(value, list | pl.Series):
         return [to_json(item) for item in value]
     assert value is None or isinstance(value, str | int | float)
@@ -54,6 +59,8 @@ class Constraints:
     def __init__(self, spec: Spec, dtype: pl.DataType, normalizer: str) -> None:
         self._is_temporal = dtype.is_temporal()
         self._direct = _direct_constraints(spec, dtype, normalizer)
+        if dtype.is_decimal():
+            spec = text_spec(spec)
         other_keywords = (spec.keys() & ASSERTIONS) - _CHECKED_DIRECTLY
         if "prefixItems" not in spec:
             # The list normalizer checks each item, and so can say which constraint an item broke.
@@ -82,6 +89,9 @@ class Constraints:
 
 
 def _direct_constraints(spec: Spec, dtype: pl.DataType, normalizer: str) -> list[_Constraint]:
+    if isinstance(dtype, pl.Decimal):
+        of_text = _direct_constraints(text_spec(spec), pl.String(), normalizer)
+        return [*_decimal_limits(spec, dtype.scale), *map(_on_decimal_text, of_text)]
     constraints = []
     if dtype.is_numeric():
         constraints += _limits(spec, _BOUNDS, lambda value: value, lambda column: column)
@@ -109,6 +119,69 @@ def _limits(
         )
 
     return [constraint(spec[keyword], *keywords[keyword]) for keyword in keywords if keyword in spec]
+
+
+def _decimal_limits(spec: Spec, scale: int) -> list[_Constraint]:
+    """Return the limits on a decimal's value and digits. Its type already holds it to the schema's places."""
+    limits = number_limits(spec)
+    constraints = [
+        _decimal_bound(Fraction(limits[keyword]), scale, compare, reason.format(f"{limits[keyword]:f}"))
+        for keyword, (compare, reason) in _BOUNDS.items()
+        if keyword in limits
+    ]
+    if step := limits.get("multipleOf"):
+        constraints.append(_decimal_step(step, scale))
+    digits = digit_limits(spec)
+    if digits.whole is not None:
+        reason = f"has more than {digits.whole} digits before the decimal mark"
+        constraints.append(_decimal_bound(Fraction(10**digits.whole), scale, operator.lt, reason))
+        constraints.append(_decimal_bound(Fraction(-(10**digits.whole)), scale, operator.gt, reason))
+    if digits.total is not None:
+        constraints.append(_decimal_digits(digits.total, scale))
+    return constraints
+
+
+def _decimal_bound(limit: Fraction, scale: int, compare: Callable[[Any, Any], Any], reason: str) -> _Constraint:
+    """A column is compared as the whole numbers that it stores, so that polars rounds nothing."""
+    to_whole = math.ceil if compare in (operator.ge, operator.lt) else math.floor
+    stored = max(-(10**PRECISION), min(to_whole(limit * 10**scale), 10**PRECISION))
+    return _Constraint(
+        lambda value: compare(value, limit),
+        lambda column: compare(column.to_physical(), pl.Series([stored], dtype=pl.Int128)),
+        reason,
+    )
+
+
+def _decimal_step(step: Decimal, scale: int) -> _Constraint:
+    stored = min((Fraction(step) * 10**scale).numerator, 10**PRECISION)
+    return _Constraint(
+        lambda value: Fraction(value) % Fraction(step) == 0,
+        lambda column: column.to_physical() % pl.Series([stored], dtype=pl.Int128) == 0,
+        f"is not a multiple of {step:f}",
+    )
+
+
+def _decimal_digits(limit: int, scale: int) -> _Constraint:
+    def test(value: Decimal) -> bool:
+        whole, _, places = f"{value:f}".partition(".")
+        return len(whole.lstrip("-0") + places.rstrip("0")) <= limit
+
+    def column_test(column: pl.Series) -> pl.Series:
+        digits = column.cast(pl.String).str.strip_chars_start("-0")
+        if not scale:
+            return digits.str.len_bytes() <= limit
+        return digits.str.strip_chars_end("0").str.len_bytes() <= limit + len(".")
+
+    return _Constraint(test, column_test, f"has more than {limit} digits")
+
+
+def _on_decimal_text(constraint: _Constraint) -> _Constraint:
+    test, column_test, reason = constraint
+    return _Constraint(
+        lambda value: test(text_of_decimal(value)),
+        (lambda column: column_test(decimal_text(column, column.dtype))) if column_test else None,
+        reason,
+    )
 
 
 def _pattern_and_format(spec: Spec, normalizer: str) -> list[_Constraint]:

@@ -4,6 +4,7 @@ import re
 from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
+from ratchet.adapters.schema.decimals import is_decimal
 from ratchet.adapters.schema.keywords import Spec, compile_pattern, types_of
 from ratchet.adapters.values.iso_codes import COUNTRIES, LANGUAGES, CodeList
 from ratchet.adapters.values.words import words
@@ -50,6 +51,8 @@ def kind_of(name: str, spec: Spec) -> str:
     types = types_of(spec)
     if not types:
         return "nothing"
+    if is_decimal(name, spec, examples_of(spec)):
+        return "decimal"
     json_type = _implied_type(spec) if types == types_of({}) else types[0]
     if json_type == "string":
         return (_coded_kind(name, spec) or "enum") if "enum" in spec else _text_kind(name, spec)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from ratchet.adapters.values.cells import CellError, ColumnParser, chain_parsers, value_or_error
+from ratchet.adapters.values.decimals import decimals_from_ratios, exact_decimal, parse_decimals
 from ratchet.adapters.values.magnitudes import MAGNITUDES
 from ratchet.adapters.values.numbers import (
     DIGITS,
@@ -24,7 +25,16 @@ from ratchet.adapters.values.numbers import (
     split_number,
     ungroup,
 )
-from ratchet.adapters.values.scaling import Exact, Scaling, round_half_away, scale_column, to_float, to_integer
+from ratchet.adapters.values.scaling import (
+    Exact,
+    Scaling,
+    round_half_away,
+    scale_column,
+    signed,
+    signed_column,
+    to_float,
+    to_integer,
+)
 from ratchet.adapters.values.units import conversion
 
 _MAX_TEMPLATES = 64
@@ -48,6 +58,7 @@ class NumberFormat:
     to_unit: str | None
     decimals: int | None
     scientific: bool | None
+    sign: str | None = None
 
     def integers(self, cells: list[str]) -> list[Any]:
         """Return an int or a CellError for each cell."""
@@ -57,19 +68,38 @@ class NumberFormat:
         """Return a float or a CellError for each cell."""
         return self._parse(cells, parse_floats, to_float)
 
+    def exact_decimals(self, dtype: pl.Decimal, cells: list[str]) -> list[Any]:
+        """Return a Decimal that fits the type, or a CellError, for each cell."""
+        return self._parse(cells, partial(parse_decimals, dtype), partial(exact_decimal, dtype=dtype))
+
     def integer_column_parser(self) -> ColumnParser | None:
         def scaled(cells: pl.Series) -> pl.Series:
             numerator, denominator = self._scale_column(cells)
             return (numerator // denominator).set(numerator % denominator != 0, None)
 
-        return chain_parsers([*self._without_arithmetic(parse_integers), scaled])
+        return self._column_parser(parse_integers, scaled)
 
     def float_column_parser(self) -> ColumnParser | None:
         def scaled(cells: pl.Series) -> pl.Series:
             numerator, denominator = self._scale_column(cells)
             return numerator.cast(pl.Float64) / denominator.cast(pl.Float64)
 
-        return chain_parsers([*self._without_arithmetic(parse_floats), scaled])
+        return self._column_parser(parse_floats, scaled)
+
+    def decimal_column_parser(self, dtype: pl.Decimal) -> ColumnParser | None:
+        def scaled(cells: pl.Series) -> pl.Series:
+            return decimals_from_ratios(*self._scale_column(cells), dtype)
+
+        return self._column_parser(partial(parse_decimals, dtype), scaled)
+
+    def _column_parser(self, parse_plain: ColumnParser, scaled: ColumnParser) -> ColumnParser | None:
+        parsers = [*self._without_arithmetic(parse_plain), scaled]
+        return chain_parsers([self._with_sign(parser) for parser in parsers])
+
+    def _with_sign(self, parse: ColumnParser) -> ColumnParser:
+        if not (sign := self.sign):
+            return parse
+        return lambda cells: signed_column(parse(cells), sign)
 
     @cached_property
     def _always_computes(self) -> bool:
@@ -84,6 +114,7 @@ class NumberFormat:
         return Scaling(Fraction(Decimal(repr(self.scale or 1))), Fraction(0))
 
     def _parse(self, cells: list[str], parse_plain: ColumnParser, from_exact: Callable[[Exact], Any]) -> list[Any]:
+        parse_plain = self._with_sign(parse_plain)
         if not (cells and self._takes_cells_as_written):
             return self._parse_odd(cells, parse_plain, from_exact)
         values = parse_plain(pl.Series(cells, dtype=pl.String)).to_list()
@@ -100,7 +131,7 @@ class NumberFormat:
             if isinstance(number, CellError):
                 values[row] = number
             elif values[row] is None:
-                values[row] = value_or_error(from_exact, self._exact_value(number))
+                values[row] = value_or_error(from_exact, signed(self._exact_value(number), self.sign))
         return values
 
     def _exact_value(self, number: _PlainNumber) -> Exact:

@@ -32,6 +32,23 @@ def round_half_away(value: Exact, decimals: int | None) -> Exact:
     return Fraction(steps if value >= 0 else -steps, 10**decimals)
 
 
+def signed(value: Exact, sign: str | None) -> Exact:
+    """Return the value under a rule's `sign`. Zero has none."""
+    if not (sign and value) or sign == ("negative" if value < 0 else "positive"):
+        return value
+    # The minus operator would round a Decimal to 28 digits.
+    return value.copy_negate() if isinstance(value, Decimal) else -value
+
+
+def signed_column(values: pl.Series, sign: str) -> pl.Series:
+    """Return what `signed` gives for each value. The one 64-bit integer that has no opposite becomes null."""
+    if values.dtype == pl.Int64:
+        values = values.set(values == -(2**63), None)
+    value = pl.first()
+    turns = {"negative": value > 0, "positive": value < 0, "flip": value != 0}[sign]
+    return values.to_frame().select(pl.when(turns).then(-value).otherwise(value)).to_series()
+
+
 def to_integer(value: Exact) -> int:
     if not -(2**63) <= value < 2**63:
         raise CellError("has too many digits for a 64-bit integer")
