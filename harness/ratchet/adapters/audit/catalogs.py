@@ -30,8 +30,7 @@ class BaseCatalog(Catalog):
         is_named = self.config.sources[name].schema_path or self.config.schema_path
         if not is_named or self.policy.read(self.config.schema_of(name)) is None:
             return branch_schema
-        base_schema = super().schema(name)
-        return Schema({**branch_schema.fields, **base_schema.fields}, base_schema.files)
+        return super().schema(name).merged(branch_schema)
 
     def branch_sources(self) -> tuple[dict[str, Source], list[Reason]]:
         """Return the working tree's sources under its schemas, and a reason for each adapter that those break."""
@@ -47,7 +46,8 @@ class BaseCatalog(Catalog):
 
     def _branch_source(self, name: str) -> tuple[Source, InputError | None]:
         disk = self._branch.policy
-        if self._branch.schema(name).fields == self.schema(name).fields:
+        theirs, ours = self._branch.schema(name), self.schema(name)
+        if (theirs.fields, theirs.outline) == (ours.fields, ours.outline):
             # An adapter that the branch leaves alone is then the base's own object, and is scored once.
             return self.source(name, disk), None
         data = self.data_of(name)
@@ -66,5 +66,5 @@ def with_fields(source: Source, fields: Mapping[str, FieldSpec]) -> Source:
     """Return the source with these fields left empty where its schema lacks them, so that gold may name them."""
     if fields.keys() <= source.schema.fields.keys():
         return source
-    schema = Schema({**fields, **source.schema.fields}, source.schema.files)
+    schema = source.schema.with_fields(fields)
     return Source(source.name, source.data, source.adapter, schema, source.files, source.cache)

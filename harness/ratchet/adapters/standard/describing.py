@@ -25,7 +25,7 @@ def standard_entry(source: Source, *, in_sample: bool = False) -> StandardEntry:
 def schema_digest(source: Source) -> str:
     """Return a digest that stays the same when the schema changes only in fields that the adapter does not fill."""
     specs = {
-        name: [field.spec, field.required]
+        name: [field.spec, field.listed]
         for name, field in source.schema.fields.items()
         if name in source.adapter.fields
     }

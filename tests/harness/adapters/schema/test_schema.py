@@ -41,7 +41,7 @@ def test_the_record_is_found(load, schema):
 
 def test_a_record_with_a_list_of_objects_is_no_wrapper(load):
     fields = load({"properties": {"order": {}, "lines": {"items": RECORD}, "parent": {"$ref": "#"}}}).fields
-    assert [field.kind for field in fields.values()] == ["text", "object", "object"]
+    assert list(fields) == ["order", "lines[].a", "parent.order", "parent.lines[].a"]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_record_with_a_list_of_objects_is_no_wrapper(load):
     ],
 )
 def test_a_field_is_flattened_without_losing_a_constraint(load, written, spec):
-    assert load({"properties": {"a": written}}).fields["a"].spec == spec
+    assert load({"properties": {"a": written}}).record.children["a"].field.spec == spec
 
 
 @pytest.mark.parametrize("ref", ["common.json#/$defs/n", "https://example.com/s/common.json#/$defs/n"])
@@ -136,4 +136,4 @@ def test_references_that_fan_out_are_refused(load, monkeypatch):
     ],
 )
 def test_a_fields_kind_is_recognised(load, name, spec, kind):
-    assert load({"properties": {name: {"type": "string"} | spec}}).fields[name].kind == kind
+    assert load({"properties": {name: {"type": "string"} | spec}}).record.children[name].field.kind == kind
