@@ -12,11 +12,13 @@ import polars as pl
 
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.constraints import Constraints
-from ratchet.adapters.values.cells import CellError
+from ratchet.adapters.values.cells import BLANKS, CellError
+from ratchet.adapters.values.decimals import decimal_type, exact_decimal
 from ratchet.sandbox.calling import DECIMAL_KEY
 from ratchet.workspace.errors import InputError
 
 MAX_EXPONENT = 400  # No field holds more, and writing out the digits of 1E+999999999 would never end.
+_NUMERIC_TEXT = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
 
 # Makes a value of the field's type out of the JSON that the function returned, or raises CellError.
 FromJson = Callable[[Any], Any]
@@ -26,6 +28,9 @@ def field_type(field: FieldSpec) -> tuple[pl.DataType, FromJson]:
     """Return the type of the field's values, and what makes one of them."""
     if field.kind == "list":
         return _list_type(field.items)
+    if field.kind == "decimal":
+        dtype = decimal_type(field)
+        return dtype, lambda value: exact_decimal(_decimal(value), dtype)
     if field.kind in _TYPES:
         return _TYPES[field.kind]
     for name in ("integer" if field.kind == "year" else "string", *field.types):
@@ -89,6 +94,16 @@ def _number(value: Any) -> float:
     with suppress(OverflowError):
         if type(value) in (int, float) and math.isfinite(value):
             return float(value)
+    raise _wrong_type("a finite number")
+
+
+def _decimal(value: Any) -> Decimal:
+    """A float is taken at its shortest digits, so 0.1 is a tenth."""
+    value = _decimal_or_same(value)
+    if type(value) in (Decimal, int):
+        return Decimal(value)
+    if type(value) in (float, str) and _NUMERIC_TEXT.fullmatch(text := str(value).strip(BLANKS)):
+        return Decimal(text)
     raise _wrong_type("a finite number")
 
 

@@ -1,6 +1,7 @@
 """Python normalizers that get several columns of a row, and those that return a Decimal."""
 
 import json
+from decimal import Decimal
 
 import pytest
 
@@ -69,3 +70,11 @@ def returned(spec, *expressions):
 def test_a_decimal_fills_a_number_if_it_is_one():
     decimals = [f"Decimal('{text}')" for text in ("1.25", "1E+2", "sNaN", "Infinity", "1E+999999999")]
     assert returned({"type": "number"}, *decimals) == [1.25, 100.0, None, None, None]
+
+
+def test_a_decimal_field_takes_any_exact_number_and_never_rounds():
+    money = {"type": ["number", "string"], "format": "decimal", "multipleOf": 0.01}
+    good = ["Decimal('20000000000000000.01')", "7", "' -1.50'", "0.1", "1e16"]
+    assert returned(money, *good) == list(map(Decimal, ["20000000000000000.01", "7", "-1.5", "0.1", "1e16"]))
+    bad = ["Decimal(1) / 3", "0.1 + 0.2", "'1,5'", "'1_0'", "True", "float('nan')", "Decimal('NaN')", "10**40"]
+    assert returned(money, *bad) == [None] * len(bad)
