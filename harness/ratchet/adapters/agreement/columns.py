@@ -6,6 +6,8 @@ from functools import cached_property
 import polars as pl
 
 from ratchet.adapters.agreement.profiles import ColumnProfile, build_profile, evenly_spaced, fold
+from ratchet.adapters.values.cells import unnamed
+from ratchet.adapters.values.decimals import decimals_as_floats
 from ratchet.workspace.cache import Cache, fingerprint
 
 MIN_NUMERIC_SHARE = 0.6
@@ -26,7 +28,8 @@ class ColumnValues:
 
     @cached_property
     def series(self) -> pl.Series:
-        return self._series() if callable(self._series) else self._series
+        series = self._series() if callable(self._series) else self._series
+        return decimals_as_floats(unnamed(series))
 
     @property
     def is_quantity(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ratchet.adapters.agreement.compare import LinearMap
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.measures import rounding, stated_unit
+from ratchet.adapters.values.measures import rounding, stated_unit, unit_rounding
 from ratchet.adapters.values.units import UNITS_BY_SPELLING, comparable, conversion
 
 USUAL_SCALES = (100, 10**3, 10**6, 10**9, 10**12, 0.01, 1e-3, 1e-6, 1e-9, 1e-12)
@@ -19,7 +19,7 @@ def conversion_options(observed: LinearMap, field: FieldSpec) -> dict[str, Any]:
         for unit in sorted(units):
             linear = conversion(unit, to_unit)
             if linear and _is_near(LinearMap(*map(float, linear)), observed, MAX_UNIT_RATIO):
-                return {"unit": unit, "to_unit": to_unit, **rounding(field)}
+                return {"unit": unit, "to_unit": to_unit, **unit_rounding(field, [unit], to_unit)}
     if observed.has_large_factor:
         for scale in USUAL_SCALES:
             if _is_near(LinearMap(scale), observed, MAX_SCALE_RATIO):

@@ -6,13 +6,14 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.values.measures import AMOUNT_KINDS, numbers_among
 from ratchet.adapters.values.words import words
 
 SAYS_UNIQUE = re.compile(r"(?<!not )(?<!non-)(?<!necessarily )\b(unique(ly)?|primary key)\b", re.IGNORECASE)
 
 
 def is_amount(field: FieldSpec) -> bool:
-    return field.kind in {"integer", "number"}
+    return field.kind in AMOUNT_KINDS
 
 
 def is_key(field: FieldSpec) -> bool:
@@ -31,8 +32,8 @@ def is_identifier(field: FieldSpec) -> bool:
 def example_values(field: FieldSpec) -> ColumnValues | None:
     """Return the schema's examples and allowed values as a column, or None if it gives none."""
     given = [value for value in (*field.examples, *field.spec.get("enum", ())) if value is not None]
-    if field.kind in {"integer", "number", "year"}:
-        numbers = [str(value) for value in given if isinstance(value, int | float)]
+    if is_amount(field) or field.kind == "year":
+        numbers = [str(value) for value in numbers_among(given, field)]
         series = pl.Series(numbers, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
     elif field.kind in {"date", "datetime"}:
         days = pl.Series([str(value)[:10] for value in given], dtype=pl.String)

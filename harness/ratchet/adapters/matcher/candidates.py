@@ -10,9 +10,10 @@ from ratchet.adapters.agreement.profiles import ColumnProfile, evenly_spaced
 from ratchet.adapters.matcher.gazetteers import Gazetteer, all_gazetteers, gazetteers_for
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.headers import STOP_WORDS
+from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.adapters.values.words import words
 
-LENIENT_KINDS = {"text", "integer", "number", "list"}
+LENIENT_KINDS = {"text", "list", *AMOUNT_KINDS}
 # Text with a space, an email address, a time, a date, a fraction or a word.
 NOT_AN_IDENTIFIER = r"\s|@|\d:\d\d|^\d+[-/.]\d\d?[-/.]\d+$|^-?\d+\.\d+$|^\p{L}\p{Ll}+$"
 
@@ -57,7 +58,7 @@ class TargetField:
     @property
     def is_strict(self) -> bool:
         """Whether few columns hold values that are valid for it."""
-        return self.spec.kind not in LENIENT_KINDS or "pattern" in self.spec.spec
+        return self.spec.kind not in LENIENT_KINDS or ("pattern" in self.spec.spec and self.spec.kind != "decimal")
 
 
 @dataclass(frozen=True, eq=False)

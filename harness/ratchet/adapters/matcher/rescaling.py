@@ -10,7 +10,7 @@ from ratchet.adapters.agreement.expectations import is_amount
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.rules.rule import Rule
-from ratchet.adapters.values.measures import stated_unit, unit_in
+from ratchet.adapters.values.measures import AMOUNT_KINDS, stated_unit, unit_in
 from ratchet.readers import find_columns
 
 
@@ -45,7 +45,9 @@ def _column_of_unknown_unit(draft: AdapterDraft, field: str) -> str | None:
     """Return the one column that the field reads, if it holds amounts whose unit no rule or header gives."""
     rule = draft.rules[field]
     spec = draft.brief.schema.fields[field]
-    if not is_amount(spec) or rule.unit or rule.scale or rule.column is None or not draft.assigner.scorer.peers:
+    if not is_amount(spec) or rule.normalizer not in AMOUNT_KINDS:
+        return None
+    if rule.unit or rule.scale or rule.column is None or not draft.assigner.scorer.peers:
         return None
     columns = find_columns(draft.source.columns, rule.inputs[0])
     if not columns or (stated_unit(spec) and unit_in(columns[0].header)):

@@ -12,6 +12,7 @@ from ratchet.adapters.agreement.similarity import distribution_similarity, form_
 from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.schema.headers import SchemaWords
+from ratchet.adapters.values.measures import stated_bound
 
 MAX_YEAR = 2200
 TIE_BREAK = 0.1
@@ -77,8 +78,8 @@ def _validity_signals(
         yield Signal("strict_field", valid_share, f"{valid_share:.0%} of its values are valid for the field")
     if field.kind in {"country", "language"} or ("pattern" in field.spec and not values.is_quantity):
         yield Signal("rewritten", 1 - value_overlap(values.profile, column.cells.profile) ** 2)
-    minimum = field.spec.get("minimum")
-    maximum = field.spec.get("maximum")
+    minimum = stated_bound(field, "minimum")
+    maximum = stated_bound(field, "maximum")
     if minimum is not None and maximum is not None and maximum > minimum and numbers:
         spanned = (numbers[-1] - numbers[0]) / (maximum - minimum)
         strength = valid_share * (0.7 + math.log10(max(0.05, min(1, spanned))))

@@ -203,7 +203,7 @@ def _fit_separator(column: ColumnSample[ListOptions]) -> str | None:
     if shares[likeliest] and shares[likeliest] * 5 >= shares[","]:
         return likeliest
     items = column.field.items
-    items_may_hold_commas = items.kind in _MAY_HOLD_COMMAS and "pattern" not in items.spec
+    items_may_hold_commas = items.kind == "decimal" or (items.kind in _MAY_HOLD_COMMAS and "pattern" not in items.spec)
     return "," if shares[","] >= 0.1 or (shares[","] and not items_may_hold_commas) else None
 
 

@@ -26,7 +26,16 @@ from ratchet.adapters.values.currencies import (
 from ratchet.adapters.values.decimal_marks import MarkVotes, mark_of_other_columns, vote_on_mark
 from ratchet.adapters.values.decimals import decimal_type
 from ratchet.adapters.values.magnitudes import power_in_name, power_of, stated_power, ten_to
-from ratchet.adapters.values.measures import possible_unit, rounding, stated_unit, unit_in
+from ratchet.adapters.values.measures import (
+    MAX_DECIMALS,
+    numbers_among,
+    possible_unit,
+    rounding,
+    stated_bound,
+    stated_unit,
+    unit_in,
+    unit_rounding,
+)
 from ratchet.adapters.values.numbers import UNAMBIGUOUS, NumberParts, digit_readings, rough_sizes, split_number
 from ratchet.adapters.values.units import common_unit, comparable, conversion
 from ratchet.adapters.values.words import words
@@ -46,7 +55,7 @@ class NumberOptions(BaseRule):
     scale: int | float | None = option("Multiplies every value, in decimal arithmetic", allow_inf_nan=False)
     unit: str | None = option("The unit of cells that name none, as Pint spells it. Needs `to_unit`")
     to_unit: str | None = option("The field's unit. A cell that names its own, such as `12 ft`, is converted to it")
-    decimals: int | None = option("Rounds to this many places, halves away from zero", ge=0, le=15)
+    decimals: int | None = option("Rounds to this many places, halves away from zero", ge=0, le=MAX_DECIMALS)
     sign: Literal["negative", "positive", "flip"] | None = option(
         "Makes every value `negative` or `positive`, or turns its sign (`flip`), after any scale and unit"
     )
@@ -191,7 +200,7 @@ def _percent_in_schema(column: NumberColumn) -> str | None:
     if _field_is_fraction(column):
         return "fraction"
     field = column.field
-    sizes = [abs(value) for value in (*field.examples, field.spec.get("maximum")) if isinstance(value, int | float)]
+    sizes = [abs(value) for value in numbers_among([*field.examples, stated_bound(field, "maximum")], field)]
     says_percent = column.field_words & _PERCENT_WORDS or "%" in field.title + field.description
     if field.kind == "integer" or max(sizes, default=0) > 1 or (says_percent and not sizes):
         return "points"
@@ -199,7 +208,7 @@ def _percent_in_schema(column: NumberColumn) -> str | None:
 
 
 def _field_is_fraction(column: NumberColumn) -> bool:
-    return column.field.spec.get("maximum") == 1 or bool(column.field_words & {"fraction", "proportion"})
+    return stated_bound(column.field, "maximum") == 1 or bool(column.field_words & {"fraction", "proportion"})
 
 
 def _fit_units(column: NumberColumn, cells: OddCells) -> Suggestion:
@@ -229,11 +238,12 @@ def _conversion_to_field_unit(column: NumberColumn, cell_units: set[str]) -> dic
         return {}
     header_unit = unit_in(column.header) or possible_unit(column.header, field.name)
     if header_unit and header_unit != field_unit and comparable(header_unit, field_unit) and column.rule.scale is None:
-        return {"unit": header_unit, "to_unit": field_unit, **rounding(field)}
+        places = unit_rounding(field, {header_unit, *cell_units}, field_unit)
+        return {"unit": header_unit, "to_unit": field_unit, **places}
     convertible = {unit for unit in cell_units if comparable(unit, field_unit)}
     if convertible == {field_unit}:
         return {"to_unit": field_unit}
-    return {"to_unit": field_unit, **rounding(field)} if convertible else {}
+    return {"to_unit": field_unit, **unit_rounding(field, convertible, field_unit)} if convertible else {}
 
 
 def _is_lone_label(cells: list[str]) -> bool:
@@ -293,7 +303,7 @@ def _shift_from_header(column: NumberColumn) -> int:
     ending_power = power_of(name_words[-1]) if len(name_words) > 1 else None
     shift = header_power - (ending_power or 0)
     # The examples may show that the field counts in millions too, though nothing says so.
-    examples = [abs(example) for example in field.examples if isinstance(example, int | float) and example]
+    examples = [abs(example) for example in numbers_among(field.examples, field) if example]
     if shift and examples and (sizes := _bare_sizes(column)):
         distance = math.log10(median(sizes) / median(examples))
         if abs(distance) < abs(distance + shift):

@@ -10,7 +10,7 @@ from ratchet.adapters.rules.normalizer import CellParser
 from ratchet.adapters.rules.preparing import extract_and_remove, needs_preparing, prepare
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.constraints import Constraints, to_json
-from ratchet.adapters.values.cells import BLANKS, CellError, fill_rows
+from ratchet.adapters.values.cells import BLANKS, CellError, fill_rows, unnamed
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
@@ -23,6 +23,7 @@ PRODUCED, EMPTY, DROPPED, FAILED = range(4)
 
 _MAX_CACHED_CELLS = 50_000  # for each converter, so that the heap stays flat
 _MAX_CACHED_LENGTH = 200
+_CHEAP_NORMALIZERS = ("text", "integer", "number", "decimal")
 _JSON_TYPES = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.List: "array"}
 
 
@@ -43,7 +44,7 @@ class Converter:
         self._nulls = frozenset(token.strip(BLANKS) for token in rule.nulls)
         self._cache = dict.fromkeys(self._nulls, CellOutcome(DROPPED)) | {"": CellOutcome(EMPTY)}
         """Outcomes by trimmed cell. Nothing is ever removed, so blanks and null tokens do not reach the normalizer."""
-        plain = rule.model_fields_set <= {"column", "normalizer"} and rule.normalizer in ("text", "integer", "number")
+        plain = rule.model_fields_set <= {"column", "normalizer"} and rule.normalizer in _CHEAP_NORMALIZERS
         self.cheap = plain and self._constraints.vectorised and "pattern" not in field.spec
         """Whether a cell takes no more than a trim or a cast."""
 
@@ -52,8 +53,8 @@ class Converter:
         if self.rule.constant is not None:
             return pl.repeat(self.rule.constant, height, dtype=pl.String, eager=True)
         if len(inputs) == 1:
-            return inputs[0]
-        parts = [pl.lit(column).str.strip_chars().replace("", None) for column in inputs]
+            return unnamed(inputs[0])
+        parts = [pl.lit(unnamed(column)).str.strip_chars().replace("", None) for column in inputs]
         values = [pl.when(~part.is_in(list(self._nulls))).then(part) for part in parts] if self._nulls else parts
         if self.rule.join is not None:
             values = [pl.concat_str(values, separator=self.rule.join, ignore_nulls=True).replace("", None)]
@@ -62,6 +63,7 @@ class Converter:
 
     def convert(self, cells: pl.Series) -> pl.DataFrame:
         """Return the `value` and the `state` of each cell."""
+        cells = unnamed(cells)
         value = self._convert_in_polars(cells)
         if value.null_count() == len(cells):
             return self._convert_distinct(cells)
@@ -78,6 +80,7 @@ class Converter:
         """Return only the `state`. Where any text will do, a cell that starts visibly need not be trimmed."""
         if not (self.cheap and self.dtype == pl.String and self._constraints.is_empty):
             return self.convert(cells)["state"]
+        cells = unnamed(cells)
         maybe_blank = ((cells < "!") | (cells > "\x7f")).fill_null(True)
         state = maybe_blank.cast(pl.UInt8)
         rows = (maybe_blank & (cells != "")).fill_null(False).arg_true()
@@ -103,6 +106,7 @@ class Converter:
 
     def reasons(self, cells: pl.Series) -> pl.Series:
         """Return what `explain` gives for each cell."""
+        cells = unnamed(cells)
         distinct = cells.unique()
         return cells.replace_strict(distinct, [outcome.why for outcome in self.outcomes(distinct.to_list())])
 

@@ -13,7 +13,7 @@ NUMBER_KEYWORDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
 # For a field that has a validator, pydantic writes the limits under its own names.
 _PYDANTIC_KEYWORDS = dict(zip(("ge", "le", "gt", "lt", "multiple_of"), NUMBER_KEYWORDS, strict=True))
 _PYDANTIC_2_12_START = "^(?!^[-+.]*$)"
-_PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _ID_WORDS = {
     *("id", "ids", "identifier", "identifiers", "uid", "code", "codes", "key", "keys", "sku", "skus", "barcode"),
     *("ean", "gtin", "upc", "isbn", "ref", "reference", "number", "no", "nr", "account", "phone", "zip", "postcode"),
@@ -41,7 +41,7 @@ def is_decimal(name: str, spec: Spec, examples: list[object]) -> bool:
     branches = [branch.get("type") for branch in _branches(spec)] or spec.get("type", [])
     if branches not in (["number", "string"], ["string", "number"]):
         return False
-    if not all(_PLAIN_NUMBER.fullmatch(str(example)) for example in examples):
+    if not all(PLAIN_NUMBER.fullmatch(str(example)) for example in examples):
         return False
     if "pattern" in text:
         return _is_pattern_of_numbers(text["pattern"])
@@ -56,7 +56,7 @@ def number_limits(spec: Spec) -> dict[str, Decimal]:
     number = _as_type(spec, "number")
     limits = {keyword: number.get(name) for name, keyword in _PYDANTIC_KEYWORDS.items()}
     limits |= {keyword: number[keyword] for keyword in NUMBER_KEYWORDS if keyword in number}
-    exact = {keyword: Decimal(str(limit)) for keyword, limit in limits.items() if _PLAIN_NUMBER.fullmatch(str(limit))}
+    exact = {keyword: Decimal(str(limit)) for keyword, limit in limits.items() if PLAIN_NUMBER.fullmatch(str(limit))}
     return {keyword: limit for keyword, limit in exact.items() if keyword != "multipleOf" or limit > 0}
 
 

@@ -36,7 +36,8 @@ HONEST_LENGTH_FACTOR = 2
 MIN_OFF_SCALE_SHARE = 0.3
 NEARLY_ALL = 0.9
 MAX_STRETCH = 2000
-FREE_TEXT_KINDS = {"text", "url", "email", "list"}
+# A decimal is among them for the adapters that read it with `text` or `python`.
+FREE_TEXT_KINDS = {"text", "url", "email", "list", "decimal"}
 COORDINATE_WORDS = {"lat", "latitude", "lon", "lng", "longitude"}
 TEMPERATURE_WORDS = {"temp", "temperature", "tmin", "tmax", "tavg", "dew", "dewpoint", "celsius"}
 MILD_BANDS = range(-2, 5)

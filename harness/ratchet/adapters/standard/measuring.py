@@ -9,7 +9,8 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.standard.profile import BANDS_PER_DECADE, VARIETY_DRAWS, FieldProfile, Form
-from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.cells import USUAL_NULLS, unnamed
+from ratchet.adapters.values.decimals import decimals_as_floats
 from ratchet.adapters.warnings.bad_values import EPOCH_DATES, GARBLED, IMPOSSIBLE_DATES, PLACEHOLDER_AMOUNTS
 
 MONTHS = 12
@@ -68,6 +69,7 @@ def is_grouped(values: pl.Series) -> bool:
 
 
 def _comparable(values: pl.Series, form: Form) -> pl.Series:
+    values = decimals_as_floats(unnamed(values))
     if form == "number":
         # Adding zero turns -0.0 into 0.0.
         numbers = values.cast(pl.Float64) + 0.0

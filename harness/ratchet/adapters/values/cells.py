@@ -66,6 +66,11 @@ def in_small_batches(parse: BatchParser) -> BatchParser:
     return parse_all
 
 
+def unnamed(column: pl.Series) -> pl.Series:
+    """Return the column without its name. A Series looks itself up by name, and takes `^a.$` or `*` for a pattern."""
+    return column.alias("")
+
+
 def keep_matching(cells: pl.Series, pattern: str) -> pl.Series:
     """Return the column with null in place of each cell that does not match."""
     matches = cells.str.contains(pattern)

@@ -72,6 +72,16 @@ def text_of_decimal(value: Decimal) -> str:
     return whole + point + places
 
 
+def decimals_as_floats(values: pl.Series) -> pl.Series:
+    """Return a column for statistics, with the nearest float in place of each decimal. Any other is left as it is."""
+    # A direct cast can miss the nearest float, and 999.99 would then no longer look like itself.
+    if values.dtype.is_decimal():
+        return values.cast(pl.String).cast(pl.Float64)
+    if isinstance(values.dtype, pl.List) and values.dtype.inner == pl.Decimal:
+        return values.cast(pl.List(pl.String)).cast(pl.List(pl.Float64))
+    return values
+
+
 def _scale(dtype: pl.DataType) -> int:
     assert isinstance(dtype, pl.Decimal)
     return dtype.scale

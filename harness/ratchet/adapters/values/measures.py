@@ -1,11 +1,17 @@
-"""The unit that a field or a header states."""
+"""What a field or a header states about amounts: their unit, their size and their places."""
 
 import re
+from collections.abc import Iterable
 
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.units import common_unit
+from ratchet.adapters.schema.decimals import PLAIN_NUMBER, number_limits, stated_places
+from ratchet.adapters.values.decimals import OPEN_SCALE
+from ratchet.adapters.values.units import common_unit, conversion
 from ratchet.adapters.values.words import words
 
+AMOUNT_KINDS = {"integer", "number", "decimal"}
+MAX_DECIMALS = 15
+_PLACES_OF_ENDLESS_FRACTION = 9
 # As a word in a name, each of these is more often something else.
 _AMBIGUOUS = {"in", "min", "day", "week", "hour", "second", "s", "h", "l", "w"}
 
@@ -33,7 +39,7 @@ def possible_unit(name: str, other_name: str) -> str | None:
 
 def stated_unit(field: FieldSpec) -> str | None:
     """Return the unit that a numeric field's description, name or title gives. A rate, with "per", gives None."""
-    if field.kind not in {"integer", "number"}:
+    if field.kind not in AMOUNT_KINDS:
         return None
     for phrase in re.findall(r"\bin (?:whole |decimal |degrees )?(?=([\w°²/ ]+))", field.description):
         phrase_words = phrase.split()
@@ -46,8 +52,34 @@ def stated_unit(field: FieldSpec) -> str | None:
 
 
 def rounding(field: FieldSpec) -> dict[str, int]:
-    """Return the option that a conversion needs in order to fill a field of whole numbers."""
+    """Return the option that a conversion needs in order to fill a field that has only so many places."""
+    if field.kind == "decimal" and (places := stated_places(field.spec)) is not None:
+        return {"decimals": min(places, MAX_DECIMALS)}
     return {"decimals": 0} if field.kind == "integer" else {}
+
+
+def unit_rounding(field: FieldSpec, units: Iterable[str], to_unit: str) -> dict[str, int]:
+    """Return `rounding` for a change of unit. No decimal holds a metre in feet, though one holds a foot in metres."""
+    if field.kind != "decimal" or rounding(field):
+        return rounding(field)
+    terms = [term for unit in units for term in conversion(unit, to_unit) or ()]
+    is_endless = any(10**OPEN_SCALE % term.denominator for term in terms)
+    return {"decimals": _PLACES_OF_ENDLESS_FRACTION} if is_endless else {}
+
+
+def numbers_among(values: Iterable[object], field: FieldSpec) -> list[float]:
+    """Return the numbers among values that the schema gives for a field. Those of a decimal may be strings."""
+    if field.kind == "decimal":
+        return [float(str(value)) for value in values if PLAIN_NUMBER.fullmatch(str(value))]
+    return [value for value in values if isinstance(value, int | float)]
+
+
+def stated_bound(field: FieldSpec, keyword: str) -> float | None:
+    """Return the field's `minimum` or `maximum`. A decimal has them in its schema's alternative for numbers."""
+    if field.kind != "decimal":
+        return field.spec.get(keyword)
+    bound = number_limits(field.spec).get(keyword)
+    return None if bound is None else float(bound)
 
 
 def _unit_in_brackets(text: str) -> str | None:

@@ -15,6 +15,7 @@ from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import is_amount, is_identifier, is_key
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.measures import numbers_among
 
 MIN_VALUES = 20
 MAX_SHOWN_VALUES = 3
@@ -109,7 +110,7 @@ def find_placeholders(field: FieldSpec, values: ColumnValues) -> Symptom | None:
         is_varied = counts.height >= MIN_VALUES or field.kind == "year"
         is_suspect = _is_placeholder_amount(values, mode) & is_varied
     else:
-        is_suspect = _is_placeholder_text() & (field.kind == "text")
+        is_suspect = _is_placeholder_text() & (field.kind in {"text", "decimal"})
     if _should_vary(field) and len(present) >= MIN_VALUES and mode.records >= 0.95 * len(present):
         is_suspect |= pl.col("value") == mode.value
     if values.is_quantity and _runs_down_to_zero(values):
@@ -176,6 +177,8 @@ def _should_vary(field: FieldSpec) -> bool:
 def _values_in_schema(field: FieldSpec) -> list[str]:
     """Return the field's examples and its default, as text. An integer is also given as a float."""
     given = [value for value in (*field.examples, field.spec.get("default")) if value is not None]
+    if field.kind == "decimal":
+        given += numbers_among(given, field)
     return [str(value) for value in given] + [f"{value}.0" for value in given if type(value) is int]
 
 

@@ -17,6 +17,8 @@ from ratchet.adapters.values import cells as cell_parsing
 from ratchet.workspace.errors import InputError
 
 DAY = {"type": "string", "format": "date"}
+DECIMAL = {"anyOf": [{"type": "number"}, {"type": "string"}]}
+CENTS = {"anyOf": [{"type": "number", "multipleOf": 0.05, "maximum": 1234.001}, {"type": "string", "maxLength": 6}]}
 RULES = [
     ({"normalizer": "text"}, {"type": "string"}),
     ({"normalizer": "text", "nulls": ["NA"]}, {"type": "string"}),
@@ -45,6 +47,9 @@ RULES = [
     ({"normalizer": "list", "separator": ""}, {"type": "array", "items": {"type": "number"}}),
     ({"normalizer": "integer", "extract": "([0-9,]+)|a", "remove": ",,", "lookup": {"12": "5"}}, {"type": "integer"}),
     ({"normalizer": "number", "unit": "degF", "to_unit": "degC", "decimals": 1}, {"type": "number"}),
+    ({"normalizer": "decimal", "currency": ["$"], "sign": "flip"}, DECIMAL),
+    ({"normalizer": "decimal", "decimal": ",", "sign": "negative"}, CENTS),
+    ({"normalizer": "list"}, {"type": "array", "items": DECIMAL | {"max_digits": 3}}),
 ]
 PIECES = ["0", "1", "12", "234", "000", "9" * 19, ".", ",", " ", "'", "-", "+", "e", "E+12", "$", "€", "%", "k", "("]
 PIECES += [")", ";", "[", "]", "NA", "nan", "inf", "_", "a", "ß", "٣", "\u00a0", "\x1c", "\n", "@b.io", "http://", "/"]
@@ -124,7 +129,7 @@ def mangled(chance, cells):
     return [mangle(cell) for cell in cells * 2]
 
 
-@pytest.mark.parametrize("normalizer", ["number", "integer"])
+@pytest.mark.parametrize("normalizer", ["number", "integer", "decimal"])
 @pytest.mark.parametrize(
     ("options", "forms"),
     [
@@ -135,6 +140,8 @@ def mangled(chance, cells):
         ({"unit": "degF", "to_unit": "degC", "decimals": 0}, ["{}", "-{}"]),
         ({"scale": 0.1, "decimals": 2, "decimal": ","}, ["{}", "({})"]),
         ({"scale": -1000}, ["{}"]),
+        ({"sign": "flip", "currency": ["$"]}, ["{}", "-{}", "(${})"]),
+        ({"sign": "negative", "unit": "degF", "to_unit": "degC", "decimals": 0}, ["{}", "-{}"]),
         ({"extract": r"net (\S+)", "remove": "~"}, ["gross 1, net ~{}"]),
     ],
 )
@@ -149,7 +156,8 @@ def test_marked_and_scaled_numbers(normalizer, options, forms):
 
     usual = list(cells(20_000))
     odd = [*mangled(chance, usual), *cells(10**13), *cells(10**19), "1E+00", "-0"]
-    agree({"normalizer": normalizer, **options}, {"type": normalizer}, usual, odd)
+    spec = DECIMAL if normalizer == "decimal" else {"type": normalizer}
+    agree({"normalizer": normalizer, **options}, spec, usual, odd)
 
 
 @pytest.mark.parametrize(
@@ -196,6 +204,15 @@ def test_dates_in_several_formats_and_zones(normalizer, timezone, formats, writt
 def test_formats_and_lists(options, spec, usual):
     options = {"normalizer": "list" if "type" in spec else "text", **options}
     agree(options, {"type": "string"} | spec, usual * 2, mangled(random.Random(0), usual * 60))
+
+
+@pytest.mark.parametrize("name", ["^a.$", "*"])
+def test_the_name_of_a_column_is_no_pattern(name):
+    rule = Rule(column=name, normalizer="integer", nulls=["x"])
+    convert = Converter(rule, FieldSpec(name, {"type": "integer", "minimum": 0}), None)
+    cells = pl.Series(name, ["1", " x", "-1"])
+    assert convert.convert(cells).rows() == [(1, PRODUCED), (None, DROPPED), (None, FAILED)]
+    assert convert.reasons(cells).to_list() == ["", "", "is under the minimum of 0"]
 
 
 def test_no_extract_pattern_backtracks():
