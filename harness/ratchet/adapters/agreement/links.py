@@ -41,16 +41,14 @@ class KeyIndex:
 
     @cached_property
     def folded(self) -> pl.DataFrame:
-        # Positions name the columns, since polars would take a header such as `^a.$` for a pattern.
-        columns = self.sample.get_columns()[:MAX_COLUMNS]
-        return pl.DataFrame({str(position): fold(column) for position, column in enumerate(columns)})
+        return pl.DataFrame([fold(column) for column in self.sample[:, :MAX_COLUMNS]])
 
     @cached_property
     def entries(self) -> pl.DataFrame:
         """One row for each value of each key: the key's number, the value, its first row and how often it occurs."""
         frames = [
             self.folded.lazy()
-            .select(value=pl.col(name), row=pl.int_range(pl.len()))
+            .select(value=pl.nth(self.folded.get_column_index(name)), row=pl.int_range(pl.len()))
             .drop_nulls()
             .group_by("value")
             .agg(pl.col("row").min(), occurrences=pl.len())

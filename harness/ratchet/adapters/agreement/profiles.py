@@ -44,7 +44,7 @@ def fold(text: pl.Series) -> pl.Series:
     """Drop what partners spell differently: case, accents, spaces and punctuation."""
     lower = pl.first().str.head(2 * MAX_CHARACTERS).str.normalize("NFKD").str.to_lowercase()
     bare = lower.str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
-    return text.to_frame("text").select(bare.replace("", None)).to_series()
+    return text.to_frame().select(bare.replace("", None)).to_series()
 
 
 def evenly_spaced(series: pl.Series, limit: int) -> pl.Series:

@@ -11,7 +11,6 @@ from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.schema.headers import same_name
-from ratchet.adapters.values.cells import unnamed
 from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.workspace.errors import InputError
 
@@ -60,7 +59,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
     )
     fitted = fit_cells()
     if fitted and fitted.problem and (similar := _columns_written_alike(draft, field, columns_by_field)):
-        similar_cells = pl.concat(unnamed(draft.source.sample[name]) for name in similar).drop_nulls().unique().sort()
+        similar_cells = pl.concat(draft.source.sample.select(similar)).drop_nulls().unique().sort()
         fitted = fit_cells(other_columns=similar_cells.to_list())
         draft.notes.append(f"{field}: {key} can be read in two ways, and is read like {', '.join(similar)}.")
     if fitted is None:
