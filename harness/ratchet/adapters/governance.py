@@ -1,26 +1,39 @@
-"""Which of the adapter track's files need a receipt: adapters, their Python, and their vocabularies."""
+"""Which of the adapter track's files need a receipt: adapters, their Python, and the files that they name."""
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.core.track import Governance
 from ratchet.workspace.config import load_config, paths_in_table
-from ratchet.workspace.files import Files
+from ratchet.workspace.files import Files, Overlay, encoded
 from ratchet.workspace.git import Tree
 from ratchet.workspace.models import toml_or_empty
 from ratchet.workspace.protection import Document
 
 ADAPTER_PATH = re.compile(r"adapters/([^/]+)\.toml")
-GOVERNED_PATH = re.compile(r"adapters/([^/]+\.toml|.+\.py)")
+CODE_PATH = re.compile(r"adapters/([^/]+\.toml|.+\.py)")
+"""These are governed for their path alone."""
+CODE_LIST_PATH = re.compile(r"adapters/[^/]+\.csv")
+"""Such a file is a code list, and governed, while an adapter names it. Any other may be a partner's file or a note."""
+GOVERNED_PATH = re.compile(f"{CODE_PATH.pattern}|{CODE_LIST_PATH.pattern}")
+"""The files that a cycle on a source can change, other than tests."""
 TEST_FOLDER = "tests/adapters"
 NO_SOURCE = "adapters"
 """The name in the receipt that adopts a file which no source loads."""
-# These lines name only columns, formats and settings. Lookups, null tokens, patterns and comments can quote values.
+# These lines name only columns, formats and settings. Lookups, null tokens, patterns, conditions, reasons and comments
+# can quote values. So can a line that starts with a word such as `on` or `key`, since a lookup may have that entry.
 LINE_WITHOUT_VALUES = re.compile(
-    r"\s*(\[(read|fields\.[\w\"-]+)\]"
-    r"|(column|normalizer|formats|decimal|scale|unit|to_unit|separator|timezone|function|delimiter|encoding)"
-    r"\s*=[^#]*)?\s*"
+    r"""\s*(?: \[ (?: read | record | (?:fields|tables) \. (?: [\w-]+ | "[^"]*" ) ) \] | \[\[steps\]\]
+    | (?: column | normalizer | formats | decimal | scale | unit | to_unit | separator | timezone | function
+        | delimiter | encoding | row_function | names_to | values_to | names_from | values_from ) \s*= [^#]*
+    | do \s*=\s* "(?: fill-down | drop | keep | unpivot | pivot | split | join | python )"
+    | sign \s*=\s* "(?: negative | positive | flip )"
+    | file \s*=\s* "adapters/[^"]+"
+    )?\s*""",
+    re.VERBOSE,
 )
 # These lines of a schema hold only names, types, bounds and prose. Enums, examples and patterns can quote values.
 SCHEMA_LINE_WITHOUT_VALUES = re.compile(
@@ -47,16 +60,30 @@ class AdapterGovernance(Governance):
         return NO_SOURCE
 
     def governs(self, path: str) -> bool:
-        return GOVERNED_PATH.fullmatch(path) is not None
+        return CODE_PATH.fullmatch(path) is not None
 
     def can_name_files(self, path: str) -> bool:
         return ADAPTER_PATH.fullmatch(path) is not None
 
     def named_files(self, content: bytes) -> set[str]:
         # An audit asks about every version of every adapter. A backslash could spell the key as an escape.
-        if b"vocabulary" not in content and b"\\" not in content:
+        if not any(word in content for word in (b"vocabulary", b"tables", b"\\")):
             return set()
-        return _paths_in_rules(content, "vocabulary")
+        return named_by(content)
+
+    def out_of_scope(self, base: Files, changed: Mapping[str, str | None], *, by_person: bool) -> list[str]:
+        edited = [path for path, text in changed.items() if text is not None and CODE_LIST_PATH.fullmatch(path)]
+        if not edited:
+            return []
+        before = _named_by_any(base)
+        after = _named_by_any(Overlay(base, encoded(changed)))
+        problems = []
+        for path in sorted(set(edited) - before):
+            if path not in after:
+                problems.append(f"No adapter names {path}, so it is not a code list. Name it as the file of a table.")
+            elif not by_person and base.read(path) is not None:
+                problems.append(f"{path} exists and is not yet a code list, so only a person may change it.")
+        return problems
 
     def policy_files(self, config: Document) -> set[str]:
         top_level = paths_in_table({"": config}, "schema")
@@ -73,9 +100,33 @@ def may_load(files: Files, source: str, path: str) -> bool:
     """Tell whether a source's adapter can load a file. Any function can import any module."""
     adapter = files.read(adapter_path(source)) or b""
     if path.endswith(".py"):
-        return bool(_paths_in_rules(adapter, "function"))
-    return path in _paths_in_rules(adapter, "vocabulary")
+        document = toml_or_empty(adapter)
+        tables = [*_rules(document), *_tables_in(document.get("steps"))]
+        return any("function" in table or "row_function" in table for table in tables)
+    return path in named_by(adapter)
 
 
-def _paths_in_rules(adapter: bytes, key: str) -> set[str]:
-    return set(paths_in_table(toml_or_empty(adapter).get("fields"), key).values())
+def named_by(adapter: bytes) -> set[str]:
+    """Return the vocabularies and code lists that an adapter names. It need not be valid."""
+    document = toml_or_empty(adapter)
+    paths = [rule.get("vocabulary") for rule in _rules(document)]
+    paths += [table.get("file") for table in _tables_in(document.get("tables"))]
+    return {posixpath.normpath(path) for path in paths if isinstance(path, str)}
+
+
+def _named_by_any(files: Files) -> set[str]:
+    adapters = filter(ADAPTER_PATH.fullmatch, files.under("adapters"))
+    return {named for path in adapters for named in named_by(files.read(path) or b"")}
+
+
+def _rules(adapter: Document) -> Iterator[Mapping[str, Any]]:
+    """Yield each rule, and each of its cases."""
+    for rule in _tables_in(adapter.get("fields")):
+        yield rule
+        yield from _tables_in(rule.get("cases"))
+
+
+def _tables_in(value: object) -> list[Mapping[str, Any]]:
+    """Return the tables in a TOML table or array. Whatever is malformed is left out."""
+    entries = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [entry for entry in entries if isinstance(entry, dict)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import AdapterConfig, adapter_path
-from ratchet.adapters.governance import TEST_FOLDER
+from ratchet.adapters.governance import CODE_LIST_PATH, TEST_FOLDER, named_by
 from ratchet.adapters.subject import file_scope
 from ratchet.agents.briefing import Briefing
 from ratchet.agents.implementer import Implementer
@@ -50,8 +50,12 @@ def worktree_edits(workspace: Workspace, name: str) -> Proposal:
     """Return the user's uncommitted edits to the files in the source's scope."""
     head = workspace.repo.head()
     scope = file_scope(name)
+    named = named_by(workspace.disk.read(adapter_path(name)) or b"")
     edits = []
     for path in workspace.repo.uncommitted(["adapters", TEST_FOLDER], ignored=True):
+        # Any other CSV there may be a partner's file, which must not be committed.
+        if CODE_LIST_PATH.fullmatch(path) and path not in named:
+            continue
         in_scope = matches_any(path, scope.change) or (matches_any(path, scope.create) and path not in head.entries)
         if in_scope and (text := read_text(workspace.disk, path)) is not None:
             edits.append(rewrite(path, head, text))

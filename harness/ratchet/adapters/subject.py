@@ -59,7 +59,9 @@ class SourceSubject(Subject[Brief, AdapterEvidence]):
 
 def file_scope(name: str) -> FileScope:
     """Return the files that a cycle on this source may touch."""
-    return FileScope(change=[adapter_path(name), "adapters/*.py"], create=[f"{TEST_FOLDER}/test_*.py"])
+    return FileScope(
+        change=[adapter_path(name), "adapters/*.py", "adapters/*.csv"], create=[f"{TEST_FOLDER}/test_*.py"]
+    )
 
 
 def open_source(workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str]) -> SourceSubject:

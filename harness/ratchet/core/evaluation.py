@@ -22,6 +22,9 @@ def evaluate_attempt(evaluator: Evaluator[EvidenceT], attempt: Attempt, *, gold:
         return refuse(evaluator, attempt, applied.reasons, gold=gold)
     removed = {path: None for path in attempt.removes if evaluator.base.read(path) is not None}
     files = {**applied.files, **removed, **evaluator.config_edits(attempt)}
+    by_person = attempt.proposer.kind in POLICY_EDITORS
+    if problems := get_track(attempt.track).governance.out_of_scope(head, files, by_person=by_person):
+        return refuse(evaluator, attempt, [Reason(code="out-of-scope", message=text) for text in problems], gold=gold)
     evidence = evaluator.evaluate(attempt, files, gold=gold)
     # An agent may be the one who reads the review, so it shows no line of gold.
     diff = applier.diff(head, {path: text for path, text in files.items() if not protection.read.match(path)})

@@ -13,7 +13,7 @@ from ratchet.core.proposal import Reason
 from ratchet.core.receipts.receipt import Receipt, Step
 from ratchet.tracks import TRACKS, import_part
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Recording
+from ratchet.workspace.files import Files, Recording
 from ratchet.workspace.git import Tree
 from ratchet.workspace.protection import Document
 from ratchet.workspace.workspace import Workspace
@@ -92,6 +92,10 @@ class Governance(Protocol):
     def named_files(self, content: bytes) -> set[str]:
         """Return the paths that such a file names."""
         return set()
+
+    def out_of_scope(self, base: Files, changed: Mapping[str, str | None], *, by_person: bool) -> list[str]:
+        """Return a sentence for each changed file that the scope covers by its path, but that is not the track's."""
+        return []
 
     def policy_files(self, config: Document) -> set[str]:
         """Return the files that the config names and that only a person changes, such as schemas."""

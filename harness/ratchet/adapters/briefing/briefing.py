@@ -123,7 +123,9 @@ def _task_lines(brief: Brief, scope: Scope, files: list[str]) -> Iterator[str]:
     overrides = brief.overrides
     yield f"You may change {', '.join(scope.files.change)}, and add {', '.join(scope.files.create)}."
     yield f"Your folder holds {', '.join(files)}."
-    if others := [path for path in brief.files.under("adapters") if path.endswith(".py") and path not in files]:
+    if others := [
+        path for path in brief.files.under("adapters") if path.endswith((".py", ".csv")) and path not in files
+    ]:
         yield f"These exist, but are not this source's alone and are not shown: {', '.join(others)}."
     if overrides.goal:
         yield f"The person's goal: {overrides.goal}"
