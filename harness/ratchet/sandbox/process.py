@@ -49,13 +49,15 @@ class Stopped(Exception):
 class Sandbox:
     """`program` names a module with `serve(request) -> JSON text`. It starts in a folder that holds `files`."""
 
-    def __init__(self, program: str, files: Mapping[str, bytes], *, scratch: bool = False) -> None:
+    def __init__(
+        self, program: str, files: Mapping[str, bytes], *, scratch: bool = False, memory: int = MAX_MEMORY_BYTES
+    ) -> None:
         stack = ExitStack()
         self.close = weakref.finalize(self, stack.close)
         try:
             folder = Path(tempfile.mkdtemp(prefix="ratchet-")).resolve()
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            self._process = stack.enter_context(_start(program, files, folder, scratch))
+            self._process = stack.enter_context(_start(program, files, folder, scratch, memory))
             stack.callback(KillWithParent(self._process.pid).release)
             stack.callback(self._process.kill)
             why = self._exchange(b"", START_SECONDS)
@@ -117,7 +119,9 @@ def _write(sink: int, data: memoryview) -> memoryview:
         return data[:0]
 
 
-def _start(program: str, files: Mapping[str, bytes], folder: Path, scratch: bool) -> "subprocess.Popen[bytes]":
+def _start(
+    program: str, files: Mapping[str, bytes], folder: Path, scratch: bool, memory: int
+) -> "subprocess.Popen[bytes]":
     work, temporary, library, forbidden = (folder / name for name in ("work", "tmp", "lib", "forbidden"))
     for made in (work, temporary, library):
         made.mkdir()
@@ -130,7 +134,7 @@ def _start(program: str, files: Mapping[str, bytes], folder: Path, scratch: bool
     readable = [*_libraries(packages), str(work), str(library)]
     writable = [os.devnull, *([str(temporary)] if scratch else [])]
     settings = {"program": program, "path": [str(library), *packages], "forbidden": str(forbidden)}
-    limits = {"readable": readable, "writable": writable, "memory": MAX_MEMORY_BYTES}
+    limits = {"readable": readable, "writable": writable, "memory": memory}
     command = [*_wrapper(readable, writable), sys.executable, "-sSPB", "-c", START, json.dumps(settings | limits)]
     loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
     return subprocess.Popen(

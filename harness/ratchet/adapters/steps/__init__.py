@@ -17,6 +17,7 @@ __all__ = ["STEPS", "ReshapedTable", "Reshaping", "Step", "TableOptions"]
 STEPS = {
     "drop": "drop:DropStep",
     "keep": "keep:KeepStep",
+    "python": "python:PythonStep",
 }
 """For each `do`, the module in this package and its subclass of `BaseStep`."""
 

@@ -1,0 +1,63 @@
+"""A table as pieces of plain JSON, which is how it enters the sandbox and how it leaves.
+
+Here a table is a frame of text columns, named by position, and then SOURCE_ROWS, a list of row numbers.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+SOURCE_ROWS = "_row"
+CELL_BYTES = 16  # What polars spends on a cell beside its text.
+PIECE_BYTES = 4 << 20
+
+
+def row_sizes(frame: pl.DataFrame) -> pl.Series:
+    """Return about how many bytes each row takes in memory."""
+    *cells, rows = frame.get_columns()
+    sizes = rows.list.len().cast(pl.Int64) * 8 + CELL_BYTES * len(cells)
+    for column in cells:
+        sizes += column.str.len_bytes().fill_null(0)
+    return sizes
+
+
+def as_lists(numbers: pl.Series) -> pl.Series:
+    """Return a list of one for each number."""
+    return numbers.reshape((-1, 1)).arr.to_list()
+
+
+def to_pieces(frame: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    """Yield the rows in order, a few megabytes at a time."""
+    start = 0
+    for height in (row_sizes(frame).cum_sum() // PIECE_BYTES).unique_counts():
+        *cells, rows = frame.slice(start, height).get_columns()
+        yield {"cells": [column.fill_null("").to_list() for column in cells], "rows": rows.to_list()}
+        start += height
+
+
+def from_piece(piece: Any, width: int) -> pl.DataFrame:
+    """Return the rows of a piece. Raise ValueError if it is anything but a piece with this many columns of text."""
+    match piece:
+        case {"cells": list(cells), "rows": [_, *_] as rows} if len(cells) == width:
+            if all(type(column) is list and len(column) == len(rows) for column in cells):
+                return pl.DataFrame([*map(_text_column, range(width), cells), _row_lists(rows)])
+    raise ValueError("not a piece of a table")
+
+
+def _text_column(position: int, cells: list[Any]) -> pl.Series:
+    if set(map(type, cells)) != {str}:
+        raise ValueError("a cell is not text")
+    return pl.Series(str(position), cells, pl.String)
+
+
+def _row_lists(rows: list[Any]) -> pl.Series:
+    """polars is slow to take a list of lists, so it is given the numbers and the place of each."""
+    if set(map(type, rows)) != {list} or not all(rows):
+        raise ValueError("a row has no numbers")
+    numbers = [number for row in rows for number in row]
+    if set(map(type, numbers)) != {int} or not -(2**63) <= min(numbers) <= max(numbers) < 2**63:
+        raise ValueError("a row number is not one")
+    places = [place for place, row in enumerate(rows) for _ in row]
+    flat = pl.DataFrame([pl.Series("place", places, pl.Int64), pl.Series(SOURCE_ROWS, numbers, pl.Int64)])
+    return flat.set_sorted("place").group_by("place", maintain_order=True).agg(SOURCE_ROWS)[SOURCE_ROWS]
