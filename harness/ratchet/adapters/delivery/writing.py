@@ -7,6 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
+from ratchet.adapters.records.columns import parts_of
+from ratchet.adapters.records.json_text import as_text, json_texts, write_json_lines
+from ratchet.adapters.schema import Node
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import replacing
 
@@ -17,23 +20,28 @@ HARMLESS = r"^(-+|[+-][\d (][\d ().,/-]*([eE][+-]?\d+|(x|ext\.?) ?\d+)?%?)$"
 
 
 class RecordWriter:
-    def __init__(self, path: Path, suffix: str, spool: Path) -> None:
+    def __init__(self, path: Path, suffix: str, spool: Path, tree: Node | None) -> None:
         self.defused = 0
         """How many cells got a leading apostrophe."""
         self._path = path
         self._suffix = suffix
         self._spool = spool
+        self._tree = tree
+        nodes = tree.walk() if tree else ()
+        self._maps = {node.keys for node in nodes if node.is_map and not node.spec.get("properties")}
         self._batches = 0
 
-    def write(self, frame: pl.DataFrame) -> None:
+    def write(self, frame: pl.DataFrame, tree: Node | None = None) -> None:
+        """Add records. Where sources differ in their schemas, `tree` is that of these records."""
+        tree = tree or self._tree
         if self._suffix == ".parquet":
             frame.write_ipc(self._spool / f"{self._batches:09}.arrow")
         else:
             with self._path.open("ab") as file:
                 if self._suffix == ".jsonl":
-                    _with_iso_times(frame).write_ndjson(file)
+                    write_json_lines(frame, tree, file)
                 else:
-                    self._as_text(_with_iso_times(frame)).write_csv(file, include_header=not self._batches)
+                    self._as_table(frame, tree).write_csv(file, include_header=not self._batches)
         self._batches += 1
 
     def finish(self) -> None:
@@ -41,11 +49,26 @@ class RecordWriter:
         if self._suffix == ".parquet":
             pl.scan_ipc(sorted(self._spool.iterdir()), glob=False).sink_parquet(self._path)
 
-    def _as_text(self, frame: pl.DataFrame) -> pl.DataFrame:
-        columns = (_lists_as_json(column) if column.dtype == pl.List else column for column in frame)
-        names = self._defuse(pl.Series(frame.columns)) if not self._batches else frame.columns
-        safe = (self._defuse(column) if column.dtype == pl.String else column for column in columns)
-        return pl.DataFrame(dict(zip(names, safe, strict=True)))
+    def _as_table(self, frame: pl.DataFrame, tree: Node | None) -> pl.DataFrame:
+        nodes = tree.children if tree else {}
+        columns: dict[str, pl.Series] = {}
+        for column in frame:
+            for name, values in self._flat_columns((column.name,), column, nodes.get(column.name)):
+                # A property that is literally named `a.b` keeps the name, as it does in an adapter.
+                if name == column.name or name not in frame.schema:
+                    columns.setdefault(name, self._defuse(values) if values.dtype == pl.String else values)
+        names = self._defuse(pl.Series(list(columns))) if not self._batches else list(columns)
+        return pl.DataFrame(dict(zip(names, columns.values(), strict=True)))
+
+    def _flat_columns(
+        self, keys: tuple[str, ...], values: pl.Series, node: Node | None
+    ) -> Iterator[tuple[str, pl.Series]]:
+        """Yield a column for each key of an object, at any depth. A list or a map is one column of JSON."""
+        if isinstance(values.dtype, pl.Struct) and keys not in self._maps:
+            for key, part in parts_of(values).items():
+                yield from self._flat_columns((*keys, key), part, node.children.get(key) if node else None)
+        else:
+            yield ".".join(keys), json_texts(values, node) if values.dtype.is_nested() else as_text(values)
 
     def _defuse(self, text: pl.Series) -> pl.Series:
         risky = text.str.contains(FORMULA)
@@ -57,28 +80,12 @@ class RecordWriter:
 
 
 @contextmanager
-def open_writer(path: Path, empty: pl.DataFrame) -> Iterator[RecordWriter]:
+def open_writer(path: Path, empty: pl.DataFrame, tree: Node | None = None) -> Iterator[RecordWriter]:
     """Yield a writer for the columns of `empty`. `path` changes only if the block, which calls `finish`, ends well."""
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"Ratchet cannot tell what to write to {path}.", f"end its name in {', '.join(FORMATS)}")
     with replacing(path.resolve()) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as spool:
-        writer = RecordWriter(scratch, suffix, Path(spool))
+        writer = RecordWriter(scratch, suffix, Path(spool), tree)
         writer.write(empty)
         yield writer
-
-
-def _with_iso_times(frame: pl.DataFrame) -> pl.DataFrame:
-    def text(column: pl.Series) -> pl.Series:
-        if column.dtype == pl.Datetime:
-            return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
-        if isinstance(column.dtype, pl.List) and column.dtype.inner == pl.Datetime:
-            return column.list.eval(pl.element().dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
-        return column
-
-    return pl.DataFrame(map(text, frame))
-
-
-def _lists_as_json(lists: pl.Series) -> pl.Series:
-    wrapped = lists.to_frame("v").to_struct().struct.json_encode()
-    return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").set(lists.is_null(), None).alias(lists.name)

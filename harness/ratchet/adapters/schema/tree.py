@@ -60,8 +60,8 @@ class Node:
 
     @cached_property
     def required_in_parent(self) -> bool:
-        # A list or an object that may be null is optional in effect.
-        may_be_null = self.nullable and self.shape != "leaf" and self.shape != "list"
+        # A list or an object that may be null is optional in effect. A plain field is only if null is its default.
+        may_be_null = self.nullable and (self.shape != "leaf" or self.spec.get("default", True) is None)
         return self.listed and not may_be_null and not self.falls_back_to_empty and self.default is None
 
     @property
