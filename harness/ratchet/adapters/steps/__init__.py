@@ -17,6 +17,11 @@ __all__ = ["STEPS", "ReshapedTable", "Reshaping", "Step", "TableOptions"]
 STEPS = {
     "drop": "drop:DropStep",
     "keep": "keep:KeepStep",
+    "fill-down": "fill_down:FillDownStep",
+    "unpivot": "unpivot:UnpivotStep",
+    "pivot": "pivot:PivotStep",
+    "split": "split:SplitStep",
+    "join": "join:JoinStep",
     "python": "python:PythonStep",
 }
 """For each `do`, the module in this package and its subclass of `BaseStep`."""

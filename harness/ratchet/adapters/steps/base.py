@@ -1,13 +1,14 @@
 """What a step is. Its options are a subclass of `BaseStep`, and its work on one table is a subclass of `Stage`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import polars as pl
 from pydantic import AfterValidator, BeforeValidator, ConfigDict
 
 from ratchet.readers import Column
+from ratchet.readers.columns import fold
 from ratchet.workspace.models import Frozen
 
 if TYPE_CHECKING:
@@ -46,6 +47,16 @@ def names_of(header: str | list[str]) -> list[str]:
     return [header] if isinstance(header, str) else header
 
 
+def is_among(header: str, names: Iterable[str]) -> bool:
+    """Tell whether a rule that reads `header` would find a column with one of these names."""
+    return fold(header) in map(fold, names)
+
+
+def is_part_of(header: str, parent: str) -> bool:
+    """Tell whether a header has the form PARENT.CHILD."""
+    return fold(header).startswith(fold(f"{parent}."))
+
+
 def name_headers(headers: Sequence[str | list[str]]) -> str:
     """Return the first few columns as a phrase for `describe`."""
     phrase = ", ".join(names_of(header)[0] for header in headers[:4])
@@ -59,6 +70,8 @@ class Stage(ABC):
     """The columns after the step. One that passes through keeps its key."""
     reads: Sequence[str] = ()
     """The keys of the columns that the step looks at."""
+    removes: Sequence[str] = ()
+    """The keys of the columns that it takes away. A new column may have one of them."""
     brought: Sequence[str] = ()
     """The keys of the columns that came from another table."""
     merges_rows = False

@@ -28,9 +28,12 @@ class StepContext:
     files: Files
     """The workspace files that the adapter's steps load."""
     tables: OtherTables
+    other_table: str | None = None
+    """The name of one of `tables`, if `columns` are its own."""
 
     def error(self, problem: str, next_step: str) -> DriftError:
-        return DriftError(f"{self.label} cannot reshape {self.name}: {problem}.", next_step)
+        place = "" if self.other_table is None else f"in the table {self.other_table!r}, "
+        return DriftError(f"{self.label} cannot reshape {self.name}: {place}{problem}.", next_step)
 
     def missing(self, header: str) -> DriftError:
         return self.error(f"column {header!r} is missing", "correct the step, or ask the partner for that column")

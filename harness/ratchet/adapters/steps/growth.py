@@ -1,6 +1,6 @@
 """Bounds what a step that multiplies rows may give: in each batch, for each source row, and in all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
@@ -25,6 +25,15 @@ def batch_height(width: int, batch: pl.DataFrame | None = None) -> int:
     if batch is not None and ROWS in batch:
         width += batch.select(pl.col(ROWS).list.len().max()).item()
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, width)))
+
+
+def repeated(rows: pl.DataFrame, counts: pl.Series, added_columns: int) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Repeat each row `counts` times. Yield the result in bounded pieces, each with the position of its first row."""
+    ends = counts.cast(pl.Int64).cum_sum()
+    height = batch_height(rows.width + added_columns, rows)
+    for start in range(0, ends[-1], height):
+        positions = pl.int_range(start, min(start + height, ends[-1]), eager=True)
+        yield start, rows[ends.search_sorted(positions, side="right")]
 
 
 class GrowthLimit:

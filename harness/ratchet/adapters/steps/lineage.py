@@ -1,5 +1,7 @@
 """The columns by which each row knows the source rows that it came from."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from ratchet.readers import ROW
@@ -15,6 +17,13 @@ MAX_NAMED_ROWS = 5
 def lineage_of(batch: pl.DataFrame) -> list[str]:
     """Return the names of the batch's columns of source rows."""
     return [ROW, ROWS] if ROWS in batch else [ROW]
+
+
+def carried(batch: pl.DataFrame, keys: Iterable[str]) -> pl.DataFrame:
+    """Return those of `keys` that the batch has, and then its columns of source rows."""
+    present = set(batch.columns)
+    names = [*(key for key in keys if key in present), *lineage_of(batch)]
+    return batch if batch.columns == names else pl.DataFrame([batch.get_column(name) for name in names])
 
 
 def source_rows(batch: pl.DataFrame) -> pl.Series:

@@ -11,7 +11,7 @@ from ratchet.adapters.steps.context import StepContext, keys_of
 from ratchet.adapters.steps.counts import RowCounts
 from ratchet.adapters.steps.growth import GrowthLimit
 from ratchet.adapters.steps.ledger import RowLedger
-from ratchet.adapters.steps.lineage import lineage_of
+from ratchet.adapters.steps.lineage import carried, lineage_of
 from ratchet.adapters.steps.stored import StoredBatches
 from ratchet.adapters.steps.tables import OtherTables
 from ratchet.readers import Table
@@ -45,7 +45,7 @@ class _Link:
     def read(self, keys: Sequence[str], checked: bool, ledger: RowLedger) -> Batches:
         batches = self._replay(checked, ledger) if self.stage.is_costly else self._run(keys, checked, ledger)
         for batch in batches:
-            yield _only(batch, keys)
+            yield carried(batch, keys)
 
     def _replay(self, checked: bool, ledger: RowLedger) -> Batches:
         if self.stored is None:
@@ -69,11 +69,6 @@ class _Link:
                 yield batch
         for _ in incoming:
             pass  # Rows that the step did not even read must count as lost.
-
-
-def _only(batch: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    names = [*keys, *lineage_of(batch)]
-    return batch if batch.columns == names else pl.DataFrame([batch.get_column(name) for name in names])
 
 
 def _learning_pass(link: _Source | _Link, steps: int, keys: Sequence[str]) -> Batches:
@@ -105,9 +100,7 @@ class ReshapedTable(Table):
         self._last = _Link(self._last, self._last.number + 1, step, context, stage, len(self.original.columns))
         self.columns = stage.columns
         self.merges_rows |= stage.merges_rows
-        # A new column may have the key of one that the step took away, and it is not used for that.
-        before = {id(column) for column in context.columns}
-        passed_through = {column.key for column in stage.columns if id(column) in before}
+        passed_through = set(keys_of(stage.columns)).difference(stage.removes)
         self.used_keys = passed_through.intersection([*self.used_keys, *stage.reads]).union(stage.brought)
 
     @property
