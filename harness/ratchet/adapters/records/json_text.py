@@ -7,7 +7,10 @@ import polars as pl
 
 from ratchet.adapters.records.columns import items_of, parts_of, struct_of, where, with_items
 from ratchet.adapters.schema import Node
+from ratchet.adapters.values.cells import fill_rows
 from ratchet.adapters.values.decimals import decimal_text
+
+_NEED_ESCAPING = ['"', "\\", *map(chr, range(0x20))]
 
 
 def as_json(records: pl.DataFrame, tree: Node | None) -> list[dict[str, Any]]:
@@ -98,10 +101,29 @@ def _encoded(values: pl.Series, node: Node | None) -> pl.Series:
 
 
 def _encoded_objects(values: pl.Series, node: Node) -> pl.Series:
-    members = []
+    """polars cannot leave a key out. The text is joined from all its pieces at once, as each copy takes time."""
+    pieces: list[pl.Expr] = []
+    has_steady_start = False  # whether every object starts with the same key, which then needs no comma
     for key, part in parts_of(values).items():
-        text = _encoded(part, node.children.get(key))
-        name = json.dumps(key, ensure_ascii=False)
-        members.append(f"{name}:" + (text if _is_left_out_if_null(node, key) else text.fill_null("null")))
-    joined = pl.select(pl.concat_str(members, separator=",", ignore_nulls=True)).to_series()
-    return "{" + joined + "}"
+        is_left_out = part.has_nulls() and _is_left_out_if_null(node, key)
+        has_steady_start |= not pieces and not is_left_out
+        label = ("{" if has_steady_start and not pieces else ",") + json.dumps(key, ensure_ascii=False) + ":"
+        text, quote = _unquoted(part, node.children.get(key))
+        has_value = pl.when(part.is_not_null() if part.has_nulls() else True)
+        pieces += [has_value.then(pl.lit(label + quote)).otherwise(pl.lit(None if is_left_out else f"{label}null"))]
+        pieces += [pl.lit(text), has_value.then(pl.lit(quote))] if quote else [pl.lit(text)]
+    joined = pl.select(pl.concat_str(*pieces, pl.lit("}"), ignore_nulls=True)).to_series()
+    return joined if has_steady_start else "{" + joined.str.strip_prefix(",")
+
+
+def _unquoted(values: pl.Series, node: Node | None) -> tuple[pl.Series, str]:
+    """Return the JSON of each value without the quotes around it, and the quote, if it takes one."""
+    if values.dtype.is_nested():
+        return _encoded(values, node), ""
+    if values.dtype != pl.String:
+        return values.cast(pl.String), '"' if values.dtype.is_temporal() else ""
+    rows = values.str.contains_any(_NEED_ESCAPING).arg_true()
+    if len(rows):
+        escaped = _encoded(values.gather(rows), None).str.strip_prefix('"').str.strip_suffix('"')
+        values = fill_rows(values, rows, escaped)
+    return values, '"'
