@@ -126,7 +126,7 @@ class TableFunction:
             hint = f", as happens past its {memory / 2**30:.1f} GB of memory" if "ended" in str(error) else ""
             raise InputError(
                 f"{self._opening} {error}{hint}.",
-                f"make {module_path(self.name)} do less work: use polars' expressions, and not loops over rows",
+                f"make {module_path(self.name)} do less work: look for a loop over rows, or a join that grows",
             ) from None
         finally:
             sandbox.close()

@@ -32,16 +32,21 @@ def to_pieces(frame: pl.DataFrame) -> Iterator[dict[str, Any]]:
     start = 0
     for height in (row_sizes(frame).cum_sum() // PIECE_BYTES).unique_counts():
         *cells, rows = frame.slice(start, height).get_columns()
-        yield {"cells": [column.fill_null("").to_list() for column in cells], "rows": rows.to_list()}
+        # The lists of row numbers go flat, because both Python and polars are slow with a list of many small lists.
+        yield {
+            "cells": [column.fill_null("").to_list() for column in cells],
+            "lengths": rows.list.len().to_list(),
+            "numbers": rows.explode().to_list(),
+        }
         start += height
 
 
 def from_piece(piece: Any, width: int) -> pl.DataFrame:
     """Return the rows of a piece. Raise ValueError if it is anything but a piece with this many columns of text."""
     match piece:
-        case {"cells": list(cells), "rows": [_, *_] as rows} if len(cells) == width:
-            if all(type(column) is list and len(column) == len(rows) for column in cells):
-                return pl.DataFrame([*map(_text_column, range(width), cells), _row_lists(rows)])
+        case {"cells": list(cells), "lengths": list(lengths), "numbers": list(numbers)} if len(cells) == width:
+            if all(type(column) is list and len(column) == len(lengths) for column in cells):
+                return pl.DataFrame([*map(_text_column, range(width), cells), _row_lists(lengths, numbers)])
     raise ValueError("not a piece of a table")
 
 
@@ -51,13 +56,13 @@ def _text_column(position: int, cells: list[Any]) -> pl.Series:
     return pl.Series(str(position), cells, pl.String)
 
 
-def _row_lists(rows: list[Any]) -> pl.Series:
-    """polars is slow to take a list of lists, so it is given the numbers and the place of each."""
-    if set(map(type, rows)) != {list} or not all(rows):
+def _row_lists(lengths: list[Any], numbers: list[Any]) -> pl.Series:
+    if set(map(type, lengths)) != {int} or min(lengths) < 1 or sum(lengths) != len(numbers):
         raise ValueError("a row has no numbers")
-    numbers = [number for row in rows for number in row]
     if set(map(type, numbers)) != {int} or not -(2**63) <= min(numbers) <= max(numbers) < 2**63:
         raise ValueError("a row number is not one")
-    places = [place for place, row in enumerate(rows) for _ in row]
-    flat = pl.DataFrame([pl.Series("place", places, pl.Int64), pl.Series(SOURCE_ROWS, numbers, pl.Int64)])
-    return flat.set_sorted("place").group_by("place", maintain_order=True).agg(SOURCE_ROWS)[SOURCE_ROWS]
+    flat = pl.Series(SOURCE_ROWS, numbers, pl.Int64)
+    if len(numbers) == len(lengths):
+        return as_lists(flat)
+    places = pl.select(place=pl.int_range(len(lengths)).repeat_by(pl.Series(lengths)).explode())
+    return places.hstack([flat]).group_by("place", maintain_order=True).agg(SOURCE_ROWS)[SOURCE_ROWS]

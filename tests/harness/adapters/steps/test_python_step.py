@@ -17,6 +17,7 @@ from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import InMemory
 
 TABLE = {"day": ["Mon", " ", None, "Tue"], "note": ["a", " b", "c", "d"]}
+PIECE = {"cells": [["a"]], "lengths": [1], "numbers": [1]}
 linux = pytest.mark.skipif(sys.platform != "linux", reason="The macOS profile has not been tried")
 
 
@@ -154,12 +155,12 @@ def test_a_table_that_it_cannot_be_given_is_refused_before_it_runs(monkeypatch):
     "piece",
     [
         None,
-        {"cells": [], "rows": [[1]]},
-        {"cells": [[]], "rows": []},
-        *({"cells": [cells], "rows": [[1]]} for cells in ("a", [1], ["a", "b"], ["\ud800"])),
-        *({"cells": [["a"]], "rows": [row]} for row in (1, [], [None], [True], [2**63])),
+        *(PIECE | {"cells": cells} for cells in ([], ["a"], [[1]], [["a", "b"]], [["\ud800"]])),
+        *(PIECE | {"lengths": lengths} for lengths in ([], [0], [2], ["1"])),
+        *(PIECE | {"numbers": numbers} for numbers in (1, [], [None], [True], [2**63])),
     ],
 )
 def test_only_a_piece_of_a_table_is_taken_from_the_sandbox(piece):
+    assert pieces.from_piece(PIECE, 1).rows() == [("a", [1])]
     with pytest.raises(ValueError, match=r"."):
         pieces.from_piece(piece, 1)
