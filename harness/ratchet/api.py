@@ -6,16 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from ratchet.adapters.adapter import Adapter, parse_adapter
+from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.config import AdapterConfig
-from ratchet.adapters.delivery.conversion import NO_REJECTS, Conversion, ConversionOptions
+from ratchet.adapters.delivery.conversion import NO_REJECTS, NO_SOURCE_ROWS, Conversion, ConversionOptions
 from ratchet.adapters.delivery.results import RunAllResult, RunResult
 from ratchet.adapters.delivery.run import RunOptions, run_source, run_sources
 from ratchet.adapters.evaluation.scores import Yield
-from ratchet.adapters.rules.converter import Converter
-from ratchet.adapters.schema import Schema, load_schema
-from ratchet.adapters.sources.source import compile_rules
-from ratchet.readers import from_frame, open_table
+from ratchet.adapters.pipeline import Pipeline
+from ratchet.adapters.schema import load_schema
+from ratchet.adapters.steps.counts import RowCounts
+from ratchet.readers import from_frame
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Folder, decode
@@ -69,37 +69,45 @@ def _path(path: StrPath | None) -> Path | None:
 @dataclass(frozen=True)
 class Result:
     records: pl.DataFrame
-    """One row for each source record, with every field in the schema's order."""
+    """One row for each record, with every property in the schema's order. Objects are structs."""
     rejects: pl.DataFrame
     """The `row`, `field`, `value` and `reason` of each value that failed."""
     fields: dict[str, Yield]
     skipped: dict[str, int]
-    """The rows that are not records, by kind."""
+    """The source rows that reach no record, by kind."""
+    rows: RowCounts
+    """What became of the rows that the reader did not skip, step by step."""
+    source_rows: pl.Series
+    """For each record, the list of the source rows that it came from."""
 
 
 class LoadedAdapter:
     """An adapter that `load_adapter` has read and checked."""
 
-    def __init__(self, adapter: Adapter, schema: Schema, converters: dict[str, Converter]) -> None:
-        self._adapter = adapter
-        self._schema = schema
-        self._converters = converters
+    def __init__(self, pipeline: Pipeline) -> None:
+        pipeline.compile()
+        self._pipeline = pipeline
 
     def apply(self, data: StrPath | pl.DataFrame) -> Result:
         """Convert a file or a DataFrame. A missing column raises `DriftError`, and a damaged file `InputError`."""
         if isinstance(data, pl.DataFrame):
-            table = from_frame(data)
+            table = self._pipeline.reshape(from_frame(data))
             name = "The DataFrame"
         elif Path(data).is_file():
-            table = open_table(Path(data), self._adapter.read, self._adapter.inputs)
+            table = self._pipeline.open(Path(data))
             name = os.fspath(data)
         else:
             raise InputError(f"There is no file {data}.", "check the path")
-        conversion = Conversion(self._adapter, self._schema, self._converters, ConversionOptions(with_reasons=True))
+        conversion = Conversion(self._pipeline, ConversionOptions(with_reasons=True, with_source_rows=True))
         batches = list(conversion.convert_table(table, name))
-        records = pl.concat([conversion.empty, *(batch.records for batch in batches)])
-        rejects = pl.concat([NO_REJECTS, *(batch.rejects for batch in batches)])
-        return Result(records, rejects, conversion.yields(conversion.counts), dict(conversion.counts.skipped))
+        return Result(
+            records=pl.concat([conversion.empty, *(batch.records for batch in batches)]),
+            rejects=pl.concat([NO_REJECTS, *(batch.rejects for batch in batches)]),
+            fields=conversion.score.fields,
+            skipped=conversion.score.rows_left_out(),
+            rows=conversion.counts.rows[0],
+            source_rows=pl.concat([NO_SOURCE_ROWS, *(batch.source_rows for batch in batches)]),
+        )
 
 
 def load_adapter(path: StrPath, schema: StrPath | None = None) -> LoadedAdapter:
@@ -115,4 +123,4 @@ def load_adapter(path: StrPath, schema: StrPath | None = None) -> LoadedAdapter:
     else:
         raise InputError(f"There is no {CONFIG} beside {file.parent}, to name the schema.", "pass schema=PATH")
     adapter = parse_adapter(decode(file.read_bytes(), str(file)), str(file), loaded_schema)
-    return LoadedAdapter(adapter, loaded_schema, compile_rules(adapter, loaded_schema, workspace, str(file)))
+    return LoadedAdapter(Pipeline(adapter, loaded_schema, workspace, str(file)))

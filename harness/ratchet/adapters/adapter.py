@@ -1,36 +1,94 @@
-"""The adapter file: how to read a source, and a rule for each field."""
+"""The adapter file: how to read a source, the steps that reshape it, and a rule for each field."""
 
+import re
 import shlex
+from typing import Any, Self
 
+from pydantic import Field, model_validator
+
+from ratchet.adapters.rules.modules import with_imports
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
+from ratchet.adapters.steps import Step, TableOptions
 from ratchet.readers import ReadOptions
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files
 from ratchet.workspace.models import Frozen, load_toml, parse
+
+
+class RecordOptions(Frozen):
+    key: list[str] = Field(min_length=1)
+    """The fields whose values make several rows one record."""
 
 
 class Adapter(Frozen):
     read: ReadOptions = ReadOptions()
+    tables: dict[str, TableOptions] = {}
+    steps: list[Step] = []
+    record: RecordOptions | None = None
     fields: dict[str, Rule] = {}
+
+    @model_validator(mode="after")
+    def _check_key(self) -> Self:
+        for field in self.key:
+            if field not in self.fields:
+                raise ValueError(
+                    f"record.key names {field!r}, which no rule fills. A key is made of fields, not columns"
+                )
+        return self
+
+    @property
+    def key(self) -> list[str]:
+        return self.record.key if self.record else []
 
     @property
     def inputs(self) -> list[list[str]]:
-        """Each column that a field reads, as the list of the headers that it has had."""
-        return [names for rule in self.fields.values() for names in rule.inputs]
+        """Each column that a field reads or tests, as the list of the headers that it has had."""
+        return [names for rule in self.fields.values() for names in (*rule.inputs, *rule.tested)]
 
     @property
     def quoted_values(self) -> set[str]:
-        """The partner's values that its rules hold."""
-        return {value for rule in self.fields.values() for value in rule.quoted}
+        """The partner's values that its rules and steps hold."""
+        in_rules = {value for rule in self.fields.values() for value in rule.quoted}
+        return in_rules | {value for step in self.steps for value in step.quoted}
+
+    def loads(self, files: Files) -> list[str]:
+        """Return the workspace files that it names, and every module that its functions can import."""
+        named = [path for rule in self.fields.values() for path in rule.files]
+        named += [path for step in self.steps for path in step.files]
+        named += [table.file for table in self.tables.values() if table.file]
+        return sorted(with_imports(files, dict.fromkeys(named)))
 
 
 def parse_adapter(text: str, path: str, schema: Schema) -> Adapter:
-    adapter = parse(Adapter, load_toml(text, path), path)
-    if unknown := [field for field in adapter.fields if field not in schema.fields]:
+    document = load_toml(text, path)
+    _require_quoted_paths(document, path, schema)
+    adapter = parse(Adapter, document, path)
+    fields = schema.for_paths(adapter.fields).fields
+    if unknown := [field for field in adapter.fields if field not in fields]:
+        if re.split(r"[.[]", unknown[0])[0] in schema.record.children:
+            raise InputError(f"{path}: {schema.for_paths(adapter.fields).explain(unknown[0])}", f"correct {path}")
         old = shlex.quote(unknown[0])
         raise InputError(
             f"{path} fills {unknown[0]!r}, which the schema does not have.",
             f"use one of {', '.join(schema.fields)}, or take the rule out, then ratchet fix SOURCE --worktree. "
             f"If the field has a new name, take back your edit of the schema, then ratchet rename {old} NEW",
         )
+    if in_list := [field for field in adapter.key if fields[field].list_path]:
+        raise InputError(
+            f"{path}: record.key names {in_list[0]}, which has a value for each item.", "name fields outside of lists"
+        )
     return adapter
+
+
+def _require_quoted_paths(document: dict[str, Any], path: str, schema: Schema) -> None:
+    """TOML reads `[fields.money.amount]` as a table inside the rule of a field named money."""
+    rules = document.get("fields")
+    for name, rule in rules.items() if isinstance(rules, dict) else ():
+        if name in schema.fields or not isinstance(rule, dict) or "normalizer" in rule:
+            continue
+        if inner := next((key for key, value in rule.items() if isinstance(value, dict)), None):
+            raise InputError(
+                f"{path}: the path of a nested field needs quotes.",
+                f'write [fields."{name}.{inner}"] in place of [fields.{name}.{inner}]',
+            )

@@ -82,8 +82,8 @@ class Catalog:
         """Return the source under its adapter in `files`, on `data` or else on its configured files."""
         data = data or self.data_of(name)
         source = self.build(name, self.adapter(name, files), files, data)
-        reading = source.adapter.read.model_dump(mode="json")
-        key = fingerprint(name, [id(file) for file in data.files], reading, source.rule_keys)
+        written = source.adapter.model_dump(mode="json", exclude={"fields"})
+        key = fingerprint(name, list(map(id, data.files)), written, source.pipeline.table_key, source.rule_keys)
         return self._sources.setdefault(key, source)
 
     def build(self, name: str, adapter: Adapter, files: Files, data: SourceData) -> Source:

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ratchet.adapters.adapter import Adapter
-from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, ConversionOptions, OutputBatch
+from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions, OutputBatch
+from ratchet.adapters.delivery.counts import ConversionCounts
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.data import DataFile, SourceData
 from ratchet.adapters.sources.source import Source
@@ -115,5 +116,5 @@ def _count(task: FileTask) -> tuple[str, dict[str, bytes]]:
 
 def _convert(task: FileTask, options: ConversionOptions) -> tuple[list[OutputBatch], ConversionCounts]:
     source = task.source(Cache())
-    conversion = Conversion(source.adapter, source.schema, source.converters, options)
+    conversion = Conversion(source.pipeline, options)
     return list(conversion.convert_source(source)), conversion.counts

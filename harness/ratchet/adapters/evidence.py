@@ -52,7 +52,7 @@ class ChangedRecord(Positioned):
 
 
 class Difference(Frozen):
-    """How many records gain a value, lose theirs, or get another."""
+    """How many source rows give a field a new value, no longer give one, or give another."""
 
     gained: int = 0
     lost: int = 0
@@ -168,7 +168,7 @@ class AdapterEvidence(Evidence):
         affected = [evaluation.only(self.affected) for evaluation in (self.before, self.after or Evaluation())]
         if not across_versions:
             return affected, self.fields, self.earlier_samples
-        wording = {"__all__": {"warnings": {"__all__": {"message"}}}}
+        wording: dict[str, Any] = {"__all__": {"warnings": {"__all__": {"message"}}, "skipped": True}}
         evaluations = [
             evaluation.model_dump(exclude={"sources": wording, "samples": wording}) for evaluation in affected
         ]

@@ -73,7 +73,7 @@ class AdapterReceipt(Receipt):
 
     def _losses(self, before: Evaluation, after: Evaluation, trace: list[Trace]) -> list[Loss]:
         in_totals = find_losses(before, after, altered_fields(trace))
-        return in_totals + value_losses(before, trace) if self.counts_by_record else in_totals
+        return in_totals + value_losses(before, after, trace) if self.counts_by_record else in_totals
 
     @property
     def _policy_steps(self) -> list[str]:
@@ -106,6 +106,9 @@ def _count_problems(evaluation: Evaluation) -> list[str]:
     problems = []
     for name, score in (*evaluation.sources.items(), *evaluation.samples.items()):
         for field, counts in score.fields.items():
-            if counts.produced + counts.empty + counts.dropped + counts.failed != score.records:
-                problems.append(f"The counts of {name}.{field} do not add up to its records.")
+            items = score.list_of(field)
+            if counts.total != (items.items if items else score.records):
+                problems.append(f"The counts of {name}.{field} do not add up to its {'items' if items else 'records'}.")
+        if score.rows and score.rows.read != score.rows.kept + sum(step.dropped for step in score.rows.steps):
+            problems.append(f"The source rows of {name} are not all accounted for.")
     return problems

@@ -133,6 +133,8 @@ class Loss(Frozen):
     before: int | float
     after: int | float | None
     in_sample: bool = False
+    in_rows: bool = Field(default=False, exclude_if=lambda in_rows: not in_rows)
+    """Whether the figures count source rows, where those are not the same as records."""
 
     @property
     def key(self) -> str:

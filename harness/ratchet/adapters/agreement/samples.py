@@ -87,4 +87,4 @@ class SampledSource:
         return self.source.sample[key]
 
     def _normalized(self, field: str) -> pl.Series:
-        return self.source.converters[field].convert(self.source.cells(field))["value"]
+        return self.source.converted(field)["value"]

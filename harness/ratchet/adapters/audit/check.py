@@ -22,7 +22,7 @@ from ratchet.adapters.standard.history import standard_of
 from ratchet.adapters.views.scores import moved_figures
 from ratchet.core.audit.archive import Archive
 from ratchet.core.audit.check import ChangedField, CheckBase, TrackCheck
-from ratchet.core.change import Loss
+from ratchet.core.change import EVERY_FIELD, Loss
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
 from ratchet.workspace.config import load_config
@@ -124,10 +124,11 @@ def _drift_notes(after: SourceSet, receipts: Sequence[AdapterReceipt], points: f
     landed = store.landed(receipts)
     for name, source in after.sources.items():
         bars = standard_of(source, landed).bars
-        for field, tally in source.tallies.items():
-            if has_drifted(tally.produced, source.records, bars.get(field, 0), points):
-                shares = f"{tally.produced / source.records:.0%} of records against {bars[field]:.0%} approved"
-                yield f"{name}: {field} is produced in {shares}: run stops."
+        for field, share in source.score.shares().items():
+            if has_drifted(*share, bars.get(field, 0), points):
+                what = "the steps keep" if field == EVERY_FIELD else f"{field} is produced in"
+                unit = "source rows" if field == EVERY_FIELD else "records"
+                yield f"{name}: {what} {share.fraction:.0%} of {unit} against {bars[field]:.0%} approved: run stops."
 
 
 def _advice(reasons: list[Reason]) -> list[str]:

@@ -10,6 +10,7 @@ from ratchet.adapters.evaluation.differences import shares_tables
 from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.gold import mapping_score
+from ratchet.adapters.evaluation.gold_records import record_scores
 from ratchet.adapters.evaluation.samples import EarlierReview, recompute_earlier
 from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
 from ratchet.adapters.evaluation.trace import dead_mappings
@@ -130,14 +131,17 @@ def _score(receipt: AdapterReceipt, sources: SourceSet, gold: Files) -> Evaluati
     if receipt.format_version > 1:
         return scores
 
-    def by_column(scored: Mapping[str, SourceScore], read: Mapping[str, Source]) -> dict[str, SourceScore]:
-        return {
-            name: score.model_copy(update={"schema_f1": mapping_score(read[name], gold, by_column=True)})
-            for name, score in scored.items()
-        }
+    def as_first_scored(score: SourceScore, source: Source, *, in_sample: bool) -> SourceScore:
+        by_record = {} if in_sample else dict(record_scores(source, gold, with_defaults=False))
+        return score.model_copy(update={"schema_f1": mapping_score(source, gold, by_column=True), **by_record})
 
     return Evaluation(
-        sources=by_column(scores.sources, sources.sources), samples=by_column(scores.samples, sources.samples)
+        sources={
+            name: as_first_scored(one, sources.sources[name], in_sample=False) for name, one in scores.sources.items()
+        },
+        samples={
+            name: as_first_scored(one, sources.samples[name], in_sample=True) for name, one in scores.samples.items()
+        },
     )
 
 
@@ -170,7 +174,7 @@ def _is_like_for_like(old: Source, new: Source, field: str) -> bool:
 
 
 def _figures(evaluation: Evaluation, with_warnings: bool) -> dict[str, Any]:
-    left_out = {} if with_warnings else {"__all__": {"warnings"}}
+    left_out = {} if with_warnings else {"__all__": {"warnings", "skipped"}}
     return evaluation.without_values().model_dump(exclude={"sources": left_out, "samples": left_out})
 
 

@@ -6,15 +6,17 @@ from contextlib import suppress
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.config import Expectations
-from ratchet.adapters.delivery.conversion import Conversion, ConversionCounts, ConversionOptions, OutputBatch
+from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions, OutputBatch
 from ratchet.adapters.delivery.drift import has_drifted
 from ratchet.adapters.delivery.quarantine import QuarantineRule
+from ratchet.adapters.evaluation.scores import Share, SourceScore
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.history import Standard, standard_of
 from ratchet.adapters.standard.inspection import Approved, Finding, Inspection
+from ratchet.core.change import EVERY_FIELD
 from ratchet.workspace.errors import RatchetError
 
 YIELD = "yield"
@@ -41,6 +43,25 @@ def load_standard(catalog: Catalog, source: Source, receipts: Sequence[AdapterRe
     return standard
 
 
+def _always_there(source: Source, standard: Standard) -> frozenset[str]:
+    """Return the fields that the approved data never lacked, and the lists and objects that hold them."""
+    fields = {field for field in source.converters if standard.bars.get(field) == 1}
+    return frozenset(node.path for node in source.schema.record.walk() if not fields.isdisjoint(node.leaves))
+
+
+def _describe_fall(score: SourceScore, field: str, share: Share) -> str:
+    if field == EVERY_FIELD and score.rows:
+        steps = enumerate(score.rows.steps, 1)
+        dropped = ", ".join(f"step {number} drops {step.dropped:,}" for number, step in steps if step.dropped)
+        return f"The steps keep {share.fraction:.0%} of {share.chances:,} source rows ({dropped})"
+    counts = score.fields[field]
+    details = f"{counts.failed:,} failed, {counts.empty:,} empty"
+    if items := score.list_of(field):
+        details += f", {items.records_without:,} records with no item"
+        return f"{field} produces {counts.produced:,} values in {items.items:,} items ({details}): {share.fraction:.0%}"
+    return f"{field} produces {share.fraction:.0%} of {share.chances:,} records ({details})"
+
+
 class DeliveryCheck:
     def __init__(
         self,
@@ -50,19 +71,19 @@ class DeliveryCheck:
         *,
         strict: bool = False,
         with_reasons: bool = False,
+        with_source_rows: bool = False,
     ) -> None:
         self.source = source
         self.standard = standard
-        required = [field for field, spec in source.schema.fields.items() if spec.required]
-        rule = QuarantineRule(frozenset(field for field in required if strict or standard.bars.get(field) == 1), strict)
-        options = ConversionOptions(with_reasons, rule, frozenset(standard.blank_columns))
-        self.conversion = Conversion(source.adapter, source.schema, source.converters, options)
+        rule = QuarantineRule(_always_there(source, standard), strict)
+        options = ConversionOptions(with_reasons, with_source_rows, rule, frozenset(standard.blank_columns))
+        self.conversion = Conversion(source.pipeline, options)
         self._inspection = Inspection(source, Approved(standard.fields, standard.deliveries), expect)
 
     def batches(self, cluster: Cluster | None = None) -> Iterator[OutputBatch]:
         conversion = self.conversion
         for batch in cluster.convert(self.source, conversion) if cluster else conversion.convert_source(self.source):
-            self._inspection.add(batch.file, batch.records, batch.rejects.select("field", "value"))
+            self._inspection.add(batch.file, batch.values, batch.rejects.select("field", "value"))
             yield batch
 
     def findings(self) -> list[Finding]:
@@ -78,26 +99,25 @@ class DeliveryCheck:
 
     def _fallen_yields(self) -> list[Finding]:
         standard = self.standard
-        findings = self._falls(self.conversion.counts, standard.bars, None, tests=1)
+        findings = self._falls(self.conversion.score, standard.bars, None, tests=1)
         files = self.conversion.files
         if findings or len(files) == 1:
             return findings
         bars = {field: standard.file_bar(field) for field in standard.bars}
         for position, counts in enumerate(files):
-            falls = self._falls(counts, bars, self.source.data.files[position].name, tests=len(files))
+            falls = self._falls(
+                counts.score(self.source.pipeline), bars, self.source.data.files[position].name, len(files)
+            )
             if falls and not self.is_approved_file(position):
                 findings += falls
         return findings
 
-    def _falls(self, counts: ConversionCounts, bars: dict[str, float], file: str | None, tests: int) -> list[Finding]:
+    def _falls(self, score: SourceScore, bars: dict[str, float], file: str | None, tests: int) -> list[Finding]:
         findings = []
-        for field, totals in self.conversion.yields(counts).items():
+        for field, share in score.shares().items():
             bar = bars.get(field, 0)
-            if has_drifted(totals.produced, counts.records, bar, self.standard.points, tests):
-                message = (
-                    f"{field} produces {totals.produced / counts.records:.0%} of {counts.records:,} records"
-                    f" ({totals.failed:,} failed, {totals.empty:,} empty) against {bar:.0%} approved."
-                )
+            if has_drifted(*share, bar, self.standard.points, tests):
+                message = f"{_describe_fall(score, field, share)} against {bar:.0%} approved."
                 findings.append(Finding(kind=YIELD, field=field, file=file, message=message))
         return findings
 

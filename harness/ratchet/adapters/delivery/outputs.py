@@ -9,16 +9,26 @@ from pathlib import Path
 import polars as pl
 
 from ratchet.adapters.config import AdapterConfig
-from ratchet.adapters.delivery.conversion import NO_REJECTS, OutputBatch
+from ratchet.adapters.delivery.conversion import NO_REJECTS, Conversion, OutputBatch
 from ratchet.adapters.delivery.quarantine import QuarantineWriter, open_quarantine
 from ratchet.adapters.delivery.release import Release
 from ratchet.adapters.delivery.writing import RecordWriter, open_writer
+from ratchet.adapters.records import conformed, stacked
+from ratchet.adapters.schema import Node
 from ratchet.adapters.sources.source import Source
 from ratchet.workspace.config import is_url, load_config, locate
 from ratchet.workspace.errors import InputError, RatchetError, SetupError
 
-ORIGIN = pl.DataFrame(schema={"_source": pl.String, "_file": pl.String, "_row": pl.Int64, "_receipt": pl.String})
-"""The columns that say where a record of `run --all` came from."""
+ORIGIN = pl.DataFrame(
+    schema={
+        "_source": pl.String,
+        "_file": pl.String,
+        "_row": pl.Int64,
+        "_receipt": pl.String,
+        "_rows": pl.List(pl.Int64),
+    }
+)
+"""The columns that say where a record of `run --all` came from. `_row` is the first of its `_rows`."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +60,27 @@ class Outputs:
         rejects = batch.rejects
         if self.with_origin:
             name = pl.lit(source.name)
+            rows = batch.source_rows
             records = records.with_columns(
-                _source=name, _file=pl.lit(file), _row=batch.rows, _receipt=pl.lit(receipt, pl.String)
+                _source=name, _file=pl.lit(file), _row=rows.list.first(), _receipt=pl.lit(receipt, pl.String)
             )
-            records = pl.concat([self.empty, records], how="diagonal_relaxed")
+            if self.empty.columns[-1] == "_rows":
+                records = records.with_columns(_rows=rows)
+            records = conformed(records, self.empty)
             rejects = rejects.with_columns(source=name)
-        self.records.write(records.filter(~batch.is_quarantined) if batch.quarantined else records)
+        written = records.filter(~batch.is_quarantined) if batch.is_quarantined.any() else records
+        self.records.write(written, source.schema.record)
         self.quarantine.write(source.name, file, batch.quarantined)
         if self.rejects:
             self.rejects.write(rejects)
 
 
 @contextmanager
-def open_outputs(paths: OutputPaths, empty: pl.DataFrame, *, with_origin: bool) -> Iterator[Outputs]:
+def open_outputs(paths: OutputPaths, empty: pl.DataFrame, tree: Node, *, with_origin: bool) -> Iterator[Outputs]:
     no_rejects = NO_REJECTS.with_columns(source=pl.lit("")) if with_origin else NO_REJECTS
     with ExitStack() as stack:
         # The records are opened first, so they take their place last: whoever waits for them finds the rest there.
-        records = stack.enter_context(open_writer(paths.records, empty))
+        records = stack.enter_context(open_writer(paths.records, empty, tree))
         quarantine = stack.enter_context(open_quarantine(paths.quarantine))
         rejects = stack.enter_context(open_writer(paths.rejects, no_rejects)) if paths.rejects else None
         yield Outputs(empty, with_origin, records, quarantine, rejects)
@@ -75,18 +89,14 @@ def open_outputs(paths: OutputPaths, empty: pl.DataFrame, *, with_origin: bool) 
             rejects.finish()
 
 
-def stacked(empties: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """Return the columns of one table for all these sources."""
-    types: dict[str, tuple[str, pl.DataType]] = {}
-    for name, empty in empties.items():
-        for field, dtype in empty.schema.items():
-            if field in ORIGIN.columns:
-                raise InputError(f"The schema has a field {field}, which --all needs for itself.", "run each source")
-            first, first_type = types.setdefault(field, (name, dtype))
-            if dtype != first_type and not (dtype.is_numeric() and first_type.is_numeric()):
-                cause = f"{field} is {first_type} in {first} and {dtype} in {name}, so one table cannot hold both."
-                raise InputError(cause, "run each source")
-    return pl.concat([*empties.values(), ORIGIN], how="diagonal_relaxed")
+def one_table(conversions: Mapping[str, Conversion]) -> pl.DataFrame:
+    """Return the columns of one table for all these sources, and those that say where each record came from."""
+    empty = stacked({name: conversion.empty for name, conversion in conversions.items()})
+    adapters = [conversion.pipeline.adapter for conversion in conversions.values()]
+    origin = ORIGIN if any(adapter.steps or adapter.key for adapter in adapters) else ORIGIN.drop("_rows")
+    if taken := [name for name in origin.columns if name in empty]:
+        raise InputError(f"The schema has a field {taken[0]}, which --all needs for itself.", "run each source")
+    return empty.hstack(origin)
 
 
 def require_safe(paths: OutputPaths, release: Release, sources: Sequence[Source]) -> None:

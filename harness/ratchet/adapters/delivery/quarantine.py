@@ -1,7 +1,7 @@
 """Decides which records stay out of the output, and keeps them as the partner sent them."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,51 +9,68 @@ from typing import TextIO
 
 import polars as pl
 
-from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
+from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED
 from ratchet.adapters.sources.records import Batch
+from ratchet.adapters.sources.source_rows import SourceRow, look_up
 from ratchet.workspace.files import replacing
 
 REASONS_FOR_NO_VALUE = {EMPTY: "is required, and is blank", DROPPED: "is required, and holds a word for no value"}
+NO_REASONS = pl.DataFrame(schema={"position": pl.Int64, "field": pl.String, "reason": pl.String})
 
 
 @dataclass(frozen=True)
 class QuarantinedRecord:
-    row: int
-    cells: dict[str, str | None]
-    reasons: dict[str, str]
-    """What is wrong, by field."""
+    rows: list[SourceRow]
+    reasons: list[dict[str, str]]
+    """Each `field` that is wrong, with its `reason`."""
 
 
 @dataclass(frozen=True)
 class QuarantineRule:
+    """Whatever the rule, a record is quarantined if one of its gathered lists has too many items or too few."""
+
     required: frozenset[str] = frozenset()
-    """The fields without which a record is quarantined."""
-    any_failure: bool = False
-    """Whether a failed value in any field is enough."""
+    """The required fields and lists without which a record is quarantined."""
+    strict: bool = False
+    """Whether a failed value, or anything else that breaks the schema, is enough."""
 
-    def apply(self, batch: Batch, converters: Mapping[str, Converter]) -> tuple[pl.Series, list[QuarantinedRecord]]:
-        """Return which of the batch's records are quarantined, and those records."""
-        reasons: dict[int, dict[str, str]] = {}
-        for field, converter in converters.items():
-            if field in self.required or self.any_failure:
-                for position, reason in self._reasons(batch, field, converter):
-                    reasons.setdefault(position, {})[field] = reason
-        positions = sorted(reasons)
-        is_quarantined = pl.repeat(False, len(batch.rows), eager=True)
-        if not positions:
-            return is_quarantined, []
-        rows = zip(positions, batch.rows.gather(positions), batch.source[positions].to_dicts(), strict=True)
-        records = [QuarantinedRecord(row, cells, reasons[position]) for position, row, cells in rows]
-        return is_quarantined.scatter(positions, True), records
+    def apply(self, batch: Batch, problems: pl.DataFrame) -> pl.DataFrame:
+        """Return the `position` in the batch and the `reasons` of each record that is quarantined.
 
-    def _reasons(self, batch: Batch, field: str, converter: Converter) -> Iterator[tuple[int, str]]:
-        states = batch.states[field]
-        positions = (states != PRODUCED if field in self.required else states == FAILED).arg_true()
-        if positions.is_empty():
-            return
-        failures = converter.reasons(batch.cells[field].gather(positions).fill_null(""))
-        for position, state, failure in zip(positions, states.gather(positions), failures, strict=True):
-            yield position, REASONS_FOR_NO_VALUE.get(state, failure)
+        `problems` says where the finished records break the schema.
+        """
+        if not self.strict:
+            problems = problems.filter((pl.col("kind") != "lacking") | pl.col("field").is_in(self.required))
+        if problems.is_empty() and not self.strict:
+            return pl.DataFrame()
+        lacking = problems.filter(pl.col("kind") == "lacking")
+        found = [NO_REASONS]
+        for field in batch.outcomes:
+            positions = lacking["position"].filter(lacking["field"] == field)
+            if self.strict or len(positions):
+                found.append(self._reasons(batch, field, positions))
+        explained = pl.concat(found)
+        others = problems.select(NO_REASONS.columns).cast(NO_REASONS.schema)
+        others = others.join(explained, on=["position", "field"], how="anti", maintain_order="left")
+        reasons = pl.concat([explained, others]).unique(maintain_order=True).sort("position", maintain_order=True)
+        return reasons.group_by("position", maintain_order=True).agg(reasons=pl.struct("field", "reason"))
+
+    def _reasons(self, batch: Batch, field: str, lacking: pl.Series) -> pl.DataFrame:
+        """Say why a field has no value in the records at these positions and, if strict, wherever it fails."""
+        states = batch.outcomes[field].states
+        positions = batch.records - batch.records[0]
+        is_wrong = positions.is_in(lacking.cast(pl.Int64).implode()) & (states != PRODUCED)
+        rows = (is_wrong | (states == FAILED) if self.strict else is_wrong).arg_true()
+        if rows.is_empty():
+            return NO_REASONS
+        blanks = states.gather(rows).replace_strict(REASONS_FOR_NO_VALUE, default=None, return_dtype=pl.String)
+        reasons = pl.coalesce(pl.lit(blanks), pl.lit(batch.reasons(field, rows)))
+        return pl.select(position=positions.gather(rows), field=pl.lit(field), reason=reasons)
+
+
+def with_source_rows(held: pl.DataFrame, rows: pl.DataFrame) -> list[QuarantinedRecord]:
+    """`held` has the `reasons` of some records and the numbers of their source `rows`, whose cells are in `rows`."""
+    return list(map(QuarantinedRecord, look_up(rows, held["rows"]), held["reasons"].to_list()))
 
 
 class QuarantineWriter:
@@ -65,8 +82,8 @@ class QuarantineWriter:
             line = {
                 "source": source,
                 "file": file,
-                "rows": [{"row": record.row, "cells": record.cells}],
-                "reasons": [{"field": field, "reason": reason} for field, reason in record.reasons.items()],
+                "rows": [{"row": row.row, "cells": row.cells} for row in record.rows],
+                "reasons": record.reasons,
             }
             self._file.write(json.dumps(line, ensure_ascii=False) + "\n")
 

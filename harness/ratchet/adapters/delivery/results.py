@@ -2,11 +2,12 @@
 
 from ratchet.adapters.evaluation.scores import Yield
 from ratchet.adapters.standard.inspection import Finding
+from ratchet.adapters.steps.counts import RowCounts
 from ratchet.workspace.models import Frozen
 
 
 class RunTotals(Frozen):
-    """Below its header, each row of a delivery is counted once: as written, as quarantined, or as skipped."""
+    """Below its header, each row of a delivery is skipped, or reaches a record that is written or quarantined."""
 
     output: str
     records: int
@@ -15,7 +16,7 @@ class RunTotals(Frozen):
     quarantine: str | None
     """The file that has the quarantined records, or null if there are none."""
     skipped: dict[str, int]
-    """The rows that are not records, by kind."""
+    """The source rows that reach no record, by kind. Those that steps leave out are `dropped`."""
     defused: int
     """The CSV cells that got a leading apostrophe, because a spreadsheet would have run them."""
 
@@ -24,6 +25,8 @@ class RunResult(RunTotals):
     source: str
     receipt: str | None
     """The receipt that approved this adapter under this schema, or null if none did."""
+    rows: RowCounts
+    """What became of the rows that the reader did not skip, step by step."""
     incomplete: int
     """The written records that lack a required field. The approved data lacked it at times too."""
     lacking: list[str]

@@ -3,15 +3,19 @@
 import shlex
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.delivery.checks import YIELD, DeliveryCheck, load_standard
-from ratchet.adapters.delivery.outputs import OutputPaths, Outputs, open_outputs, require_safe, stacked
+from ratchet.adapters.delivery.outputs import OutputPaths, Outputs, one_table, open_outputs, require_safe
 from ratchet.adapters.delivery.quarantine import default_quarantine
 from ratchet.adapters.delivery.release import Release, last_commit
 from ratchet.adapters.delivery.results import RunAllResult, RunResult
+from ratchet.adapters.evaluation.scores import SourceScore
+from ratchet.adapters.schema import Schema
 from ratchet.adapters.standard.inspection import Finding
+from ratchet.adapters.steps.counts import add_counts
 from ratchet.readers.table import ContentError
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import DriftError, InputError
@@ -40,21 +44,27 @@ def run_source(workspace: Workspace, name: str, delivery: str | None, options: R
     release = Release(workspace, last_commit(workspace), unapproved=options.unapproved)
     job = SourceRun(release, name, delivery, options)
     require_safe(options.paths, release, [job.source])
-    with open_outputs(options.paths, job.check.conversion.empty, with_origin=False) as outputs:
+    with open_outputs(
+        options.paths, job.check.conversion.empty, job.source.schema.record, with_origin=False
+    ) as outputs:
         return job.write(outputs)
 
 
 def run_sources(workspace: Workspace, options: RunOptions) -> RunAllResult:
     """Write every source's records as one table. Each source is checked, so that one run names all that fail."""
     release = Release(workspace, last_commit(workspace), unapproved=options.unapproved)
-    jobs = {name: SourceRun(release, name, None, options) for name in sorted(release.catalog.config.sources)}
+    jobs = {
+        name: SourceRun(release, name, None, options, with_origin=True)
+        for name in sorted(release.catalog.config.sources)
+    }
     if not jobs:
         raise InputError("There are no sources yet.", "ratchet onboard FILE")
     require_safe(options.paths, release, [job.source for job in jobs.values()])
-    empty = stacked({name: job.check.conversion.empty for name, job in jobs.items()})
+    empty = one_table({name: job.check.conversion for name, job in jobs.items()})
+    tree = reduce(Schema.merged, (job.source.schema for job in jobs.values())).record
     results = {}
     failures = {}
-    with open_outputs(options.paths, empty, with_origin=True) as outputs:
+    with open_outputs(options.paths, empty, tree, with_origin=True) as outputs:
         for name, job in jobs.items():
             try:
                 results[name] = job.write(outputs)
@@ -78,7 +88,9 @@ def run_sources(workspace: Workspace, options: RunOptions) -> RunAllResult:
 class SourceRun:
     """One source's part of a run."""
 
-    def __init__(self, release: Release, name: str, delivery: str | None, options: RunOptions) -> None:
+    def __init__(
+        self, release: Release, name: str, delivery: str | None, options: RunOptions, *, with_origin: bool = False
+    ) -> None:
         self._options = options
         self._delivery = delivery
         self._entry = release.catalog.config.source(name)
@@ -88,7 +100,12 @@ class SourceRun:
         if options.strict:
             self._require_rules_for_required_fields()
         self.check = DeliveryCheck(
-            self.source, standard, self._entry.expect, strict=options.strict, with_reasons=bool(options.rejects)
+            self.source,
+            standard,
+            self._entry.expect,
+            strict=options.strict,
+            with_reasons=bool(options.rejects),
+            with_source_rows=with_origin,
         )
 
     def write(self, outputs: Outputs) -> RunResult:
@@ -104,7 +121,9 @@ class SourceRun:
             raise self._stopped(error.cause, self._fix_command(self._delivery)) from None
         counts = self.check.conversion.counts
         if not counts.records:
-            raise self._stopped("The delivery has no records.", "ask the partner to send it again")
+            read = sum(rows.read for rows in counts.rows)
+            cause = f"The steps drop all of its {read:,} rows." if read else ""
+            raise self._stopped(f"The delivery has no records. {cause}".strip(), "ask the partner to send it again")
         findings = self.check.findings()
         if findings and not self._options.force:
             raise self._stopped(describe_findings(findings), self._next_step(findings))
@@ -122,10 +141,11 @@ class SourceRun:
             records=counts.records - counts.quarantined,
             quarantined=counts.quarantined,
             quarantine=str(self._options.paths.quarantine) if counts.quarantined else None,
-            skipped=dict(sorted(counts.skipped.items())),
+            skipped=conversion.score.rows_left_out(),
+            rows=add_counts(counts.rows),
             incomplete=counts.incomplete,
-            lacking=[field for field in self.source.schema.fields if field in counts.lacking],
-            fields=conversion.yields(counts),
+            lacking=[node.path for node in self.source.schema.record.walk() if node.path in counts.lacking],
+            fields=conversion.score.fields,
             unread=dict(sorted(counts.unread.items())),
             defused=defused,
             forced=forced,
@@ -162,9 +182,9 @@ class SourceRun:
             if self.check.misreads_dates(finding):
                 return f"ask the partner to send {finding.field} with its day and month in the approved order"
         # A fix can mend values that fail. Blanks it cannot, so their bar must be lowered.
-        yields = self.check.conversion.yields(self.check.conversion.counts)
+        score = self.check.conversion.score
         fallen = sorted({finding.field for finding in findings if finding.kind == YIELD and finding.field})
-        blank = [field for field in fallen if yields[field].empty + yields[field].dropped > yields[field].failed]
+        blank = [field for field in fallen if _is_mostly_blank(score, field)]
         command = self._fix_command(self._delivery or self._entry.path, blank)
         if not blank and all(finding.kind == YIELD for finding in findings):
             return command
@@ -178,6 +198,13 @@ class SourceRun:
 
     def _stopped(self, cause: str, next_step: str) -> DriftError:
         return DriftError(f"{cause} Nothing was written.", next_step)
+
+
+def _is_mostly_blank(score: SourceScore, field: str) -> bool:
+    """Tell whether less than half of what a field lacks is values that fail."""
+    share = score.shares()[field]
+    failed = score.fields[field].failed if field in score.fields else 0
+    return share.chances - share.hits > 2 * failed
 
 
 def describe_findings(findings: list[Finding]) -> str:

@@ -63,22 +63,35 @@ def partial_source(
     all_rules = document.get("fields")
     if not isinstance(all_rules, dict):
         return None
+    known_fields = catalog.schema(name).for_paths(all_rules).fields
 
-    def build(reading: object, rules: dict[str, Any]) -> Source:
-        source = catalog.build(name, parse(Adapter, {"read": reading, "fields": rules}, path), files, data)
+    def build(parts: dict[str, Any]) -> Source:
+        source = catalog.build(name, parse(Adapter, parts, path), files, data)
         source.is_partial = True
         return source
 
-    readings = [document.get("read", {})]
-    if candidate:
-        readings.append(candidate.adapter.read)
-    versions = []
-    for reading in readings:
-        working_rules = {
+    def with_working_rules(table: dict[str, Any]) -> Source | None:
+        rules = {
             field: rule
             for field, rule in all_rules.items()
-            if field in catalog.schema(name).fields and load_if_readable(partial(build, reading, {field: rule}))
+            if field in known_fields and load_if_readable(partial(build, {**table, "fields": {field: rule}}))
         }
-        if version := load_if_readable(partial(build, reading, working_rules)):
-            versions.append(version)
-    return max(versions, key=lambda source: sum(tally.produced for tally in source.tallies.values()), default=None)
+        with_key = load_if_readable(partial(build, {**table, "fields": rules, "record": document.get("record")}))
+        return with_key or load_if_readable(partial(build, {**table, "fields": rules}))
+
+    readings = [document.get("read", {}), *([candidate.adapter.read] if candidate else [])]
+    for steps in _steps_to_try(document, candidate):
+        versions = [version for reading in readings if (version := with_working_rules({"read": reading, **steps}))]
+        if versions:
+            return max(versions, key=lambda source: sum(map(source.score.ground_of, source.converters)))
+    return None
+
+
+def _steps_to_try(document: dict[str, Any], candidate: Source | None) -> list[dict[str, Any]]:
+    """The adapter's own steps come first. If they no longer fit the file, the candidate's stand in, or none."""
+    own: dict[str, Any] = {key: document[key] for key in ("tables", "steps") if key in document}
+    if not own:
+        return [own]
+    if candidate is None:
+        return [own, {}]
+    return [own, {"tables": candidate.adapter.tables, "steps": candidate.adapter.steps}, {}]

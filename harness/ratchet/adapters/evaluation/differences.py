@@ -1,45 +1,37 @@
-"""Compares two versions of a field record by record. A record is known by its file and its source row."""
+"""Compares two versions of a source, field by field. A value is known by its file and its source row."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 from pydantic import JsonValue
 
 from ratchet.adapters.evidence import ChangedRecord, Difference
 from ratchet.adapters.rules.converter import to_json
-from ratchet.adapters.sources.chunks import RECORD, ChunkJob, weights, with_record_numbers
-from ratchet.adapters.sources.source import Binding, Source
+from ratchet.adapters.sources.binding import Binding
+from ratchet.adapters.sources.chunks import RECORD, ChunkJob, weights
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.readers import ROW
+from ratchet.workspace.scratch import scratch_folder
 
 MAX_EXAMPLES = 5
 
 
 def shares_tables(old: Source, new: Source) -> bool:
-    """Tell whether both read the same records from their files."""
+    """Tell whether both read the same rows from their files."""
     return [part.key for part in old.parts] == [part.key for part in new.parts]
 
 
-def compare_records(old: Source, new: Source, field: str) -> Difference:
-    """Count the records that gain, lose or change their value. Both sources must be on the same files."""
-    chunks = []
-    examples = []
-    for old_part, new_part, offset in zip(old.parts, new.parts, new.offsets, strict=True):
-        old_binding = old.bind(field, old_part.header.columns)
-        new_binding = new.bind(field, new_part.header.columns)
-        if old_part.key == new_part.key:
-            found = new_part.run_jobs([_comparison_job(old_binding, new_binding)])[0]
-        else:
-            found = [_count(_align(_values(old_part, old_binding), _values(new_part, new_binding)))]
-        chunks += found
-        for example in sorted((example for chunk in found for example in chunk.examples), key=lambda one: one.record):
-            examples.append(example.model_copy(update={"record": example.record + offset, "file": new_part.file.name}))
-    return Difference(
-        gained=sum(chunk.gained for chunk in chunks),
-        lost=sum(chunk.lost for chunk in chunks),
-        changed=sum(chunk.changed for chunk in chunks),
-        examples=examples[:MAX_EXAMPLES],
-    )
+def compare_records(old: Source, new: Source, fields: Sequence[str]) -> dict[str, Difference]:
+    """Count the source rows that gain, lose or change what they give each field. Both must be on the same files."""
+    found: dict[str, list[Difference]] = {field: [] for field in fields}
+    for old_part, new_part, offset in zip(old.parts, new.parts, new.offsets, strict=True) if fields else ():
+        is_row_by_row = old_part.key == new_part.key and old.pipeline.is_flat and new.pipeline.is_flat
+        compare = _compare_in_one_table if is_row_by_row else _compare_by_source_row
+        for field, chunks in zip(fields, compare(old, old_part, new, new_part, fields), strict=True):
+            found[field].append(_placed(_add_up(chunks), new_part.file.name, offset))
+    return {field: _add_up(differences) for field, differences in found.items()}
 
 
 def differs(before: pl.Series, after: pl.Series) -> pl.Series:
@@ -60,58 +52,108 @@ def _same_json(old: JsonValue, new: JsonValue) -> bool:
     return old == new and isinstance(old, bool) == isinstance(new, bool)
 
 
+def _add_up(differences: Sequence[Difference]) -> Difference:
+    examples = [example for difference in differences for example in difference.examples]
+    return Difference(
+        gained=sum(difference.gained for difference in differences),
+        lost=sum(difference.lost for difference in differences),
+        changed=sum(difference.changed for difference in differences),
+        examples=sorted(examples, key=lambda example: example.record)[:MAX_EXAMPLES],
+    )
+
+
+def _placed(difference: Difference, file: str, records_before: int) -> Difference:
+    examples = [
+        example.model_copy(update={"record": example.record + records_before, "file": file})
+        for example in difference.examples
+    ]
+    return difference.model_copy(update={"examples": examples})
+
+
+def _compare_in_one_table(
+    old: Source, old_part: SourceFile, new: Source, new_part: SourceFile, fields: Sequence[str]
+) -> list[list[Difference]]:
+    columns = new_part.header.columns
+    return new_part.run_jobs([_comparison_job(old.bind(field, columns), new.bind(field, columns)) for field in fields])
+
+
 def _comparison_job(old: Binding, new: Binding) -> ChunkJob[Difference]:
     def compare(chunk: pl.DataFrame) -> Difference:
-        before = old.converter.convert(old.cells(chunk))["value"]
-        return _count(_convert(new, chunk).rename({"value": "after"}).with_columns(before=before))
+        cells = new.cells(chunk)
+        pairs = {"before": old.convert(chunk)["value"], "after": new.converter.convert(cells)["value"]}
+        places = {"record": chunk[RECORD], "row": chunk[ROW], "weight": weights(chunk), "input": cells.text}
+        return _count(pl.DataFrame(places | pairs))
 
     return ChunkJob(tuple(dict.fromkeys(new.keys + old.keys)), compare, old.converter.cheap and new.converter.cheap)
 
 
-def _convert(binding: Binding, chunk: pl.DataFrame) -> pl.DataFrame:
-    cells = binding.cells(chunk)
-    value = binding.converter.convert(cells)["value"]
-    return pl.DataFrame(
-        {"record": chunk[RECORD], "row": chunk[ROW], "weight": weights(chunk), "input": cells, "value": value}
-    )
+def _compare_by_source_row(
+    old: Source, old_part: SourceFile, new: Source, new_part: SourceFile, fields: Sequence[str]
+) -> list[list[Difference]]:
+    """Each version is read once. Its values wait on disk, so that only one field at a time is in memory."""
+    with scratch_folder() as old_folder, scratch_folder() as new_folder:
+        before = _store_values(old, old_part, fields, old_folder)
+        after = _store_values(new, new_part, fields, new_folder)
+        return [[_count(_align(before[field].collect(), after[field].collect()))] for field in fields]
 
 
-def _values(part: SourceFile, binding: Binding) -> pl.DataFrame:
-    """Return the field in every record of a file."""
-    return pl.concat(_convert(binding, chunk) for chunk in _chunks(part, binding))
-
-
-def _chunks(part: SourceFile, binding: Binding) -> Iterator[pl.DataFrame]:
-    """The first chunk is empty, so that a file without records has a frame too."""
-    yield pl.DataFrame(schema={**dict.fromkeys(binding.keys, pl.String), ROW: pl.Int64, RECORD: pl.Int64})
-    yield from with_record_numbers(part.open().numbered_batches(binding.keys))
+def _store_values(source: Source, part: SourceFile, fields: Sequence[str], folder: Path) -> dict[str, pl.LazyFrame]:
+    """Return for each field what each source row gives it. A row may give several values, and may give null."""
+    stored = {}
+    for field in fields:
+        columns = {"record": pl.Int64(), "row": pl.Int64(), "input": pl.String()}
+        stored[field] = [pl.LazyFrame(schema={**columns, "value": source.converters[field].dtype})]
+    for number, batch in enumerate(source.batches(part)):
+        for position, field in enumerate(fields):
+            places = {"record": batch.records, "row": batch.origins, "input": batch.cells[field].text}
+            values = pl.DataFrame({**places, "value": batch.outcomes[field].values})
+            path = folder / f"{position}-{number}.arrow"
+            (values.explode("row") if batch.origins.dtype == pl.List else values).write_ipc(path)
+            stored[field].append(pl.scan_ipc(path, glob=False))
+    return {field: pl.concat(frames) for field, frames in stored.items()}
 
 
 def _align(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Pair the records of two tables of one file. One that only the old table has keeps its number and its cell."""
-    if old["row"].equals(new["row"]):
-        return new.rename({"value": "after"}).with_columns(before=old["value"])
-    old, new = map(_number_within_rows, (old, new))
-    pairs = new.join(old, on=["row", "nth"], how="full", coalesce=True, suffix="_old")
-    is_gone = pl.col("record").is_null()
-    return pairs.select(
+    """Return one pair of values for each source row that gives the field something else than it did.
+
+    A row loses if any of its values is gone, even one that it gave twice. It gains only by a value that is new to it.
+    """
+    had = old.drop_nulls("value")
+    has = new.drop_nulls("value")
+    gone, fresh = had, has
+    if had["row"].equals(has["row"]):
+        is_other = differs(had["value"], has["value"])
+        gone, fresh = had.filter(is_other), has.filter(is_other)
+    if old["value"].dtype == new["value"].dtype:
+        gone, fresh = _without(gone, fresh), _without(fresh, gone)
+        fresh = fresh.join(had.select("row", "value"), on=["row", "value"], how="anti", maintain_order="left")
+    nth = pl.int_range(pl.len()).over("row")
+    pairs = fresh.with_columns(nth=nth).join(
+        gone.with_columns(nth=nth), on=["row", "nth"], how="full", coalesce=True, suffix="_old"
+    )
+    pairs = pairs.filter(differs(pairs["value_old"], pairs["value"]))
+    # Of a row's pairs, a lost value is shown before a changed one, and that before a gain.
+    worst = pairs.sort(pl.col("value").is_not_null(), pl.col("value_old").is_null(), "nth").unique("row", keep="first")
+    blank_now = new.filter(pl.col("value").is_null()).unique("row", keep="first").drop("value")
+    return worst.join(blank_now, on="row", how="left", suffix="_now").select(
         "row",
-        record=pl.coalesce("record", "record_old"),
-        weight=pl.coalesce("weight", "weight_old"),
-        input=pl.when(is_gone).then("input_old").otherwise("input"),
+        record=pl.coalesce("record", "record_now", "record_old"),
+        weight=pl.lit(1),
+        input=pl.coalesce("input", "input_now", "input_old"),
         before="value_old",
         after="value",
     )
 
 
-def _number_within_rows(records: pl.DataFrame) -> pl.DataFrame:
-    """Add `nth`, which tells apart the records that share a source row."""
-    has_shared_rows = records["row"].n_unique() < records.height
-    return records.with_columns(nth=pl.int_range(pl.len()).over("row") if has_shared_rows else pl.lit(0, pl.Int64))
+def _without(values: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """Take from each source row's values those that it has in `others`, each as often as it is there."""
+    copy = pl.int_range(pl.len()).over("row", "value")
+    known = others.select("row", "value", copy=copy)
+    return values.with_columns(copy=copy).join(known, on=known.columns, how="anti", maintain_order="left").drop("copy")
 
 
 def _count(rows: pl.DataFrame) -> Difference:
-    """Each of the rows stands for `weight` records."""
+    """Each of the rows stands for `weight` source rows."""
     before = rows["before"]
     after = rows["after"]
     differing = rows.filter(before.is_not_null() & differs(before, after))

@@ -1,11 +1,13 @@
 """What a change does to each field, shown on real values."""
 
-import polars as pl
+from pydantic import JsonValue
 
 from ratchet.adapters.evaluation.differences import compare_records, shares_tables
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.evidence import Difference, FailingExample, FieldChange, TracedRecord
+from ratchet.adapters.rules.cases import Cells
 from ratchet.adapters.rules.converter import to_json
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import commonest
 from ratchet.core.change import Scope
@@ -18,8 +20,9 @@ def field_changes(before: SourceSet, after: SourceSet) -> list[FieldChange]:
         old = before.get(new.name, in_sample=in_sample)
         if old is not None and old.key == new.key:
             continue
+        differences = compare_records(old, new, _fields_to_compare(old, new)) if old else {}
         for field in dict.fromkeys([*new.schema.fields, *(old.rule_keys if old else ())]):
-            if change := _field_change(old, new, field):
+            if change := _field_change(old, new, field, differences.get(field)):
                 changes.append(change.model_copy(update={"in_sample": in_sample}))
     return changes
 
@@ -42,21 +45,30 @@ def mapping_of(source: Source | None, field: str) -> str | None:
     return f"{described.reads}, as {described.normalizer}"
 
 
-def replay(source: Source, field: str, cell: str) -> pl.DataFrame:
-    return source.converters[field].convert(pl.Series([cell], dtype=pl.String))
+def replay(source: Source, field: str, cells: Cells) -> JsonValue:
+    """Return what `run` writes for the first of these cells."""
+    return to_json(source.converters[field].convert(cells)["value"].to_list()[0])
 
 
-def _field_change(old: Source | None, new: Source, field: str) -> FieldChange | None:
+def _fields_to_compare(old: Source, new: Source) -> list[str]:
+    """Return the fields of both whose values may differ. A key or a list lets one rule act on other fields."""
+    shared = [field for field in new.rule_keys if field in old.rule_keys]
+    if shares_tables(old, new) and old.adapter.key == new.adapter.key:
+        own_keys = [(old.deciding_keys(field), new.deciding_keys(field)) for field in shared]
+        return [field for field, (was, now) in zip(shared, own_keys, strict=True) if was != now]
+    return shared
+
+
+def _field_change(old: Source | None, new: Source, field: str, difference: Difference | None) -> FieldChange | None:
     if old is None or field not in old.rule_keys:
         if field not in new.rule_keys:
             return None
-        return _with_examples(new, _describe(new, field, "added", Difference(gained=new.tallies[field].produced)))
+        return _with_examples(new, _describe(new, field, "added", Difference(gained=new.score.ground_of(field))))
     if field not in new.rule_keys:
-        return _describe(old, field, "removed", Difference(lost=old.tallies[field].produced))
-    same_rule = old.rule_keys[field] == new.rule_keys[field]
-    if same_rule and shares_tables(old, new):
+        return _describe(old, field, "removed", Difference(lost=old.score.ground_of(field)))
+    if difference is None:
         return None
-    difference = compare_records(old, new, field)
+    same_rule = old.rule_keys[field] == new.rule_keys[field]
     if same_rule and difference.is_empty and old.tallies[field] == new.tallies[field]:
         return None
     return _with_examples(new, _describe(new, field, "altered", difference))
@@ -70,12 +82,19 @@ def _describe(source: Source, field: str, kind: str, difference: Difference) -> 
             "source": source.name,
             "field": field,
             "kind": kind,
-            "reads": " + ".join(columns) or "a constant",
+            "reads": _reads(rule, columns),
             "columns": columns,
             "normalizer": rule.normalizer,
             "difference": difference,
         }
     )
+
+
+def _reads(rule: Rule, columns: list[str]) -> str:
+    if not rule.cases:
+        return " + ".join(columns) or "a constant"
+    tested = dict.fromkeys(names[0] for names in rule.tested if names[0] not in columns)
+    return f"{' or '.join(columns) or 'a constant'}, by {', '.join(tested) or 'case'}"
 
 
 def _with_examples(source: Source, change: FieldChange) -> FieldChange:
@@ -85,6 +104,6 @@ def _with_examples(source: Source, change: FieldChange) -> FieldChange:
     failing = [FailingExample(**dict(example), why=tally.reasons[example.value]) for example in examples]
     traced = None
     if first := tally.first:
-        output = to_json(replay(source, change.field, first.value)["value"].to_list()[0])
+        output = replay(source, change.field, Cells.one(first.value, tally.first_case))
         traced = TracedRecord(record=first.record, file=first.file, row=first.row, input=first.value, output=output)
     return change.model_copy(update={"traced": traced, "failing": failing})

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ratchet.adapters.config import adapter_path
-from ratchet.adapters.evaluation.gold import mapping_score, record_scores
+from ratchet.adapters.evaluation.gold import mapping_score
+from ratchet.adapters.evaluation.gold_records import record_scores
 from ratchet.adapters.evaluation.scores import Evaluation, FieldWarning, SourceScore
 from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.source import Source
@@ -71,18 +72,6 @@ def require_columns(source: Source) -> None:
         )
 
 
-def count_only(source: Source) -> SourceScore:
-    """Return a source's yield, without warnings or gold."""
-    return _score(source, [], None)
-
-
 def _score(source: Source, warnings: list[FieldWarning], gold: Files | None) -> SourceScore:
-    rules = source.adapter.fields
-    fields = {name: tally.as_yield(constant=rules[name].constant is not None) for name, tally in source.tallies.items()}
-    return SourceScore(
-        records=source.records,
-        mapping=source.mapping,
-        fields=fields,
-        schema_f1=None if gold is None else mapping_score(source, gold),
-        warnings=warnings,
-    )
+    schema_f1 = None if gold is None else mapping_score(source, gold)
+    return source.score.model_copy(update={"schema_f1": schema_f1, "warnings": warnings})

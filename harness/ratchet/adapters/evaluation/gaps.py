@@ -73,6 +73,7 @@ def _failure_gaps(source: Source) -> Iterator[Gap]:
 def _unused_columns(source: Source) -> dict[str, int]:
     """Return the number of filled cells in each column that has some and that no field reads."""
     used = {key for field in source.converters for key in source.bind(field, source.columns).keys}
+    used.update(key for part in source.parts for key in part.header.used)
     unused = {}
     for column in source.columns:
         cells = sum(part.summarize().filled.get(column.key, 0) for part in source.parts)

@@ -35,9 +35,9 @@ class ScorePair:
     after: SourceScore | None
 
     def loss(self, field: str, measure: str, before: float, after: float | None) -> Loss:
-        return Loss(
-            source=self.name, field=field, measure=measure, before=before, after=after, in_sample=self.in_sample
-        )
+        loss = Loss(source=self.name, field=field, measure=measure, before=before, after=after)
+        in_rows = measure not in GOLD_SCORES and any(score and score.rows for score in (self.before, self.after))
+        return loss.model_copy(update={"in_sample": self.in_sample, "in_rows": in_rows})
 
 
 def judge(
@@ -65,7 +65,7 @@ def judge(
 
 
 def all_losses(before: Evaluation, after: Evaluation, changes: Sequence[FieldChange]) -> list[Loss]:
-    return find_losses(before, after, altered_fields(changes)) + value_losses(before, traces(changes))
+    return find_losses(before, after, altered_fields(changes)) + value_losses(before, after, traces(changes))
 
 
 def altered_fields(changes: Sequence[FieldRef]) -> dict[str, set[str]]:
@@ -81,14 +81,14 @@ def find_losses(before: Evaluation, after: Evaluation, altered: Mapping[str, Col
     return [loss for pair in _pairs(before, after) for loss in _losses(pair, sorted(altered.get(pair.name, ())))]
 
 
-def value_losses(before: Evaluation, changes: Sequence[Trace]) -> list[Loss]:
-    """Return the ground that no total shows: values that are rewritten, or lost while other records gain one."""
+def value_losses(before: Evaluation, after: Evaluation, changes: Sequence[Trace]) -> list[Loss]:
+    """Return the ground that no total shows: values that are rewritten, or lost while others are gained or kept."""
     losses = []
     for change in changes:
-        score = before.score(change.source, in_sample=change.in_sample)
-        had = score.produced(change.field) if score else 0
-        pair = ScorePair(change.source, change.in_sample, score, None)
-        if change.lost and change.gained:
+        scores = [side.score(change.source, in_sample=change.in_sample) for side in (before, after)]
+        had, has = (score.ground_of(change.field) if score else 0 for score in scores)
+        pair = ScorePair(change.source, change.in_sample, *scores)
+        if change.lost and (change.gained or had - has < change.lost):
             losses.append(pair.loss(change.field, LOST, had, had - change.lost))
         if change.changed:
             losses.append(pair.loss(change.field, REWRITTEN, had, had - change.changed))
@@ -102,13 +102,12 @@ def regression(loss: Loss) -> Reason:
 
 def describe_loss(loss: Loss) -> str:
     where = f"{loss.source} (sample)" if loss.in_sample else loss.source
+    if loss.in_rows:
+        return f"{where}: {_describe_rows(loss)}."
     if loss.measure == "produced":
         return f"{where}: {loss.field} falls from {loss.before:,} produced values to {loss.after or 0:,}."
     if loss.measure in BARS:
-        records = "each file's records" if loss.measure == FILE_BAR else "records"
-        return (
-            f"{loss.source}: run will expect {loss.field} in {loss.after or 0:.0%} of {records}, not {loss.before:.0%}."
-        )
+        return f"{loss.source}: run will expect {_describe_bar(loss)}, not {loss.before:.0%}."
     if loss.measure in (LOST, REWRITTEN):
         share = f"{loss.before - (loss.after or 0):,} of its {loss.before:,} values"
         if loss.measure == LOST:
@@ -119,6 +118,25 @@ def describe_loss(loss: Loss) -> str:
     score = "no score" if loss.after is None else f"{loss.after:.3f}"
     cause = "" if loss.field == EVERY_FIELD else f" with the change to {loss.field}"
     return f"{where}: {loss.measure} falls from {loss.before:.3f} to {score}{cause}."
+
+
+def _describe_bar(loss: Loss) -> str:
+    whose = "each file's " if loss.measure == FILE_BAR else ""
+    if loss.field == EVERY_FIELD:
+        return f"the steps to keep {loss.after or 0:.0%} of {whose}source rows"
+    return f"{loss.field} in {loss.after or 0:.0%} of {whose}records"
+
+
+def _describe_rows(loss: Loss) -> str:
+    after = loss.after or 0
+    if loss.measure == "records":
+        return f"the source rows that reach a record fall from {loss.before:,} to {after:,}"
+    if loss.measure == "produced":
+        return f"the source rows that give {loss.field} a value fall from {loss.before:,} to {after:,}"
+    what = "lost" if loss.measure == LOST else "rewritten"
+    return (
+        f"{loss.field} has a value {what} in {loss.before - after:,} of the {loss.before:,} source rows that gave one"
+    )
 
 
 def _pairs(before: Evaluation, after: Evaluation) -> Iterator[ScorePair]:
@@ -133,13 +151,13 @@ def _losses(pair: ScorePair, altered: list[str]) -> Iterator[Loss]:
     if before is None:
         return
     if after is None:
-        yield pair.loss(EVERY_FIELD, "records", before.records, None)
+        yield pair.loss(EVERY_FIELD, "records", before.kept_rows, None)
         return
-    if after.records < before.records:
-        yield pair.loss(EVERY_FIELD, "records", before.records, after.records)
+    if after.kept_rows < before.kept_rows:
+        yield pair.loss(EVERY_FIELD, "records", before.kept_rows, after.kept_rows)
     for field in before.fields:
-        if after.produced(field) < before.produced(field):
-            yield pair.loss(field, "produced", before.produced(field), after.produced(field))
+        if after.ground_of(field) < before.ground_of(field):
+            yield pair.loss(field, "produced", before.ground_of(field), after.ground_of(field))
     for measure in GOLD_SCORES:
         old = getattr(before, measure)
         new = getattr(after, measure)
@@ -155,8 +173,10 @@ def _improves(pair: ScorePair) -> bool:
         return any(counts.produced for counts in after.fields.values())
     for field, counts in after.fields.items():
         fails_less = field in before.fields and counts.failed < before.fields[field].failed
-        if counts.produced > before.produced(field) or fails_less:
+        if after.ground_of(field) > before.ground_of(field) or fails_less:
             return True
+    if after.table_rows == before.table_rows and after.records != before.records:
+        return True  # The same rows are gathered into other records.
     if any((getattr(after, measure) or 0) > (getattr(before, measure) or 0) for measure in GOLD_SCORES):
         return True
     return bool(before.warning_kinds() - after.warning_kinds())

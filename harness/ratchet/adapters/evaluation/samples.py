@@ -8,7 +8,7 @@ from ratchet.adapters.audit.deliveries import DeliveryFinder
 from ratchet.adapters.catalog import Catalog, load_if_readable
 from ratchet.adapters.evaluation.baseline import baseline, working_source
 from ratchet.adapters.evaluation.effects import field_changes
-from ratchet.adapters.evaluation.evaluator import SourceSet, count_only
+from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.evaluation.judge import Verdict, judge
 from ratchet.adapters.evidence import Delivery, EarlierSample, FieldChange, traces
 from ratchet.adapters.receipt import AdapterReceipt
@@ -167,8 +167,8 @@ def _compare_on_sample(
     if old is None:
         return None
     changes = field_changes(SourceSet({}, {name: old}), after)
-    score = count_only(new) if new else None
-    sample = EarlierSample(source=name, file=file, before=count_only(old), after=score, trace=traces(changes))
+    score = new.score if new else None
+    sample = EarlierSample(source=name, file=file, before=old.score, after=score, trace=traces(changes))
     return Comparison(sample, changes, old, on_sample)
 
 

@@ -1,7 +1,11 @@
 """The figures that the evaluator gives for each source."""
 
+from typing import NamedTuple
+
 from pydantic import Field, NonNegativeInt
 
+from ratchet.adapters.steps.counts import RowCounts
+from ratchet.core.change import EVERY_FIELD
 from ratchet.core.gaps import Example
 from ratchet.workspace.models import Frozen
 
@@ -9,7 +13,7 @@ GOLD_SCORES = ("schema_f1", "value_recall", "correct_records")
 
 
 class Yield(Frozen):
-    """What became of one field in each record. The four counts add up to the source's records."""
+    """What became of one field. The four counts add up to the source's records or, under a list, to its items."""
 
     produced: NonNegativeInt
     empty: NonNegativeInt
@@ -19,6 +23,30 @@ class Yield(Frozen):
     failed: NonNegativeInt
     constant: bool = Field(default=False, exclude_if=lambda constant: not constant)
     """The adapter supplies the value, and not the partner."""
+
+    @property
+    def total(self) -> int:
+        return self.produced + self.empty + self.dropped + self.failed
+
+
+class ListCounts(Frozen):
+    """The items of a list that gets one from each row."""
+
+    items: NonNegativeInt = 0
+    records_without: NonNegativeInt = 0
+    """The records that have no item."""
+
+    def __add__(self, other: "ListCounts") -> "ListCounts":
+        return ListCounts(items=self.items + other.items, records_without=self.records_without + other.records_without)
+
+
+class Share(NamedTuple):
+    hits: int
+    chances: int
+
+    @property
+    def fraction(self) -> float:
+        return self.hits / self.chances if self.chances else 0
 
 
 class FieldWarning(Frozen):
@@ -45,9 +73,52 @@ class SourceScore(Frozen):
     correct_records: float | None = None
     """The share of the records in record-level gold that came out wholly right."""
     warnings: list[FieldWarning] = []
+    skipped: dict[str, int] = Field(default={}, exclude_if=lambda skipped: not skipped)
+    """The rows that the reader did not take for records, by kind."""
+    rows: RowCounts | None = Field(default=None, exclude_if=lambda rows: rows is None)
+    """What became of the other source rows. This and the next two are left out if each is simply one flat record."""
+    ground: dict[str, int] = Field(default={}, exclude_if=lambda ground: not ground)
+    """For each field, how many source rows give it a value."""
+    lists: dict[str, ListCounts] = Field(default={}, exclude_if=lambda lists: not lists)
 
     def produced(self, field: str) -> int:
         return self.fields[field].produced if field in self.fields else 0
+
+    def ground_of(self, field: str) -> int:
+        """Return how many source rows give the field a value. To repeat or to merge rows does not change that."""
+        return self.ground.get(field, self.produced(field))
+
+    @property
+    def kept_rows(self) -> int:
+        """How many source rows reach a record."""
+        return self.rows.kept if self.rows else self.records
+
+    @property
+    def table_rows(self) -> int:
+        """How many rows the steps leave."""
+        return self.rows.rows if self.rows else self.records
+
+    def rows_left_out(self) -> dict[str, int]:
+        """Return how many source rows reach no record, by the reader's kinds, and under `dropped` by steps."""
+        dropped = self.rows.read - self.rows.kept if self.rows else 0
+        return dict(sorted((self.skipped | {"dropped": dropped} if dropped else self.skipped).items()))
+
+    def list_of(self, field: str) -> ListCounts | None:
+        """Return the counts of the list whose items hold this field, if there is one."""
+        return next((counts for path, counts in self.lists.items() if f"{field}.".startswith(f"{path}.")), None)
+
+    def shares(self) -> dict[str, Share]:
+        """Return how often each field is produced and, under `*`, how often a source row gets through the steps.
+
+        A record without items counts against the fields of an item, or a list could go blank unnoticed.
+        """
+        shares = {}
+        for field, counts in self.fields.items():
+            items = self.list_of(field)
+            shares[field] = Share(counts.produced, counts.total + (items.records_without if items else 0))
+        if self.rows and self.rows.steps:
+            shares[EVERY_FIELD] = Share(self.rows.kept, self.rows.read)
+        return shares if self.records or EVERY_FIELD in shares else {}
 
     def warning_kinds(self) -> set[tuple[str, str]]:
         """Return the field and the kind of each warning."""

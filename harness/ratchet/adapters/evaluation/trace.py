@@ -7,12 +7,13 @@ import json
 from collections.abc import Sequence
 from math import isclose
 
-import polars as pl
 from pydantic import JsonValue
 
 from ratchet.adapters.evaluation.effects import replay
+from ratchet.adapters.evaluation.sameness import same_decimal
 from ratchet.adapters.evidence import FieldChange
-from ratchet.adapters.rules.converter import FAILED, to_json
+from ratchet.adapters.rules.cases import Cells
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.core.proposal import Reason, TraceRow
 
@@ -59,28 +60,55 @@ def _row_problem(deliveries: Sequence[Source], row: TraceRow) -> str | None:
         return f"has a trace row that is an error: {_quote(row.error)}"
     if row.field not in source.converters:
         return "has a trace row, but the adapter does not fill it"
-    reads_columns = bool(source.adapter.fields[row.field].inputs)
-    if reads_columns and not any(_has_cell(delivery, row.field, cell) for delivery in deliveries):
+    cases = next((found for delivery in deliveries if (found := _cases_of(delivery, row.field, cell))), None)
+    if cases is None:
         return f"is traced with {_quote(cell)}, which is not in the column that it reads"
-    result = replay(source, row.field, cell)
-    if result["state"][0] == FAILED:
-        return f"does not replay: {_quote(cell)} {source.converters[row.field].explain(cell)}"
-    output = to_json(result["value"].to_list()[0])
-    if not _same(row.output, output):
-        return f"does not replay: {_quote(cell)} gives {_quote(output)}, not {_quote(row.output)}"
+    problems = [_replay_problem(source, row, Cells.one(cell, case)) for case in cases]
+    return None if None in problems else problems[0]
+
+
+def _replay_problem(source: Source, row: TraceRow, cells: Cells) -> str | None:
+    cell = _quote(cells.text[0])
+    if why := source.converters[row.field].reasons(cells)[0]:
+        return f"does not replay: {cell} {why}"
+    output = replay(source, row.field, cells)
+    if not _same(row.output, output, is_decimal=source.converters[row.field].dtype.is_decimal()):
+        return f"does not replay: {cell} gives {_quote(output)}, not {_quote(row.output)}"
     return None
 
 
-def _has_cell(source: Source, field: str, cell: str) -> bool:
-    """Look in the sample first, which usually spares a pass over the file."""
+def _cases_of(source: Source, field: str, cell: str) -> list[int]:
+    """Return the cases under which the field reads this cell. The sample usually spares a pass over the file."""
+    rule = source.adapter.fields[field]
+    if rule.is_constant:
+        return [0]
+    spellings = [cell.strip(), *_as_row_objects(rule, cell)]
 
-    def contains(cells: pl.Series) -> bool:
-        return bool((cells.fill_null("").str.strip_chars() == cell.strip()).any())
+    def find(cells: Cells) -> set[int]:
+        positions = cells.text.fill_null("").str.strip_chars().is_in(spellings).arg_true()
+        if cells.case is None:
+            return {0} if len(positions) else set()
+        return set(cells.case.gather(positions).drop_nulls().unique())
 
-    return contains(source.cells(field)) or any(source.scan(field, lambda cells, _: contains(cells)))
+    found = find(source.sampled_cells(field))
+    if not found or rule.cases:
+        found = found.union(*source.scan(field, lambda cells, _: find(cells)))
+    return sorted(found)
 
 
-def _same(claimed: JsonValue, output: JsonValue) -> bool:
+def _as_row_objects(rule: Rule, cell: str) -> list[str]:
+    """A `row_function` is traced with a JSON object, whose spacing and order of keys do not matter."""
+    try:
+        row = json.loads(cell)
+        ordered = [{names[0]: row[names[0]] for names in case.rule.inputs} for case in rule.all_cases]
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return []
+    return [json.dumps(own, ensure_ascii=False, separators=(",", ":")) for own in ordered if own and own == row]
+
+
+def _same(claimed: JsonValue, output: JsonValue, *, is_decimal: bool) -> bool:
+    if is_decimal:
+        return same_decimal(claimed, output)
     if isinstance(claimed, str) and not isinstance(output, str):
         return claimed == json.dumps(output)
     if isinstance(output, float) and isinstance(claimed, int | float):

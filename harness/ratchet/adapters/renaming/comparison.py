@@ -11,6 +11,7 @@ from ratchet.adapters.evaluation.baseline import other_source
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.judge import find_losses, regression
 from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.adapters.rules.cases import Cells
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.core.proposal import Reason
@@ -68,7 +69,7 @@ def _refusal(source: Source, field: str | None, cause: str) -> Reason:
 
 
 def _same_values(old: Source, was: str, new: Source, now: str) -> bool:
-    def is_same(cells: pl.Series, chunk: pl.DataFrame) -> bool:
+    def is_same(cells: Cells, chunk: pl.DataFrame) -> bool:
         values = old.converters[was].convert(cells)["value"]
         return values.equals(new.converters[now].convert(cells)["value"], check_dtypes=True)
 

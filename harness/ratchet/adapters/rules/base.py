@@ -47,6 +47,9 @@ class BaseRule(Frozen):
     nulls: TextList = option("Cells that mean no value, matched exactly. They count as `dropped`", [])
     extract: str | None = option("A regular expression. Its first group, or else its match, is what is read")
     remove: str = option("Characters to take out before reading", "")
+    cases: list[dict[str, Any]] = option(
+        "Tables of a `when` and the options that it overrides. A row takes the first whose `when` holds", []
+    )
     lookup: dict[str, str] = option("Cells, or items of a list, and the text to read in their place", {})
 
     @field_validator("constant", mode="before")

@@ -1,51 +1,105 @@
-"""A source's canonical records, one batch at a time."""
+"""Applies an adapter's rules to the rows of a table, and says which record each row belongs to."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
+from ratchet.adapters.grouping import GROUP, in_groups
+from ratchet.adapters.pipeline import Pipeline
+from ratchet.adapters.rules.cases import Cells
+from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD, with_record_numbers
-from ratchet.adapters.sources.source import Binding, Source
-from ratchet.readers import ROW, Table
+from ratchet.adapters.sources.gathering import CONFLICT, Outcome, as_items, one_for_each_record
+from ratchet.adapters.steps.lineage import ROWS
+from ratchet.readers import ROW
 from ratchet.workspace.threads import in_order
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Some records of one file. Each frame has a row for each record, and all but `source` a column for each field."""
+    """The rows of some whole records of one file, in the order of the records."""
 
-    records: pl.Series
-    """The number of each record, counted over all the files."""
-    rows: pl.Series
-    """The source row number of each record in its file."""
-    source: pl.DataFrame
-    """The partner's own columns, by key."""
-    cells: pl.DataFrame
-    values: pl.DataFrame
-    states: pl.DataFrame
+    rows: pl.DataFrame
+    """The columns of the table by key, with RECORD, ROW and, if a step merges rows, ROWS."""
+    bindings: Mapping[str, Binding]
+    cells: Mapping[str, Cells]
+    outcomes: Mapping[str, Outcome]
 
+    @property
+    def records(self) -> pl.Series:
+        """The number of each row's record."""
+        return self.rows[RECORD]
 
-def convert(table: Table, bindings: Mapping[str, Binding], first: int = 1) -> Iterator[Batch]:
-    """Apply each field's rule to every record of a table. `first` is the number of its first record."""
+    @property
+    def record_count(self) -> int:
+        return int(self.records[-1] - self.records[0]) + 1
 
-    def convert_batch(batch: pl.DataFrame) -> Batch:
-        cells = {field: binding.cells(batch) for field, binding in bindings.items()}
-        converted = {field: binding.converter.convert(cells[field]) for field, binding in bindings.items()}
-        return Batch(
-            records=batch[RECORD],
-            rows=batch[ROW],
-            source=batch.drop(RECORD, ROW),
-            cells=pl.DataFrame(cells),
-            values=pl.DataFrame({field: frame["value"] for field, frame in converted.items()}),
-            states=pl.DataFrame({field: frame["state"] for field, frame in converted.items()}),
+    @property
+    def values(self) -> pl.DataFrame:
+        """The value that each row gives to each field."""
+        return pl.DataFrame(
+            {field: outcome.values for field, outcome in self.outcomes.items()}, height=self.rows.height
         )
 
-    return in_order(convert_batch, with_record_numbers(table.numbered_batches(), first))
+    @property
+    def states(self) -> pl.DataFrame:
+        """The state of each field, which is null in a row that has no say."""
+        return pl.DataFrame(
+            {field: outcome.states for field, outcome in self.outcomes.items()}, height=self.rows.height
+        )
+
+    @property
+    def origins(self) -> pl.Series:
+        """For each row its source row or, if a step merges rows, the list of them."""
+        return self.rows[ROWS if ROWS in self.rows else ROW]
+
+    def source_rows(self) -> pl.Series:
+        """Return for each record the sorted list of its source rows."""
+        lists = self.rows[ROWS] if ROWS in self.rows else self.rows.select(pl.list(ROW)).to_series()
+        if self.record_count == self.rows.height:
+            return lists
+        pairs = pl.DataFrame({"record": self.records, "rows": lists}).explode("rows")
+        return pairs.group_by("record", maintain_order=True).agg(pl.col("rows").unique().sort())["rows"]
+
+    def reasons(self, field: str, positions: pl.Series | list[int]) -> pl.Series:
+        """Return why the field fails in each of these rows, or an empty string where it does not."""
+        reasons = self.bindings[field].converter.reasons(self.cells[field].take(positions))
+        conflicts = self.outcomes[field].conflicts
+        return reasons if conflicts is None else reasons.set(conflicts.gather(positions), CONFLICT)
 
 
-def batches(source: Source, fields: list[str]) -> Iterator[Batch]:
-    """Yield these fields of every record of a source, file by file."""
-    for part, offset in zip(source.parts, source.offsets, strict=True):
-        table = part.open()
-        yield from convert(table, {field: source.bind(field, table.columns) for field in fields}, offset + 1)
+def convert(
+    pipeline: Pipeline, bindings: Mapping[str, Binding], batches: Iterator[pl.DataFrame], first: int = 1
+) -> Iterator[Batch]:
+    """Apply the rules of all the fields to the batches of one table. `first` is the number of its first record."""
+
+    def convert_batch(rows: pl.DataFrame) -> Batch:
+        cells = {field: binding.cells(rows) for field, binding in bindings.items()}
+        outcomes = {field: Outcome(*binding.converter.convert(cells[field])) for field, binding in bindings.items()}
+        return Batch(rows, bindings, cells, _as_records(pipeline, outcomes, rows[RECORD]))
+
+    key = [bindings[field] for field in pipeline.adapter.key]
+    return in_order(convert_batch, _by_key(batches, key, first) if key else with_record_numbers(batches, first))
+
+
+def _by_key(batches: Iterator[pl.DataFrame], key: list[Binding], first: int) -> Iterator[pl.DataFrame]:
+    """Bring together the rows of each record, and add RECORD."""
+    names = [f"\0key {position}" for position in range(len(key))]
+
+    def with_key(batch: pl.DataFrame) -> pl.DataFrame:
+        values = [binding.convert(batch)["value"].alias(name) for name, binding in zip(names, key, strict=True)]
+        return batch.hstack(values)
+
+    for batch in in_groups(in_order(with_key, batches), names):
+        yield batch.drop(GROUP, *names).hstack([(batch[GROUP] + (first - 1)).alias(RECORD)])
+
+
+def _as_records(pipeline: Pipeline, outcomes: dict[str, Outcome], records: pl.Series) -> dict[str, Outcome]:
+    settled: dict[str, Outcome] = {}
+    for fields in pipeline.lists.values():
+        settled |= as_items({field: outcomes[field] for field in fields}, pipeline.column_fields)
+    if pipeline.adapter.key:
+        for field in outcomes.keys() - settled.keys():
+            settled[field] = one_for_each_record(outcomes[field], records)
+    return outcomes | settled

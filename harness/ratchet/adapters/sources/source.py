@@ -1,6 +1,7 @@
 """A partner's data as an adapter reads it. Nothing is read until it is needed, and results are cached by content."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import accumulate
 
@@ -8,53 +9,23 @@ import polars as pl
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.config import adapter_path
-from ratchet.adapters.rules.converter import Converter
+from ratchet.adapters.evaluation.scores import ListCounts, SourceScore
+from ratchet.adapters.pipeline import Pipeline
+from ratchet.adapters.rules.cases import Cells, FieldConverter
 from ratchet.adapters.schema import Schema
+from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD, ChunkJob, Result
+from ratchet.adapters.sources.counting import FileCounts, count_batches
 from ratchet.adapters.sources.data import SourceData
+from ratchet.adapters.sources.records import Batch, convert
 from ratchet.adapters.sources.sampling import thin_together
 from ratchet.adapters.sources.source_file import SourceFile
-from ratchet.adapters.sources.tally import Tally, add_up, in_file, tally_chunk, with_reasons
+from ratchet.adapters.sources.tally import Tally, add_up, in_file, tally_chunk
 from ratchet.adapters.sources.variety import varied_values
-from ratchet.readers import ROW, Column, find_columns, merge_duplicates, with_decimal_commas
+from ratchet.adapters.steps.counts import add_counts
+from ratchet.readers import ROW, Column
 from ratchet.workspace.cache import Cache, fingerprint
-from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, sha256
-
-
-class Binding:
-    """A field's rule, tied to the columns of one table."""
-
-    def __init__(self, converter: Converter, inputs: list[list[str]], columns: Sequence[Column]) -> None:
-        """`inputs` has, for each column that the rule reads, the headers that it may have."""
-        self.converter = converter
-        self.matches = [find_columns(columns, names) for names in inputs]
-        """For each input, the columns that match it."""
-        self.missing = [names[0] for names, matching in zip(inputs, self.matches, strict=True) if not matching]
-        """The inputs that the table lacks."""
-        self.keys = tuple(dict.fromkeys(column.key for matching in self.matches for column in matching))
-
-    def cells(self, batch: pl.DataFrame) -> pl.Series:
-        """Return what the rule reads in each row. That is null if the table lacks an input."""
-        if self.missing:
-            return pl.Series([None] * batch.height, dtype=pl.String)
-        return self.converter.cells([self._input(batch, matching) for matching in self.matches], batch.height)
-
-    def _input(self, batch: pl.DataFrame, matching: list[Column]) -> pl.Series:
-        cells = merge_duplicates(batch, matching)
-        rule = self.converter.rule
-        if rule.decimal == ",":
-            return with_decimal_commas(cells, matching[0], [*rule.nulls, *rule.lookup])
-        return cells
-
-
-def compile_rules(adapter: Adapter, schema: Schema, files: Files, path: str) -> dict[str, Converter]:
-    """Return a converter for each field that the adapter fills, in the schema's order. Errors name its `path`."""
-    rules = adapter.fields
-    try:
-        return {field: Converter(rules[field], spec, files) for field, spec in schema.fields.items() if field in rules}
-    except InputError as error:
-        raise InputError(f"{path}: {error.cause}", error.next_step) from None
 
 
 class Source:
@@ -69,16 +40,16 @@ class Source:
         self.name = name
         self.data = data
         self.adapter = adapter
-        self.schema = schema
+        self.pipeline = Pipeline(adapter, schema, files, adapter_path(name))
+        self.schema = self.pipeline.schema
         self.files = files
         self.cache = cache
-        self.parts = [SourceFile(file, adapter.read, adapter.inputs, cache) for file in data.files]
-        self._converters: dict[str, Converter] | None = None
+        self.parts = [SourceFile(file, self.pipeline, cache) for file in data.files]
         self._tallies: dict[str, Tally] | None = None
 
     def with_adapter(self, adapter: Adapter) -> "Source":
         other = Source(self.name, self.data, adapter, self.schema, self.files, self.cache)
-        if adapter.read == self.adapter.read:
+        if other.pipeline.table_key == self.pipeline.table_key:
             for old_part, new_part in zip(self.parts, other.parts, strict=True):
                 new_part.reuse(old_part)
         return other
@@ -86,23 +57,41 @@ class Source:
     def with_data(self, data: SourceData) -> "Source":
         return Source(self.name, data, self.adapter, self.schema, self.files, self.cache)
 
-    def compile(self) -> dict[str, Converter]:
+    def compile(self) -> dict[str, FieldConverter]:
         """Build each field's converter, once. Raise `InputError` if a rule cannot fill its field."""
-        if self._converters is None:
-            self._converters = compile_rules(self.adapter, self.schema, self.files, adapter_path(self.name))
-        return self._converters
+        return self.pipeline.converters
 
     def count(self) -> dict[str, Tally]:
         """Count each field over every record, once. Raise a `RatchetError` if the files cannot be read."""
         if self._tallies is None:
-            # Counting comes first, so that the offsets need no pass of their own.
-            by_part = [self._count_part(part) for part in self.parts]
             by_field: dict[str, list[Tally]] = {field: [] for field in self.converters}
-            for part, tallies, offset in zip(self.parts, by_part, self.offsets, strict=True):
-                for field, tally in tallies.items():
+            # Counting comes first, so that the offsets need no pass of their own.
+            for counts, part, offset in zip(self._counts, self.parts, self.offsets, strict=True):
+                for field, tally in counts.tallies.items():
                     by_field[field].append(in_file(tally, part.file.name, offset))
             self._tallies = {field: add_up(tallies) for field, tallies in by_field.items()}
         return self._tallies
+
+    @cached_property
+    def score(self) -> SourceScore:
+        """The yield, and what became of the source rows. It has no warnings and no gold score."""
+        rules = self.adapter.fields
+        fields = {field: tally.as_yield(constant=rules[field].is_constant) for field, tally in self.tallies.items()}
+        summaries = [part.summarize() for part in self.parts]
+        skipped: Counter[str] = Counter()
+        for summary in summaries:
+            skipped.update({rows.what: rows.rows for rows in summary.skipped})
+        score = SourceScore(records=self.records, mapping=self.mapping, fields=fields, skipped=skipped)
+        if self.pipeline.is_flat:
+            return score
+        shape = {
+            "rows": add_counts([summary.counts for summary in summaries]),
+            "ground": {field: sum(counts.ground[field] for counts in self._counts) for field in fields},
+            "lists": {
+                path: sum((counts.lists[path] for counts in self._counts), ListCounts()) for path in self.pipeline.lists
+            },
+        }
+        return score.model_copy(update=shape)
 
     def load(self) -> None:
         """Read the files as far as the cache lacks them. Raise a `RatchetError` if they cannot be read."""
@@ -111,7 +100,7 @@ class Source:
             part.summarize()
 
     @property
-    def converters(self) -> dict[str, Converter]:
+    def converters(self) -> dict[str, FieldConverter]:
         return self.compile()
 
     @property
@@ -121,8 +110,7 @@ class Source:
     @property
     def governed(self) -> list[str]:
         """The paths of the adapter and of every file that it loads."""
-        loaded = {path for rule in self.adapter.fields.values() for path in rule.loads(self.files)}
-        return [adapter_path(self.name), *sorted(loaded)]
+        return [adapter_path(self.name), *self.adapter.loads(self.files)]
 
     @cached_property
     def rule_keys(self) -> dict[str, str]:
@@ -133,11 +121,18 @@ class Source:
             keys[field] = fingerprint(rule.model_dump(mode="json"), self.schema.fields[field].spec, field, loaded)
         return keys
 
+    def deciding_keys(self, field: str) -> list[str]:
+        """Return the digests of the rules that decide what a row gives a field: its own, its item's and the key's."""
+        fields = self.pipeline.lists.get(self.schema.fields[field].list_path or "", [field, *self.adapter.key])
+        return [self.rule_keys[deciding] for deciding in fields]
+
     @cached_property
     def key(self) -> str:
         """A digest of all that decides the source's records."""
         specs = [(field.name, field.spec, field.required) for field in self.schema.fields.values()]
-        return fingerprint(self.name, [part.key for part in self.parts], self.rule_keys, specs)
+        return fingerprint(
+            self.name, [part.key for part in self.parts], self.rule_keys, self.adapter.key, specs, self.schema.outline
+        )
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -151,21 +146,32 @@ class Source:
         return all(part.header.typed for part in self.parts)
 
     @cached_property
+    def rows(self) -> int:
+        """How many rows the tables have, after any steps."""
+        return sum(part.summarize().rows for part in self.parts)
+
+    @cached_property
     def records(self) -> int:
-        return sum(part.summarize().records for part in self.parts)
+        return sum(self._records_by_part)
 
     @property
     def offsets(self) -> list[int]:
         """For each part, how many records come before it."""
-        return [0, *accumulate(part.summarize().records for part in self.parts[:-1])]
+        return [0, *accumulate(self._records_by_part[:-1])]
 
     def bind(self, field: str, columns: Sequence[Column]) -> Binding:
-        return Binding(self.converters[field], self.adapter.fields[field].inputs, columns)
+        return Binding(self.converters[field], columns)
 
     def keys(self, field: str) -> list[str]:
-        """Return the keys of the columns that a field reads in the first file, or none if that lacks any of them."""
+        """Return the keys of the columns that give a field its values in the first file, or none if it lacks any."""
         binding = self.bind(field, self.parts[0].header.columns)
         return [] if binding.missing else [matching[0].key for matching in binding.matches]
+
+    def batches(self, part: SourceFile, first: int = 1) -> Iterator[Batch]:
+        """Yield every record of one of the files. `first` is the number of its first record."""
+        bindings = self.pipeline.bind(part.header.columns)
+        keys = list(dict.fromkeys(key for binding in bindings.values() for key in binding.keys))
+        return convert(self.pipeline, bindings, part.batches(keys), first)
 
     @cached_property
     def missing(self) -> dict[str, str]:
@@ -184,34 +190,44 @@ class Source:
         for field in self.converters:
             binding = self.bind(field, self.parts[0].header.columns)
             if binding.keys and not binding.missing:
-                mapping[field] = binding.matches[0][0].header
+                headers = {column.key: column.header for column in self.parts[0].header.columns}
+                mapping[field] = headers[binding.keys[0]]
         return mapping
 
     def is_scored(self, part: SourceFile) -> bool:
         """Tell whether the cache holds all that counting this part would find."""
-        return part.is_cached and all(self.cache.get(self._tally_key(part, field)) for field in self.converters)
+        if not part.is_cached:
+            return False
+        if self.pipeline.is_flat:
+            return all(self.cache.get(self._tally_key(part, field)) for field in self.converters)
+        return self.cache.get(self._counts_key(part)) is not None
 
     @cached_property
     def sample(self) -> pl.DataFrame:
-        """A bounded sample of the records of all the files, with the partner's columns only."""
+        """A bounded sample of the rows of all the files, after any steps, with the partner's columns only."""
         return pl.concat(self._samples, how="diagonal").drop(RECORD, ROW)
 
+    def sampled_cells(self, field: str) -> Cells:
+        """Return what a field reads in each row of the sample."""
+        parts = zip(self.parts, self._samples, strict=True)
+        return Cells.concat([self.bind(field, part.header.columns).cells(sample) for part, sample in parts])
+
     def cells(self, field: str) -> pl.Series:
-        """Return what a field reads in each record of the sample."""
-        cells = []
-        for part, sample in zip(self.parts, self._samples, strict=True):
-            cells.append(self.bind(field, part.header.columns).cells(sample))
-        return pl.concat(cells).alias(field)
+        """Return the text that a field reads in each row of the sample."""
+        return self.sampled_cells(field).text.alias(field)
+
+    def converted(self, field: str) -> pl.DataFrame:
+        """Return the `value` and the `state` that a field's rule gives each row of the sample."""
+        return self.converters[field].convert(self.sampled_cells(field))
 
     @cached_property
     def values(self) -> pl.DataFrame:
-        """The canonical records of the sample."""
-        values = {field: converter.convert(self.cells(field))["value"] for field, converter in self.converters.items()}
-        return pl.DataFrame(values)
+        """The value of each field in each row of the sample."""
+        return pl.DataFrame({field: self.converted(field)["value"] for field in self.converters})
 
     def varied_cells(self, keys: Sequence[str]) -> dict[str, pl.Series]:
         """Return for each column its cells in the sample, and then values of every shape from the other records."""
-        if self.sample.height == self.records:
+        if self.sample.height == self.rows:
             return {key: self.sample[key] for key in keys}
         varied: dict[str, list[pl.Series]] = {key: [] for key in keys}
         for part in self.parts:
@@ -221,8 +237,8 @@ class Source:
                 varied[key] += results
         return {key: pl.concat([self.sample[key], varied_values(pl.concat(varied[key]))]) for key in keys}
 
-    def scan(self, field: str, work: Callable[[pl.Series, pl.DataFrame], Result]) -> list[Result]:
-        """Call `work(cells, chunk)` on chunks that cover every record of a field, and return the results."""
+    def scan(self, field: str, work: Callable[[Cells, pl.DataFrame], Result]) -> list[Result]:
+        """Call `work(cells, chunk)` on chunks that cover every row of a field, and return the results."""
         results = []
         for part in self.parts:
             job = _field_job(self.bind(field, part.header.columns), work)
@@ -232,30 +248,53 @@ class Source:
     def _tally_key(self, part: SourceFile, field: str) -> str:
         return fingerprint("tally", part.key, self.rule_keys[field])
 
-    def _count_part(self, part: SourceFile) -> dict[str, Tally]:
+    def _counts_key(self, part: SourceFile) -> str:
+        return fingerprint("counts", part.key, self.rule_keys, self.adapter.key, self.pipeline.lists)
+
+    @cached_property
+    def _counts(self) -> list[FileCounts]:
+        count = self._count_field_by_field if self.pipeline.is_flat else self._count_records
+        return [self._with_missing_as_failed(part, count(part)) for part in self.parts]
+
+    @property
+    def _records_by_part(self) -> list[int]:
+        if self.adapter.key:
+            return [counts.records for counts in self._counts]
+        return [part.summarize().rows for part in self.parts]
+
+    def _count_field_by_field(self, part: SourceFile) -> FileCounts:
+        """Each field has a cache entry of its own, so a changed rule costs only its own column."""
         tallies = {}
         jobs = {}
-        unbound = []
         for field, converter in self.converters.items():
             if cached := self.cache.load(self._tally_key(part, field), Tally):
                 tallies[field] = cached
             elif (binding := self.bind(field, part.header.columns)).missing:
-                unbound.append(field)
+                tallies[field] = Tally(empty=part.summarize().rows)
             else:
                 jobs[field] = _field_job(binding, partial(tally_chunk, converter))
         for field, results in zip(jobs, part.run_jobs(list(jobs.values())), strict=True):
-            tally = with_reasons(add_up(results), self.converters[field])
-            tallies[field] = self.cache.save(self._tally_key(part, field), tally)
-        for field in unbound:
-            tallies[field] = Tally(failed=part.summarize().records)
-        return tallies
+            tallies[field] = self.cache.save(self._tally_key(part, field), add_up(results))
+        return FileCounts(records=part.summarize().rows, tallies=tallies)
+
+    def _count_records(self, part: SourceFile) -> FileCounts:
+        def compute() -> FileCounts:
+            return count_batches(self.batches(part), self.converters, self.pipeline.lists)
+
+        return self.cache.value(self._counts_key(part), FileCounts, compute)
+
+    def _with_missing_as_failed(self, part: SourceFile, counts: FileCounts) -> FileCounts:
+        """A field whose column is gone reads nothing, and that is no honest blank."""
+        gone = [field for field in self.missing if self.bind(field, part.header.columns).missing]
+        failures = {field: Tally(failed=counts.tallies[field].empty) for field in gone}
+        return counts.model_copy(update={"tallies": counts.tallies | failures})
 
     @cached_property
     def _samples(self) -> list[pl.DataFrame]:
         return thin_together([part.sample for part in self.parts])
 
 
-def _field_job(binding: Binding, work: Callable[[pl.Series, pl.DataFrame], Result]) -> ChunkJob[Result]:
+def _field_job(binding: Binding, work: Callable[[Cells, pl.DataFrame], Result]) -> ChunkJob[Result]:
     return ChunkJob(binding.keys, lambda chunk: work(binding.cells(chunk), chunk), binding.converter.cheap)
 
 

@@ -6,10 +6,14 @@ from pathlib import PurePath
 
 import polars as pl
 
+from ratchet.adapters.pipeline import Pipeline, row_counts
 from ratchet.adapters.sources.chunks import WEIGHT, ChunkJob, DistinctCounter, Result, with_record_numbers
 from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS, Sampler
-from ratchet.readers import Column, ReadOptions, Skipped, Table, open_table
+from ratchet.adapters.steps import ReshapedTable
+from ratchet.adapters.steps.counts import RowCounts
+from ratchet.adapters.steps.lineage import ROWS
+from ratchet.readers import ROW, Column, Skipped, Table
 from ratchet.workspace import progress
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.models import Frozen
@@ -21,24 +25,27 @@ class FileColumns(Frozen):
 
     columns: list[Column]
     typed: bool
+    used: list[str] = []
+    """The keys of the columns that a step reads or joins."""
 
 
 class FileSummary(Frozen):
     """What a full read of a file shows. That there is one means that the file has passed the reader's checks."""
 
-    records: int
+    rows: int
+    """The rows of the table, after any steps."""
     filled: dict[str, int]
     """For each column, how many cells hold anything."""
     skipped: list[Skipped]
+    counts: RowCounts
 
 
 class SourceFile:
-    """One file, with the options that read it. What is learned of it is cached by the digest of its bytes."""
+    """One file, as an adapter reads and reshapes it. What is learned of it is cached by the digest of its bytes."""
 
-    def __init__(self, file: DataFile, options: ReadOptions, wanted: list[list[str]], cache: Cache) -> None:
+    def __init__(self, file: DataFile, pipeline: Pipeline, cache: Cache) -> None:
         self.file = file
-        self._options = options
-        self._wanted = wanted
+        self._pipeline = pipeline
         self._cache = cache
         self._unread_table: Table | None = None
         """The table that was opened for its columns, kept for the first pass."""
@@ -46,7 +53,7 @@ class SourceFile:
         self._sample: pl.DataFrame | None = None
 
     def open(self) -> Table:
-        return open_table(self.file.path, self._options, self._wanted)
+        return self._pipeline.open(self.file.path)
 
     def reuse(self, other: "SourceFile") -> None:
         """Take over what was read of the same table under another adapter."""
@@ -90,8 +97,8 @@ class SourceFile:
         if not jobs:
             return []
         summary = self._known_summary()
-        if summary and summary.records <= MAX_SAMPLE_RECORDS and summary.records == self.sample.height:
-            return [[job.work(self.sample)] if summary.records else [] for job in jobs]
+        if summary and summary.rows <= MAX_SAMPLE_RECORDS and summary.rows == self.sample.height:
+            return [[job.work(self.sample)] if summary.rows else [] for job in jobs]
         cached_chunks = [self._load_frame(self._distinct_key(job.keys)) for job in jobs]
         uncached_jobs = [job for job, chunk in zip(jobs, cached_chunks, strict=True) if chunk is None]
         from_file = self._read(uncached_jobs, in_full=summary is None) if uncached_jobs else []
@@ -100,14 +107,28 @@ class SourceFile:
             results.append(from_file.pop(0) if chunk is None else [job.work(chunk)])
         return results
 
+    def batches(self, keys: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Yield every row, with these columns and its source rows. A first pass also takes the summary."""
+        table = self._take_table()
+        is_known = self._known_summary() is not None
+        for batch in table.numbered_batches(keys, checked=True) if is_known else self._full_batches(table):
+            progress.report(self.file.name, table.progress)
+            yield pl.DataFrame([batch[key] for key in (*keys, ROW, ROWS) if key in batch])
+        self.file.require_unchanged()
+
+    def _take_table(self) -> Table:
+        table = self._unread_table or self.open()
+        self._unread_table = None
+        return table
+
     @cached_property
     def _input_key(self) -> str:
         extensions = PurePath(self.file.name).suffixes[-2:]
-        return fingerprint(self.file.digest(), extensions, self._options.model_dump(mode="json"))
+        return fingerprint(self.file.digest(), extensions, self._pipeline.table_key)
 
     @property
     def _header_key(self) -> str:
-        return fingerprint("header", self._input_key, self._wanted)
+        return fingerprint("header", self._input_key, self._pipeline.wanted)
 
     def _distinct_key(self, keys: tuple[str, ...]) -> str:
         return fingerprint("distinct", self.key, keys)
@@ -116,7 +137,8 @@ class SourceFile:
         table = self.open()
         self.file.require_unchanged()
         self._unread_table = table
-        return FileColumns(columns=table.columns, typed=table.typed)
+        used = list(table.used_keys) if isinstance(table, ReshapedTable) else []
+        return FileColumns(columns=table.columns, typed=table.typed, used=sorted(used))
 
     def _known_summary(self) -> FileSummary | None:
         if self._summary is None:
@@ -128,8 +150,7 @@ class SourceFile:
 
         A column that repeats itself is counted first, so that each distinct cell is worked on once.
         """
-        table = self._unread_table or self.open()
-        self._unread_table = None
+        table = self._take_table()
         counters = _counters_for(jobs)
 
         def work(batch: pl.DataFrame) -> dict[int, Result]:
@@ -160,15 +181,15 @@ class SourceFile:
         keys = [column.key for column in table.columns]
         sampler = Sampler(keys)
         filled = dict.fromkeys(keys, 0)
-        records = 0
+        rows = 0
         for batch in with_record_numbers(table.numbered_batches()):
-            sampler.add(batch)
+            sampler.add(batch.drop(ROWS, strict=False))
             for key in keys:
                 filled[key] += int((batch[key] != "").sum())
-            records += batch.height
+            rows += batch.height
             yield batch
         self.file.require_unchanged()
-        self._summary = FileSummary(records=records, filled=filled, skipped=table.skipped)
+        self._summary = FileSummary(rows=rows, filled=filled, skipped=table.skipped, counts=row_counts(table, rows))
         self._sample = sampler.sample()
         self._save_frame(fingerprint("sample", self.key), self._sample)
         self._cache.save(fingerprint("summary", self.key), self._summary)

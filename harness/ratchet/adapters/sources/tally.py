@@ -1,12 +1,14 @@
 """Counts what a rule makes of a field's cells, in a form that adds up over chunks and files."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
 from ratchet.adapters.evaluation.scores import Failure, Yield
-from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
+from ratchet.adapters.rules.cases import Cells, FieldConverter
+from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED
 from ratchet.adapters.sources.chunks import RECORD, count_records, weights
 from ratchet.core.gaps import Example
 from ratchet.readers import ROW
@@ -27,6 +29,8 @@ class Tally(Frozen):
     failed: int = 0
     first: Example | None = None
     """The first cell that produces a value."""
+    first_case: int = 0
+    """The position of the case that it takes."""
     failures: list[Failure] = []
     """The failing cells by shape, with the commonest shape first."""
     reasons: dict[str, str] = {}
@@ -38,36 +42,44 @@ class Tally(Frozen):
         )
 
 
-def tally_chunk(converter: Converter, cells: pl.Series, chunk: pl.DataFrame) -> Tally:
+def tally_chunk(converter: FieldConverter, cells: Cells, chunk: pl.DataFrame) -> Tally:
     """Count what a rule makes of `cells`, which are what its field reads in each row of `chunk`."""
-    states = converter.states(cells)
+    return tally_states(converter.states(cells), cells, chunk, lambda rows: converter.reasons(cells.take(rows)))
+
+
+def tally_states(
+    states: pl.Series, cells: Cells, chunk: pl.DataFrame, explain: Callable[[list[int]], pl.Series]
+) -> Tally:
+    """Count the states of a field in the rows of `chunk`. `explain` says why it fails in the rows that it is given.
+
+    The examples are explained now, so that a later command need not set up the normalizer only to say why they fail.
+    """
     is_produced = states == PRODUCED
     is_failed = states == FAILED
     produced = count_records(chunk, is_produced)
     failed = count_records(chunk, is_failed)
     first = None
+    first_case = 0
     if produced:
         index = is_produced.arg_max() or 0
-        first = Example(record=chunk[RECORD][index], row=chunk[ROW][index], value=cells[index] or "")
-    failures = []
+        first = Example(record=chunk[RECORD][index], row=chunk[ROW][index], value=cells.text[index] or "")
+        first_case = cells.case_at(index)
+    failures: list[Failure] = []
+    reasons: dict[str, str] = {}
     if failed:
-        rows = pl.DataFrame({"value": cells, "record": chunk[RECORD], "row": chunk[ROW], "records": weights(chunk)})
-        failures = _group_by_shape(rows[is_failed.arg_true()])
+        columns = {"value": cells.text, "record": chunk[RECORD], "row": chunk[ROW], "records": weights(chunk)}
+        failures, positions = _group_by_shape(pl.DataFrame(columns).with_row_index("position")[is_failed.arg_true()])
+        reasons = dict(zip(_example_values(failures), explain(positions), strict=True))
     return Tally(
         produced=produced,
         empty=count_records(chunk, states == EMPTY),
         dropped=count_records(chunk, states == DROPPED),
         failed=failed,
         first=first,
+        first_case=first_case,
         failures=failures,
+        reasons=reasons,
     )
-
-
-def with_reasons(tally: Tally, converter: Converter) -> Tally:
-    """Explain the examples now, so that a later command need not set up the normalizer only to say why they fail."""
-    values = [example.value for failure in tally.failures for example in failure.examples]
-    reasons = {value: outcome.why for value, outcome in zip(values, converter.outcomes(values), strict=True)}
-    return tally.model_copy(update={"reasons": reasons})
 
 
 def in_file(tally: Tally, name: str, records_before: int) -> Tally:
@@ -88,15 +100,18 @@ def in_file(tally: Tally, name: str, records_before: int) -> Tally:
 
 def add_up(tallies: Sequence[Tally]) -> Tally:
     """Return the total of the tallies of several chunks or files."""
-    firsts = [tally.first for tally in tallies if tally.first]
+    earliest = min(tallies, key=lambda tally: tally.first.record if tally.first else math.inf, default=Tally())
+    failures = _merge_failures(failure for tally in tallies for failure in tally.failures)
+    reasons = {value: reason for tally in reversed(tallies) for value, reason in tally.reasons.items()}
     return Tally(
         produced=sum(tally.produced for tally in tallies),
         empty=sum(tally.empty for tally in tallies),
         dropped=sum(tally.dropped for tally in tallies),
         failed=sum(tally.failed for tally in tallies),
-        first=min(firsts, key=lambda example: example.record, default=None),
-        failures=_merge_failures(failure for tally in tallies for failure in tally.failures),
-        reasons={value: reason for tally in tallies for value, reason in tally.reasons.items()},
+        first=earliest.first,
+        first_case=earliest.first_case,
+        failures=failures,
+        reasons={value: reasons[value] for value in _example_values(failures)},
     )
 
 
@@ -115,20 +130,26 @@ def shape_of(text: pl.Expr) -> pl.Expr:
     )
 
 
-def _group_by_shape(failing: pl.DataFrame) -> list[Failure]:
-    # Within a file, the lowest record number and the lowest row number belong to the same record.
+def _example_values(failures: list[Failure]) -> list[str]:
+    return [example.value for failure in failures for example in failure.examples]
+
+
+def _group_by_shape(failing: pl.DataFrame) -> tuple[list[Failure], list[int]]:
+    """Return the failures, and the position of each of their examples."""
     values = (
         failing.group_by(pl.col("value").fill_null(""))
-        .agg(pl.col("record", "row").min(), pl.col("records").sum())
-        .sort("records", "record", descending=[True, False])
+        .agg(pl.col("record", "row", "position").first(), pl.col("records").sum())
+        .sort("records", "position", descending=[True, False])
     )
     examples = pl.struct("record", "row", pl.col("value").str.head(MAX_EXAMPLE_CHARACTERS), "records")
     shapes = (
         values.group_by(shape=shape_of(pl.col("value")))
-        .agg(pl.col("records").sum(), examples=examples.head(MAX_EXAMPLES))
+        .agg(pl.col("records").sum(), pl.col("position").head(MAX_EXAMPLES), examples=examples.head(MAX_EXAMPLES))
         .sort("records", "shape", descending=[True, False])
+        .head(MAX_SHAPES)
     )
-    return [Failure.model_validate(row) for row in shapes.head(MAX_SHAPES).iter_rows(named=True)]
+    failures = [Failure.model_validate(row) for row in shapes.drop("position").iter_rows(named=True)]
+    return failures, shapes["position"].explode().to_list()
 
 
 def _merge_failures(failures: Iterable[Failure]) -> list[Failure]:

@@ -7,6 +7,7 @@ import polars as pl
 from ratchet.adapters.rules.converter import PRODUCED, Converter
 from ratchet.adapters.standard.finding import Difference
 from ratchet.adapters.standard.profile import FieldProfile
+from ratchet.adapters.values.cells import unnamed
 
 OTHER_ORDER = "other_order"
 """The trait that counts failed cells which would be dates with day and month swapped. They are not among `values`."""
@@ -17,7 +18,7 @@ DAY_AND_MONTH = r"^(\s*(?:\d{4}[./-])?)(\d{1,2})([./ -])(\d{1,2})(\D|$)"
 
 def count_in_other_order(converter: Converter, failed: pl.Series) -> int:
     """Count the failed cells that the rule reads once day and month are swapped."""
-    swapped = failed.head(MAX_CELLS_TRIED).str.replace(DAY_AND_MONTH, "${1}${4}${3}${2}${5}")
+    swapped = unnamed(failed).head(MAX_CELLS_TRIED).str.replace(DAY_AND_MONTH, "${1}${4}${3}${2}${5}")
     return int((converter.states(swapped) == PRODUCED).sum()) if len(swapped) else 0
 
 
@@ -25,7 +26,7 @@ def find_swapped_dates(
     dates: pl.Series, other_order: int, records: int, approved: Sequence[FieldProfile]
 ) -> Difference | None:
     """`dates` is a sample of so many `records`, of which `other_order` fail and would be read the other way round."""
-    days = dates.drop_nulls().dt.date()
+    days = unnamed(dates).drop_nulls().dt.date()
     late = int((days.dt.day() > 12).sum()) * records // max(len(dates), 1)
     usual = max(
         (was.count(OTHER_ORDER) / (was.count(OTHER_ORDER) + was.count("late_day") or 1) for was in approved), default=0

@@ -33,9 +33,7 @@ def schema_digest(source: Source) -> str:
 
 
 def produced_shares(source: Source) -> dict[str, float]:
-    if not source.records:
-        return {}
-    return {field: tally.produced / source.records for field, tally in source.tallies.items()}
+    return {field: share.fraction for field, share in source.score.shares().items()}
 
 
 def _lowest_file_shares(source: Source) -> dict[str, float]:

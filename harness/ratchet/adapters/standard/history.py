@@ -163,9 +163,7 @@ def _lower_waived_bars(standard: Standard, receipt: AdapterReceipt, name: str) -
 
 
 def _shares(score: SourceScore | None) -> dict[str, float]:
-    if score is None or not score.records:
-        return {}
-    return {field: counts.produced / score.records for field, counts in score.fields.items()}
+    return {field: share.fraction for field, share in score.shares().items()} if score else {}
 
 
 def _lowest_shares(evaluation: Evaluation, name: str) -> dict[str, float]:

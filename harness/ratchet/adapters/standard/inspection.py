@@ -44,7 +44,7 @@ class Inspection:
         self._profiles: dict[str, list[FieldProfile]] = {}
         for field, converter in source.converters.items():
             profiles = [profile for profile in approved.fields.get(field, ()) if profile.values]
-            if profiles and field not in self._expect.may_vary and converter.rule.constant is None:
+            if profiles and field not in self._expect.may_vary and not converter.rule.is_constant:
                 self._profiles[field] = profiles
         self._dates = [field for field in self._profiles if source.converters[field].dtype in (pl.Date, pl.Datetime)]
         unstated = [source.schema.fields[field] for field in self._profiles if field not in self._expect.unique]
@@ -60,7 +60,8 @@ class Inspection:
             max_sample = max(MIN_SAMPLE_PER_FILE, MAX_SAMPLE_RECORDS // len(self._source.parts))
             self._files[file] = CollectedFile(max_sample, [*self._expect.unique, *(key.name for key in self._keys)])
         collected = self._files[file]
-        collected.add(pl.DataFrame(records[field] for field in self._columns))
+        unfilled = pl.Series(dtype=pl.String).clear(records.height)
+        collected.add(pl.DataFrame(records.get_column(field, default=unfilled.alias(field)) for field in self._columns))
         if failed.height:
             self._try_other_date_order(collected, failed)
 
@@ -69,7 +70,7 @@ class Inspection:
             room = MAX_CELLS_TRIED - collected.dates_tried[field]
             cells = failed["value"].filter(failed["field"] == field).head(room)
             collected.dates_tried[field] += len(cells)
-            collected.dates_in_other_order[field] += count_in_other_order(self._source.converters[field], cells)
+            collected.dates_in_other_order[field] += count_in_other_order(self._source.converters[field].main, cells)
 
     def findings(self) -> list[Finding]:
         """Return what is wrong with the records that were added. An honest delivery has no finding."""

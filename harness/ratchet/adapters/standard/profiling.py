@@ -4,6 +4,7 @@ import math
 
 import polars as pl
 
+from ratchet.adapters.rules.cases import Cells
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_file import SourceFile
@@ -21,9 +22,9 @@ MAX_UNLIKE_FILES = 6
 
 def profile_of(source: Source) -> DeliveryProfile:
     """Return the profile of the source's files under its adapter. Fields that hold a constant have none."""
-    fields = [field for field in source.converters if source.adapter.fields[field].constant is None]
+    fields = [field for field in source.converters if not source.adapter.fields[field].is_constant]
     cells = {field: source.cells(field) for field in fields}
-    converted = {field: source.converters[field].convert(cells[field]) for field in fields}
+    converted = {field: source.converted(field) for field in fields}
     records = pl.DataFrame({field: frame["value"] for field, frame in converted.items()})
     ordered = ordered_fields(records)
     profiles = {}
@@ -34,7 +35,7 @@ def profile_of(source: Source) -> DeliveryProfile:
         traits = profile.traits
         if profile.form == "date":
             failed = cells[field].filter(converted[field]["state"] == FAILED)
-            if other_order := count_in_other_order(source.converters[field], failed):
+            if other_order := count_in_other_order(source.converters[field].main, failed):
                 traits = traits | {OTHER_ORDER: other_order}
         additions = {
             "traits": traits,
@@ -44,7 +45,7 @@ def profile_of(source: Source) -> DeliveryProfile:
         }
         profiles[field] = profile.model_copy(update=additions)
     return DeliveryProfile(
-        records=source.records,
+        records=source.rows,
         fields=profiles,
         sampled=records.height,
         repeats=records.height - records.hash_rows().n_unique() if records.height else 0,
@@ -61,15 +62,15 @@ def _unlike_files(source: Source, field: str, whole: FieldProfile) -> list[Field
     if len(source.parts) == 1:
         return []
     cells = []
+    files = []
     for index, part in enumerate(source.parts[:: math.ceil(len(source.parts) / MAX_FILES_MEASURED)]):
         # An odd step does not fall in with records that alternate.
         sample = part.sample.gather_every(part.sample.height // MAX_RECORDS_PER_FILE | 1)
-        column = source.bind(field, part.header.columns).cells(sample)
-        cells.append(column.to_frame("cell").with_columns(file=index))
-    frame = pl.concat(cells)
-    values = source.converters[field].convert(frame["cell"])["value"]
+        cells.append(source.bind(field, part.header.columns).cells(sample))
+        files.append(pl.repeat(index, sample.height, eager=True))
+    values = source.converters[field].convert(Cells.concat(cells))["value"]
     unlike: list[FieldProfile] = []
-    for _, profile in sorted(measure_files(values, frame["file"]).items()):
+    for _, profile in sorted(measure_files(values, pl.concat(files)).items()):
         if profile.values >= MIN_VALUES and compare(source.schema.fields[field], profile, [whole, *unlike]):
             unlike.append(profile)
     return unlike[:MAX_UNLIKE_FILES]

@@ -72,7 +72,7 @@ def _read_as_field(sampled: SampledSource, field: str, key: str) -> ColumnValues
         return cells
     if is_amount(spec):
         return None if cells.numbers is None else cells
-    converter = sampled.source.converters[field]
+    converter = sampled.source.converters[field].main
     if 2 * converter.convert(cells.preview)["value"].count() <= len(cells.preview):
         return None
     return ColumnValues(converter.convert(cells.series)["value"])

@@ -48,7 +48,7 @@ def _symptoms(sampled: SampledSource, field: str, examples: dict[str, ColumnValu
         "wrong-unit": find_wrong_scale(spec, values, examples[field]) if scale_is_open else None,
         "mixed-scale": find_mixed_scales(spec, values),
         "placeholder": find_placeholders(spec, values),
-        "duplicate-key": find_duplicate_keys(spec, values, is_whole_source=source.records == len(values.series)),
+        "duplicate-key": find_duplicate_keys(spec, values, is_whole_source=source.rows == len(values.series)),
         "garbled-text": find_garbled_text(spec, values),
         "unconfirmed": Symptom(unconfirmed) if unconfirmed else None,
     }
@@ -59,7 +59,7 @@ def _vote(sampled: SampledSource, field: str, kind: str, symptom: Symptom) -> Vo
     level = EvidenceLevel.STATED_UNIT if kind == "wrong-unit" else EvidenceLevel.SOURCE_ALONE
     records = None
     if symptom.sampled_records is not None:
-        records = symptom.sampled_records * sampled.source.records // len(sampled.fields[field].series)
+        records = symptom.sampled_records * sampled.source.rows // len(sampled.fields[field].series)
     return Vote(field=field, kind=kind, level=level, message=symptom.message, values=[*symptom.values], records=records)
 
 

@@ -63,12 +63,12 @@ def test_values_of_two_types_are_compared_as_they_are_written(before, after, exp
     ],
 )
 def test_the_counts_are_true(read, old, new, counts):
-    difference = compare_records(read(old), read(new), "size")
+    difference = compare_records(read(old), read(new), ["size"])["size"]
     assert (difference.gained, difference.lost, difference.changed) == counts
 
 
 def test_a_record_that_is_gone_is_shown_at_its_source_row(read):
-    examples = compare_records(read(KEEP_TOTAL + NET), read(NET), "size").examples
+    examples = compare_records(read(KEEP_TOTAL + NET), read(NET), ["size"])["size"].examples
     assert [(one.file, one.row, one.input, one.after) for one in examples] == [
         ("a.csv", 5, "3.25", None),
         ("b.csv", 5, "3.25", None),

@@ -3,11 +3,14 @@
 import polars as pl
 import pytest
 
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.pipeline import Pipeline
+from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources import sampling
 from ratchet.adapters.sources.chunks import RECORD, ChunkJob, weights
 from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.source_file import SourceFile
-from ratchet.readers import ROW, ReadOptions
+from ratchet.readers import ROW
 from ratchet.workspace.cache import Cache
 
 
@@ -17,7 +20,7 @@ def test_a_sample_is_bounded_in_bytes_and_every_record_is_still_counted(save, tm
     path = save("id,note\n" + "".join(f"{number},{'x' * length}\n" for number in range(9000)))
     cache = Cache(tmp_path / "cache")
     for _ in ("cold", "warm"):
-        part = SourceFile(DataFile(path, cache), ReadOptions(), [], cache)
+        part = SourceFile(DataFile(path, cache), Pipeline(Adapter(), Schema.of({}), None, ""), cache)
         [counts] = part.run_jobs([ChunkJob(("id",), lambda chunk: weights(chunk).sum())])
         assert sum(counts) == 9000
         assert (part.sample.height == 9000) == is_whole

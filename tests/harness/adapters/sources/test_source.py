@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from ratchet.adapters.sources import source_file as part
+from ratchet.adapters import pipeline as part
 from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS
 from ratchet.workspace.errors import InputError
 

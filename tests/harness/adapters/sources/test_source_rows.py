@@ -1,11 +1,9 @@
 """Source row numbers reach every example, batch and chunk, whether the cache is cold or warm."""
 
-import polars as pl
 import pytest
 
 from ratchet.adapters.sources import chunks
 from ratchet.adapters.sources.chunks import RECORD
-from ratchet.adapters.sources.records import batches
 from ratchet.readers import ROW
 from ratchet.readers.formats.delimited import pieces
 
@@ -47,7 +45,7 @@ def test_chunks_samples_and_batches_carry_row_numbers(save, source_at, monkeypat
         frames = [source.parts[0].sample]
         for field in ("id", "units"):
             frames += source.scan(field, lambda _, chunk: chunk)
-        frames += [pl.DataFrame({RECORD: batch.records, ROW: batch.rows}) for batch in batches(source, ["id"])]
+        frames += [batch.rows for batch in source.batches(source.parts[0])]
         for frame in frames:
             assert frame[ROW].to_list() == (frame[RECORD] * 2 + 2).to_list()
         assert source.sample.columns == ["id", "units"]

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from ratchet.adapters.rules.converter import Converter
+from ratchet.adapters.rules.cases import FieldConverter
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.sources.source import Binding
+from ratchet.adapters.sources.binding import Binding
 from ratchet.readers import ReadOptions, from_frame, open_table
 from ratchet.readers.formats import json_lines
 from ratchet.workspace.errors import AmbiguityError
@@ -18,8 +18,8 @@ from ratchet.workspace.errors import AmbiguityError
 def amounts(table, normalizer="number"):
     rule = Rule(column="c", normalizer=normalizer, decimal=",", nulls=["-9.9"])
     spec = {"type": "array", "items": {"type": "number"}} if normalizer == "list" else {"type": "number"}
-    binding = Binding(Converter(rule, FieldSpec("f", spec), None), rule.inputs, table.columns)
-    return binding.converter.convert(binding.cells(pl.concat(table.batches())))["value"].to_list()
+    binding = Binding(FieldConverter(rule, FieldSpec("f", spec), None), table.columns)
+    return binding.convert(pl.concat(table.batches()))["value"].to_list()
 
 
 @pytest.fixture

@@ -12,10 +12,9 @@ import pytest
 
 from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.config import Expectations, SourceConfig, with_source
-from ratchet.adapters.rules.converter import FAILED
+from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.sources.data import SourceData
-from ratchet.adapters.sources.records import convert
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.inspection import Approved, Inspection
 from ratchet.adapters.standard.profile import DeliveryProfile
@@ -106,11 +105,8 @@ class Feed:
         fields = {field: [one.fields[field] for one in profiles if field in one.fields] for field in self.schema.fields}
         source = self.source(*files)
         inspection = Inspection(source, Approved(fields, profiles), expect)
-        for index, part in enumerate(source.parts):
-            table = part.open()
-            for batch in convert(table, {field: source.bind(field, table.columns) for field in source.converters}):
-                failed = batch.cells.unpivot(variable_name="field").filter(batch.states.unpivot()["value"] == FAILED)
-                inspection.add(index, batch.values, failed)
+        for batch in Conversion(source.pipeline, ConversionOptions()).convert_source(source):
+            inspection.add(batch.file, batch.values, batch.rejects)
         return inspection.findings()
 
     def found(self, profiles, *files, expect=None):
