@@ -2,9 +2,10 @@
 
 import shutil
 
+import polars as pl
 import pytest
 
-from ratchet.adapters import pipeline as part
+from ratchet.adapters import pipeline
 from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS
 from ratchet.workspace.errors import InputError
 
@@ -18,8 +19,8 @@ def long_file(units):
 def test_a_warm_load_opens_neither_the_file_nor_its_sample(save, source_at, monkeypatch):
     save(STOCK, "a.csv")
     source_at("a.csv").load()
-    monkeypatch.setattr(part, "open_table", lambda *_: pytest.fail("the file was opened"))
-    monkeypatch.setattr(part.pl.DataFrame, "deserialize", lambda *_: pytest.fail("the sample was loaded"))
+    monkeypatch.setattr(pipeline, "open_table", lambda *_: pytest.fail("the file was opened"))
+    monkeypatch.setattr(pl.DataFrame, "deserialize", lambda *_: pytest.fail("the sample was loaded"))
     source = source_at("a.csv")
     source.load()
     assert (source.records, source.tallies["units"].produced) == (2, 2)
