@@ -9,7 +9,7 @@ import polars as pl
 from ratchet.adapters.rules.base import BaseRule, Scientific, option
 from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normalizer, Suggestion
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.schema.keywords import compile_pattern
+from ratchet.adapters.schema.patterns import compile_pattern
 from ratchet.adapters.values.cells import (
     CellError,
     cell_by_cell,

@@ -1,24 +1,25 @@
-"""JSON Schema's keywords: old forms made current, combinators flattened, and patterns compiled."""
+"""JSON Schema's keywords: old forms made current, combinators flattened, and the right to be null marked."""
 
-import re
+import json
+from collections import Counter
 from collections.abc import Callable, Collection
-from functools import cache, reduce
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import Any
 
-from pydantic_core import SchemaError, SchemaValidator, core_schema
+from ratchet.adapters.schema.patterns import compile_pattern as compile_pattern
 
 Spec = dict[str, Any]
 
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
-_LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
-_UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+_LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 _KEYWORD_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(
         (*_LOWER_LIMITS, *_UPPER_LIMITS, "multipleOf", "minContains", "maxContains"), ((int, float), "a number")
     ),
     **dict.fromkeys(("enum", "required", "allOf", "anyOf", "oneOf", "prefixItems"), ((list,), "a list")),
     **dict.fromkeys(("pattern", "format", "$ref"), ((str,), "text")),
-    "properties": ((dict,), "an object"),
+    **dict.fromkeys(("properties", "patternProperties"), ((dict,), "an object")),
     "uniqueItems": ((bool,), "true or false"),
 }
 # Keywords that constrain a value, as against describing it.
@@ -26,7 +27,7 @@ ASSERTIONS = frozenset(
     {*_KEYWORD_TYPES, "type", "const", "items", "not", "if", "then", "else", "contains", "unevaluatedItems"} - {"$ref"}
 )
 _CONDITIONAL = ("if", "then", "else")
-# Keywords that hold further schemas: one, or a list. Those of `_ABOUT_SAME_VALUE` do not describe a part of the value.
+# Keywords that hold further schemas: one, a list or a table.
 HOLD_ONE_SCHEMA = (
     "items",
     "not",
@@ -37,14 +38,11 @@ HOLD_ONE_SCHEMA = (
     "propertyNames",
 )
 HOLD_SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
-_ABOUT_SAME_VALUE = ("not", *_CONDITIONAL, "allOf", "anyOf", "oneOf")
+HOLD_NAMED_SCHEMAS = ("properties", "patternProperties")
+# Those whose schemas describe the value itself, and not a part of it.
+ABOUT_SAME_VALUE = ("not", *_CONDITIONAL, "allOf", "anyOf", "oneOf")
 NULLABLE = "x-nullable"
 """The mark of a resolved schema that lets null through. Its other keywords speak of values that are not null."""
-
-
-class SchemaPattern(NamedTuple):
-    matches: Callable[[str], object]
-    runs_in_polars: bool
 
 
 def modernise(node: Any) -> Spec:
@@ -83,6 +81,8 @@ def _check_keywords(spec: Spec) -> None:
         raise ValueError('has a "multipleOf" that is not above 0')
     if "pattern" in spec:
         compile_pattern(spec["pattern"])
+    for pattern in spec.get("patternProperties", {}):
+        compile_pattern(pattern)
 
 
 def map_children(spec: Spec, change: Callable[[Any], Spec], keywords: Collection[str] | None = None) -> Spec:
@@ -95,7 +95,7 @@ def map_children(spec: Spec, change: Callable[[Any], Spec], keywords: Collection
             changed[keyword] = change(value)
         elif keyword in HOLD_SCHEMA_LISTS:
             changed[keyword] = [change(child) for child in value]
-        elif keyword == "properties":
+        elif keyword in HOLD_NAMED_SCHEMAS:
             changed[keyword] = {name: change(child) for name, child in value.items()}
     return changed
 
@@ -132,7 +132,7 @@ def without_null_marks(spec: Spec) -> Spec:
 
 def simplify(spec: Spec) -> Spec:
     """Return the same constraints on a value that is not null, with as few combinators as possible."""
-    spec = map_children(spec, lambda child: with_null_mark(child, False), _ABOUT_SAME_VALUE)
+    spec = map_children(spec, lambda child: with_null_mark(child, False), ABOUT_SAME_VALUE)
     if "const" in spec:
         const = spec.pop("const")
         spec = intersect(spec, {"enum": [const]})
@@ -144,20 +144,34 @@ def simplify(spec: Spec) -> Spec:
     for keyword in ("anyOf", "oneOf"):
         if keyword in spec:
             branches = [branch for branch in spec.pop(keyword) if types_of(branch)]
-            if (single := _as_one_schema(branches)) is not None:
+            if (single := _as_one_schema(keyword, branches)) is not None:
                 parts.append(single)
             else:
                 spec[keyword] = branches
     return reduce(intersect, parts, spec)
 
 
-def _as_one_schema(branches: list[Spec]) -> Spec | None:
-    """Return a schema that allows what any of the branches does, if that needs no combinator."""
+def _as_one_schema(keyword: str, branches: list[Spec]) -> Spec | None:
+    """Return a schema that allows what the branches do under `anyOf` or `oneOf`, if that needs no combinator."""
     if len(branches) == 1:
         return branches[0]
     if all("enum" in branch and ASSERTIONS & branch.keys() <= {"enum", "type"} for branch in branches):
-        return {"enum": [member for branch in branches for member in branch["enum"]]}
+        members = [_members_by_key(branch) for branch in branches]
+        counts = Counter(key for of_branch in members for key in of_branch)
+        allowed = [item for of_branch in members for item in of_branch.items()]
+        return {"enum": [member for key, member in allowed if keyword == "anyOf" or counts[key] == 1]}
     return None
+
+
+def _members_by_key(spec: Spec) -> dict[str, Any]:
+    """Return the members of an enum that are of its type, by a key under which 1 is 1.0 but not true."""
+    types = set(types_of({"type": spec.get("type", list(_TYPES))}))
+    members = {}
+    for member in spec["enum"]:
+        plain = int(member) if type(member) is float and member.is_integer() else member
+        if types.intersection(types_of({"enum": [plain]})):
+            members[json.dumps(plain, sort_keys=True)] = member
+    return members
 
 
 def intersect(first: Spec, second: Spec) -> Spec:
@@ -181,12 +195,10 @@ def intersect(first: Spec, second: Spec) -> Spec:
 
 def _combine(keyword: str, first: Any, second: Any) -> Any:
     """Return the keyword's value that demands both of these, or None if it has no such value."""
-    if keyword == "properties":
+    if keyword in HOLD_NAMED_SCHEMAS:
         return first | {name: intersect(first[name], spec) if name in first else spec for name, spec in second.items()}
-    if keyword == "items":
+    if keyword in ("items", "additionalProperties", "propertyNames"):
         return intersect(first, second)
-    if keyword == "additionalProperties":
-        return with_null_mark(first, NULLABLE in first and NULLABLE in second)
     if keyword in ("required", "allOf"):
         return [*first, *second]
     if keyword == "enum":
@@ -212,18 +224,6 @@ def types_of(spec: Spec) -> list[str]:
         if keyword in spec:
             allowed &= {name for branch in spec[keyword] for name in types_of(branch)}
     return [] if spec.get("not") == {} else [name for name in _TYPES[:-1] if name in allowed]
-
-
-@cache
-def compile_pattern(pattern: str) -> SchemaPattern:
-    """Compile on the engine that polars uses, which knows `\\p{L}`. Python's takes the patterns that look around."""
-    try:
-        return SchemaPattern(SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python, True)
-    except SchemaError:
-        try:
-            return SchemaPattern(re.compile(pattern).search, False)
-        except re.error as error:
-            raise ValueError(f"has a pattern that is not a regular expression ({error})") from None
 
 
 def _as_list(value: Any) -> list[Any]:
