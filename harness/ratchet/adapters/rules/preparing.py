@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 
 import polars as pl
 
@@ -12,10 +13,27 @@ from ratchet.adapters.values.cells import BLANKS, USUAL_NULLS, CellError
 
 def check_extract(pattern: str) -> None:
     """Raise ValueError if `extract` cannot use the pattern."""
+    _group_to_read(pattern)
+
+
+@cache
+def _group_to_read(pattern: str) -> int:
+    """Return 1, or 0 if the pattern has no group. It is read by the engine that will run it, which knows `\\p{L}`."""
     try:
-        re.compile(pattern)
+        # The empty group makes the number of fields one more than that of the pattern's own groups, even for none.
+        groups = pl.Series([""]).str.extract_groups(f"(){pattern}")
+        pl.Series([""]).str.contains(pattern)
+    except pl.exceptions.PolarsError:
+        return _group_in_python(pattern)
+    return min(1, len(groups.struct.fields) - 1)
+
+
+def _group_in_python(pattern: str) -> int:
+    """A pattern that only Python can run is refused later, with the name of its field and the way to rewrite it."""
+    try:
+        return min(1, re.compile(re.sub(r"\\[pP]\{\w+\}", r"\\w", pattern)).groups)
     except re.error as error:
-        raise ValueError(f"extract is not a regular expression: {error}") from None
+        raise ValueError(f"extract is not a regular expression: {error.msg}") from None
 
 
 def needs_preparing(rule: BaseRule) -> bool:
@@ -28,8 +46,7 @@ def extract_and_remove(rule: BaseRule, cells: pl.Series) -> pl.Series:
         return cells
     text = pl.first().str.strip_chars()
     if rule.extract:
-        group = 1 if re.compile(rule.extract).groups else 0
-        text = text.str.extract(rule.extract, group)
+        text = text.str.extract(rule.extract, _group_to_read(rule.extract))
     if rule.remove:
         text = text.str.replace_many(list(rule.remove), [""])
     return cells.to_frame().select(text.str.strip_chars()).to_series()
