@@ -1,5 +1,6 @@
 """What `onboard`, `fix` and `retire` share: their options, the choice of proposer, and the cycle on a source."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -54,14 +55,29 @@ def parse_overrides(
         if name:
             overrides.pins[column].append(name)
     for text in settings or []:
-        option, value = split_option(text, "--set FIELD.KEY=VALUE")
-        name, key = split_option(option, "--set FIELD.KEY=VALUE", ".")
+        name, key, value = _split_setting(text)
         overrides.settings.setdefault(name, {})[key] = value
     for text in reading or []:
         key, option = split_option(text, "--read KEY=VALUE")
         is_repeated_list = key in LIST_OPTIONS and key in overrides.read
         overrides.read[key] = f"{overrides.read[key]},{option}" if is_repeated_list else option
     return overrides
+
+
+def _split_setting(text: str) -> tuple[str, str, str]:
+    """Return the field, key and value of a `--set`. A field may have dots, and of the keys only `lookup.CELL` does.
+
+    A name that has `=` or `.lookup` in it is written in double quotes.
+    """
+    form = "--set FIELD.KEY=VALUE"
+    if quoted := re.fullmatch(r'"([^"]+)"\.([^=]+)=(.*)', text, re.DOTALL):
+        return quoted[1], quoted[2], quoted[3]
+    option, value = split_option(text, form)
+    name, is_lookup, cell = option.partition(".lookup.")
+    if is_lookup:
+        return name, f"lookup.{cell}", value
+    name, key = split_option(option, form, ".", at_last=True)
+    return name, key, value
 
 
 @dataclass(frozen=True)
