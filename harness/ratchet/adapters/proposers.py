@@ -58,6 +58,9 @@ def worktree_edits(workspace: Workspace, name: str) -> Proposal:
             continue
         in_scope = matches_any(path, scope.change) or (matches_any(path, scope.create) and path not in head.entries)
         if in_scope and (text := read_text(workspace.disk, path)) is not None:
+            if CODE_LIST_PATH.fullmatch(path):
+                # Excel starts a CSV with a byte order mark. The commit must be the file as it is on disk.
+                text = (workspace.disk.read(path) or b"").decode()
             edits.append(rewrite(path, head, text))
     if not edits:
         raise InputError(f"{adapter_path(name)} has no uncommitted edits.", "edit it first, or leave --worktree out")

@@ -72,7 +72,7 @@ def matches_any(path: str, patterns: Sequence[str]) -> bool:
 
 
 def _lines(text: str | None) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
+    return text.removeprefix("\ufeff").removesuffix("\n").split("\n") if text else []
 
 
 def _scope_problem(
