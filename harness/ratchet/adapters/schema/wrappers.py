@@ -1,5 +1,7 @@
 """Finds the record in a schema that describes a whole delivery."""
 
+from collections.abc import Collection
+
 from ratchet.adapters.schema.keywords import Spec, without_null_marks
 from ratchet.adapters.values.words import words
 
@@ -31,6 +33,19 @@ def record_schema(spec: Spec) -> Spec:
     return _marked_record(spec) or _likeliest_record(spec)
 
 
+def record_with_fields(record: Spec, names: Collection[str]) -> Spec | None:
+    """Return the record inside a list with a usual name, if only that one has all of an adapter's fields.
+
+    Version 0.1.0 took whatever stood beside such a list for a wrapper, and its adapters must mean the same.
+    """
+    properties = record.get("properties", {})
+    holder = _only_holder(record)
+    if RECORD_MARK in record or properties.keys() >= set(names) or not holder or not _has_usual_name(holder, record):
+        return None
+    inner = _likeliest_record(properties[holder])
+    return inner if inner.get("properties", {}).keys() >= set(names) else record_with_fields(inner, names)
+
+
 def _marked_record(spec: Spec) -> Spec | None:
     if spec.get(RECORD_MARK) is True:
         return spec
@@ -48,16 +63,22 @@ def _likeliest_record(spec: Spec) -> Spec:
         # A schema may allow one record or a list of them. Records of different kinds have no one set of fields.
         shapes = [without_null_marks(record) for record in records]
         return records[0] if records and all(shape == shapes[0] for shape in shapes) else spec
-    properties = spec["properties"]
-    holders = [name for name, part in properties.items() if _holds_records(part)]
-    if len(holders) != 1:
+    holder = _only_holder(spec)
+    if holder is None:
         return spec
     # A record may have a list of objects among its fields; a wrapper has nothing else but facts about the delivery.
-    holder = holders[0]
-    has_usual_name = holder.lower() in (*_USUAL_NAMES, str(spec.get("title", "")).lower())
-    others = [name for name in properties if name != holder and not _is_metadata(name)]
-    is_wrapper = not others or (has_usual_name and all(map(_may_describe_delivery, others)))
-    return _likeliest_record(properties[holder]) if is_wrapper else spec
+    others = [name for name in spec["properties"] if name != holder and not _is_metadata(name)]
+    is_wrapper = not others or (_has_usual_name(holder, spec) and all(map(_may_describe_delivery, others)))
+    return _likeliest_record(spec["properties"][holder]) if is_wrapper else spec
+
+
+def _only_holder(spec: Spec) -> str | None:
+    holders = [name for name, part in spec.get("properties", {}).items() if _holds_records(part)]
+    return holders[0] if len(holders) == 1 else None
+
+
+def _has_usual_name(holder: str, spec: Spec) -> bool:
+    return holder.lower() in (*_USUAL_NAMES, str(spec.get("title", "")).lower())
 
 
 def _holds_records(spec: Spec) -> bool:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ratchet.adapters.schema import load_schema
+from ratchet.adapters.schema.wrappers import record_with_fields
 from ratchet.workspace.files import Folder
 
 TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
@@ -71,3 +72,10 @@ def test_a_wrapper_has_only_facts_about_the_delivery(fields):
 def test_a_mark_settles_which_object_is_the_record(fields):
     assert "status" in fields({"status": TEXT, "data": LIST}, **{"x-record": True})
     assert list(fields({"region": TEXT, "data": {"items": LIST["items"] | {"x-record": True}}})) == ["inner"]
+
+
+def test_an_adapter_may_still_fill_the_records_inside_a_list_with_a_usual_name():
+    outer = {"properties": {"region": TEXT, "data": LIST}}
+    assert record_with_fields(outer, ["inner"]) == LIST["items"]
+    assert record_with_fields(outer, ["region"]) is None
+    assert record_with_fields(outer, ["region", "data[].inner"]) is None
