@@ -2,9 +2,15 @@
 
 import pytest
 
-from driver import ADAPTER, CITY
+from driver import ADAPTER, CITY, FOUNDED
+from ratchet.adapters.brief import Overrides
+from ratchet.adapters.briefing.disclosure import WITHHELD, disclosed_files, redact
 from ratchet.adapters.governance import AdapterGovernance, may_load
+from ratchet.adapters.subject import open_source
+from ratchet.core.change import Target
+from ratchet.core.proposal import Reason
 from ratchet.workspace.files import InMemory
+from ratchet.workspace.workspace import Workspace
 
 LIST = "adapters/cities.csv"
 JOINING = f'[tables.cities]\nfile = "{LIST}"\n'
@@ -67,3 +73,63 @@ def test_a_csv_that_no_adapter_names_is_left_alone(onboarded):
     assert refused.code == 1 and "not a code list" in refused.text
     onboarded.write("adapters/partner.csv", "a\n")
     assert "no uncommitted edits" in onboarded.propose("fix", "acme", "--worktree").text
+
+
+STEPS = f"""[tables.cities]
+file = "{LIST}"
+
+[[steps]]
+do = "python"
+function = "own:named"
+
+[[steps]]
+do = "join"
+table = "cities"
+on = {{ Attribute_4 = "City" }}
+
+"""
+SCRIPT = "def named(table):\n    return table.rename({'Attribute_6': 'Founded'})\n"
+OWN_TEST = """import polars as pl
+import ratchet
+
+def test_the_steps_run():
+    row = {f"Attribute_{number}": ["Halifax"] for number in range(1, 7)}
+    assert ratchet.load_adapter("adapters/acme.toml").apply(pl.DataFrame(row)).records["city"][0] == "Halifax"
+"""
+
+
+def test_a_code_list_and_a_script_go_through_the_gate_and_stay_under_it(onboarded):
+    onboarded.git("rm", "-r", "gold")  # It names the columns as the file has them.
+    onboarded.commit("Do without gold")
+    cities = sorted({line.split(",")[3] for line in onboarded.read("sources/acme.csv").splitlines()[1:]} - {""})
+    onboarded.write(LIST, "\ufeffCity,Name\r\n" + "".join(f"{city},{city}\r\n" for city in cities))
+    onboarded.write("adapters/own.py", SCRIPT)
+    onboarded.write("tests/adapters/test_own.py", OWN_TEST)
+    onboarded.replace(ADAPTER, "[fields.id]", f"{STEPS}[fields.id]")
+    onboarded.replace(
+        ADAPTER, CITY, CITY.replace("Attribute_4", "cities.Name") + FOUNDED.replace("Attribute_6", "Founded")
+    )
+    onboarded.propose("fix", "acme", "--worktree").ok()
+    onboarded.approve()
+    assert not onboarded.git("status", "--porcelain")
+
+    onboarded.replace(LIST, "Halifax,Halifax", "Halifax,")
+    assert f"{LIST} differs" in onboarded.ratchet("run", "acme", "--output", onboarded.outside / "out.jsonl").text
+    onboarded.commit("Edit the code list by hand")
+    assert onboarded.ratchet("audit").code == 1
+    onboarded.ratchet("adopt", "--reason", "Halifax is closed").ok()
+    onboarded.ratchet("audit").ok()
+
+
+def test_an_agent_sees_its_own_code_list_and_hears_nothing_from_another(onboarded):
+    onboarded.write(LIST, "City\nHalifax\n")
+    onboarded.write("adapters/theirs.csv", "City\nLyon\n")
+    onboarded.replace(ADAPTER, "[fields.id]", f"{JOINING}[fields.id]")
+    onboarded.commit("Add code lists")
+    target = Target(track="adapter", action="fix", name="acme")
+    brief = open_source(Workspace.find(onboarded.root), target, Overrides(), []).brief
+    assert disclosed_files(brief) == [ADAPTER, LIST]
+    reasons = [Reason(code="bad-trace", message="Lyon", field="city")]
+    assert redact(reasons, brief, {LIST: "City\nLyon\n"}) == reasons
+    borrowing = onboarded.read(ADAPTER).replace(LIST, "adapters/theirs.csv")
+    assert redact(reasons, brief, {ADAPTER: borrowing})[0].message == WITHHELD

@@ -1,6 +1,6 @@
 """Which of a workspace's files a model may see, and which refusals it may read in full.
 
-Another source's adapter, module or test can quote that partner's values, and its code is called on them.
+Another source's adapter, module, code list or test can quote that partner's values, and its code is called on them.
 """
 
 from collections.abc import Iterable, Mapping
@@ -45,15 +45,17 @@ def redact(reasons: list[Reason], brief: Brief, changed: Mapping[str, str | None
     def any_undisclosed(paths: Iterable[str]) -> bool:
         return any(path not in disclosed and brief.files.read(path) is not None for path in paths)
 
-    rules = (own_adapter(brief, candidate) or Adapter()).fields if changed else {}
-    exposed_fields = {field for field, rule in rules.items() if any_undisclosed(rule.loads(candidate))}
+    adapter = (own_adapter(brief, candidate) if changed else None) or Adapter()
+    # What a step or a table loads can put a value into any field.
+    steps_are_exposed = any_undisclosed(adapter.model_copy(update={"fields": {}}).loads(candidate))
+    exposed_fields = {field for field, rule in adapter.fields.items() if any_undisclosed(rule.loads(candidate))}
     loaded_by_peers = _loaded_files((peer.adapter for peer in brief.peers), candidate)
-    changed_modules = [path for path in changed if path.endswith(".py")]
-    is_any_exposed = bool(exposed_fields or loaded_by_peers.intersection(changed) or any_undisclosed(changed_modules))
+    loadable = [path for path in changed if path.endswith((".py", ".csv"))]
+    is_any_exposed = bool(exposed_fields or loaded_by_peers.intersection(changed) or any_undisclosed(loadable))
 
     redacted = []
     for reason in reasons:
-        is_exposed = reason.field in exposed_fields if reason.field else is_any_exposed
+        is_exposed = steps_are_exposed or (reason.field in exposed_fields if reason.field else is_any_exposed)
         if is_exposed and reason.code not in CODES_WITHOUT_VALUES:
             reason = reason.model_copy(update={"message": WITHHELD})
         redacted.append(reason)
@@ -61,4 +63,4 @@ def redact(reasons: list[Reason], brief: Brief, changed: Mapping[str, str | None
 
 
 def _loaded_files(adapters: Iterable[Adapter], files: Files) -> set[str]:
-    return {path for adapter in adapters for rule in adapter.fields.values() for path in rule.loads(files)}
+    return {path for adapter in adapters for path in adapter.loads(files)}
