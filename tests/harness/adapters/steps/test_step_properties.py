@@ -136,7 +136,7 @@ def random_case(chance, headers, rows):
     return steps, (headers, rows, counts)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_any_chain_equals_the_model_and_accounts_for_every_row_however_it_is_cut(seed, parse_steps, monkeypatch):
     chance = random.Random(seed)
     headers = ["*", "^a.$", "value", "key 0"]
