@@ -9,6 +9,7 @@ from pathlib import Path
 import typer.main
 
 from ratchet.adapters.rules.rule import with_reference
+from ratchet.adapters.steps_reference import with_steps_reference
 from ratchet.cli.app import app
 from ratchet.core.receipts.receipt import Statement
 from ratchet.core.track import all_tracks
@@ -43,10 +44,11 @@ def receipt_schema() -> str:
 
 def pages() -> dict[str, str]:
     sections = (f"\n## {command}\n\n```text\n{text}\n```\n" for command, text in helps())
+    manual = Path(__file__).with_name("adapters.md").read_text(encoding="utf-8")
     return {
         "commands.md": INTRODUCTION + "".join(sections),
         "receipt.schema.json": receipt_schema(),
-        "adapters.md": with_reference(Path(__file__).with_name("adapters.md").read_text(encoding="utf-8")),
+        "adapters.md": with_steps_reference(with_reference(manual)),
     }
 
 
