@@ -1,5 +1,6 @@
 """Checks the keywords that span several fields, such as `dependentRequired`. They need jsonschema, record by record."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ from ratchet.adapters.schema.constraints import _validator_class
 from ratchet.adapters.schema.keywords import NULLABLE, Spec, map_children, with_null_mark
 
 _ACROSS_FIELDS = (
-    *("dependentRequired", "dependentSchemas", "minProperties", "maxProperties", "enum"),
+    *("dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties", "enum"),
     *("if", "then", "else", "not", "allOf", "anyOf", "oneOf", "contains", "minContains", "maxContains"),
 )
 RecordCheck = Callable[[dict[str, Any]], list[tuple[str | None, str]]]
@@ -33,7 +34,7 @@ def _across_fields(node: Node) -> Spec:
     if node.shape not in ("object", "list"):
         return {}
     own = {keyword: node.spec[keyword] for keyword in _ACROSS_FIELDS if keyword in node.spec}
-    spec = map_children(own, _with_nulls)
+    spec = _plain(own)
     if not node.keys and (unknown := [key for key in node.spec.get("required", []) if key not in node.children]):
         spec["required"] = unknown
     if properties := {key: part for key, child in node.children.items() if (part := _across_fields(child))}:
@@ -44,9 +45,21 @@ def _across_fields(node: Node) -> Spec:
 
 
 def _with_nulls(spec: Spec) -> Spec:
-    """Return a resolved schema in plain keywords, which have no mark for null."""
-    rest = map_children(with_null_mark(spec, False), _with_nulls)
-    return {"if": {"type": "null"}, "then": NULLABLE in spec, "else": rest}
+    return {"if": {"type": "null"}, "then": NULLABLE in spec, "else": _plain(spec)}
+
+
+def _plain(spec: Spec) -> Spec:
+    """Return a resolved schema in the keywords of draft 2020-12, which have no mark for null."""
+    plain = map_children(with_null_mark(spec, False), _with_nulls)
+    keys: Spec = {}
+    schemas: Spec = {}
+    for keyword in ("dependencies", "dependentRequired", "dependentSchemas"):
+        for key, demand in plain.pop(keyword, {}).items():
+            if isinstance(demand, list):
+                keys[key] = demand
+            elif '"$ref"' not in json.dumps(demand):  # References are not resolved here, and none may be fetched.
+                schemas[key] = demand
+    return plain | {"dependentRequired": keys, "dependentSchemas": schemas} if keys or schemas else plain
 
 
 def _path(steps: Any) -> str | None:

@@ -22,7 +22,7 @@ Part = tuple[dict[str, Any], str]
 def rename_in_schema(files: Files, path: str, old: str, new: str) -> dict[str, str]:
     """Return the text of each of the schema's files, with the record's property `old` called `new`."""
     walker = SchemaWalker(files)
-    parts = walker.record_parts(path, set(load_schema(files, path).fields))
+    parts = walker.record_parts(path, set(load_schema(files, path).record.children))
     nodes = {id(node) for node, _ in parts}
     records = {file: set(_paths_of(nodes, document, ())) for file, document in walker.documents.items()}
 

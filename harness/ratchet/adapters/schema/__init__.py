@@ -27,6 +27,8 @@ class Schema:
     record: Node
     named: tuple[str, ...] = ()
     """The leaves that are there only because an adapter names them."""
+    wrapper: Spec | None = None
+    """The object around the list of records, if the schema seems to describe a whole delivery."""
 
     @classmethod
     def of(cls, spec: Spec, files: tuple[str, ...] = (), named: Iterable[str] = ()) -> "Schema":
@@ -50,6 +52,17 @@ class Schema:
             outline.append([node.path, node.shape, node.listed, node.nullable, keywords])
         return outline
 
+    def describe_unfillable(self) -> list[str]:
+        """Return a sentence for each part that nothing can fill."""
+        sentences = []
+        for node in self.record.walk():
+            if node.shape == "unfillable":
+                needed = " It is required, so no record will be valid." if node.required else ""
+                if node.required_in_parent and not needed:
+                    needed = " It is required wherever the object that holds it is present."
+                sentences.append(f"Nothing can fill {node.path}: {node.reason}.{needed}")
+        return sentences
+
     def for_paths(self, paths: Iterable[str]) -> "Schema":
         """Return the schema with the leaves that these paths of an adapter name. Those with no place are ignored."""
         paths = list(paths)
@@ -60,11 +73,16 @@ class Schema:
         kept = [path for path in paths if path in leaves and path not in self.named]
         wanted = dict.fromkeys([*kept, *self.named, *new])
         possible = build_tree(self.record.spec, wanted).leaves
+        if self.wrapper and not possible.keys() >= set(new):
+            # An order with its `results` looks like a wrapper, until an adapter fills it as a record.
+            outer = Schema.of(self.wrapper, self.files).for_paths(paths)
+            if len(outer.fields.keys() & paths) > len(possible.keys() & paths):
+                return outer
         if possible.keys().isdisjoint(new):
             return self
         # A path that has no place must not change the shape either.
         placed = Schema.of(self.record.spec, self.files, [path for path in wanted if path in possible])
-        placed = replace(placed, named=tuple(path for path in placed.named if path not in kept))
+        placed = replace(placed, named=tuple(path for path in placed.named if path not in kept), wrapper=self.wrapper)
         return placed.with_fields({path: spec for path, spec in self.fields.items() if path not in leaves})
 
     def with_fields(self, fields: Mapping[str, FieldSpec]) -> "Schema":
@@ -73,7 +91,8 @@ class Schema:
 
     def merged(self, other: "Schema") -> "Schema":
         """Return this schema with the properties, at any depth, that only the other has."""
-        return Schema.of(_merged(self.record.spec, other.record.spec), self.files)
+        wrapper = _merged(self.wrapper, other.wrapper) if self.wrapper and other.wrapper else self.wrapper
+        return replace(Schema.of(_merged(self.record.spec, other.record.spec), self.files), wrapper=wrapper)
 
     def explain(self, path: str) -> str:
         """Return in a sentence why an adapter cannot fill a path."""
@@ -129,7 +148,8 @@ def _merged(own: Spec, other: Spec) -> Spec:
 def load_schema(files: Files, path: str) -> Schema:
     resolver = RefResolver(files)
     try:
-        record = record_schema(resolver.resolve_file(path))
+        whole = resolver.resolve_file(path)
+        record = record_schema(whole)
         schema = Schema.of(record, tuple(resolver.documents))
     except RecursionError:
         raise InputError(f"{path} is nested too deeply.", f"simplify {path}") from None
@@ -137,4 +157,4 @@ def load_schema(files: Files, path: str) -> Schema:
         raise InputError(
             f"{path} describes no fields of one kind of record.", 'give it "properties", with one entry for each field'
         )
-    return schema
+    return replace(schema, wrapper=whole) if whole is not record and "properties" in whole else schema

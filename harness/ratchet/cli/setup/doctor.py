@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
+from ratchet.adapters.config import AdapterConfig
+from ratchet.adapters.schema import load_schema
 from ratchet.agents import claude_code, guard
 from ratchet.agents.claude_code import SETTINGS, SUBAGENT
 from ratchet.agents.guard import BRIEFING_FOLDER
@@ -35,7 +37,7 @@ def attempt(action):
 
 class Diagnosis(Frozen):
     name: str
-    status: Literal["ok", "failed", "absent"]
+    status: Literal["ok", "failed", "absent", "partial"]
     message: str
     unprotected: str | None = None
 
@@ -47,6 +49,7 @@ def diagnose(workspace: Workspace) -> list[Diagnosis]:
     return [
         _check("git", _git, workspace, "a commit and an identity", "No cycle can run."),
         _check("config", _config, workspace, f"{CONFIG} is valid", "What it protects is in doubt."),
+        *_schemas(workspace),
         _check("hook", _hook, workspace, "it denied the implementer gold, and let others through", gold_exposed),
         _check("implementer", _subagent, workspace, "Read, Grep and Glob alone", gold_exposed),
         _check("approval", _approval, workspace, "denied to Claude Code", "Claude Code may try to approve a change."),
@@ -80,6 +83,23 @@ def _config(workspace: Workspace) -> Iterator[str]:
     load_config(workspace.disk)
     if CONFIG in workspace.repo.uncommitted([CONFIG]):
         yield f"{CONFIG} has uncommitted changes: the guard goes by the file, and a cycle by the commit."
+
+
+def _schemas(workspace: Workspace) -> Iterator[Diagnosis]:
+    try:
+        paths = load_config(workspace.disk).section(AdapterConfig).schemas
+    except RatchetError:
+        return  # The check of the config says what is wrong.
+    for path in dict.fromkeys(paths):
+        try:
+            unfillable = load_schema(workspace.disk, path).describe_unfillable()
+        except RatchetError as error:
+            yield Diagnosis(name="schema", status="failed", message=str(error), unprotected="No source can use it.")
+            continue
+        if unfillable:
+            yield Diagnosis(name="schema", status="partial", message=f"{path}: {' '.join(unfillable)}")
+        else:
+            yield Diagnosis(name="schema", status="ok", message=f"an adapter can fill every part of {path}")
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

@@ -4,11 +4,12 @@ import json
 import sys
 from pathlib import Path
 
+from ratchet.adapters.schema import load_schema
 from ratchet.agents import claude_code
 from ratchet.core import commits
 from ratchet.core.views.text import paragraphs
 from ratchet.workspace.config import CONFIG
-from ratchet.workspace.files import replacing
+from ratchet.workspace.files import InMemory, replacing
 from ratchet.workspace.git import Repo, Tree
 from ratchet.workspace.models import Frozen
 from ratchet.workspace.workspace import Workspace
@@ -30,6 +31,8 @@ class SetupResult(Frozen):
     """These are only on disk: git ignores them, or they hold settings that the user has not committed."""
     kept: list[str] = []
     """Something of the user's is in the place of each of these."""
+    unfillable: list[str] = []
+    """A sentence for each part of the schema that no adapter can fill."""
 
     def describe(self) -> list[str]:
         sentences = [
@@ -37,7 +40,8 @@ class SetupResult(Frozen):
             ("Wrote {}, but did not commit there: git ignores it, or it holds uncommitted work.", self.uncommitted),
             ("Kept your own {}; ratchet doctor says what that leaves unprotected.", self.kept),
         ]
-        return paragraphs(sentence.format(", ".join(paths)) for sentence, paths in sentences if paths)
+        done = [sentence.format(", ".join(paths)) for sentence, paths in sentences if paths]
+        return paragraphs([*done, *self.unfillable])
 
 
 def init(root: Path, schema_files: dict[str, bytes]) -> SetupResult:
@@ -54,7 +58,11 @@ def init(root: Path, schema_files: dict[str, bytes]) -> SetupResult:
         if attributes and not attributes.endswith(b"\n"):
             attributes += b"\n"
         files[ATTRIBUTES] = attributes + UNION_MERGE.encode()
-    return _install(workspace, files, "Make this a Ratchet workspace\n")
+    result = _install(workspace, files, "Make this a Ratchet workspace\n")
+    if not schema_files:
+        return result
+    unfillable = load_schema(InMemory(schema_files), next(iter(schema_files))).describe_unfillable()
+    return result.model_copy(update={"unfillable": unfillable})
 
 
 def repair(workspace: Workspace) -> SetupResult:

@@ -110,8 +110,16 @@ def test_rows_are_gathered_into_lists():
     assert batch.problems == [(0, "parts[].sku", "lacking"), (1, "parts", "lacking"), *[(2, "parts", "list")] * 2]
 
 
-def test_keywords_across_fields_are_checked_only_if_strict():
-    spec = record(a=TEXT, b=TEXT) | {"dependentRequired": {"a": ["b"]}}
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"dependentRequired": {"a": ["b"]}},
+        {"dependencies": {"a": {"required": ["b"]}}},
+        {"if": {"properties": {"a": {"const": "x"}}}, "then": {"required": ["b"]}},
+    ],
+)
+def test_keywords_across_fields_are_checked_only_if_strict(keywords):
+    spec = record(a=TEXT if "if" not in keywords else optional(TEXT), b=TEXT) | keywords
     cells = {"a": ["x", "x", BLANK], "b": ["y", BLANK, BLANK]}
     assert Batch(spec, cells).problems == []
     assert Batch(spec, cells, strict=True).problems == [(1, None, "record")]

@@ -114,3 +114,17 @@ def test_merging_adds_what_only_the_other_schema_has():
     merged = own.merged(other).fields
     assert (merged["id"].kind, merged["parts[].size"].required_in_parent) == ("text", True)
     assert "parts[].sku" in merged
+
+
+def test_a_record_that_looks_like_a_wrapper_is_one_if_an_adapter_fills_it():
+    schema = load(record(patient=TEXT, results=list_of(record(level=TEXT))))
+    assert list(schema.for_paths(["level", "levle"]).fields) == ["level"]
+    assert list(schema.for_paths(["patient", "results[].level"]).fields) == ["patient", "results[].level"]
+
+
+def test_init_and_doctor_name_what_nothing_can_fill(folder):
+    folder.write("schema.json", json.dumps(record("grid", id=TEXT, grid=list_of(list_of(TEXT), minItems=1))))
+    sentence = "Nothing can fill grid: it is a list of lists. It is required, so no record will be valid."
+    assert folder.ratchet("init", "--schema", "schema.json", "--json").json["unfillable"] == [sentence]
+    [check] = [check for check in folder.ratchet("doctor", "--json").json["checks"] if check["name"] == "schema"]
+    assert (check["status"], check["message"]) == ("partial", f"schema.json: {sentence}")
