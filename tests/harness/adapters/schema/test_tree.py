@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 
+from driver import Space
 from ratchet.adapters.schema import load_schema
 from ratchet.workspace.files import InMemory
 
@@ -122,7 +123,8 @@ def test_a_record_that_looks_like_a_wrapper_is_one_if_an_adapter_fills_it():
     assert list(schema.for_paths(["patient", "results[].level"]).fields) == ["patient", "results[].level"]
 
 
-def test_init_and_doctor_name_what_nothing_can_fill(folder):
+def test_init_and_doctor_name_what_nothing_can_fill(tmp_path):
+    folder = Space(tmp_path)
     folder.write("schema.json", json.dumps(record("grid", id=TEXT, grid=list_of(list_of(TEXT), minItems=1))))
     sentence = "Nothing can fill grid: it is a list of lists. It is required, so no record will be valid."
     assert folder.ratchet("init", "--schema", "schema.json", "--json").json["unfillable"] == [sentence]
