@@ -10,7 +10,7 @@ from ratchet.adapters.schema.fields import FieldSpec
 from ratchet.adapters.schema.keywords import Spec
 from ratchet.adapters.schema.references import RefResolver
 from ratchet.adapters.schema.tree import Node, build_tree
-from ratchet.adapters.schema.wrappers import record_schema
+from ratchet.adapters.schema.wrappers import RECORD_MARK, record_schema, record_with_fields
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
@@ -73,17 +73,23 @@ class Schema:
         kept = [path for path in paths if path in leaves and path not in self.named]
         wanted = dict.fromkeys([*kept, *self.named, *new])
         possible = build_tree(self.record.spec, wanted).leaves
-        if self.wrapper and not possible.keys() >= set(new):
-            # An order with its `results` looks like a wrapper, until an adapter fills it as a record.
-            outer = Schema.of(self.wrapper, self.files).for_paths(paths)
-            if len(outer.fields.keys() & paths) > len(possible.keys() & paths):
-                return outer
+        if not possible.keys() >= set(new) and (other := self._other_reading(paths)):
+            return other
         if possible.keys().isdisjoint(new):
             return self
         # A path that has no place must not change the shape either.
         placed = Schema.of(self.record.spec, self.files, [path for path in wanted if path in possible])
-        placed = replace(placed, named=tuple(path for path in placed.named if path not in kept), wrapper=self.wrapper)
+        named = tuple(path for path in placed.named if path not in kept)
+        placed = replace(placed, named=named, wrapper=self.wrapper)
         return placed.with_fields({path: spec for path, spec in self.fields.items() if path not in leaves})
+
+    def _other_reading(self, paths: list[str]) -> "Schema | None":
+        """A wrapper can only be guessed. Return the schema under the opposite guess, if all the paths fit that."""
+        for spec in filter(None, (record_with_fields(self.record.spec, paths), self.wrapper)):
+            other = Schema.of(spec, self.files).for_paths(paths)
+            if other.fields.keys() >= set(paths):
+                return other
+        return None
 
     def with_fields(self, fields: Mapping[str, FieldSpec]) -> "Schema":
         """Return the schema with those of these fields that it lacks. They have no place in its records."""
@@ -91,8 +97,8 @@ class Schema:
 
     def merged(self, other: "Schema") -> "Schema":
         """Return this schema with the properties, at any depth, that only the other has."""
-        wrapper = _merged(self.wrapper, other.wrapper) if self.wrapper and other.wrapper else self.wrapper
-        return replace(Schema.of(_merged(self.record.spec, other.record.spec), self.files), wrapper=wrapper)
+        merged = Schema.of(_merged(self.record.spec, other.record.spec), self.files)
+        return replace(merged, wrapper=self.wrapper)
 
     def explain(self, path: str) -> str:
         """Return in a sentence why an adapter cannot fill a path."""
@@ -157,4 +163,5 @@ def load_schema(files: Files, path: str) -> Schema:
         raise InputError(
             f"{path} describes no fields of one kind of record.", 'give it "properties", with one entry for each field'
         )
-    return replace(schema, wrapper=whole) if whole is not record and "properties" in whole else schema
+    is_guess = whole is not record and "properties" in whole and RECORD_MARK not in record
+    return replace(schema, wrapper=whole) if is_guess else schema

@@ -117,10 +117,12 @@ def test_merging_adds_what_only_the_other_schema_has():
     assert "parts[].sku" in merged
 
 
-def test_a_record_that_looks_like_a_wrapper_is_one_if_an_adapter_fills_it():
-    schema = load(record(patient=TEXT, results=list_of(record(level=TEXT))))
-    assert list(schema.for_paths(["level", "levle"]).fields) == ["level"]
-    assert list(schema.for_paths(["patient", "results[].level"]).fields) == ["patient", "results[].level"]
+@pytest.mark.parametrize("outer", ["status", "patient"])
+def test_an_adapter_settles_whether_the_schema_is_a_wrapper(outer):
+    schema = load(record(**{outer: TEXT}, results=list_of(record(level=TEXT))))
+    assert list(schema.for_paths(["level"]).fields) == ["level"]
+    assert list(schema.for_paths([outer, "results[].level"]).fields) == [outer, "results[].level"]
+    assert schema.for_paths([outer, "level"]) is schema
 
 
 def test_init_and_doctor_name_what_nothing_can_fill(tmp_path):
