@@ -101,6 +101,6 @@ def _hook_command(repo: Repo, name: str) -> list[str] | None:
     if has_configured_hooks and repo.version >= FIRST_GIT_THAT_RUNS_HOOKS:
         # git knows which of them its version runs, and it runs the one in the hooks folder too.
         return ["git", "hook", "run", "--ignore-missing", name, "--"]
-    hook = (repo.root / repo.run("rev-parse", "--git-path", f"hooks/{name}")).absolute()
+    hook = repo.hooks_dir / name
     # git runs a hook through the shell, so that a script with no #! line runs too.
     return ["/bin/sh", "-c", '"$0" "$@"', str(hook)] if os.access(hook, os.X_OK) else None

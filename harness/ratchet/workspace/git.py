@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,7 @@ INHERITED_VARIABLES = (
 FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"
 LINK_MODE = "120000"
+REMEMBERED_TREES = 4
 
 
 class GitError(SetupError):
@@ -80,6 +81,8 @@ class Repo:
         self._ids = ObjectReader(self._git, with_content=False)
         # Through a proxy, the processes that read objects end as soon as this object is dropped.
         self.filters = Filters(weakref.proxy(self))
+        self.list_tree = lru_cache(REMEMBERED_TREES)(partial(_list_tree, weakref.proxy(self)))
+        """Lists the files of a commit or a tree, by its id. A command asks for the same few many times."""
 
     def raw(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
         env = {"GIT_INDEX_FILE": str(index)} if index else {}
@@ -171,6 +174,10 @@ class Repo:
     def config_keys(self) -> set[str]:
         return set(self.run("config", "--list", "--name-only", "-z").split("\0"))
 
+    @cached_property
+    def hooks_dir(self) -> Path:
+        return (self.root / self.run("rev-parse", "--git-path", "hooks")).absolute()
+
     def read(self, name: str, path: str | None = None) -> bytes:
         """Return an object's content. Given a blob's path, return it as that path's smudge filter gives it back."""
         if path is not None and self.filters.applies_to(path):
@@ -245,6 +252,11 @@ class Repo:
         return [row[3:].removeprefix(self.prefix) for row in rows.split("\0") if row]
 
 
+def _list_tree(repo: Repo, oid: str) -> dict[str, TreeEntry]:
+    rows = (row.split("\t", 1) for row in repo.run("ls-tree", "-r", "-z", oid).split("\0") if row)
+    return {path: TreeEntry(info[:6], info.rpartition(" ")[2]) for info, path in rows}
+
+
 @dataclass(frozen=True)
 class Tree:
     """The workspace's files in one commit."""
@@ -254,8 +266,7 @@ class Tree:
 
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
-        rows = (row.split("\t", 1) for row in self.repo.run("ls-tree", "-r", "-z", self.commit).split("\0") if row)
-        return {path: TreeEntry(info[:6], info.rpartition(" ")[2]) for info, path in rows}
+        return dict(self.repo.list_tree(self.commit))
 
     def read(self, path: str) -> bytes | None:
         entry = self.entries.get(path)
