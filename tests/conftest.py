@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from unittest.mock import patch
@@ -10,6 +11,28 @@ from driver import CITY, COUNTRY, ID_AND_NAME, RATCHET, Space
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# The command does the same when it starts, and most tests run it in this process.
+gc.set_threshold(200_000)
+
+# Throwaway repositories need no sample hooks, no upkeep after a commit, and no waiting for the disk.
+GIT_CONFIG = """
+[user]
+name = Tester
+email = tester@example.com
+[init]
+defaultBranch = main
+templateDir =
+[maintenance]
+auto = false
+[core]
+fsync = none
+"""
+
+
+def pytest_collection_finish():
+    """What has been imported lives to the end, so the garbage collector need not look at it again."""
+    gc.freeze()
+
 
 def pytest_make_parametrize_id(val, argname):
     """Archives hold the time at which they were made, and parallel workers must agree on each test's name."""
@@ -20,9 +43,7 @@ def pytest_make_parametrize_id(val, argname):
 def clean_environment(tmp_path_factory):
     """No test sees the developer's git settings, credentials or proxies. Yields what they had, for installing."""
     home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text(
-        "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
-    )
+    (home / ".gitconfig").write_text(GIT_CONFIG)
     path = f"{RATCHET.parent}{os.pathsep}{os.environ['PATH']}"
     original = dict(os.environ)
     clean = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
