@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 
-from driver import CITY, COUNTRY, ID_AND_NAME, RATCHET, Space
+from driver import CITY, COUNTRY, FOUNDED, ID_AND_NAME, RATCHET, Space
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -70,6 +70,25 @@ def space(templates, tmp_path):
 def onboarded(templates, tmp_path):
     """The same, with an approved adapter for acme's id, name, country and city."""
     return Space(shutil.copytree(templates / "onboarded", tmp_path / "workspace", symlinks=True))
+
+
+@pytest.fixture(scope="session")
+def founded_templates(templates):
+    Space(shutil.copytree(templates / "onboarded", templates / "proposed", symlinks=True)).add(FOUNDED).ok()
+    Space(shutil.copytree(templates / "proposed", templates / "extended", symlinks=True)).approve()
+    return templates
+
+
+@pytest.fixture
+def proposed(founded_templates, tmp_path):
+    """`onboarded`, with a pending change that adds `founded`."""
+    return Space(shutil.copytree(founded_templates / "proposed", tmp_path / "workspace", symlinks=True))
+
+
+@pytest.fixture
+def extended(founded_templates, tmp_path):
+    """The same, with that change approved."""
+    return Space(shutil.copytree(founded_templates / "extended", tmp_path / "workspace", symlinks=True))
 
 
 @pytest.fixture

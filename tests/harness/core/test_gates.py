@@ -31,11 +31,10 @@ def test_a_terminal_asks_at_both_gates(space, typed, statuses):
     assert [one["status"] for one in space.ratchet("log", "--json").json["attempts"]] == statuses
 
 
-def test_an_agents_shell_cannot_approve(onboarded, monkeypatch):
-    onboarded.add(FOUNDED).ok()
+def test_an_agents_shell_cannot_approve(proposed, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
-    assert "your own terminal" in onboarded.ratchet("approve").err
-    assert FOUNDED not in onboarded.read(ADAPTER)
+    assert "your own terminal" in proposed.ratchet("approve").err
+    assert FOUNDED not in proposed.read(ADAPTER)
 
 
 def test_a_rejected_change_is_remembered_and_touches_nothing(onboarded):
@@ -97,42 +96,37 @@ def test_worktree_edits_go_through_the_gate(onboarded):
     assert onboarded.git("status", "--porcelain") == ""
 
 
-def test_an_unrelated_commit_does_not_make_a_change_stale(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.write("notes.txt", "Later.\n")
-    onboarded.commit("Add notes")
-    onboarded.approve()
-    assert onboarded.git("show", "HEAD:notes.txt") == "Later."
+def test_an_unrelated_commit_does_not_make_a_change_stale(proposed):
+    proposed.write("notes.txt", "Later.\n")
+    proposed.commit("Add notes")
+    proposed.approve()
+    assert proposed.git("show", "HEAD:notes.txt") == "Later."
 
 
-def test_new_data_makes_it_stale_until_it_is_reviewed_again(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.write("sources/acme.csv", companies.delivery(seed=2))
-    stale = onboarded.ratchet("approve")
+def test_new_data_makes_it_stale_until_it_is_reviewed_again(proposed):
+    proposed.write("sources/acme.csv", companies.delivery(seed=2))
+    stale = proposed.ratchet("approve")
     assert (stale.code, "stale" in stale.err) == (1, True)
-    onboarded.ratchet("review").ok()
-    onboarded.approve()
+    proposed.ratchet("review").ok()
+    proposed.approve()
 
 
-def test_other_values_with_the_same_counts_make_it_stale(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.replace("sources/acme.csv", "-01-01", "-02-02")
-    assert onboarded.ratchet("approve").code == 1
+def test_other_values_with_the_same_counts_make_it_stale(proposed):
+    proposed.replace("sources/acme.csv", "-01-01", "-02-02")
+    assert proposed.ratchet("approve").code == 1
 
 
-def test_a_change_that_has_gone_dead_cannot_be_approved_or_reviewed_back_to_life(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.replace("sources/acme.csv", "-01-01", "/Q1")
-    assert onboarded.ratchet("approve").code == 1
-    assert onboarded.ratchet("review", "--json").reasons == {"dead-mapping"}
-    assert onboarded.ratchet("approve").code == 2
+def test_a_change_that_has_gone_dead_cannot_be_approved_or_reviewed_back_to_life(proposed):
+    proposed.replace("sources/acme.csv", "-01-01", "/Q1")
+    assert proposed.ratchet("approve").code == 1
+    assert proposed.ratchet("review", "--json").reasons == {"dead-mapping"}
+    assert proposed.ratchet("approve").code == 2
 
 
-def test_a_commit_to_the_adapter_makes_it_stale(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.write(ADAPTER, onboarded.read(ADAPTER) + "# By hand.\n")
-    onboarded.commit("Edit by hand")
-    assert onboarded.ratchet("approve").code == 1
+def test_a_commit_to_the_adapter_makes_it_stale(proposed):
+    proposed.write(ADAPTER, proposed.read(ADAPTER) + "# By hand.\n")
+    proposed.commit("Edit by hand")
+    assert proposed.ratchet("approve").code == 1
 
 
 def test_an_amendment_is_judged_again_and_a_refused_one_is_not_lost(onboarded, monkeypatch):

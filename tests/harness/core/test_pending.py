@@ -55,13 +55,12 @@ def test_evidence_that_a_retirement_cannot_renew_is_emptied_until_the_next_revie
     assert onboarded.approve() == waiting
 
 
-def test_a_change_outlives_the_rewriting_of_its_base(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.git("commit", "--amend", "-m", "Reworded")
-    onboarded.git("reflog", "expire", "--expire=now", "--all")
-    onboarded.git("gc", "--quiet", "--prune=now")
-    onboarded.ratchet("reject", "--reason", "Not now").ok()
-    assert not list(onboarded.root.glob(".git/ratchet/pending/*/*"))
+def test_a_change_outlives_the_rewriting_of_its_base(proposed):
+    proposed.git("commit", "--amend", "-m", "Reworded")
+    proposed.git("reflog", "expire", "--expire=now", "--all")
+    proposed.git("gc", "--quiet", "--prune=now")
+    proposed.ratchet("reject", "--reason", "Not now").ok()
+    assert not list(proposed.root.glob(".git/ratchet/pending/*/*"))
 
 
 def test_show_takes_the_id_of_a_pending_change(onboarded):
