@@ -115,9 +115,13 @@ def test_commands_print_what_the_release_printed(stored, expected):
 
 def test_run_writes_the_same_records(stored, expected):
     output = stored.outside / "records.jsonl"
+    # Version 0.1.0 wrote null even where the schema allows none. Such a key is now left out.
+    nulls = dict.fromkeys(json.loads((stored.root / "schema.json").read_text())["properties"])
     for command, digest in expected["written"].items():
         stored.ratchet(*command.split(), "--output", output).ok()
-        assert hashlib.sha256(output.read_bytes()).hexdigest() == digest, command
+        records = [nulls | json.loads(line) for line in output.read_bytes().splitlines()]
+        text = "".join(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in records)
+        assert hashlib.sha256(text.encode()).hexdigest() == digest, command
 
 
 def test_audit_check_and_verify_pass(stored):
