@@ -42,13 +42,17 @@ def receipt_schema() -> str:
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"
 
 
+def page(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 def pages() -> dict[str, str]:
     sections = (f"\n## {command}\n\n```text\n{text}\n```\n" for command, text in helps())
-    manual = Path(__file__).with_name("adapters.md").read_text(encoding="utf-8")
     return {
         "commands.md": INTRODUCTION + "".join(sections),
         "receipt.schema.json": receipt_schema(),
-        "adapters.md": with_steps_reference(with_reference(manual)),
+        "adapters.md": with_reference(page("adapters.md")),
+        "steps.md": with_steps_reference(page("steps.md")),
     }
 
 

@@ -24,9 +24,7 @@ def steps_reference() -> str:
 
 
 def with_steps_reference(page: str) -> str:
-    """Return a page with the current table between its two markers, if it has them."""
-    if STEPS_START not in page:
-        return page
+    """Return a page with the current table between its two markers."""
     before = page[: page.index(STEPS_START)]
     after = page[page.index(STEPS_END) :]
     return f"{before}{STEPS_START}\n\n{steps_reference()}\n{after}"

@@ -50,8 +50,10 @@ def name_columns(headers: Sequence[str], types: Sequence[CellTypes]) -> list[Col
 
 
 def _is_reserved(key: str) -> bool:
-    # polars takes `*` and `^...$` for patterns of names.
-    return key in (ROW, "*") or (key.startswith("^") and key.endswith("$"))
+    # polars takes `*` and `^...$` for patterns of names, and Ratchet's own columns begin with a NUL.
+    if key.startswith("\0"):
+        return not key.endswith("#")
+    return key == "*" or (key.startswith("^") and key.endswith("$"))
 
 
 def fold(header: str) -> str:
