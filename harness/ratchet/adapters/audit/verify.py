@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ratchet.adapters.audit.deliveries import DeliveryFinder
+from ratchet.adapters.audit.stricter import stricter_checks
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
 from ratchet.adapters.evaluation.differences import shares_tables
@@ -40,8 +41,17 @@ def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
             caveats += earlier.notes
         elif receipt.format_version == 1:
             causes = [*_other_records(receipt.before, before), *_other_records(receipt.after, after)]
+            causes += _stricter_checks(after, differences)
             caveats = [*dict.fromkeys(causes), *caveats]
     return Recomputed(differences, " ".join(caveats) or None)
+
+
+def _stricter_checks(sources: SourceSet, differences: list[str]) -> Iterator[str]:
+    """Say which of the fields whose figures differ are held to more than version 0.1.0 held them to."""
+    for source, _ in sources.all():
+        for name, field in source.schema.fields.items():
+            if any(f".{source.name}.fields.{name}." in difference for difference in differences):
+                yield from stricter_checks(field)
 
 
 def _other_records(claimed: Evaluation | None, sources: SourceSet) -> Iterator[str]:

@@ -188,7 +188,7 @@ def _pattern_and_format(spec: Spec, normalizer: str) -> list[_Constraint]:
     constraints = []
     if pattern := spec.get("pattern"):
         compiled = compile_pattern(pattern)
-        column_test = _contains(pattern if compiled.runs_in_polars else None)
+        column_test = _contains(compiled.for_polars)
         constraints.append(_Constraint(compiled.matches, column_test, f"does not match the pattern {pattern}"))
     string_format = FORMATS.get(spec.get("format", ""))
     if string_format and string_format.met_by != normalizer:

@@ -33,8 +33,6 @@ class SchemaPattern(NamedTuple):
     matches: Matcher
     for_polars: str | None
     """The same pattern as polars spells it, or None if polars cannot run it."""
-    runs_in_polars: bool
-    """Whether polars can be given the pattern just as the schema has it."""
 
 
 @cache
@@ -43,8 +41,8 @@ def compile_pattern(pattern: str) -> SchemaPattern:
     tokens = [_translate(token) for token in _TOKEN.findall(pattern)]
     translated = "".join(tokens)
     if matches := _linear_matcher(translated):
-        return SchemaPattern(matches, translated, translated == pattern)
-    return SchemaPattern(_backtracking_matcher(pattern, tokens), None, False)
+        return SchemaPattern(matches, translated)
+    return SchemaPattern(_backtracking_matcher(pattern, tokens), None)
 
 
 def _translate(token: str) -> str:

@@ -74,6 +74,8 @@ class Stage(ABC):
     """The keys of the columns that it takes away. A new column may have one of them."""
     brought: Sequence[str] = ()
     """The keys of the columns that came from another table."""
+    skipped_in_table = 0
+    """How many rows of that table the reader took for totals, notes and the like."""
     merges_rows = False
     """Whether a row may come from several. Each batch that `run` yields then has ROWS."""
     multiplies_rows = False

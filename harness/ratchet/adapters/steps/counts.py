@@ -14,6 +14,8 @@ class StepCount(Frozen):
     """The source rows of which something was left before this step, and nothing is left after it."""
     unmatched: int = 0
     """The rows that a join did not match."""
+    skipped_in_table: int = 0
+    """The rows of a joined table that the reader did not take for records, other than its title and blank rows."""
 
 
 class RowCounts(Frozen):
@@ -46,4 +48,5 @@ def _add_step_counts(files: Sequence[StepCount]) -> StepCount:
         rows_out=sum(count.rows_out for count in files),
         dropped=sum(count.dropped for count in files),
         unmatched=sum(count.unmatched for count in files),
+        skipped_in_table=sum(count.skipped_in_table for count in files),
     )

@@ -53,6 +53,7 @@ class _Join(Stage):
             theirs = [other.find(header) for header in step.on.values()]
             schema = {**dict.fromkeys(keys_of(table.columns), pl.String()), ROW: pl.Int64()}
             rows = pl.concat([pl.DataFrame(schema=schema), *table.numbered_batches()], rechunk=True)
+        self.skipped_in_table = sum(skipped.rows for skipped in table.skipped if skipped.what not in ("title", "blank"))
         self._index = _index(other, rows, theirs)
         headers = [f"{step.table}.{column.header or column.key}" for column in table.columns]
         new = context.new_columns(context.columns, headers, [column.types for column in table.columns])

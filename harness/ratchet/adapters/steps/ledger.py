@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from ratchet.adapters.steps.base import BaseStep, Batches
+from ratchet.adapters.steps.base import BaseStep, Batches, Stage
 from ratchet.adapters.steps.context import StepContext
 from ratchet.adapters.steps.counts import RowCounts, StepCount
 from ratchet.adapters.steps.lineage import UNMATCHED, name_rows, source_rows
@@ -44,7 +44,7 @@ class RowLedger:
             self._heights[1] += batch.height
             yield batch
 
-    def count_step(self, number: int, step: BaseStep, context: StepContext, batches: Batches) -> Batches:
+    def count_step(self, number: int, step: BaseStep, stage: Stage, context: StepContext, batches: Batches) -> Batches:
         """Count what a step gives. Raise DriftError if it invents a source row, or loses one without a reason."""
         unmatched = 0
         for batch in batches:
@@ -62,7 +62,14 @@ class RowLedger:
         rows_in, rows_out = self._heights[number : number + 2]
         dropped = int(is_lost.sum())
         self._steps.append(
-            StepCount(step=step.do, rows_in=rows_in, rows_out=rows_out, dropped=dropped, unmatched=unmatched)
+            StepCount(
+                step=step.do,
+                rows_in=rows_in,
+                rows_out=rows_out,
+                dropped=dropped,
+                unmatched=unmatched,
+                skipped_in_table=stage.skipped_in_table,
+            )
         )
 
     def _advance(self, rows: pl.Series, number: int, context: StepContext) -> None:

@@ -61,7 +61,7 @@ class _Link:
         batches = self._to_the_end(incoming, keys)
         if self.stage.multiplies_rows:
             batches = GrowthLimit(self.context, self.source_columns).watch(batches, lambda: ledger.last_row)
-        return ledger.count_step(self.number, self.step, self.context, batches)
+        return ledger.count_step(self.number, self.step, self.stage, self.context, batches)
 
     def _to_the_end(self, incoming: Batches, keys: Sequence[str]) -> Batches:
         for batch in self.stage.run(incoming, keys):
