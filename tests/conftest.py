@@ -1,18 +1,22 @@
 import gc
 import os
 import shutil
+from functools import cache
 from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 from driver import CITY, COUNTRY, FOUNDED, ID_AND_NAME, RATCHET, Space
+from ratchet.cli import loader
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # The command does the same when it starts, and most tests run it in this process.
 gc.set_threshold(200_000)
+# A user's process builds a command's parser once, and so does this one.
+loader.load_command = cache(loader.load_command)
 
 # Throwaway repositories need no sample hooks, no upkeep after a commit, and no waiting for the disk.
 GIT_CONFIG = """
