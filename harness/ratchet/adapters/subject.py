@@ -6,6 +6,7 @@ from dataclasses import replace
 from ratchet.adapters.audit.deliveries import note_location
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.disclosure import redact
+from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.candidate import CandidateEvaluator
@@ -14,6 +15,7 @@ from ratchet.adapters.evaluation.gaps import find_gaps, is_narrowed
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import TEST_FOLDER
+from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.sources.data import SourceData
 from ratchet.core.change import EVERY_FIELD, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
@@ -105,14 +107,23 @@ def _check_names(
         catalog.config.require_source(name)
         if not has_adapter:
             raise InputError(f"{adapter_path(name)} is not committed.", f"ratchet onboard FILE --name {name}")
-    fields = catalog.schema(name).fields
-    if overrides.only is not None and overrides.only not in fields:
-        raise InputError(f"The schema has no field {overrides.only!r}.", f"use one of {', '.join(fields)}")
-    known = set()
+    if overrides.only is not None:
+        with_named_fields(catalog.schema(name), [], [overrides.only])
+    for key in allow_loss:
+        _check_allowed_loss(catalog, key)
+
+
+def _check_allowed_loss(catalog: Catalog, key: str) -> None:
+    """Both a source and a field may have dots in their names, so each source that the key starts with is tried."""
+    why = ""
     for source in catalog.config.sources:
-        known |= {f"{source}.{field}" for field in (*catalog.schema(source).fields, EVERY_FIELD)}
-    if unknown := [key for key in allow_loss if key not in known]:
-        raise InputError(f"--allow-loss {unknown[0]} names no field of a source.", "write it as SOURCE.FIELD")
+        if key.startswith(f"{source}."):
+            field = key.removeprefix(f"{source}.")
+            schema = catalog.schema(source).for_paths([field])
+            if field in (*schema.fields, EVERY_FIELD):
+                return
+            why = f" {schema.explain(field)}"
+    raise InputError(f"--allow-loss {key} names no field of a source.{why}", "write it as SOURCE.FIELD")
 
 
 def _starting_gaps(evaluator: CandidateEvaluator, target: Target, overrides: Overrides) -> list[Gap]:

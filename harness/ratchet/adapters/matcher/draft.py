@@ -5,18 +5,30 @@ from functools import cached_property
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.brief import Brief
+from ratchet.adapters.config import adapter_path
 from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.pairs import PairScorer
-from ratchet.adapters.rules.fitting import Fit
+from ratchet.adapters.named_fields import with_named_fields
+from ratchet.adapters.rules.fitting import Fit, with_settings
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.values.measures import rounding, stated_unit
 from ratchet.readers import find_columns, merge_duplicates
 
 
+def what_is_not_plain(rule: Rule) -> str | None:
+    """Return what makes a rule's value depend on more than one text, or None. The matcher fits only plain rules."""
+    if rule.cases:
+        return "cases"
+    return "a row_function" if getattr(rule, "row_function", None) else None
+
+
 class AdapterDraft:
     def __init__(self, brief: Brief, adapter: Adapter) -> None:
         self.brief = brief
-        self.source = Source(brief.name, brief.data, adapter, brief.schema, brief.files, brief.cache)
+        self.schema = with_named_fields(brief.schema, adapter.fields, sorted(brief.overrides.fields))
+        """The schema with the keys of maps and the items of lists that the adapter or the person names."""
+        self.source = Source(brief.name, brief.data, adapter, self.schema, brief.files, brief.cache)
         """The source under the adapter that the draft started from."""
         self.further_delivery = self.source.with_data(brief.sample) if brief.sample else None
         """The file that `--sample` named."""
@@ -30,7 +42,7 @@ class AdapterDraft:
     @property
     def adapter(self) -> Adapter:
         """The adapter as it is now, with its rules in the schema's order."""
-        rules = {field: self.rules[field] for field in self.brief.schema.fields if field in self.rules}
+        rules = {field: self.rules[field] for field in self.schema.fields if field in self.rules}
         return self.source.adapter.model_copy(update={"fields": rules})
 
     @property
@@ -39,7 +51,7 @@ class AdapterDraft:
 
     @property
     def unmapped_fields(self) -> list[str]:
-        return [field for field in self.brief.schema.fields if field not in self.rules and self.in_scope(field)]
+        return [field for field in self.schema.fields if field not in self.rules and self.in_scope(field)]
 
     @cached_property
     def assigner(self) -> ColumnAssigner:
@@ -58,9 +70,15 @@ class AdapterDraft:
         return self.brief.overrides.only in (None, field) or field in self.brief.overrides.settings
 
     def settings(self, field: str) -> dict[str, str]:
+        """Return those of the field's `--set` options under which a rule can be fitted to the cells of one column."""
+        settings = self.all_settings(field)
+        later = {"cases", "row_function", "normalizer"} if "row_function" in settings else {"cases"}
+        return {option: value for option, value in settings.items() if option not in later}
+
+    def all_settings(self, field: str) -> dict[str, str]:
         """Return the field's `--set` options. If they give the column's unit, the field's own is added as `to_unit`."""
         settings = self.brief.overrides.settings.get(field, {})
-        spec = self.brief.schema.fields[field]
+        spec = self.schema.fields[field]
         rule = self.source.adapter.fields.get(field)
         if "unit" not in settings or (rule and rule.to_unit) or not (to_unit := stated_unit(spec)):
             return settings
@@ -70,7 +88,21 @@ class AdapterDraft:
         """Give the field the fitted rule, or raise the question that the user must answer first."""
         if fitted.problem:
             raise fitted.problem
-        self.rules[field] = fitted.rule
+        settings = self.all_settings(field)
+        is_complete = settings == self.settings(field)
+        self.rules[field] = fitted.rule if is_complete else with_settings(fitted.rule, field, settings)
+
+    def note_left_alone(self, field: str) -> None:
+        """Say that a rule which is not plain was not repaired."""
+        self.notes.append(
+            f"{field} is left as it is, because its rule has {what_is_not_plain(self.rules[field])}. "
+            f"To change it, {self.by_hand}."
+        )
+
+    @property
+    def by_hand(self) -> str:
+        """The next step where the matcher cannot make a change."""
+        return f"edit {adapter_path(self.brief.name)}, then ratchet fix {self.brief.name} --worktree"
 
     def column_name(self, delivery: Source, key: str) -> str:
         """Return what the adapter should call a column.

@@ -17,7 +17,7 @@ def edits_for(path: str, text: str | None, before: Adapter, after: Adapter) -> l
     if old == new:
         return []
     if not text:
-        return [Edit(file=path, old_string="", new_string=tomlkit.dumps(new))]
+        return [Edit(file=path, old_string="", new_string=tomlkit.dumps(_tidy(new)))]
     newline = "\r\n" if "\r\n" in text else "\n"
     changed = _rewrite(text.replace("\r\n", "\n"), old, new)
     return [_smallest_edit(path, text, changed.replace("\n", newline))]
@@ -34,7 +34,7 @@ def _rewrite(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
         new["fields"] = {field: rule for field, rule in new["fields"].items() if field not in appended}
     _update_table(document, old, new)
     changed = tomlkit.dumps(document)
-    return f"{changed.rstrip()}\n\n{tomlkit.dumps({'fields': appended})}" if appended else changed
+    return f"{changed.rstrip()}\n\n{tomlkit.dumps(_tidy({'fields': appended}))}" if appended else changed
 
 
 def _update_table(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
@@ -47,10 +47,33 @@ def _update_table(table: MutableMapping[str, Any], old: dict[str, Any], new: dic
         current = table.get(key)
         if isinstance(value, dict) and isinstance(current, MutableMapping):
             _update_table(current, old.get(key, {}), value)
-        elif isinstance(value, list) and isinstance(current, list) and value[: len(current)] == current:
+        elif (
+            key != "cases"
+            and isinstance(value, list)
+            and isinstance(current, list)
+            and value[: len(current)] == current
+        ):
             current.extend(value[len(current) :])
         else:
-            table[key] = value
+            table[key] = _tidy(value, key)
+
+
+def _tidy(value: Any, key: str = "") -> Any:
+    """Return a value in which each case takes one line. tomlkit would give each test of each case a table."""
+    if isinstance(value, dict):
+        return {name: _tidy(inner, name) for name, inner in value.items()}
+    if key != "cases" or not isinstance(value, list):
+        return value
+    return tomlkit.value("[\n" + "".join(f"    {_inline(case)},\n" for case in value) + "]")
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    if not isinstance(value, dict):
+        return str(tomlkit.item(value).as_string())
+    entries = [f"{tomlkit.key(name).as_string()} = {_inline(inner)}" for name, inner in value.items()]
+    return f"{{ {', '.join(entries)} }}" if entries else "{}"
 
 
 def _smallest_edit(path: str, old: str, new: str) -> Edit:

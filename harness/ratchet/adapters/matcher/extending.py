@@ -1,14 +1,23 @@
 """Extends a rule so that it reads more: other spellings of its values, and other headers of its column."""
 
+from typing import Any
+
 import polars as pl
 
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.matcher.assignment import ColumnAssigner
-from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
-from ratchet.adapters.rules.fitting import repair
+from ratchet.adapters.rules.cases import Cells
+from ratchet.adapters.rules.fitting import Fit, repair
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.sources.variety import varied_values
+from ratchet.adapters.steps.base import names_of
 from ratchet.adapters.values.measures import unit_in
+
+OPTIONS_OF_LIKE_CASES = {"when", "column", "sign"}
+"""Cases that differ in no more than these read their cells in one way, so the rule can be extended for all of them."""
 
 
 def extend_rule(draft: AdapterDraft, field: str) -> None:
@@ -18,13 +27,52 @@ def extend_rule(draft: AdapterDraft, field: str) -> None:
     if not deliveries:
         return
     rule = draft.rules[field]
-    cells = pl.concat([_field_cells(delivery, field).alias(field) for delivery in deliveries])
-    typed = all(delivery.typed for delivery in deliveries)
-    spec = draft.brief.schema.fields[field]
-    draft.use_fit(field, repair(rule, cells, spec, draft.brief.files, draft.settings(field), typed=typed))
-    before = rule.model_dump()
-    if changed := [option for option, value in draft.rules[field].model_dump().items() if value != before[option]]:
+    if what_is_not_plain(rule):
+        _extend_under_cases(draft, field, deliveries)
+    else:
+        cells = pl.concat([_field_cells(delivery, field).alias(field) for delivery in deliveries])
+        draft.use_fit(field, _repaired(draft, field, rule, cells, deliveries))
+    if changed := _changed_options(rule, draft.rules[field]):
         draft.notes.append(f"{field}: changed {', '.join(changed)} to read more of its column.")
+    elif what_is_not_plain(rule) and any(delivery.tallies[field].failed for delivery in deliveries):
+        draft.note_left_alone(field)
+
+
+def _repaired(draft: AdapterDraft, field: str, rule: Rule, cells: pl.Series, deliveries: list[Source]) -> Fit:
+    typed = all(delivery.typed for delivery in deliveries)
+    return repair(rule, cells, draft.schema.fields[field], draft.brief.files, draft.settings(field), typed=typed)
+
+
+def _changed_options(before: Rule, after: Rule) -> dict[str, Any]:
+    old = before.model_dump()
+    return {option: value for option, value in after.model_dump().items() if value != old[option]}
+
+
+def _extend_under_cases(draft: AdapterDraft, field: str, deliveries: list[Source]) -> None:
+    """Extend the options that the cases inherit, if all that read a column read its cells in the same way."""
+    rule = draft.rules[field]
+    reading = {position: case.rule for position, case in enumerate(rule.all_cases) if case.rule.inputs}
+    if not reading or any(map(what_is_not_plain, reading.values())):
+        return
+    if any(rule.cases[position].keys() - OPTIONS_OF_LIKE_CASES for position in reading):
+        return
+
+    def read_cells(cells: Cells) -> pl.Series:
+        assert cells.case is not None
+        return cells.text.filter(cells.case.is_in(list(reading))).alias(field)
+
+    parts = []
+    for delivery in deliveries:
+        parts.append(read_cells(delivery.sampled_cells(field)))
+        parts += delivery.scan(field, lambda cells, _: varied_values(read_cells(cells)))
+    plain = next(iter(reading.values()))
+    fitted = _repaired(draft, field, plain, pl.concat(parts), deliveries)
+    options = _changed_options(plain, fitted.rule)
+    if len(rule.inputs) > 1 and any(names in rule.tested for names in rule.inputs):
+        # A dash under Debit has chosen the wrong case. To call it null would hide that Credit was not read.
+        options.pop("nulls", None)
+    if options and not fitted.problem:
+        draft.rules[field] = rule.changed(**options)
 
 
 def _field_cells(delivery: Source, field: str) -> pl.Series:
@@ -33,16 +81,27 @@ def _field_cells(delivery: Source, field: str) -> pl.Series:
     return delivery.varied_cells(keys)[keys[0]] if len(keys) == 1 else delivery.cells(field)
 
 
+def can_add_header(rule: Rule, missing: str) -> bool:
+    """Tell whether the missing column is the rule's own `column`. A condition knows a column by one header only."""
+    return rule.column is not None and missing in names_of(rule.column) and [missing] not in rule.tested
+
+
 def add_header(draft: AdapterDraft, field: str, delivery: Source, key: str) -> None:
     """Let the field's rule find its column under the header that it has in `delivery` too."""
     rule = draft.rules[field]
-    draft.rules[field] = rule.changed(column=[*rule.inputs[0], draft.column_name(delivery, key)])
+    draft.rules[field] = rule.changed(column=[*names_of(rule.column or []), draft.column_name(delivery, key)])
 
 
 def follow_renames(draft: AdapterDraft, delivery: Source) -> None:
     """Look for each column that `delivery` lacks under a new header, and add that header to the field's rule."""
     delivery = delivery.with_adapter(draft.adapter)
-    fields = [field for field in delivery.missing if draft.rules[field].column is not None and draft.in_scope(field)]
+    fields = []
+    for field in filter(draft.in_scope, delivery.missing):
+        if can_add_header(draft.rules[field], delivery.missing[field]):
+            fields.append(field)
+        elif what_is_not_plain(draft.rules[field]):
+            draft.notes.append(f"{field} needs the column {delivery.missing[field]}, which is gone.")
+            draft.note_left_alone(field)
     if not fields:
         return
     pairs = _match_new_columns(draft, delivery, fields)

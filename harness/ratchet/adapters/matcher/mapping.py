@@ -25,7 +25,7 @@ def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
         return
     columns = draft.unused_columns(draft.source)
     # Fields that are out of scope compete too, so that their columns do not go to fields that suit them less.
-    competing = [field for field in draft.brief.schema.fields if field in fields or field not in draft.rules]
+    competing = [field for field in draft.schema.fields if field in fields or field not in draft.rules]
     pairs = [pair for pair in draft.assigner.assign(competing, columns).values() if pair.field in fields]
     map_pairs(draft, pairs)
     fields_by_column = {pair.column: pair.field for pair in pairs}
@@ -52,7 +52,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
         fit,
         draft.column_name(draft.source, key),
         cells,
-        draft.brief.schema.fields[field],
+        draft.schema.fields[field],
         draft.brief.files,
         draft.settings(field),
         typed=draft.source.typed,

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import chain
 
-from ratchet.adapters.matcher.draft import AdapterDraft
-from ratchet.adapters.matcher.extending import add_header, extend_rule
+from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
+from ratchet.adapters.matcher.extending import add_header, can_add_header, extend_rule
 from ratchet.adapters.matcher.mapping import fit_rule
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.rules.fitting import with_settings
 from ratchet.adapters.rules.rule import Rule, apply_settings
+from ratchet.adapters.sources.source import Source
 from ratchet.readers import find_columns
 from ratchet.workspace.errors import InputError
 
@@ -17,7 +18,9 @@ from ratchet.workspace.errors import InputError
 def apply_overrides(draft: AdapterDraft) -> None:
     overrides = draft.brief.overrides
     pinned_fields = list(chain.from_iterable(overrides.pins.values()))
-    _check_fields(draft, pinned_fields)
+    for field in pinned_fields:
+        if pinned_fields.count(field) > 1:
+            raise InputError(f"--map gives {field} two columns.", f"keep one, or use --set '{field}.columns=[...]'")
     keys_by_name = {name: _find_columns(draft, name) for name in overrides.pins}
     columns_by_field: dict[str, str] = {}
     for name, fields in overrides.pins.items():
@@ -30,19 +33,6 @@ def apply_overrides(draft: AdapterDraft) -> None:
     for field in overrides.settings:
         if field not in pinned_fields:
             _apply_settings(draft, field)
-
-
-def _check_fields(draft: AdapterDraft, pinned_fields: list[str]) -> None:
-    """Raise an error if an option names a field that the schema lacks, or gives one field two columns."""
-    overrides = draft.brief.overrides
-    named = [*pinned_fields, *overrides.settings]
-    if overrides.only:
-        named.append(overrides.only)
-    for field in named:
-        if field not in draft.brief.schema.fields:
-            raise InputError(f"The schema has no field {field!r}.", _suggest_name(field, draft.brief.schema.fields))
-        if pinned_fields.count(field) > 1:
-            raise InputError(f"--map gives {field} two columns.", f"keep one, or use --set '{field}.columns=[...]'")
 
 
 def _find_columns(draft: AdapterDraft, name: str) -> list[str]:
@@ -63,10 +53,16 @@ def _find_columns(draft: AdapterDraft, name: str) -> list[str]:
 def _leave_out(draft: AdapterDraft, name: str, keys: list[str], pinned_fields: Collection[str]) -> None:
     """Remove the rules that read the column, except those of fields that `--map` gives another."""
     for field, rule in list(draft.rules.items()):
-        reads_column = not {name, *keys}.isdisjoint(chain.from_iterable(rule.inputs))
-        if reads_column and field not in pinned_fields:
-            del draft.rules[field]
-            draft.notes.append(f"{field} is no longer filled: {name} is left out.")
+        others = [names for names in rule.inputs if {name, *keys}.isdisjoint(names)]
+        is_tested = not {name, *keys}.isdisjoint(chain.from_iterable(rule.tested))
+        if field in pinned_fields or (others == rule.inputs and not is_tested):
+            continue
+        if field in draft.source.adapter.key:
+            raise InputError(f"{name} cannot be left out: it fills {field}, which is in record.key.", draft.by_hand)
+        if rule.cases and others:
+            raise InputError(f"{name} cannot be left out: the cases of {field} need it beside others.", draft.by_hand)
+        del draft.rules[field]
+        draft.notes.append(f"{field} is no longer filled: {name} is left out.")
 
 
 def _apply_pins(draft: AdapterDraft, columns_by_field: dict[str, str]) -> None:
@@ -74,10 +70,12 @@ def _apply_pins(draft: AdapterDraft, columns_by_field: dict[str, str]) -> None:
     cells = draft.source.varied_cells(in_source) if in_source else {}
     for field, key in columns_by_field.items():
         draft.notes.append(f"{field} <- {key}: as asked.")
-        reads_one_column = field in draft.rules and draft.rules[field].column is not None
-        renamed_in = [
-            delivery for delivery in draft.deliveries if field in delivery.missing and key in delivery.sample.columns
-        ]
+        if field in draft.rules and what_is_not_plain(draft.rules[field]) and "cases" not in draft.all_settings(field):
+            _pin_without_refitting(draft, field, key)
+            continue
+        rule = draft.rules.get(field)
+        reads_one_column = rule is not None and rule.column is not None and not what_is_not_plain(rule)
+        renamed_in = _renamed_in(draft, field, key)
         if reads_one_column and renamed_in:
             add_header(draft, field, renamed_in[0], key)
             extend_rule(draft, field)
@@ -92,17 +90,45 @@ def _apply_pins(draft: AdapterDraft, columns_by_field: dict[str, str]) -> None:
             )
 
 
+def _renamed_in(draft: AdapterDraft, field: str, key: str) -> list[Source]:
+    """Return the deliveries that lack a column of the field, and have this one."""
+    return [delivery for delivery in draft.deliveries if field in delivery.missing and key in delivery.sample.columns]
+
+
+def _pin_without_refitting(draft: AdapterDraft, field: str, key: str) -> None:
+    """A new rule would lose the cases or the `row_function`, so `--map` may only give the column's new header."""
+    rule = draft.rules[field]
+    renamed_in = _renamed_in(draft, field, key)
+    if renamed_in and can_add_header(rule, renamed_in[0].missing[field]):
+        add_header(draft, field, renamed_in[0], key)
+    elif not any(key in delivery.keys(field) for delivery in draft.deliveries):
+        raise InputError(f"The rule of {field} has {what_is_not_plain(rule)}, which --map would lose.", draft.by_hand)
+    _apply_settings(draft, field)
+    extend_rule(draft, field)
+
+
 def _apply_settings(draft: AdapterDraft, field: str) -> None:
-    settings = draft.settings(field)
+    settings = draft.all_settings(field)
+    if not settings:
+        return
+    normalizer = Rule.normalizer_for(draft.schema.fields[field]) or "text"
     if field in draft.rules:
         draft.rules[field] = with_settings(draft.rules[field], field, settings)
     elif settings.keys() & {"column", "columns", "constant"}:
-        blank_rule = Rule(column="", normalizer=Rule.normalizer_for(draft.brief.schema.fields[field]) or "text")
-        draft.rules[field] = apply_settings(blank_rule, field, settings)
+        draft.rules[field] = apply_settings(Rule(column="", normalizer=normalizer), field, settings)
+        extend_rule(draft, field)
+    elif "cases" in settings and (rule := _rule_of_cases_alone(field, normalizer, settings)):
+        draft.rules[field] = rule
         extend_rule(draft, field)
     else:
         return  # The settings are applied once the matcher has found the field's column.
     draft.notes.append(f"{field}: {', '.join(settings)} set as asked.")
+
+
+def _rule_of_cases_alone(field: str, normalizer: str, settings: dict[str, str]) -> Rule | None:
+    """Return the rule that these settings make, or None if some case needs the matcher to find its column."""
+    rule = apply_settings(Rule(column="", normalizer=normalizer), field, settings)
+    return None if [""] in rule.inputs else rule.changed(column=None)
 
 
 def _suggest_name(name: str, known_names: Iterable[str]) -> str:

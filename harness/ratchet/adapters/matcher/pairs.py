@@ -24,6 +24,7 @@ MAX_PEERS = 6
 MAX_TRIAL_CELLS = 200
 MAX_CONVERTED_CELLS = 1000
 MIN_VALID_SHARE = 0.1
+MAX_VARYING_SHARE = 0.5
 FIXED_SIGNALS = {
     "prior",
     "spare_columns",
@@ -153,7 +154,7 @@ class PairScorer:
         column = self.columns[key]
         cells = self._trial_cells(key)
         fitted = self._fit(field, key, cells)
-        if fitted is None:
+        if fitted is None or self._varies_within_records(field, key):
             return None
         if not fitted.produced:
             # Only the user can say how to read it. If the column wins all the same, they will be asked.
@@ -196,6 +197,17 @@ class PairScorer:
             *header_signals(column, target, self._schema_words),
             *value_signals(column, values, valid_share, target),
         ]
+
+    def _varies_within_records(self, field: str, key: str) -> bool:
+        """Tell whether a field that has one value for each record would often get several from this column."""
+        source = self._source
+        record_key = source.adapter.key
+        if not record_key or field in record_key or source.schema.fields[field].list_path:
+            return False
+        values = {f"key {index}": source.converted(name)["value"] for index, name in enumerate(record_key)}
+        rows = pl.DataFrame({**values, "cell": source.sample.get_column(key).str.strip_chars().replace("", None)})
+        records = rows.drop_nulls().group_by(list(values)).agg(rows=pl.len(), distinct=pl.col("cell").n_unique())
+        return int((records["distinct"] > 1).sum()) > MAX_VARYING_SHARE * int((records["rows"] > 1).sum())
 
     def _trial_cells(self, key: str) -> pl.Series:
         return evenly_spaced(self.columns[key].cells.text.drop_nulls(), MAX_TRIAL_CELLS)

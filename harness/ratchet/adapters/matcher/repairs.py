@@ -2,11 +2,13 @@
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
-from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.config import adapter_path
+from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.extending import extend_rule, follow_renames
 from ratchet.adapters.matcher.mapping import map_fields, map_pairs
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.rescaling import rescale
+from ratchet.adapters.pipeline import Pipeline
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings import warn
 from ratchet.readers import ReadOptions, widen_options
@@ -36,10 +38,12 @@ def _read_options_for_all_files(brief: Brief, before: Adapter) -> ReadOptions:
     paths = list(brief.data.paths)
     if brief.sample:
         paths += brief.sample.paths
-    read = before.read
+    pipeline = Pipeline(before, brief.schema, brief.files, adapter_path(brief.name))
+    read = pipeline.read
     for path in paths:
-        read = widen_options(read, path, before.inputs, brief.overrides.read)
-    return read
+        read = widen_options(read, path, pipeline.wanted, brief.overrides.read)
+    # The pipeline adds what follows from `[tables]`, which is no change to the adapter.
+    return before.read if read == pipeline.read else read
 
 
 def _extend_failing_rules(draft: AdapterDraft, delivery: Source) -> None:
@@ -88,7 +92,11 @@ def _remap_wrong_column(draft: AdapterDraft, field: str) -> None:
     warnings = warn([source, *(peer.source for peer in draft.peers)])[source.name]
     if not any(warning.field == field and warning.kind == "wrong-column" for warning in warnings):
         return
-    current = {name: keys[0] for name in draft.rules if len(keys := source.keys(name)) == 1}
+    if what_is_not_plain(draft.rules[field]):
+        draft.note_left_alone(field)
+        return
+    plain = [name for name, rule in draft.rules.items() if not what_is_not_plain(rule)]
+    current = {name: keys[0] for name in plain if len(keys := source.keys(name)) == 1}
     columns = list(dict.fromkeys([*current.values(), *draft.unused_columns(source)]))
     pairs = draft.assigner.assign(list(current), columns)
     moves = []

@@ -7,7 +7,7 @@ from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.compare import Agreement, LinearMap
 from ratchet.adapters.agreement.conversions import conversion_options
 from ratchet.adapters.agreement.expectations import is_amount
-from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.values.measures import AMOUNT_KINDS, stated_unit, unit_in
@@ -25,7 +25,7 @@ def rescale(draft: AdapterDraft, field: str) -> None:
     if difference is None:
         return
     peer, linear_map = difference
-    options = conversion_options(linear_map, draft.brief.schema.fields[field])
+    options = conversion_options(linear_map, draft.schema.fields[field])
     examples = draft.assigner.scorer.target(field).examples
     # Of two sources on different scales, the one with the smaller figures is the one in thousands or millions.
     scales_down_blindly = "scale" in options and linear_map.factor <= 1 and examples is None
@@ -44,8 +44,8 @@ def rescale(draft: AdapterDraft, field: str) -> None:
 def _column_of_unknown_unit(draft: AdapterDraft, field: str) -> str | None:
     """Return the one column that the field reads, if it holds amounts whose unit no rule or header gives."""
     rule = draft.rules[field]
-    spec = draft.brief.schema.fields[field]
-    if not is_amount(spec) or rule.normalizer not in AMOUNT_KINDS:
+    spec = draft.schema.fields[field]
+    if not is_amount(spec) or rule.normalizer not in AMOUNT_KINDS or what_is_not_plain(rule):
         return None
     if rule.unit or rule.scale or rule.column is None or not draft.assigner.scorer.peers:
         return None
@@ -93,5 +93,5 @@ def _orders_of_magnitude_apart(first: ColumnValues, second: ColumnValues) -> flo
 
 
 def _normalize(draft: AdapterDraft, field: str, rule: Rule, key: str) -> ColumnValues:
-    converter = Converter(rule, draft.brief.schema.fields[field], draft.brief.files)
+    converter = Converter(rule, draft.schema.fields[field], draft.brief.files)
     return ColumnValues(converter.convert(draft.source.sample[key])["value"])

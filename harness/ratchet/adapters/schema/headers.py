@@ -10,6 +10,11 @@ from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.values.words import words
 
 STOP_WORDS = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"})
+VAGUE_KEYS = frozenset({"id", "name", "code", "type", "key", "number", "value", "label", "text", "date"})
+"""A header that is only such a word is about the record, more likely than about an object within it."""
+MAIN_KEYS = frozenset({"amount", "value", "name"})
+"""An object's name stands for such a key of it: Price for price.amount, and Customer for customer.name."""
+NEARLY_THE_NAME = 0.9
 Words = tuple[str, ...]
 
 
@@ -19,16 +24,48 @@ class SchemaWords:
     def __init__(self, schema: Schema) -> None:
         self._words_by_field: dict[str, Words] = {}
         self._fields_using: Counter[str] = Counter()
+        self._fields_ending_in = Counter(_joined(key) for field in schema.fields.values() for key in field.keys[-1:])
         for name, field in schema.fields.items():
             self._words_by_field[name] = _content_words(f"{name} {field.title} {field.description}")
             self._fields_using.update(set(self._words_by_field[name]))
 
     def name_similarity(self, header: str, field: FieldSpec) -> float:
         """Score the header against the field's name and its title."""
+        if len(field.keys) > 1:
+            return self._path_similarity(header, field)
         return max(self.similarity(header, field.name), self.similarity(header, field.title))
+
+    def _path_similarity(self, header: str, field: FieldSpec) -> float:
+        """Score the header against each ending of a nested field's path. Its last key must tell it from the others."""
+        *parents, last = field.keys
+        names = []
+        for start in range(len(parents)):
+            names.append(" ".join([*parents[start:], last]))
+            names.append(" ".join([*(parent.removesuffix("s") for parent in parents[start:]), last]))
+        # pydantic gives every property its own key as a title.
+        if not same_name(field.title, last):
+            names.append(field.title)
+        scores = [self.similarity(header, name) for name in names]
+        if self._is_about_another_object(header, field):
+            return max(scores) / 2
+        if _joined(last) not in VAGUE_KEYS:
+            is_shared = self._fields_ending_in[_joined(last)] > 1
+            scores.append(self.similarity(header, last) * (NEARLY_THE_NAME if is_shared else 1))
+        if _joined(last) in MAIN_KEYS:
+            scores.append(self.similarity(header, parents[-1]) * NEARLY_THE_NAME)
+        return max(scores)
+
+    def _is_about_another_object(self, header: str, field: FieldSpec) -> bool:
+        """Tell whether only a vague key of a nested field is in the header, as with Product name and customer.name."""
+        if len(field.keys) < 2 or _joined(field.keys[-1]) not in VAGUE_KEYS:
+            return False
+        others = [word for word in _content_words(header) if word != _joined(field.keys[-1])]
+        return bool(others) and all(_best_match(word, self._words_by_field[field.name]) < 0.7 for word in others)
 
     def description_similarity(self, header: str, field: FieldSpec) -> float:
         """Score how much of the header occurs in the field's name, title and description."""
+        if self._is_about_another_object(header, field):
+            return 0.0
         header_words = _content_words(header)
         scores = []
         for word in header_words:

@@ -220,7 +220,7 @@ def test_a_very_wide_file_is_matched_from_a_shortlist(partners, monkeypatch):
 def test_a_field_of_nested_records_cannot_be_pinned(partners):
     partners.use_schema({"name": TEXT, "piers": {"type": "array", "items": {"type": "object", "properties": {}}}})
     partners.deliver("first")
-    with pytest.raises(InputError, match="has no field 'piers'"):
+    with pytest.raises(InputError, match="Nothing can fill piers"):
         partners.propose("first", pins={"cost": ["piers"]})
 
 
