@@ -14,6 +14,7 @@ from unittest.mock import patch
 import pytest
 
 from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, RATCHET, rule
+from orders import KEY, SCHEMA, field, step
 from scripted_api import ScriptedAPI, answer, failure, say, text_of, together, use
 
 SECRET, THEIRS = "gold-canary-7f3a", "partner-canary-91bc"
@@ -61,6 +62,22 @@ def test_a_dead_mapping_goes_back_and_the_right_one_reaches_the_gate(onboarded):
     assert [retry["reasons"] for retry in effort["retries"]] == [["bad-trace", "dead-mapping"], ["bad-trace"]]
     assert effort["model"] == api.requests[0]["model"] and effort["cost_usd"] > 0 and effort["seconds"] > 0
     assert "3,300 tokens" in onboarded.ratchet("log").text
+
+
+def test_the_agent_lands_an_adapter_with_a_step_a_key_and_a_case(space):
+    space.write("schema.json", json.dumps(SCHEMA))
+    space.write("sources/shop.csv", "Order,SKU,Kind,Price\nA,bolt,sale,2.50\n,nut,refund,1.25\nB,pin,sale,4.00\n")
+    space.commit("Take orders")
+    cases = 'cases = [{ when = { Kind = "refund" }, sign = "negative" }, {}]'
+    adapter = step("fill-down", 'columns = ["Order"]') + KEY + field("id", "Order") + field("lines[].sku", "SKU")
+    adapter += field("lines[].price", "Price", "decimal", cases)
+    rows = [("id", "A", "A"), ("lines[].sku", "nut", "nut"), ("lines[].price", "1.25", "-1.25")]
+    trace = [dict(zip(("field", "input", "output"), row, strict=True)) for row in rows]
+    with ScriptedAPI(edits(("adapters/shop.toml", "", adapter), trace=trace)) as api:
+        space.propose("onboard", "sources/shop.csv", "--proposer", "claude").ok()
+    assert all(part in api.heard for part in ("- lines[].price (decimal)", "`fill-down`", "[record]", "row_function"))
+    score = space.receipt(space.approve())["after"]["sources"]["shop"]
+    assert (score["records"], score["fields"]["lines[].price"]["produced"]) == (2, 3)
 
 
 def test_a_fall_in_a_gold_score_refuses_and_is_never_heard(onboarded):

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from ratchet.adapters import matcher
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.briefing.disclosure import disclosed_files, own_adapter
 from ratchet.adapters.briefing.excerpt import Excerpt
-from ratchet.adapters.catalog import load_if_readable
+from ratchet.adapters.briefing.reference import reference_sections
+from ratchet.adapters.briefing.tables import Delivery
 from ratchet.adapters.config import adapter_path
-from ratchet.adapters.rules.rule import reference
-from ratchet.adapters.sources.data import SourceData
-from ratchet.adapters.sources.source import Source
+from ratchet.adapters.named_fields import with_named_fields
+from ratchet.adapters.schema import FieldSpec, Node, Schema
 from ratchet.agents.briefing import Briefing, quoted
 from ratchet.core import applier
 from ratchet.core.change import Scope
 from ratchet.core.gaps import Gap
-from ratchet.readers import detect
 from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import Overlay, encoded, read_text
 from ratchet.workspace.protection import Protection
@@ -27,11 +25,6 @@ MAX_GAPS = 8
 MAX_COLUMNS = 150
 MAX_SPEC_LENGTH = 1500
 SAMPLE_PATHS = ("sample/records.jsonl", "sample/further.jsonl")
-PYTHON_REFERENCE = """\
-`function = "{module}:clean"` calls `clean(value: str)` in `adapters/{module}.py` on each trimmed cell that is not
-blank. It returns a value that meets the field's schema, returns None for a cell that means no value, or raises
-ValueError. Any other exception refuses the change. It must be pure, and runs with no files and no network.
-A test is a new pytest file, `tests/adapters/test_{module}.py`, with `from adapters.{module} import clean`."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +37,16 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
     left_out = [column for column, fields in brief.overrides.pins.items() if not fields]
     draft = _ask_matcher(brief, scope)
     current = own_adapter(brief, brief.files)
-    deliveries = [_read(brief, data, [draft.adapter, current]) for data in (brief.data, brief.sample) if data]
+    schema = with_named_fields(brief.schema, current.fields if current else [], sorted(brief.overrides.fields))
+    adapters = [adapter for adapter in (draft.adapter, current) if adapter]
+    deliveries = [Delivery.read(brief, data, adapters) for data in (brief.data, brief.sample) if data]
     _check_overrides(brief, deliveries)
-    excerpts = {
-        path: Excerpt.of(source, records, left_out) for path, source in zip(SAMPLE_PATHS, deliveries, strict=False)
-    }
+    excerpts: dict[str, Excerpt] = {}
+    for path, delivery in zip(SAMPLE_PATHS, deliveries, strict=False):
+        excerpts |= delivery.excerpts(brief, path, records, left_out)
     gaps = [gap for gap in brief.gaps if gap.column not in left_out][:MAX_GAPS]
+    if any(delivery.hides_steps(brief, left_out) for delivery in deliveries):
+        gaps = [gap.model_copy(update={"examples": []}) for gap in gaps]
 
     own_paths = [*disclosed_files(brief), *brief.schema.files]
     own_files = {path: text for path in own_paths if (text := read_text(brief.files, path))}
@@ -58,15 +55,19 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
         if len(excerpt.profiles) > MAX_COLUMNS:
             files[f"{path}.columns.md"] = "\n".join(excerpt.profiles)
 
+    read = deliveries[-1].source.adapter.read
     sections = {
         f"Brief: source {brief.name}": _task_lines(brief, scope, list(files)),
         "Gaps, the one to close first": map(_gap_line, gaps),
-        "Schema": _schema_lines(brief),
-        **{f"Columns of {quoted(item.name)} ({path})": _column_lines(path, item) for path, item in excerpts.items()},
+        "Schema": _schema_lines(schema),
+        **{
+            f"Columns of {quoted(item.name)}{item.stage} ({path})": _column_lines(path, item)
+            for path, item in excerpts.items()
+        },
         "The adapter now": [own_files.get(adapter_path(brief.name), "There is none.")],
-        "How the file is read, as [read]": [quoted(deliveries[-1].adapter.read.model_dump(exclude_defaults=True))],
+        "How the file is read, as [read]": [quoted(read.model_dump(exclude_defaults=True))],
         "The matcher's draft": [draft.text],
-        "Normalizers": [reference(), PYTHON_REFERENCE.format(module=_module_name(brief.name))],
+        **reference_sections(brief.name),
     }
     text = "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in sections.items())
 
@@ -96,27 +97,13 @@ def _ask_matcher(brief: Brief, scope: Scope) -> MatcherDraft:
     return MatcherDraft(text, own_adapter(brief, Overlay(brief.files, encoded(changed))))
 
 
-def _read(brief: Brief, data: SourceData, adapters: list[Adapter | None]) -> Source:
-    """Read a delivery with the first of these adapters that can, or else with the options that are detected."""
-
-    def build(adapter: Adapter) -> Source:
-        return Source(brief.name, data, adapter, brief.schema, brief.files, brief.cache)
-
-    for adapter in adapters:
-        if adapter and (source := load_if_readable(partial(build, adapter))):
-            return source
-    return build(Adapter(read=detect(data.paths[0], brief.overrides.read)))
-
-
-def _check_overrides(brief: Brief, deliveries: list[Source]) -> None:
+def _check_overrides(brief: Brief, deliveries: list[Delivery]) -> None:
     """Check names before anything is sent. A mistyped `--map COLUMN=` would send the column that it was to hide."""
-    if not any(source.records for source in deliveries):
+    if not any((delivery.before_steps or delivery.source).rows for delivery in deliveries):
         raise InputError(f"{brief.data.files[0].name} has no records.", "give a file that has some")
-    names = {name for source in deliveries for column in source.columns for name in (column.key, column.header)}
+    names = {name for delivery in deliveries for name in delivery.column_names}
     if unknown := [column for column in brief.overrides.pins if column not in names]:
         raise InputError(f"--map names column {unknown[0]!r}, which {brief.name} does not have.", "check its spelling")
-    if unknown := sorted(brief.overrides.fields - brief.schema.fields.keys()):
-        raise InputError(f"The schema has no field {unknown[0]!r}.", f"use one of {', '.join(brief.schema.fields)}")
 
 
 def _task_lines(brief: Brief, scope: Scope, files: list[str]) -> Iterator[str]:
@@ -159,21 +146,48 @@ def _gap_line(gap: Gap) -> str:
     return "; ".join(parts)
 
 
-def _schema_lines(brief: Brief) -> Iterator[str]:
-    for name, field in brief.schema.fields.items():
-        spec = quoted(field.spec)
-        if len(spec) > MAX_SPEC_LENGTH:
-            spec = f"{spec[:MAX_SPEC_LENGTH]}… (see {brief.schema.files[0]})"
-        kind = f"{field.kind}, required" if field.required else field.kind
-        yield f"- {name} ({kind}): {spec}"
+def _schema_lines(schema: Schema) -> Iterator[str]:
+    for node in schema.record.walk():
+        if node.shape == "leaf":
+            yield f"- {node.path} ({_kind(node.field)}): {_spec_text(node.field.spec, schema)}"
+        if explanation := _explain_shape(node, schema):
+            yield f"- {node.path} {explanation}"
+
+
+def _kind(field: FieldSpec) -> str:
+    if field.required:
+        return f"{field.kind}, required"
+    return f"{field.kind}, required if its object is there" if field.required_in_parent else field.kind
+
+
+def _explain_shape(node: Node, schema: Schema) -> str:
+    """Return what a part of the record is, unless it is a plain value or the record itself."""
+    description = f" {quoted(node.spec['description'])}" if "description" in node.spec else ""
+    if node.shape == "unfillable":
+        return f"cannot be filled: {node.reason}."
+    if node.shape == "list":
+        return f"is a list, which gets one item from each row of the record.{description}"
+    if node.is_map:
+        return f"is a map: name each key yourself, as {node.path}.KEY. {_spec_text(node.spec, schema)}"
+    if node.shape == "object" and node.keys and description:
+        return f"is an object.{description}"
+    if node.is_list and not node.list_path:
+        return f"is read from one cell. To take one value from each row instead, fill {node.path}[]."
+    return ""
+
+
+def _spec_text(spec: object, schema: Schema) -> str:
+    text = quoted(spec)
+    return text if len(text) <= MAX_SPEC_LENGTH else f"{text[:MAX_SPEC_LENGTH]}… (see {schema.files[0]})"
 
 
 def _column_lines(path: str, excerpt: Excerpt) -> Iterator[str]:
-    yield f"{excerpt.total:,} records. In a shape, 9 is a digit and a is a run of words. A value that ends in … is cut."
+    yield (
+        f"{excerpt.total:,} {excerpt.unit}. In a shape, 9 is a digit and a is a run of words. "
+        "A value that ends in … is cut."
+    )
+    if excerpt.total and not excerpt.size:
+        yield "The values of this table are withheld."
     yield from excerpt.profiles[:MAX_COLUMNS]
     if len(excerpt.profiles) > MAX_COLUMNS:
         yield f"There are {len(excerpt.profiles):,} columns: Grep {path}.columns.md for the others."
-
-
-def _module_name(source: str) -> str:
-    return "normalize_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in source.lower())

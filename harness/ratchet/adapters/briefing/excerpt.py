@@ -22,6 +22,9 @@ class Excerpt:
     size: int
     columns: dict[str, list[str | None]]
     profiles: list[str]
+    unit: str = "records"
+    stage: str = ""
+    """Words that follow the file's name, if it is shown both before and after its steps."""
 
     @classmethod
     def of(cls, source: Source, size: int, left_out: Collection[str]) -> "Excerpt":
@@ -35,10 +38,12 @@ class Excerpt:
         name = source.data.files[0].name
         if len(source.data.files) > 1:
             name += f" and {len(source.data.files) - 1:,} more"
-        return cls(name, source.records, len(rows), {key: column.to_list() for key, column in sent.items()}, profiles)
+        columns = {key: column.to_list() for key, column in sent.items()}
+        return cls(name, source.rows, len(rows), columns, profiles, "rows" if source.adapter.key else "records")
 
     def describe(self) -> str:
-        return f"{self.size:,} of the {self.total:,} records of {self.name}, in {len(self.columns):,} columns"
+        rows = f"{self.size:,} of the {self.total:,} {self.unit}"
+        return f"{rows} of {self.name}{self.stage}, in {len(self.columns):,} columns"
 
     @property
     def values(self) -> set[str]:
@@ -79,6 +84,6 @@ def _profile(source: Source, key: str, cells: pl.Series, sent: pl.Series, shapes
     forms = ", ".join(f"{quoted(shape)} {share:.1%}" for shape, share in shapes.select("shape", "share").iter_rows())
     distinct = cells.replace("", None).drop_nulls().n_unique()
     return (
-        f"- {quoted(key)}: {filled:,} filled; {distinct:,} distinct in {len(cells):,} records;"
+        f"- {quoted(key)}: {filled:,} filled; {distinct:,} distinct in {len(cells):,} rows;"
         f" shapes {forms or 'none'}; values {quoted(varied.head(MAX_VALUES).to_list())}"
     )

@@ -1,0 +1,87 @@
+"""What the implementer is taught of the adapter format. Its tables are written from the models."""
+
+from ratchet.adapters import conditions
+from ratchet.adapters.rules.rule import reference
+from ratchet.adapters.steps_reference import steps_reference
+
+PYTHON = """\
+`function = "{module}:clean"` calls `clean(value: str)` in `adapters/{module}.py` on each trimmed cell that is not
+blank. It returns a value that meets the field's schema, returns None for a cell that means no value, or raises
+ValueError. Any other exception refuses the change. It must be pure, and runs with no files and no network.
+`row_function = "{module}:total"`, with `columns`, calls `total(row: dict[str, str])` with those columns by header,
+blanks included. It returns and raises in the same way, and may return a Decimal.
+A test is a new pytest file, `tests/adapters/test_{module}.py`, with `from adapters.{module} import clean`."""
+
+RECORDS = """\
+file -> [read] -> table of text -> [[steps]] -> rows -> [fields] -> values -> [record] -> records
+
+A field goes by its path, in quotes. `money.amount` fills a nested object, `attributes.colour` a key of a map,
+`lines[].sku` one item for each row of the record, and `images[]` one plain value for each. A path has one [] at most.
+Without `[record]`, each row is a record. With it, the rows that have the same values in the key are one, adjacent or
+not. A field outside of lists then takes the one value that its rows give, and fails if they give two."""
+RECORDS_EXAMPLE = """\
+[record]
+key = ["order_id"]  # fields, not columns
+
+[fields.order_id]
+column = "Order"
+normalizer = "text"
+
+[fields."lines[].sku"]
+column = "SKU"
+normalizer = "text"
+"""
+
+CASES = """\
+A `when` is a table from column to test, all of which must hold. A list of such tables holds if any does.
+A row takes the first case that holds, and one without `when` always does. A case overrides options of its rule, and
+its `column`, `columns` or `constant` replaces the rule's. A row where no case holds is empty."""
+CASES_EXAMPLE = """\
+[fields."money.amount"]
+normalizer = "decimal"
+cases = [
+    { when = { Debit = { not = "" } }, column = "Debit", sign = "negative" },
+    { column = "Credit" },
+]
+"""
+
+STEPS = """\
+Steps reshape the table of text, in order, before any field is filled. Rules read the columns that the last one leaves.
+Gains and losses are counted in the file's own rows: to repeat rows gains nothing, and to drop one that gave a value
+is a loss. Drop only rows that are not records, such as totals, and never a row for lacking a required field.
+`[tables.NAME]` is what a `join` reads: another `sheet` or `records` path of the same file, with the keys of `[read]`,
+or a code list, `file = "adapters/NAME.csv"`, which you may add.
+A `python` step gets text, "" for a blank, and a column `_row`, a list of row numbers. Each row that it returns has in
+`_row` the numbers of the rows that it came from."""
+STEPS_EXAMPLE = """\
+[tables.customers]
+sheet = "Customers"
+
+[[steps]]
+do = "drop"
+when = { Type = "Subtotal" }
+reason = "Totals of other rows"
+
+[[steps]]
+do = "join"
+table = "customers"
+on = { "Customer ID" = "ID" }  # adds columns such as customers.Name
+"""
+
+
+def reference_sections(source: str) -> dict[str, list[str]]:
+    """Return the lines of the brief's reference, by title."""
+    return {
+        "Normalizers": [reference(), PYTHON.format(module=_module_name(source))],
+        "Paths and records": [RECORDS, _fenced(RECORDS_EXAMPLE)],
+        "Conditions and cases": [CASES, "", conditions.REFERENCE, _fenced(CASES_EXAMPLE)],
+        "Steps": [STEPS, "", steps_reference(), _fenced(STEPS_EXAMPLE)],
+    }
+
+
+def _fenced(example: str) -> str:
+    return f"```toml\n{example}```"
+
+
+def _module_name(source: str) -> str:
+    return "normalize_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in source.lower())

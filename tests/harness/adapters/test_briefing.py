@@ -1,0 +1,53 @@
+"""What the brief teaches, and what it shows of a source that has steps."""
+
+import json
+
+import pytest
+
+from orders import Orders, field, step
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.briefing import reference
+from ratchet.adapters.briefing.briefing import prepare
+from ratchet.adapters.steps import STEPS
+from ratchet.adapters.subject import file_scope
+from ratchet.core.change import Scope
+from ratchet.workspace.models import load_toml
+
+ADAPTER = (
+    step("unpivot", 'except = ["Order"]\nvalues_to = "item"') + field("id", "Order") + field("lines[].sku", "item")
+)
+
+
+def briefing(root, **overrides):
+    orders = Orders(root, "Order,First,Second\n" + "".join(f"o{row},one-{row},two-{row}\n" for row in range(9)))
+    (root / "adapters/orders.toml").write_text(ADAPTER)
+    data = orders.source(ADAPTER).data
+    brief = Brief("orders", orders.schema, data, None, orders.files, [], [], Overrides(**overrides), orders.cache)
+    return prepare(brief, Scope(files=file_scope("orders")), 6)
+
+
+@pytest.mark.parametrize("example", [reference.RECORDS_EXAMPLE, reference.CASES_EXAMPLE, reference.STEPS_EXAMPLE])
+def test_the_examples_are_valid_adapters(example):
+    Adapter.model_validate(load_toml(example, "example"))
+
+
+def test_the_table_is_shown_before_and_after_the_steps_as_the_gate_says(tmp_path):
+    told = briefing(tmp_path)
+    assert told.sends[:2] == [
+        "3 of the 9 rows of orders.csv before the steps, in 3 columns",
+        "3 of the 18 rows of orders.csv after the steps, in 2 columns",
+    ]
+    rows = [told.files[f"sample/{name}.jsonl"].splitlines() for name in ("records.before-steps", "records")]
+    assert [(len(lines), *json.loads(lines[0])) for lines in rows] == [
+        (3, "Order", "First", "Second"),
+        (3, "Order", "item"),
+    ]
+    assert all(f"| `{do}` |" in told.text for do in STEPS)
+    assert "- lines is a list" in told.text and "fill notes[]" in told.text
+
+
+@pytest.mark.parametrize("column", ["Second", "item"])
+def test_a_column_that_is_left_out_is_not_sent_under_another_name(tmp_path, column):
+    told = briefing(tmp_path, pins={column: []})
+    assert "two-" not in told.text + "".join(told.files.values())
