@@ -1,11 +1,11 @@
 """A person's own edit of a schema, which a `--worktree` cycle carries along with their edits of its adapters."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ratchet.adapters.config import AdapterConfig, adapter_path
-from ratchet.adapters.schema import Schema, load_schema
+from ratchet.adapters.schema import Node, Schema, load_schema
 from ratchet.core.applier import matches_any, rewrite
 from ratchet.core.change import Scope
 from ratchet.core.proposal import Edit
@@ -53,12 +53,24 @@ def schema_edits(workspace: Workspace, name: str) -> list[Edit]:
 
 
 def rename_advice(old: Schema, new: Schema) -> list[str]:
-    """Point to `rename` where one field has left a schema, and another of the same type has come."""
+    """Point to `rename` where one property has left an object, and another of the same type has come to it."""
     advice = []
-    for gone in (field for name, field in old.fields.items() if name not in new.fields):
-        added = [field for name, field in new.fields.items() if name not in old.fields and field.types == gone.types]
-        if added:
-            name = next((field for field in added if field.spec == gone.spec), added[0]).name
-            command = shlex.join(["ratchet", "rename", gone.name, name])
-            advice.append(f"If {name} is only a new name for {gone.name}, take your edits back and use: {command}")
+    for gone, added in _likely_renames(old.record, new.record):
+        command = shlex.join(["ratchet", "rename", gone, added])
+        advice.append(f"If {added} is only a new name for {gone}, take your edits back and use: {command}")
     return advice
+
+
+def _likely_renames(old: Node, new: Node) -> Iterator[tuple[str, str]]:
+    before = (old.item or old).children
+    after = (new.item or new).children
+    for key, node in before.items():
+        if key in after:
+            yield from _likely_renames(node, after[key])
+        elif added := [other for name, other in after.items() if name not in before and _is_alike(node, other)]:
+            yield node.path, next((other for other in added if other.spec == node.spec), added[0]).path
+
+
+def _is_alike(first: Node, second: Node) -> bool:
+    same_keys = (first.item or first).children.keys() == (second.item or second).children.keys()
+    return same_keys and first.shape == second.shape and first.field.types == second.field.types

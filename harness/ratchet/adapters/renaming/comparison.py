@@ -1,11 +1,12 @@
 """Shows that a rename is nothing more: every rule, spec and value is the same under the new name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
 import polars as pl
 
+from ratchet.adapters.adapter import Adapter, RecordOptions
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.evaluation.baseline import other_source
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
@@ -39,13 +40,17 @@ def compare_renamed(
     before = _load(base, base.policy, data)
     after = _load(candidate, candidate.policy, data)
     scores = evaluate(before, base.policy).sources
-    affected = [name for name, source in before.sources.items() if renamed.keys() & source.schema.fields.keys()]
+    affected = [name for name, source in before.sources.items() if _has_any(source, renamed)]
     scores_before = Evaluation(sources=scores | {name: _renamed_score(scores[name], renamed) for name in affected})
     scores_after = evaluate(after, candidate.policy)
     reasons = [reason for name in data for reason in _differences(before.sources[name], after.sources[name], renamed)]
     if not reasons:
         reasons = [regression(loss) for loss in find_losses(scores_before, scores_after, {})]
     return RenameComparison(after, affected, scores_before, scores_after, reasons)
+
+
+def _has_any(source: Source, paths: Container[str]) -> bool:
+    return any(node.path in paths for node in source.schema.record.walk())
 
 
 def _load(catalog: Catalog, files: Files, data: Mapping[str, SourceData]) -> SourceSet:
@@ -56,12 +61,18 @@ def _differences(old: Source, new: Source, renamed: Mapping[str, str]) -> Iterat
     specs = [{name: (spec.spec, spec.required) for name, spec in side.schema.fields.items()} for side in (old, new)]
     if _with_new_keys(specs[0], renamed) != specs[1]:
         yield _refusal(new, None, "its schema would change in more than the field's name")
-    elif _with_new_keys(old.adapter.fields, renamed) != new.adapter.fields or old.adapter.read != new.adapter.read:
+    elif dict(_renamed_adapter(old.adapter, renamed)) != dict(new.adapter):
         yield _refusal(new, None, "its adapter would not do the same under the new name")
     else:
         for was, now in renamed.items():
             if was in old.converters and not _same_values(old, was, new, now):
                 yield _refusal(new, now, f"{now} would not have the values of {was}, as a name can decide their form")
+
+
+def _renamed_adapter(adapter: Adapter, renamed: Mapping[str, str]) -> Adapter:
+    key = [renamed.get(field, field) for field in adapter.key]
+    record = RecordOptions(key=key) if key else None
+    return adapter.model_copy(update={"fields": _with_new_keys(adapter.fields, renamed), "record": record})
 
 
 def _refusal(source: Source, field: str | None, cause: str) -> Reason:
@@ -78,7 +89,7 @@ def _same_values(old: Source, was: str, new: Source, now: str) -> bool:
 
 def _renamed_score(score: SourceScore, renamed: Mapping[str, str]) -> SourceScore:
     warnings = [one.model_copy(update={"field": renamed.get(one.field, one.field)}) for one in score.warnings]
-    tables = {"fields": _with_new_keys(score.fields, renamed), "mapping": _with_new_keys(score.mapping, renamed)}
+    tables = {name: _with_new_keys(getattr(score, name), renamed) for name in ("fields", "mapping", "ground", "lists")}
     return score.model_copy(update={**tables, "warnings": warnings})
 
 

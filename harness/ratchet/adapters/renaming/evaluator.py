@@ -10,6 +10,7 @@ from ratchet.adapters.evaluation.suite import Suite
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.renaming.comparison import RenameComparison, compare_renamed
 from ratchet.adapters.renaming.edits import renamed_config
+from ratchet.adapters.renaming.paths import outermost
 from ratchet.adapters.standard.describing import standard_entry
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
@@ -66,11 +67,11 @@ class RenameEvaluator(Evaluator[AdapterEvidence]):
 
     def _notes(self, result: RenameComparison, files: Mapping[str, str | None]) -> list[str]:
         notes = []
-        for old, new in self._renamed.items():
-            for name in result.affected:
-                if produced := result.after.sources[name].produced(new):
-                    notes.append(f"{name}: {old} becomes {new}, with the same {count(produced, 'value')}.")
-            notes.append(f"Whatever reads the output must look for {new} in place of {old}.")
+        old, new = outermost(self._renamed)
+        for name in result.affected:
+            if produced := sum(map(result.after.sources[name].produced, self._renamed.values())):
+                notes.append(f"{name}: {old} becomes {new}, with the same {count(produced, 'value')}.")
+        notes.append(f"Whatever reads the output must look for {new} in place of {old}.")
         if hidden := [path for path in files if self._catalog.protection.read.match(path)]:
             notes.append(f"The name also changes in {', '.join(hidden)}. The diff shows no gold.")
         return notes

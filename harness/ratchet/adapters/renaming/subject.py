@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from ratchet.adapters.config import TRACK_NAME
 from ratchet.adapters.evidence import AdapterEvidence
-from ratchet.adapters.renaming.edits import renamed_texts, schemas_with
+from ratchet.adapters.renaming.edits import nodes_of, renamed_paths, renamed_texts, schemas_with
 from ratchet.adapters.renaming.evaluator import RenameEvaluator
-from ratchet.adapters.schema import load_schema
+from ratchet.adapters.renaming.paths import outermost
 from ratchet.core.applier import rewrite
 from ratchet.core.change import EVERY_FIELD, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
@@ -23,10 +23,10 @@ class RenameSubject(Subject[None, AdapterEvidence]):
     def __init__(
         self, workspace: Workspace, head: Tree, target: Target, renamed: dict[str, str], paths: Iterable[str]
     ) -> None:
-        pairs = ", ".join(f"{old} to {new}" for old, new in renamed.items())
+        pair = " to ".join(outermost(renamed))
         self.target = target
         self.scope = Scope(files=FileScope(change=sorted(paths)))
-        self.gap = Gap(kind="request", source=target.name, records=0, message=f"A person asked to rename {pairs}.")
+        self.gap = Gap(kind="request", source=target.name, records=0, message=f"A person asked to rename {pair}.")
         self.brief = None
         self.evaluator = RenameEvaluator(workspace, head, renamed)
 
@@ -34,11 +34,19 @@ class RenameSubject(Subject[None, AdapterEvidence]):
 def plan_rename(workspace: Workspace, old: str, new: str) -> tuple[RenameSubject, ReadyEdits]:
     """Return the subject and the proposer of the cycle."""
     head = workspace.repo.head()
+    if old.endswith("[]") and _is_item(head, old):
+        old, new = old.removesuffix("[]"), new.removesuffix("[]")
     _check_names(head, old, new)
     texts = renamed_texts(head, old, new)
     edits = [rewrite(path, head, text) for path, text in texts.items() if path != CONFIG]
     target = Target(track=TRACK_NAME, action="rename", name=f"{old} to {new}")
-    return RenameSubject(workspace, head, target, {old: new}, texts), ReadyEdits(Proposal(edits=edits), "ratchet")
+    subject = RenameSubject(workspace, head, target, renamed_paths(head, old, new), texts)
+    return subject, ReadyEdits(Proposal(edits=edits), "ratchet")
+
+
+def _is_item(head: Tree, path: str) -> bool:
+    """An item has no name of its own, so its path stands for that of its list."""
+    return bool(schemas_with(head, path.removesuffix("[]")))
 
 
 def _check_names(head: Tree, old: str, new: str) -> None:
@@ -53,5 +61,5 @@ def _check_names(head: Tree, old: str, new: str) -> None:
     if not schemas:
         raise InputError(f"No committed schema has a field {old!r}.", "check its spelling in the schema")
     for path in schemas:
-        if new in load_schema(head, path).fields:
+        if new in nodes_of(head, path):
             raise InputError(f"{path} has a field {new!r} already.", "choose another name")

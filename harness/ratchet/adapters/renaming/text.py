@@ -64,6 +64,11 @@ def children(node: Any) -> list[tuple[str | int, Any]]:
     return list(enumerate(node)) if isinstance(node, list) else []
 
 
+def without_indexes(path: KeyPath) -> tuple[str, ...]:
+    """Return the keys of a path, which are the same for each item of a list."""
+    return tuple(key for key in path if isinstance(key, str))
+
+
 def _follow_punctuation(path: list[str | int], token: str) -> bool:
     """Move `path` past a bracket, a comma or a colon. Tell whether a key comes next."""
     if token in "{[":

@@ -1,10 +1,11 @@
 """Rename a field in the schema, the adapters and gold, through the gate.
 
-Every value must be the same under the new name.
+Every value must be the same under the new name. OLD may be a path, an object or a list, and only its last name changes.
 
 \b
 Example:
   ratchet rename city town
+  ratchet rename money.amount money.value
 """
 
 from typing import Annotated
