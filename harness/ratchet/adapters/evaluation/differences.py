@@ -1,6 +1,7 @@
 """Compares two versions of a source, field by field. A value is known by its file and its source row."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +17,7 @@ from ratchet.readers import ROW
 from ratchet.workspace.scratch import scratch_folder
 
 MAX_EXAMPLES = 5
+MAX_VALUES_AT_ONCE = 2_000_000
 
 
 def shares_tables(old: Source, new: Source) -> bool:
@@ -90,11 +92,20 @@ def _comparison_job(old: Binding, new: Binding) -> ChunkJob[Difference]:
 def _compare_by_source_row(
     old: Source, old_part: SourceFile, new: Source, new_part: SourceFile, fields: Sequence[str]
 ) -> list[list[Difference]]:
-    """Each version is read once. Its values wait on disk, so that only one field at a time is in memory."""
+    """Each version is read once. Its values wait on disk, and only a part of one field is in memory."""
     with scratch_folder() as old_folder, scratch_folder() as new_folder:
         before = _store_values(old, old_part, fields, old_folder)
         after = _store_values(new, new_part, fields, new_folder)
-        return [[_count(_align(before[field].collect(), after[field].collect()))] for field in fields]
+        return [[_count(_align(*pair)) for pair in _in_shares(before[field], after[field])] for field in fields]
+
+
+def _in_shares(old: pl.LazyFrame, new: pl.LazyFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Yield the values of both versions, for one share of the source rows at a time."""
+    values = max(side.select(pl.len()).collect().item() for side in (old, new))
+    shares = math.ceil(values / MAX_VALUES_AT_ONCE)
+    for share in range(shares):
+        is_in_share = pl.col("row") % shares == share
+        yield old.filter(is_in_share).collect(), new.filter(is_in_share).collect()
 
 
 def _store_values(source: Source, part: SourceFile, fields: Sequence[str], folder: Path) -> dict[str, pl.LazyFrame]:
@@ -114,10 +125,12 @@ def _store_values(source: Source, part: SourceFile, fields: Sequence[str], folde
 
 
 def _align(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Return one pair of values for each source row that gives the field something else than it did.
+    """Return at most one pair of values for each source row, which shows whether it gains, loses or changes.
 
     A row loses if any of its values is gone, even one that it gave twice. It gains only by a value that is new to it.
     """
+    if old["row"].equals(new["row"]) and new["row"].n_unique() == new.height:
+        return new.rename({"value": "after"}).with_columns(before=old["value"], weight=pl.lit(1))
     had = old.drop_nulls("value")
     has = new.drop_nulls("value")
     gone, fresh = had, has

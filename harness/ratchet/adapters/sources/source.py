@@ -122,8 +122,14 @@ class Source:
         return keys
 
     def deciding_keys(self, field: str) -> list[str]:
-        """Return the digests of the rules that decide what a row gives a field: its own, its item's and the key's."""
-        fields = self.pipeline.lists.get(self.schema.fields[field].list_path or "", [field, *self.adapter.key])
+        """Return the digests of the rules that decide what each row gives a field."""
+        list_path = self.schema.fields[field].list_path
+        if list_path is None:
+            fields = [field, *self.adapter.key]
+        elif field in self.pipeline.column_fields:
+            fields = [field]
+        else:
+            fields = self.pipeline.lists[list_path]  # A constant is given only where other fields make an item.
         return [self.rule_keys[deciding] for deciding in fields]
 
     @cached_property
