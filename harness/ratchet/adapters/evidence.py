@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, JsonValue
 
 from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.adapters.previews import Outlines, Preview
 from ratchet.adapters.standard.entry import StandardEntry
 from ratchet.core.change import Evidence, Regime
 from ratchet.core.gaps import Example
@@ -40,6 +41,8 @@ class TracedRecord(Positioned):
     record: int
     input: str
     output: JsonValue
+    case: str | None = Field(default=None, exclude_if=lambda case: case is None)
+    """The case that the row takes, in words, if the rule has cases."""
 
 
 class ChangedRecord(Positioned):
@@ -87,6 +90,8 @@ class FieldChange(FieldRef):
     traced: TracedRecord | None = None
     failing: list[FailingExample] = []
     difference: Difference = Difference()
+    has_same_rule: bool = Field(default=False, exclude_if=lambda has_same_rule: not has_same_rule)
+    """Whether its own rule is as it was, and the steps or the record's key have changed."""
 
 
 class Trace(FieldRef, Positioned):
@@ -152,6 +157,12 @@ class AdapterEvidence(Evidence):
     earlier_samples: list[EarlierSample] = []
     renamed: dict[str, str] = {}
     """The new name of each field that the change renames. `before` has its figures under that name."""
+    outlines: dict[str, Outlines] = {}
+    """The steps and the key of each affected source that has or had any."""
+    previews: list[Preview] = []
+
+    def preview(self, source: str, *, in_sample: bool = False) -> Preview | None:
+        return next((one for one in self.previews if (one.source, one.in_sample) == (source, in_sample)), None)
 
     def receipt_fields(self) -> dict[str, Any]:
         return {
@@ -175,7 +186,8 @@ class AdapterEvidence(Evidence):
         positions = {"file", "row"}
         left_out: dict[str, Any] = {
             "columns": True,
-            "traced": positions,
+            "has_same_rule": True,
+            "traced": {*positions, "case"},
             "failing": {"__all__": {*positions, "why"}},
             "difference": {"examples": {"__all__": positions}},
         }

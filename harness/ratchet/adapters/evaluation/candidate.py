@@ -9,6 +9,7 @@ from ratchet.adapters.evaluation.baseline import baseline, other_source, working
 from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.notes import review_notes
+from ratchet.adapters.evaluation.previewing import outlines, previews
 from ratchet.adapters.evaluation.samples import ApprovedSamples
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evaluation.suite import Suite
@@ -135,6 +136,9 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
             standard=entries + sample.entries,
             fields=changes,
             earlier_samples=earlier.samples,
+            outlines=outlines(before, after, affected),
+            # Without gold, the evidence only gives a proposer its feedback, and no person reads it.
+            previews=previews(after, self._name) if gold else [],
             notes=notes + earlier.notes + sample.notes + self._hand_edit_notes,
         )
 

@@ -1,7 +1,10 @@
 """What a change does to each field, shown on real values."""
 
+import json
+
 from pydantic import JsonValue
 
+from ratchet.adapters.conditions import CellTest
 from ratchet.adapters.evaluation.differences import compare_records, shares_tables
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.evidence import Difference, FailingExample, FieldChange, TracedRecord
@@ -11,6 +14,8 @@ from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import commonest
 from ratchet.core.change import Scope
+
+MAX_TESTED_VALUES = 3
 
 
 def field_changes(before: SourceSet, after: SourceSet) -> list[FieldChange]:
@@ -71,7 +76,9 @@ def _field_change(old: Source | None, new: Source, field: str, difference: Diffe
     same_rule = old.rule_keys[field] == new.rule_keys[field]
     if same_rule and difference.is_empty and old.tallies[field] == new.tallies[field]:
         return None
-    return _with_examples(new, _describe(new, field, "altered", difference))
+    was, now = ((side.pipeline.reshaping and side.pipeline.reshaping.key, side.adapter.key) for side in (old, new))
+    change = _describe(new, field, "altered", difference)
+    return _with_examples(new, change.model_copy(update={"has_same_rule": same_rule and was != now}))
 
 
 def _describe(source: Source, field: str, kind: str, difference: Difference) -> FieldChange:
@@ -97,6 +104,27 @@ def _reads(rule: Rule, columns: list[str]) -> str:
     return f"{' or '.join(columns) or 'a constant'}, by {', '.join(tested) or 'case'}"
 
 
+def _describe_case(rule: Rule, position: int) -> str | None:
+    if not rule.cases:
+        return None
+    when, own = rule.all_cases[position]
+    words = f"case {position + 1} of {len(rule.cases)}"
+    if when:
+        words += ", where " + " or ".join(" and ".join(map(_describe_test, tests)) for tests in when.alternatives)
+    return f"{words}, reads {' + '.join(names[0] for names in own.inputs) or 'a constant'}"
+
+
+def _describe_test(test: CellTest) -> str:
+    if test.pattern is not None:
+        return f"{test.column} {'does not match' if test.is_negated else 'matches'} {test.pattern}"
+    if test.values is None:
+        return f"the file {'lacks' if test.is_negated else 'has'} {test.column}"
+    values = [json.dumps(value, ensure_ascii=False) if value else "blank" for value in test.values[:MAX_TESTED_VALUES]]
+    if len(test.values) > MAX_TESTED_VALUES:
+        values.append(f"{len(test.values) - MAX_TESTED_VALUES:,} more")
+    return f"{test.column} {'is not' if test.is_negated else 'is'} {' or '.join(values)}"
+
+
 def _with_examples(source: Source, change: FieldChange) -> FieldChange:
     """Add the first record that produces a value, and the commonest values that fail."""
     tally = source.tallies[change.field]
@@ -105,5 +133,8 @@ def _with_examples(source: Source, change: FieldChange) -> FieldChange:
     traced = None
     if first := tally.first:
         output = replay(source, change.field, Cells.one(first.value, tally.first_case))
-        traced = TracedRecord(record=first.record, file=first.file, row=first.row, input=first.value, output=output)
+        case = _describe_case(source.adapter.fields[change.field], tally.first_case)
+        traced = TracedRecord(
+            record=first.record, file=first.file, row=first.row, input=first.value, output=output, case=case
+        )
     return change.model_copy(update={"traced": traced, "failing": failing})

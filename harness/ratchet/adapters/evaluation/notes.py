@@ -3,10 +3,17 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import chain
+
+import polars as pl
 
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.steps.base import is_part_of, names_of
+from ratchet.adapters.steps.join import JoinStep
+from ratchet.adapters.steps.tables import CODE_LIST, OtherTables
+from ratchet.readers import find_columns, open_table
 from ratchet.workspace.files import Files, read_text
 
 MAX_VALUES_SHOWN = 8
@@ -36,10 +43,12 @@ def review_notes(before: SourceSet, after: SourceSet, name: str, base: Files, ed
         notes.append(f"Required, and not filled: {', '.join(unfilled)}.")
     for path, text in edited.items():
         if other := next((source for source in after.sources if adapter_path(source) == path), None):
-            values = sorted(_values_in_rules(after.get(other)) - _values_in_rules(before.get(other)))
+            values = _values_in_adapter(before.get(other), after.deliveries(other))
+        elif re.fullmatch(CODE_LIST, path):
+            values = _values_in_code_list(path, old, deliveries)
         else:
             values = _values_in_code(read_text(base, path) or "", text, deliveries)
-        notes += _committed_values(path, values)
+        notes += _committed_values(path, sorted(values))
     return notes
 
 
@@ -62,21 +71,70 @@ def _committed_values(path: str, values: list[str]) -> list[str]:
     return [f"Commits partner values in {path}: {shown}."]
 
 
-def _values_in_rules(source: Source | None) -> set[str]:
-    return source.adapter.quoted_values if source else set()
+def _values_in_adapter(old: Source | None, deliveries: list[Source]) -> set[str]:
+    """Return the values that its options and conditions gain, and the new constants of cases that are cells."""
+    if not deliveries:
+        return set()
+    new = deliveries[0]
+    quoted = new.adapter.quoted_values - (old.adapter.quoted_values if old else set())
+    return quoted | _among_cells(_constants_of_cases(new) - _constants_of_cases(old), deliveries)
 
 
-def _values_in_code(old: str, new: str, deliveries: list[Source]) -> list[str]:
+def _constants_of_cases(source: Source | None) -> set[str]:
+    rules = [rule for rule in source.adapter.fields.values() if rule.cases] if source else []
+    return {str(case.rule.constant) for rule in rules for case in rule.all_cases if case.rule.constant is not None}
+
+
+def _values_in_code_list(path: str, old: Source | None, deliveries: list[Source]) -> set[str]:
+    """Return the codes that a list gains, which are the partner's as the keys of a lookup are, and any other cells."""
+    old_codes, old_cells = _read_code_list(path, old)
+    codes, cells = _read_code_list(path, deliveries[0])
+    return (codes - old_codes) | _among_cells(cells - codes - old_cells, deliveries)
+
+
+def _read_code_list(path: str, source: Source | None) -> tuple[set[str], set[str]]:
+    """Return the cells that the source's joins match on, and all the cells."""
+    codes: set[str] = set()
+    cells: set[str] = set()
+    if source is None:
+        return codes, cells
+    tables = OtherTables(source.adapter.tables, source.files, None, source.adapter.read)
+    for step in source.adapter.steps:
+        if isinstance(step, JoinStep) and source.adapter.tables[step.table].file == path:
+            headers = [names_of(header) for header in step.on.values()]
+            with tables.open(step.table, headers) as table:
+                keys = {column.key for names in headers for column in find_columns(table.columns, names)}
+                for column in chain.from_iterable(table.batches()):
+                    (codes if column.name in keys else cells).update(column.drop_nulls().str.strip_chars().unique())
+    return codes - {""}, (codes | cells) - {""}
+
+
+def _values_in_code(old: str, new: str, deliveries: list[Source]) -> set[str]:
     """Return the string literals that the change adds and that are cells of the source."""
-    added = [text for text in _literals(new) - _literals(old) if len(text) >= MIN_QUOTED_LENGTH]
-    if not added:
-        return []
-    values: set[str] = set()
-    for source in deliveries:
-        for column in (*source.sample, *map(source.cells, source.converters)):
+    added = {text for text in _literals(new) - _literals(old) if len(text) >= MIN_QUOTED_LENGTH}
+    return _among_cells(added, deliveries)
+
+
+def _among_cells(texts: set[str], deliveries: list[Source]) -> set[str]:
+    found: set[str] = set()
+    for source in deliveries if texts else ():
+        for column in _partner_cells(source):
             cells = column.str.strip_chars()
-            values.update(cells.filter(cells.is_in(added)))
-    return sorted(values)
+            found.update(cells.filter(cells.is_in(list(texts))).unique())
+    return found
+
+
+def _partner_cells(source: Source) -> list[pl.Series]:
+    """Return a sample of the cells, before the steps and after them, without those that the adapter supplies."""
+    adapter = source.adapter
+    code_lists = [name for name, table in adapter.tables.items() if table.file]
+    columns = [cells for cells in source.sample if not any(is_part_of(cells.name, name) for name in code_lists)]
+    if not adapter.steps:
+        return columns + [source.cells(field) for field, rule in adapter.fields.items() if len(rule.columns) > 1]
+    if any(step.files for step in adapter.steps):
+        columns = []  # A script may have written any of these cells.
+    table = open_table(source.parts[0].file.path, source.pipeline.read, source.pipeline.wanted)
+    return [*columns, *next(table.batches(), [])]
 
 
 def _literals(code: str) -> set[str]:

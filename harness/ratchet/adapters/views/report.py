@@ -61,6 +61,6 @@ def _chart(receipts: Sequence[AdapterReceipt], schema_fields: Sequence[str]) -> 
     for index, (receipt, score) in enumerate(zip(receipts, scores, strict=True)):
         filled = None
         if score and score.records and fields:
-            filled = sum(counts.produced for counts in score.fields.values()) / (score.records * len(fields))
+            filled = sum(counts.produced / (counts.total or 1) for counts in score.fields.values()) / len(fields)
         points.append(ChartPoint(receipt, (index + 0.5) / len(receipts), filled, score.schema_f1 if score else None))
     return points

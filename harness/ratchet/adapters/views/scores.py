@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ratchet.adapters.evaluation.scores import GOLD_SCORES, Evaluation, FieldWarning, SourceScore, Yield
+from ratchet.adapters.views.previews import flow_lines
+from ratchet.adapters.views.rows import item_notes, row_figures
 from ratchet.core.gaps import Gap
-from ratchet.core.views.text import count, figure, join_sections, table, value, wrapped
+from ratchet.core.views.text import count, figure, join_sections, paragraphs, table, value, wrapped
 
 YIELD_HEADINGS = ["produced", "empty", "dropped", "failed"]
 MAX_GAPS = 30
@@ -19,7 +21,8 @@ def evaluation_screen(evaluation: Evaluation) -> list[str]:
     for name, score in evaluation.sources.items():
         gold = ", ".join(f"{measure} {after}" for measure, _, after in gold_moves(None, score))
         title = f"{name}: {count(score.records, 'record')}, {gold or 'no gold'}"
-        sections.append([title, *yield_table(score.fields, score.mapping), *warning_lines(name, score.warnings)])
+        yields = [*yield_table(score.fields, score.mapping), *paragraphs(item_notes(score), "", "  ")]
+        sections.append([title, *yields, *flow_lines(None, score), *warning_lines(name, score.warnings)])
     return join_sections(sections) or ["There are no sources yet. Next: ratchet onboard FILE"]
 
 
@@ -58,7 +61,13 @@ def moved_figures(before: Evaluation, after: Evaluation) -> list[list[str]]:
     rows = []
     for name, new in after.sources.items():
         old = before.score(name)
-        counts = [(field, f"{_produced(old, field):,}", f"{new.produced(field):,}") for field in all_fields(old, new)]
+        counts = []
+        if new.rows or (old and old.rows):
+            earlier = row_figures(old)
+            counts += [(label, f"{earlier.get(label, 0):,}", f"{now:,}") for label, now in row_figures(new).items()]
+        for field in all_fields(old, new):
+            label = f"{field} (items)" if new.list_of(field) or (old and old.list_of(field)) else field
+            counts.append((label, f"{_produced(old, field):,}", f"{new.produced(field):,}"))
         rows += [[name, label, was, now] for label, was, now in counts + gold_moves(old, new) if was != now]
     return rows
 

@@ -7,18 +7,32 @@ from ratchet.adapters.evaluation.judge import describe_loss
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.receipt import AdapterReceipt
-from ratchet.adapters.views.review import place_of, review_text
+from ratchet.adapters.views.previews import flow_lines, record_text
+from ratchet.adapters.views.review import describe_difference, place_of, review_text, sent_row_of
+from ratchet.adapters.views.rows import accounts, flow, item_notes
 from ratchet.adapters.views.scores import YIELD_HEADINGS, all_fields, gold_moves, warning_lines, yield_change
 from ratchet.core.change import Attempt, Loss
 from ratchet.core.track import ReviewText, Views
-from ratchet.core.views.text import labelled, table
+from ratchet.core.views.text import labelled, paragraphs, table
 from ratchet.workspace import config
 from ratchet.workspace.workspace import Workspace
 
 
 class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
     template = "ratchet.adapters.views:macros.html"
-    template_globals: Mapping[str, object] = {"gold_moves": gold_moves, "place_of": place_of}
+    template_globals: Mapping[str, object] = {
+        function.__name__: function
+        for function in (
+            accounts,
+            describe_difference,
+            flow,
+            gold_moves,
+            item_notes,
+            place_of,
+            record_text,
+            sent_row_of,
+        )
+    }
 
     def review(self, attempt: Attempt, evidence: AdapterEvidence) -> ReviewText:
         return review_text(attempt, evidence)
@@ -30,6 +44,7 @@ class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
             for label, in_sample in ((name, False), (f"{name} (sample)", True)):
                 before = receipt.before.score(name, in_sample=in_sample)
                 if receipt.after and (after := receipt.after.score(name, in_sample=in_sample)):
+                    sections.append(flow_lines(before, after, label))
                     sections.append(_score_change(label, before, after) + warning_lines(name, after.warnings))
         return sections
 
@@ -52,4 +67,5 @@ def _score_change(label: str, before: SourceScore | None, after: SourceScore) ->
     rows = [[label, "column", *YIELD_HEADINGS]]
     for field in all_fields(before, after):
         rows.append([f"  {field}", after.mapping.get(field, "")[:24], *yield_change(before, after, field)])
-    return table(rows, left=2) + [f"  {measure} {was} -> {now}" for measure, was, now in gold_moves(before, after)]
+    gold = [f"  {measure} {was} -> {now}" for measure, was, now in gold_moves(before, after)]
+    return table(rows, left=2) + paragraphs(item_notes(after), "", "  ") + gold

@@ -25,11 +25,11 @@ def inline(text: str) -> str:
     return re.sub(r"\s*[\n\r]\s*", " ", text)
 
 
-def wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
+def wrapped(text: str, first: str = "", rest: str | None = None, width: int = WIDTH) -> list[str]:
     """Wrap text to the screen. The first line starts with `first`, and the others with `rest` or as many spaces."""
     lines = textwrap.wrap(
         inline(text),
-        WIDTH,
+        width,
         initial_indent=first,
         subsequent_indent=" " * len(first) if rest is None else rest,
         break_long_words=False,
