@@ -61,7 +61,10 @@ def describe_difference(evidence: AdapterEvidence, change: FieldChange) -> str:
         side.score(change.source, in_sample=change.in_sample) for side in (evidence.before, evidence.after) if side
     ]
     if any(score and score.rows for score in scores):
-        return f"a value changed in {count(difference.changed, 'source row')} and lost in {difference.lost:,}"
+        effects = {"changed": difference.changed, "lost": difference.lost}
+        return "values " + " and ".join(
+            f"{how} in {count(rows, 'source row')}" for how, rows in effects.items() if rows
+        )
     return f"{count(difference.changed, 'value')} changed and {difference.lost:,} lost"
 
 
