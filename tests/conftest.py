@@ -33,11 +33,6 @@ fsync = none
 """
 
 
-def pytest_collection_finish():
-    """What has been imported lives to the end, so the garbage collector need not look at it again."""
-    gc.freeze()
-
-
 def pytest_make_parametrize_id(val, argname):
     """Archives hold the time at which they were made, and parallel workers must agree on each test's name."""
     return argname if isinstance(val, bytes) else None
