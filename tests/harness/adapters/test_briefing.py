@@ -19,10 +19,11 @@ ADAPTER = (
 )
 
 
-def briefing(root, **overrides):
+def briefing(root, adapter=ADAPTER, **overrides):
     orders = Orders(root, "Order,First,Second\n" + "".join(f"o{row},one-{row},two-{row}\n" for row in range(9)))
-    (root / "adapters/orders.toml").write_text(ADAPTER)
-    data = orders.source(ADAPTER).data
+    (root / "adapters/orders.toml").write_text(adapter)
+    (root / "adapters/codes.csv").write_text("Code,Name\ntwo-0,Zero\n")
+    data = orders.source(adapter).data
     brief = Brief("orders", orders.schema, data, None, orders.files, [], [], Overrides(**overrides), orders.cache)
     return prepare(brief, Scope(files=file_scope("orders")), 6)
 
@@ -51,3 +52,9 @@ def test_the_table_is_shown_before_and_after_the_steps_as_the_gate_says(tmp_path
 def test_a_column_that_is_left_out_is_not_sent_under_another_name(tmp_path, column):
     told = briefing(tmp_path, pins={column: []})
     assert "two-" not in told.text + "".join(told.files.values())
+
+
+def test_a_key_that_is_left_out_is_not_sent_as_the_joined_tables(tmp_path):
+    join = step("join", 'table = "codes"\non = { Second = "Code" }') + '[tables.codes]\nfile = "adapters/codes.csv"\n'
+    told = briefing(tmp_path, join + field("id", "Order"), pins={"Second": []})
+    assert "two-" not in told.text + told.files["sample/records.jsonl"]

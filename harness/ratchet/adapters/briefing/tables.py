@@ -11,6 +11,7 @@ from ratchet.adapters.briefing.excerpt import Excerpt
 from ratchet.adapters.catalog import load_if_readable
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.steps.base import is_among
 from ratchet.readers import detect
 
 
@@ -45,7 +46,11 @@ class Delivery:
         if reshaping and not set(reshaping.loads) <= set(disclosed_files(brief)):
             return True
         hidden = _column_names(self.before_steps).intersection(left_out)
-        return any(name not in _column_names(self.source) or self._may_be_made(name) for name in hidden)
+        # A join brings the other table's key, which repeats ours.
+        joins = [step for step in self.source.adapter.steps if step.tables]
+        join_keys = [name for step in joins for names in step.inputs for name in names]
+        remaining = _column_names(self.source)
+        return any(name not in remaining or self._may_be_made(name) or is_among(name, join_keys) for name in hidden)
 
     def excerpts(self, brief: Brief, path: str, size: int, left_out: Collection[str]) -> dict[str, Excerpt]:
         """Return each excerpt by its path in the agent's folder. Together they have no more than `size` rows."""
