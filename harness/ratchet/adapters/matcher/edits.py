@@ -7,6 +7,7 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.matcher.comments import keeping_comments
 from ratchet.core.proposal import Edit
 
 
@@ -19,7 +20,7 @@ def edits_for(path: str, text: str | None, before: Adapter, after: Adapter) -> l
     if not text:
         return [Edit(file=path, old_string="", new_string=tomlkit.dumps(_tidy(new)))]
     newline = "\r\n" if "\r\n" in text else "\n"
-    changed = _rewrite(text.replace("\r\n", "\n"), old, new)
+    changed = keeping_comments(text.replace("\r\n", "\n"), lambda bare: _rewrite(bare, old, new))
     return [_smallest_edit(path, text, changed.replace("\n", newline))]
 
 

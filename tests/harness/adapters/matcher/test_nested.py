@@ -88,6 +88,14 @@ def test_a_fix_keeps_all_that_the_adapter_has(written):
     assert written.source("shop").mapping["city"] == "City"
 
 
+@pytest.mark.parametrize("overrides", [{"pins": {"Image": []}}, {"settings": {"images[]": {"nulls": "none"}}}])
+def test_a_comment_stays_above_the_table_that_it_introduces(shop, overrides):
+    last = "# Where it was sold.\n" + field("city", "City")
+    shop.adapter_file("shop").write_text(ADAPTER + last)
+    assert shop.propose("shop", **overrides).edits
+    assert text(shop).endswith(f"\n\n{last}")
+
+
 def test_a_column_that_varies_within_a_record_fills_no_plain_field(written):
     written.write("shop", HEADER, ROWS[0], [*ROWS[1][:-1], "Bonn"], ROWS[2])
     written.propose("shop", only="city")
