@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ratchet.workspace.config import CONFIG, NAME, Name
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import Frozen
+
+if TYPE_CHECKING:
+    from ratchet.adapters.schema import Schema
 
 TRACK_NAME = "adapter"
 
@@ -21,7 +24,7 @@ class Expectations(Frozen):
     min_records: int | None = Field(default=None, ge=0)
     max_records: int | None = Field(default=None, ge=1)
     unique: list[str] = []
-    """The fields in which no value may repeat."""
+    """The fields in which no value may repeat, from record to record or from item to item."""
     may_vary: list[str] = []
     """The fields whose values are not compared with the approved ones."""
 
@@ -31,8 +34,9 @@ class Expectations(Frozen):
             raise ValueError("min_records is above max_records")
         return self
 
-    def require_fields(self, source: str, fields: Collection[str]) -> None:
-        """Raise InputError if a field is named that the source's schema lacks."""
+    def require_fields(self, source: str, schema: "Schema", filled: Collection[str] = ()) -> None:
+        """Raise InputError if a path has no place in the source's schema, beside those that are `filled`."""
+        fields = schema.for_paths([*filled, *self.unique, *self.may_vary]).fields
         for key, names in (("unique", self.unique), ("may_vary", self.may_vary)):
             if unknown := [name for name in names if name not in fields]:
                 raise InputError(

@@ -10,6 +10,7 @@ from ratchet.adapters.values.measures import AMOUNT_KINDS, numbers_among
 from ratchet.adapters.values.words import words
 
 SAYS_UNIQUE = re.compile(r"(?<!not )(?<!non-)(?<!necessarily )\b(unique(ly)?|primary key)\b", re.IGNORECASE)
+SAYS_PARTNERS_OWN = re.compile(r"\w['\u2019]s (own )?(identifier|id|code)\b", re.IGNORECASE)
 
 
 def is_amount(field: FieldSpec) -> bool:
@@ -18,7 +19,7 @@ def is_amount(field: FieldSpec) -> bool:
 
 def is_key(field: FieldSpec) -> bool:
     """Return whether the schema says that the field is unique. `customer_id` alone may point at another table."""
-    if field.kind not in {"text", "integer", "url", "email"}:
+    if field.kind not in {"text", "integer", "url", "email"} or field.list_path or len(field.keys) > 1:
         return False
     return words(field.name) == ["id"] or bool(SAYS_UNIQUE.search(field.description))
 
@@ -27,6 +28,11 @@ def is_identifier(field: FieldSpec) -> bool:
     """Return whether the field holds identifiers. Each partner makes up its own, so sources need not agree on them."""
     last_words = words(field.name)[-1:] + words(field.title)[-1:]
     return is_key(field) or "id" in last_words or "identifier" in last_words
+
+
+def is_partners_own(field: FieldSpec) -> bool:
+    """Return whether the description says that each partner has its own values: "The supplier's code for it"."""
+    return bool(SAYS_PARTNERS_OWN.search(field.description))
 
 
 def example_values(field: FieldSpec) -> ColumnValues | None:

@@ -1,14 +1,17 @@
 """A source's sample, prepared for comparison with those of other sources."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.compare import LinkedComparer
 from ratchet.adapters.agreement.links import KeyIndex, LinkedRows, link
+from ratchet.adapters.agreement.repeats import once_per_group
+from ratchet.adapters.sources.sampling import thin_together
 from ratchet.adapters.sources.source import Source
+from ratchet.readers import ROW
 from ratchet.workspace.cache import fingerprint
 
 
@@ -38,6 +41,17 @@ class SampledSource:
             if values.profile.count:
                 fields[field] = values
         return fields
+
+    @cached_property
+    def counted(self) -> dict[str, ColumnValues]:
+        """The same fields, where a value that the rows of one record or of one source row repeat counts once."""
+        source = self.source
+        if not (source.adapter.steps or source.adapter.key):
+            return self.fields
+        return {
+            field: ColumnValues(partial(self._counted, field), source.cache, fingerprint("counted", source.key, field))
+            for field in self.fields
+        }
 
     @cached_property
     def fields_by_column(self) -> dict[str, list[str]]:
@@ -82,6 +96,21 @@ class SampledSource:
             if other is not self and (count := sum(self.shares_field(other, field) for field in fields)):
                 shared[other] = count
         return sorted(shared, key=lambda other: (-shared[other], other.name < self.name, other.name))[:limit]
+
+    @cached_property
+    def _groups(self) -> list[pl.Series]:
+        """For each row of the sample, a hash of its source row and, if there is a key, one of its record."""
+        samples = thin_together([part.sample.select(ROW) for part in self.source.parts])
+        rows = pl.concat(sample.with_columns(file=pl.lit(index)) for index, sample in enumerate(samples))
+        if not self.source.adapter.key:
+            return [rows.hash_rows()]
+        key = [self._normalized(field).alias(str(index)) for index, field in enumerate(self.source.adapter.key)]
+        keys = pl.DataFrame([rows["file"], *key])
+        has_key = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+        return [rows.hash_rows(), keys.hash_rows().zip_with(has_key, rows.hash_rows())]
+
+    def _counted(self, field: str) -> pl.Series:
+        return reduce(once_per_group, self._groups, self.fields[field].series)
 
     def _cells(self, key: str) -> pl.Series:
         return self.source.sample[key]

@@ -1,5 +1,6 @@
 """Converts a delivery, and holds it to its source's standard on the way."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -7,15 +8,17 @@ from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.config import Expectations
 from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions, OutputBatch
-from ratchet.adapters.delivery.drift import has_drifted
+from ratchet.adapters.delivery.drift import SIGNIFICANCE, has_drifted
 from ratchet.adapters.delivery.quarantine import QuarantineRule
 from ratchet.adapters.evaluation.scores import Share, SourceScore
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.standard.finding import evidence_of_shares
 from ratchet.adapters.standard.history import Standard, standard_of
 from ratchet.adapters.standard.inspection import Approved, Finding, Inspection
+from ratchet.adapters.standard.observing import needs_source_rows
 from ratchet.core.change import EVERY_FIELD
 from ratchet.workspace.errors import RatchetError
 
@@ -76,6 +79,7 @@ class DeliveryCheck:
         self.source = source
         self.standard = standard
         rule = QuarantineRule(_always_there(source, standard), strict)
+        with_source_rows = with_source_rows or needs_source_rows(source.pipeline)
         options = ConversionOptions(with_reasons, with_source_rows, rule, frozenset(standard.blank_columns))
         self.conversion = Conversion(source.pipeline, options)
         self._inspection = Inspection(source, Approved(standard.fields, standard.deliveries), expect)
@@ -83,7 +87,7 @@ class DeliveryCheck:
     def batches(self, cluster: Cluster | None = None) -> Iterator[OutputBatch]:
         conversion = self.conversion
         for batch in cluster.convert(self.source, conversion) if cluster else conversion.convert_source(self.source):
-            self._inspection.add(batch.file, batch.values, batch.rejects.select("field", "value"))
+            self._inspection.add(batch)
             yield batch
 
     def findings(self) -> list[Finding]:
@@ -116,14 +120,31 @@ class DeliveryCheck:
         findings = []
         for field, share in score.shares().items():
             bar = bars.get(field, 0)
-            if has_drifted(*share, bar, self.standard.points, tests):
+            if has_drifted(*share, bar, self.standard.points, tests) and not self._may_be_chance(
+                score, field, share, bar
+            ):
                 message = f"{_describe_fall(score, field, share)} against {bar:.0%} approved."
                 findings.append(Finding(kind=YIELD, field=field, file=file, message=message))
         return findings
 
+    def _may_be_chance(self, score: SourceScore, field: str, share: Share, bar: float) -> bool:
+        """The values of one record or source row are often blank together, so both shares rest on fewer draws.
+
+        A field that was never blank has no such habit.
+        """
+        groups = min(score.records, score.kept_rows)
+        approved_groups = max((profile.groups for profile in self.standard.fields.get(field, [])), default=0)
+        if bar == 1 or not approved_groups or not 0 < groups < share.chances:
+            return False
+        approved = round(approved_groups / bar)
+        evidence = evidence_of_shares(round(share.fraction * groups), groups, approved_groups, approved)
+        return evidence < -math.log(SIGNIFICANCE)
+
     def _filled_columns(self) -> Iterator[Finding]:
         """Find each column that was blank when it was approved, and may now hold the values of a field with no rule."""
         counts = self.conversion.counts
+        rows = self.conversion.score.table_rows
+        noun = "records" if rows == counts.records else "rows"
         schema = self.source.schema
         unfilled = [spec for field, spec in schema.fields.items() if field not in self.source.adapter.fields]
         for column, cells in sorted(counts.filled.items()):
@@ -132,9 +153,9 @@ class DeliveryCheck:
             words = SchemaWords(schema)
             similarity, field = max((words.name_similarity(column, spec), spec.name) for spec in unfilled)
             is_named = similarity >= MIN_HEADER_SIMILARITY
-            if is_named or cells >= max(MIN_FILLED_CELLS, MIN_FILLED_SHARE * counts.records):
+            if is_named or cells >= max(MIN_FILLED_CELLS, MIN_FILLED_SHARE * rows):
                 message = (
                     f"Column {column!r} was blank when it was approved. It now has values in {cells:,} of"
-                    f" {counts.records:,} records, and no rule reads it."
+                    f" {rows:,} {noun}, and no rule reads it."
                 )
                 yield Finding(kind=FILLED_COLUMN, field=field if is_named else None, file=None, message=message)

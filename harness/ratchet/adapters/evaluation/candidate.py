@@ -237,7 +237,7 @@ def _require_expected_fields(catalog: Catalog) -> None:
     """A schema that drops a field which the config names would stop every run."""
     for name, source in catalog.config.sources.items():
         if source.expect:
-            source.expect.require_fields(name, catalog.schema(name).fields)
+            source.expect.require_fields(name, catalog.schema(name))
 
 
 def build_regime(catalog: Catalog, base: Recording, *source_sets: SourceSet) -> AdapterRegime:

@@ -1,47 +1,96 @@
 """Keeps what an inspection needs of one file while its records go by: a bounded sample, and hashes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from ratchet.adapters.agreement.repeats import once_per_group
+from ratchet.adapters.standard.observing import Observed
+
+GROUP = "\0group"
+"""The column of a sample that has `Observed.groups`, if there are any."""
 TICKET = "\0ticket"
 TICKETS = 1 << 32
 GOLDEN_STEP = 2654435761
 """Multiples of this are spread evenly over the tickets, and fall in with no period that a file may have."""
+MAX_SAMPLE_ROWS = 8192
+MIN_SAMPLE_PER_FILE = 256
 
 
 class CollectedFile:
-    def __init__(self, max_sample: int, keys: Sequence[str]) -> None:
+    """One of so many `files`. The `unique` fields are hashed in each record or item, and the `codes` once in a group.
+
+    The first `head` rows are in the sample besides the spread, so that it shows what neighbours have in common.
+    """
+
+    def __init__(self, files: int, unique: Sequence[str] = (), codes: Sequence[str] = (), head: int = 0) -> None:
         self.records = 0
+        self.rows = 0
+        """The rows of `Observed`, which are items where a key gathers lists."""
         self.hashes = pl.Series(dtype=pl.UInt64)
-        self.key_hashes = {key: pl.Series(dtype=pl.UInt64) for key in keys}
+        self.record_keys = pl.Series(dtype=pl.UInt64)
+        self.key_hashes = {key: pl.Series(dtype=pl.UInt64) for key in (*unique, *codes)}
         self.dates_tried: Counter[str] = Counter()
         """For each field, how many failed cells were tried with day and month swapped."""
         self.dates_in_other_order: Counter[str] = Counter()
-        self._max_sample = max_sample
+        self._codes = codes
+        self._head = head
+        self._max_sample = max(MIN_SAMPLE_PER_FILE, MAX_SAMPLE_ROWS // files)
         self._kept: list[pl.DataFrame] = []
         self._limit = TICKETS
-        """A record is in the sample if its ticket is below this."""
+        """A row is in the sample if its ticket is below this."""
 
-    def add(self, records: pl.DataFrame) -> None:
-        self.hashes.append(records.hash_rows())
+    def add(self, observed: Observed) -> None:
+        self.records += observed.records
+        self.hashes.append(observed.hashes)
+        if observed.keys is not None:
+            self.record_keys.append(observed.keys)
         for key, hashes in self.key_hashes.items():
-            hashes.append(records[key].drop_nulls().hash())
-        positions = pl.int_range(self.records, self.records + records.height, dtype=pl.UInt64, eager=True)
-        tickets = (positions * GOLDEN_STEP % TICKETS).alias(TICKET)
-        self.records += records.height
+            values = observed.values.get_column(key, default=pl.Series(dtype=pl.String))
+            if key in self._codes and observed.groups is not None:
+                values = once_per_group(values, observed.groups)
+            hashes.append(values.drop_nulls().hash())
+        rows = observed.values
+        self._add_to_sample(rows if observed.groups is None else rows.hstack([observed.groups.alias(GROUP)]))
+
+    def _add_to_sample(self, rows: pl.DataFrame) -> None:
+        positions = pl.int_range(self.rows, self.rows + rows.height, dtype=pl.UInt64, eager=True)
+        tickets = (positions * GOLDEN_STEP % TICKETS).set(positions < self._head, 0).alias(TICKET)
+        self.rows += rows.height
         old_limit = self._limit
-        while self.records * self._limit > self._max_sample * TICKETS:
+        while self.rows * self._limit > self._max_sample * TICKETS:
             self._limit //= 2
         if self._limit < old_limit:
             self._kept = [kept.filter(kept[TICKET] < self._limit) for kept in self._kept]
-        kept = records.with_columns(tickets)
+        kept = rows.with_columns(tickets)
         if self._limit < TICKETS:
             # Rows that are taken from a batch point into its buffers, and would keep the whole file in memory.
             kept = pl.DataFrame.deserialize(kept[(tickets < self._limit).arg_true()].serialize())
         self._kept.append(kept)
 
     def sample(self) -> pl.DataFrame:
-        """Return the same records however the file was cut into batches. There must have been one batch."""
+        """Return the same rows however the file was cut into batches. There must have been one batch."""
         return pl.concat(self._kept).drop(TICKET)
+
+
+def samples_of(files: Mapping[int, CollectedFile]) -> dict[int, pl.DataFrame]:
+    """Return each file's sample. No two files share a GROUP."""
+    samples = {index: file.sample() for index, file in files.items()}
+    return {
+        index: sample.with_columns(pl.col(GROUP) + (index << 40)) if GROUP in sample else sample
+        for index, sample in samples.items()
+    }
+
+
+def counted(sample: pl.DataFrame, field: str) -> pl.Series:
+    """Return a field's values in a sample, where one that repeats within its group counts once."""
+    return once_per_group(sample[field], sample[GROUP]) if GROUP in sample else sample[field]
+
+
+def count_split_keys(files: Mapping[int, CollectedFile]) -> int:
+    """Count the records whose key is also that of a record in an earlier file."""
+    if len(files) < 2:
+        return 0
+    keys = pl.concat([file.record_keys for file in files.values()])
+    return len(keys) - keys.n_unique()

@@ -75,7 +75,14 @@ def differences(field: FieldSpec, now: FieldProfile, was: FieldProfile) -> list[
             found += [pair.placeholders(), pair.years(), pair.constant()]
         else:
             found.append(pair.constant())
-    return [difference for difference in found if difference]
+    weight = weight_of_evidence(now, was)
+    return [difference._replace(evidence=weight * difference.evidence) for difference in found if difference]
+
+
+def weight_of_evidence(now: FieldProfile, was: FieldProfile) -> float:
+    """Return the share of the evidence that is left, given that the values of one record or source row are alike."""
+    now_values, was_values = now.independent_values(was.likeness), was.independent_values(was.likeness)
+    return (1 / now.values + 1 / was.values) / (1 / now_values + 1 / was_values)
 
 
 @dataclass(frozen=True)
@@ -155,6 +162,8 @@ class _Pair:
         now_share, was_share = self.now.count("negative") / now, self.was.count("negative") / was
         is_flipped = abs(now_share - was_share) >= 0.55 and abs(now_share + was_share - 1) <= 0.3
         is_lost = now_share in (0, 1) and abs(now_share - was_share) >= 0.3 and now >= 5 * MIN_VALUES
+        if self.was.has_sign_by_case:
+            is_lost = now_share in (0, 1) and abs(now_share - was_share) >= 0.1
         if self._is_named(COORDINATE_WORDS | TEMPERATURE_WORDS):
             # A place or a season may well have one sign only. A flipped sign leaves the sizes as they were.
             is_lost = False

@@ -6,7 +6,7 @@ import polars as pl
 
 from ratchet.adapters.agreement.expectations import is_key
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.standard.collecting import CollectedFile
+from ratchet.adapters.standard.collecting import CollectedFile, count_split_keys
 from ratchet.adapters.standard.comparison import MIN_VALUES
 from ratchet.adapters.standard.finding import Difference, Located
 from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
@@ -49,32 +49,46 @@ def find_copies(
     keys: Sequence[FieldSpec],
     profiles: Mapping[str, Sequence[FieldProfile]],
     deliveries: Sequence[DeliveryProfile],
+    noun: str,
 ) -> list[Located]:
     """Return the copied files, or else the copied records, or else the repeated keys. Each brings the next with it."""
     approved = [Repeats(was.repeats, was.sampled, was.sampled == was.records) for was in deliveries if was.sampled]
     is_whole = all(was.is_whole for was in approved)
-    records = sum(file.records for file in files.values())
+    rows = sum(file.rows for file in files.values())
     repeated_keys = []
     are_records_distinct = False
     for key in keys:
         hashes = key_hashes(files, key.name)
         if not count_repeats(hashes):
-            are_records_distinct |= len(hashes) == records
+            are_records_distinct |= len(hashes) == rows
             continue
         own = [Repeats(was.values - was.distinct, was.values, is_whole) for was in profiles[key.name] if was.values]
         if difference := find_repeated_keys(key.name, hashes, own, is_key=is_key(key)):
             repeated_keys.append(Located(difference, key.name))
     if are_records_distinct or not approved:
         return repeated_keys
-    if copies := _twin_files(files, names, approved) or _copied_records(files, approved):
+    if copies := _twin_files(files, names, approved) or _copied_records(files, approved, noun):
         return copies
     code = _unique_code(keys, profiles)
     if code and not any(was.repeats for was in approved):
         hashes = pl.concat([file.hashes for file in files.values()])
         largest = max(was.values for was in profiles[code])
-        if difference := find_records_with_same_code(hashes, code, Repeats(0, largest, is_whole)):
+        if difference := find_records_with_same_code(hashes, code, Repeats(0, largest, is_whole), noun):
             return [Located(difference)]
     return repeated_keys
+
+
+def find_split_records(files: Files, key: Sequence[str], deliveries: Sequence[DeliveryProfile]) -> list[Located]:
+    """Find keys that are in several files, unless a person has approved a delivery that had some."""
+    split = count_split_keys(files)
+    if not split or not deliveries or any(was.split_keys for was in deliveries):
+        return []
+    records = sum(file.records for file in files.values())
+    message = (
+        f"{split:,} of {records:,} records have the same {' and '.join(key)} as a record in an earlier file, against "
+        "none approved. A record never spans files, so each would be written as a record of its own."
+    )
+    return [Located(Difference("split-record", message))]
 
 
 def _unique_code(keys: Sequence[FieldSpec], profiles: Mapping[str, Sequence[FieldProfile]]) -> str | None:
@@ -99,20 +113,20 @@ def _twin_files(files: Files, names: Sequence[str], approved: Sequence[Repeats])
     return found
 
 
-def _copied_records(files: Files, approved: Sequence[Repeats]) -> list[Located]:
+def _copied_records(files: Files, approved: Sequence[Repeats], noun: str) -> list[Located]:
     """Lay repeated records to the files that have them, unless all have, or none has enough."""
     hashes = pl.concat([file.hashes for file in files.values()])
-    whole = find_repeated_records(hashes, approved)
+    whole = find_repeated_records(hashes, approved, noun)
     found = []
     if len(files) > 1 and count_repeats(hashes):
         is_repeat = ~hashes.is_first_distinct()
         start = 0
         for index, file in files.items():
-            repeats = int(is_repeat.slice(start, file.records).sum())
-            start += file.records
+            repeats = int(is_repeat.slice(start, file.rows).sum())
+            start += file.rows
             if not repeats:
                 continue
-            within = find_repeated_records(file.hashes, approved)
-            if difference := within or find_overlap(repeats, file.records, len(hashes), approved):
+            within = find_repeated_records(file.hashes, approved, noun)
+            if difference := within or find_overlap(repeats, file.rows, len(hashes), approved, noun):
                 found.append(Located(difference, file=index))
     return [Located(whole)] if whole and len(found) in (0, len(files)) else found

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ratchet.adapters.rules.converter import PRODUCED, Converter
+from ratchet.adapters.rules.cases import FieldConverter
+from ratchet.adapters.rules.converter import PRODUCED
+from ratchet.adapters.standard.collecting import CollectedFile
 from ratchet.adapters.standard.finding import Difference
 from ratchet.adapters.standard.profile import FieldProfile
 from ratchet.adapters.values.cells import unnamed
@@ -16,10 +18,24 @@ MIN_DAYS = 4
 DAY_AND_MONTH = r"^(\s*(?:\d{4}[./-])?)(\d{1,2})([./ -])(\d{1,2})(\D|$)"
 
 
-def count_in_other_order(converter: Converter, failed: pl.Series) -> int:
-    """Count the failed cells that the rule reads once day and month are swapped."""
-    swapped = unnamed(failed).head(MAX_CELLS_TRIED).str.replace(DAY_AND_MONTH, "${1}${4}${3}${2}${5}")
-    return int((converter.states(swapped) == PRODUCED).sum()) if len(swapped) else 0
+def count_in_other_order(converter: FieldConverter, failed: pl.Series) -> int:
+    """Count the failed cells that a case of the rule reads once day and month are swapped, and not as they are."""
+    cells = unnamed(failed).head(MAX_CELLS_TRIED)
+    if cells.is_empty():
+        return 0
+    swapped = cells.str.replace(DAY_AND_MONTH, "${1}${4}${3}${2}${5}")
+    is_read = pl.repeat(False, len(cells), eager=True)
+    for case in converter.cases:
+        # A cell that reads as it is has failed for another reason, such as a second date in its record.
+        is_read |= (case.states(swapped) == PRODUCED) & (case.states(cells) != PRODUCED)
+    return int(is_read.sum())
+
+
+def try_other_order(collected: CollectedFile, field: str, converter: FieldConverter, failed: pl.Series) -> None:
+    """Count a batch's failed cells that are in the other order, until enough of the file's have been tried."""
+    cells = failed.head(MAX_CELLS_TRIED - collected.dates_tried[field])
+    collected.dates_tried[field] += len(cells)
+    collected.dates_in_other_order[field] += count_in_other_order(converter, cells)
 
 
 def find_swapped_dates(

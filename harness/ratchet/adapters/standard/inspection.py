@@ -4,24 +4,22 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
+from ratchet.adapters.agreement.repeats import may_be_unique
 from ratchet.adapters.config import Expectations
+from ratchet.adapters.delivery.conversion import OutputBatch
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.approved_files import without_approved_files
 from ratchet.adapters.standard.collecting import CollectedFile
-from ratchet.adapters.standard.copies import choose_keys, find_copies
-from ratchet.adapters.standard.day_and_month import MAX_CELLS_TRIED, count_in_other_order
+from ratchet.adapters.standard.copies import choose_keys, find_copies, find_split_records
+from ratchet.adapters.standard.day_and_month import try_other_order
 from ratchet.adapters.standard.finding import Finding
+from ratchet.adapters.standard.observing import observe, row_noun
 from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
-from ratchet.adapters.standard.profiling import short_digest
+from ratchet.adapters.standard.profiling import date_fields, short_digest
 from ratchet.adapters.standard.stated_limits import find_unmet_expectations
 from ratchet.adapters.standard.unlike_values import ValueChecks
 
 __all__ = ["Approved", "Finding", "Inspection"]
-
-MAX_SAMPLE_RECORDS = 8192
-MIN_SAMPLE_PER_FILE = 256
 
 
 @dataclass(frozen=True)
@@ -39,38 +37,31 @@ class Inspection:
         """Raise InputError if `expect` names a field that the schema lacks."""
         self._source = source
         self._expect = expect or Expectations()
-        self._expect.require_fields(source.name, source.schema.fields)
+        self._expect.require_fields(source.name, source.schema, source.adapter.fields)
         self._deliveries = approved.deliveries
         self._profiles: dict[str, list[FieldProfile]] = {}
         for field, converter in source.converters.items():
             profiles = [profile for profile in approved.fields.get(field, ()) if profile.values]
             if profiles and field not in self._expect.may_vary and not converter.rule.is_constant:
                 self._profiles[field] = profiles
-        self._dates = [field for field in self._profiles if source.converters[field].dtype in (pl.Date, pl.Datetime)]
+        self._dates = [field for field in date_fields(source) if field in self._profiles]
         unstated = [source.schema.fields[field] for field in self._profiles if field not in self._expect.unique]
-        self._keys = choose_keys(unstated, self._profiles)
-        self._columns = list(dict.fromkeys([*source.converters, *self._expect.unique]))
+        self._keys = choose_keys([spec for spec in unstated if may_be_unique(source.adapter, spec)], self._profiles)
         self._files: dict[int, CollectedFile] = {}
 
-    def add(self, file: int, records: pl.DataFrame, failed: pl.DataFrame) -> None:
-        """Take the next batch of `source.parts[file]`. `failed` has the `field` and `value` of failed cells."""
-        if records.is_empty():
+    def add(self, batch: OutputBatch) -> None:
+        """Take the next batch. It must have its source rows if `needs_source_rows` says so."""
+        if batch.values.is_empty():
             return
-        if file not in self._files:
-            max_sample = max(MIN_SAMPLE_PER_FILE, MAX_SAMPLE_RECORDS // len(self._source.parts))
-            self._files[file] = CollectedFile(max_sample, [*self._expect.unique, *(key.name for key in self._keys)])
-        collected = self._files[file]
-        unfilled = pl.Series(dtype=pl.String).clear(records.height)
-        collected.add(pl.DataFrame(records.get_column(field, default=unfilled.alias(field)) for field in self._columns))
-        if failed.height:
-            self._try_other_date_order(collected, failed)
-
-    def _try_other_date_order(self, collected: CollectedFile, failed: pl.DataFrame) -> None:
-        for field in self._dates:
-            room = MAX_CELLS_TRIED - collected.dates_tried[field]
-            cells = failed["value"].filter(failed["field"] == field).head(room)
-            collected.dates_tried[field] += len(cells)
-            collected.dates_in_other_order[field] += count_in_other_order(self._source.converters[field].main, cells)
+        source = self._source
+        if batch.file not in self._files:
+            codes = [key.name for key in self._keys]
+            self._files[batch.file] = CollectedFile(len(source.parts), self._expect.unique, codes)
+        collected = self._files[batch.file]
+        collected.add(observe(source.pipeline, batch.values, batch.states, batch.source_rows, collected.records))
+        for field in self._dates if batch.rejects.height else []:
+            failed = batch.rejects["value"].filter(batch.rejects["field"] == field)
+            try_other_order(collected, field, source.converters[field], failed)
 
     def findings(self) -> list[Finding]:
         """Return what is wrong with the records that were added. An honest delivery has no finding."""
@@ -78,8 +69,10 @@ class Inspection:
         if not self._files:
             return findings
         names = _file_names(self._source)
-        found = find_copies(self._files, names, self._keys, self._profiles, self._deliveries)
-        found += ValueChecks(self._source.schema.fields, self._profiles).run(self._files)
+        noun = row_noun(self._source.pipeline)
+        found = find_copies(self._files, names, self._keys, self._profiles, self._deliveries, noun)
+        found = found or find_split_records(self._files, self._source.adapter.key, self._deliveries)
+        found += ValueChecks(self._source.schema.fields, self._profiles, noun).run(self._files)
         if found:
             # A digest takes a pass over the file, so it comes last.
             digests = [short_digest(part) for part in self._source.parts]

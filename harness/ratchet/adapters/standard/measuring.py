@@ -33,25 +33,46 @@ def form_of(values: pl.Series) -> Form:
     return "date" if values.dtype in (pl.Date, pl.Datetime) else "text"
 
 
-def measure(values: pl.Series) -> FieldProfile:
+def measure(values: pl.Series, groups: pl.Series | None = None) -> FieldProfile:
     """Return the profile of a field's canonical values, which are in the order of the file."""
     whole = pl.repeat(0, len(values), eager=True)
-    return measure_files(values, whole).get(0, FieldProfile(form=form_of(values)))
+    return measure_files(values, whole, groups).get(0, FieldProfile(form=form_of(values)))
 
 
-def measure_files(values: pl.Series, files: pl.Series) -> dict[int, FieldProfile]:
-    """Return a profile for each file that has a value. `files` has the file of each value."""
+def measure_files(values: pl.Series, files: pl.Series, groups: pl.Series | None = None) -> dict[int, FieldProfile]:
+    """Return a profile for each file that has a value. `files` and `groups` have those of each value."""
     form = form_of(values)
-    frame = pl.DataFrame({"file": files, "value": _comparable(values, form)}).drop_nulls()
+    frame = pl.DataFrame({"file": files, "value": _comparable(values, form), "group": groups}).drop_nulls("value")
     traits = _traits(form)
     span = (VALUE.max() - VALUE.min() if form == "number" else pl.lit(None)).alias("span")
     totals = frame.with_columns(**traits).group_by("file").agg(pl.col(*traits).sum(), span)
     occurrences = _histograms(frame.group_by("file", "value").len("key"))
     sizes = _histograms(frame.select("file", key=_size(form)).drop_nulls())
-    return {
+    profiles = {
         row["file"]: _profile(form, row, occurrences[row["file"]], sizes.get(row["file"], {}))
         for row in totals.iter_rows(named=True)
     }
+    if groups is not None:
+        for (file,), own in frame.partition_by("file", as_dict=True).items():
+            count = own.height**2 // int((own["group"].unique_counts().cast(pl.Int64) ** 2).sum())
+            if count < own.height:
+                profiles[file] = profiles[file].model_copy(update={"groups": count, "likeness": _likeness(own, form)})
+    return profiles
+
+
+def _likeness(frame: pl.DataFrame, form: Form) -> int:
+    """Return the intraclass correlation of the size or of the sign, whichever is higher, in whole percent."""
+    aspects = [_size(form), VALUE < 0] if form == "number" else [_size(form)]
+    highest = 0.0
+    for aspect in aspects:
+        known = frame.select("group", value=aspect.cast(pl.Float64)).drop_nulls()
+        freedom = known.height - known["group"].n_unique()
+        squares = ((VALUE - VALUE.mean().over("group")) ** 2).sum()
+        total, within = known.select(total=VALUE.var(), within=squares).row(0)
+        if freedom and total:
+            highest = max(highest, 1 - within / freedom / total)
+    # The small addition rounds a half in the same way on every machine.
+    return round(100 * highest + 1e-6)
 
 
 def is_grouped(values: pl.Series) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from ratchet.workspace.models import Frozen
 
 BANDS_PER_DECADE = 4
@@ -32,6 +34,17 @@ class FieldProfile(Frozen):
     """The fields of a like range that this one is at least as large as in each record, as an end is with its start."""
     files: list["FieldProfile"] = []
     """The profiles of those files of a glob that are unlike the whole."""
+    groups: int = Field(default=0, exclude_if=lambda groups: not groups)
+    """How many records or source rows the values come from, if some share one. Uneven groups count as fewer."""
+    likeness: int = Field(default=0, exclude_if=lambda likeness: not likeness)
+    """How much of the variation in size or sign is between those groups, and not within them, in percent."""
+    has_sign_by_case: bool = Field(default=False, exclude_if=lambda has: not has)
+    """Whether the rule's cases give different signs, so that one sign vanishes if a tested word changes."""
+
+    def independent_values(self, likeness: int) -> float:
+        """Return how many independent values would say as much as these, given the likeness within a group."""
+        per_group = self.values / (self.groups or self.values)
+        return self.values / (1 + (per_group - 1) * likeness / 100)
 
     def count(self, trait: str) -> int:
         return self.traits.get(trait, 0)
@@ -42,10 +55,13 @@ class FieldProfile(Frozen):
 
 class DeliveryProfile(Frozen):
     records: int
+    """Where a key gathers lists, this and the next two count items, and the records that have none."""
     fields: dict[str, FieldProfile] = {}
     sampled: int = 0
     """How many records the counts are taken from."""
     repeats: int = 0
     """How many of those equal an earlier one in every field."""
+    split_keys: int = Field(default=0, exclude_if=lambda keys: not keys)
+    """How many records have the key of a record in an earlier file."""
     files: list[str] = []
     """The start of each file's digest, by which an approved file is known when it comes again."""

@@ -37,20 +37,19 @@ def count_repeats(hashes: pl.Series) -> int:
     return len(hashes) - hashes.n_unique()
 
 
-def find_repeated_records(hashes: pl.Series, approved: Sequence[Repeats]) -> Difference | None:
-    return _find(hashes, approved, "duplicates", "records repeat an earlier record")
+def find_repeated_records(hashes: pl.Series, approved: Sequence[Repeats], noun: str) -> Difference | None:
+    """`noun` says what the hashes are of: records or items."""
+    return _find(hashes, approved, "duplicates", _repeating(noun))
 
 
-def find_records_with_same_code(hashes: pl.Series, field: str, code: Repeats) -> Difference | None:
+def find_records_with_same_code(hashes: pl.Series, field: str, code: Repeats, noun: str) -> Difference | None:
     """Judge whole records, where `field` is a code that never repeated. Few repeats are then enough."""
     is_proven = code.is_whole and code.sampled >= MIN_PROOF_OF_UNIQUENESS
     by_chance = 0 if is_proven else code.share_among(len(hashes), at_most=True)
     repeats = count_repeats(hashes)
     if repeats < max(MIN_REPEATS, max(MIN_KEY_RISE, by_chance) * len(hashes)):
         return None
-    message = (
-        f"{repeats:,} of {len(hashes):,} records repeat an earlier record, {field} included, against none approved."
-    )
+    message = f"{repeats:,} of {len(hashes):,} {_repeating(noun)}, {field} included, against none approved."
     return Difference("duplicates", message)
 
 
@@ -67,14 +66,18 @@ def find_repeated_keys(
     return Difference("duplicate-key", f"{repeats:,} of {len(hashes):,} {what}, against none approved.")
 
 
-def find_overlap(repeats: int, records: int, total: int, approved: Sequence[Repeats]) -> Difference | None:
+def find_overlap(repeats: int, records: int, total: int, approved: Sequence[Repeats], noun: str) -> Difference | None:
     """Judge one file, of whose `records` so many repeat an earlier one, in a delivery of `total` records."""
     # The last file meets twice as many earlier records as the average one does.
     if repeats < MIN_REPEATS or any(
         repeats / records < was.share_among(2 * total, at_most=True) + 0.4 for was in approved
     ):
         return None
-    return Difference(OVERLAP, f"{repeats:,} of {records:,} records repeat an earlier record of the delivery.")
+    return Difference(OVERLAP, f"{repeats:,} of {records:,} {_repeating(noun)} of the delivery.")
+
+
+def _repeating(noun: str) -> str:
+    return f"{noun} repeat an earlier {noun.removesuffix('s')}"
 
 
 def _find(hashes: pl.Series, approved: Sequence[Repeats], kind: str, what: str) -> Difference | None:

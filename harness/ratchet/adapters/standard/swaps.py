@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 import polars as pl
 
-from ratchet.adapters.standard.comparison import MIN_VALUES, comparable
+from ratchet.adapters.standard.comparison import MIN_VALUES, comparable, weight_of_evidence
 from ratchet.adapters.standard.finding import MIN_EVIDENCE, evidence_of_distance, share_above
 from ratchet.adapters.standard.measuring import form_of
 from ratchet.adapters.standard.profile import VARIETY_DRAWS, FieldProfile
@@ -25,7 +25,9 @@ def swapped_fields(
         if profile.values >= MIN_VALUES and (own := comparable(profile, approved[field])):
             distance = min(_distance(profile, was) for was in own)
             if distance >= MIN_DISTANCE:
-                moved[field] = distance, evidence_of_distance(distance, profile.values, max(was.values for was in own))
+                largest = max(own, key=lambda was: was.values)
+                evidence = evidence_of_distance(distance, profile.values, largest.values)
+                moved[field] = distance, evidence * weight_of_evidence(profile, largest)
 
     def resembles(field: str, other: str) -> bool:
         others = comparable(now[field], approved[other])

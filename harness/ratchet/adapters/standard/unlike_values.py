@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.standard.collecting import CollectedFile
+from ratchet.adapters.standard.collecting import GROUP, CollectedFile, counted, samples_of
 from ratchet.adapters.standard.comparison import compare
 from ratchet.adapters.standard.day_and_month import find_swapped_dates
 from ratchet.adapters.standard.finding import Difference, Located
@@ -21,18 +21,22 @@ class ValueChecks:
     specs: Mapping[str, FieldSpec]
     approved: Mapping[str, Sequence[FieldProfile]]
     """The fields to check, with their approved profiles."""
+    noun: str
+    """What the rows of a sample are: records or items."""
 
     def run(self, files: Mapping[int, CollectedFile]) -> list[Located]:
         """Return what is unlike the approved values. What only some files show is laid to those files."""
         if not self.approved:
             return []
-        samples = {index: file.sample() for index, file in files.items()}
+        samples = samples_of(files)
         sample = pl.concat(samples.values(), rechunk=True)
-        whole = self._check(sample, {field: measure(sample[field]) for field in self.approved}, [*files.values()])
+        groups = sample.get_column(GROUP, default=None)
+        values = {field: counted(sample, field) for field in self.approved}
+        whole = self._check(sample, {field: measure(values[field], groups) for field in values}, [*files.values()])
         by_field: dict[str, list[Located]] = defaultdict(list)
         if len(files) > 1:
             indexes = pl.Series([*samples]).repeat_by(pl.Series([part.height for part in samples.values()])).explode()
-            measured = {field: measure_files(sample[field], indexes) for field in self.approved}
+            measured = {field: measure_files(values[field], indexes, groups) for field in values}
             for index, part in samples.items():
                 profiles = {field: by_file[index] for field, by_file in measured.items() if index in by_file}
                 for field, difference in self._check(part, profiles, [files[index]]).items():
@@ -56,11 +60,11 @@ class ValueChecks:
             if difference := compare(self.specs[field], profile, self.approved[field]):
                 found[field] = difference
         swapped = swapped_fields(profiles, self.approved)
-        for high, low, count in reversed_fields(sample, self.approved):
+        once = pl.DataFrame([counted(sample, field) for field in self.approved])
+        for high, low, count in reversed_fields(once, self.approved):
             if not {high, low} & set(found).union(*swapped):
-                message = (
-                    f"{high} is below {low} in {count:,} of {sample.height:,} checked records, against none approved."
-                )
+                checked = f"{sample.height:,} checked {self.noun}"
+                message = f"{high} is below {low} in {count:,} of {checked}, against none approved."
                 found[high] = Difference("swapped", message)
         for one, other in swapped:
             message = (
@@ -73,10 +77,10 @@ class ValueChecks:
 
     def _check_dates(self, sample: pl.DataFrame, files: Sequence[CollectedFile]) -> dict[str, Difference]:
         found = {}
-        records = sum(file.records for file in files)
+        rows = sum(file.rows for file in files)
         for field, approved in self.approved.items():
             if form_of(sample[field]) == "date":
                 other_order = sum(file.dates_in_other_order[field] for file in files)
-                if difference := find_swapped_dates(sample[field], other_order, records, approved):
+                if difference := find_swapped_dates(sample[field], other_order, rows, approved):
                     found[field] = difference
         return found

@@ -1,6 +1,6 @@
 """Finds bad values in one field: placeholders, duplicate keys, garbled text, and amounts on the wrong scale.
 
-Each function takes values and knows nothing of sources or adapters. It returns None if it finds no problem.
+Each function takes values, and a rule only to word its advice. It returns None if it finds no problem.
 """
 
 import math
@@ -13,9 +13,12 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import is_amount, is_identifier, is_key
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.values.measures import numbers_among
+from ratchet.adapters.values.words import words
+from ratchet.adapters.warnings.advice import how_to_set, set_option
 
 MIN_VALUES = 20
 MAX_SHOWN_VALUES = 3
@@ -34,6 +37,8 @@ PLACEHOLDER_AMOUNTS = r"^(-1|-99|-?999+)(\.[09]+)?$"
 ZEROS = ["0", "0.0"]
 MAX_NEAR_ZERO = 3
 KINDS_WITH_FEW_VALUES = {"boolean", "enum", "country", "language", "year", "date"}
+WORDS_FOR_ONE_VALUE = {"currency", "unit"}
+"""A whole feed often has one of these."""
 
 
 class Symptom(NamedTuple):
@@ -46,7 +51,9 @@ class Symptom(NamedTuple):
     """How many of the sample's records have it, or None if it is about the field as a whole."""
 
 
-def find_wrong_scale(field: FieldSpec, values: ColumnValues, examples: ColumnValues) -> Symptom | None:
+def find_wrong_scale(
+    field: FieldSpec, values: ColumnValues, examples: ColumnValues, rule: Rule | None = None
+) -> Symptom | None:
     """Look for amounts that are nearly all a thousand times smaller or larger than the schema's examples."""
     amounts = _amounts(field, values)
     expected = _amounts(field, examples)
@@ -60,7 +67,7 @@ def find_wrong_scale(field: FieldSpec, values: ColumnValues, examples: ColumnVal
         return None
     return Symptom(
         f"Nine in ten values of {field.name} are over {MIN_OFF_SCALE_FACTOR:,} times {direction} than the schema's "
-        f"examples. To convert them, use --set {field.name}.scale=FACTOR."
+        f"examples. To convert them, use {_setting(field, rule, 'scale=FACTOR')}."
     )
 
 
@@ -86,6 +93,10 @@ def find_mixed_scales(field: FieldSpec, values: ColumnValues) -> Symptom | None:
     return None
 
 
+def _setting(field: FieldSpec, rule: Rule | None, setting: str) -> str:
+    return how_to_set(field.name, rule, setting) if rule else set_option(field.name, setting)
+
+
 def _amounts(field: FieldSpec, values: ColumnValues) -> list[float]:
     return values.profile.absolute_numbers if is_amount(field) and not is_identifier(field) else []
 
@@ -99,7 +110,7 @@ class _Mode(NamedTuple):
     """Whether it is far more frequent than any other value."""
 
 
-def find_placeholders(field: FieldSpec, values: ColumnValues) -> Symptom | None:
+def find_placeholders(field: FieldSpec, values: ColumnValues, rule: Rule | None = None) -> Symptom | None:
     """Look for values that stand for "no value", such as -999 or 1970-01-01. There must be at least one value."""
     present = values.text.drop_nulls().rename("value")
     counts = present.value_counts()
@@ -111,7 +122,12 @@ def find_placeholders(field: FieldSpec, values: ColumnValues) -> Symptom | None:
         is_suspect = _is_placeholder_amount(values, mode) & is_varied
     else:
         is_suspect = _is_placeholder_text() & (field.kind in {"text", "decimal"})
-    if _should_vary(field) and len(present) >= MIN_VALUES and mode.records >= 0.95 * len(present):
+    if (
+        _should_vary(field)
+        and not _has_constant(rule)
+        and len(present) >= MIN_VALUES
+        and mode.records >= 0.95 * len(present)
+    ):
         is_suspect |= pl.col("value") == mode.value
     if values.is_quantity and _runs_down_to_zero(values):
         is_suspect &= ~pl.col("value").is_in(ZEROS)
@@ -121,7 +137,7 @@ def find_placeholders(field: FieldSpec, values: ColumnValues) -> Symptom | None:
     records = int(placeholders["count"].sum())
     return Symptom(
         f"{records:,} of {len(present):,} sampled values of {field.name} look like a placeholder for a missing value. "
-        f"If they are, drop them with --set {field.name}.nulls=VALUE and --allow-loss.",
+        f"If they are, drop them with {_setting(field, rule, 'nulls=VALUE')} and --allow-loss.",
         placeholders.sort("count", "value", descending=True)["value"].head(MAX_SHOWN_VALUES).to_list(),
         records,
     )
@@ -171,7 +187,14 @@ def _runs_down_to_zero(values: ColumnValues) -> bool:
 
 
 def _should_vary(field: FieldSpec) -> bool:
+    if field.kind == "text" and not WORDS_FOR_ONE_VALUE.isdisjoint(words(field.name)[-2:]):
+        return False
     return field.kind not in KINDS_WITH_FEW_VALUES and "const" not in field.spec and "enum" not in field.spec
+
+
+def _has_constant(rule: Rule | None) -> bool:
+    """Tell whether a case supplies a value, which is then meant to repeat."""
+    return rule is not None and any(case.rule.constant is not None for case in rule.all_cases)
 
 
 def _values_in_schema(field: FieldSpec) -> list[str]:

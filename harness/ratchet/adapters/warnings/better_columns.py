@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import is_amount
 from ratchet.adapters.agreement.samples import SampledSource
+from ratchet.adapters.warnings.advice import reads_plainly
 
 MAX_COMPARISONS = 1200
 """For one source, over all of its fields."""
@@ -20,10 +21,6 @@ class BetterColumn(NamedTuple):
     score: float
 
 
-def remap_advice(field: str) -> str:
-    return f"To read another column, use --map COLUMN={field}."
-
-
 def find_better_column(
     sampled: SampledSource, field: str, references: Mapping[str, ColumnValues], score: Similarity, min_lead: float
 ) -> BetterColumn | None:
@@ -31,6 +28,9 @@ def find_better_column(
 
     `references` has, by field, the values to compare with: the schema's examples or those of a peer.
     """
+    rule = sampled.source.adapter.fields[field]
+    if not reads_plainly(rule) or rule.sign:
+        return None  # Other columns are tried as they stand, which is not how this rule would read them.
     current = sampled.fields[field]
     current_score = score(current, references[field])
     if current_score > 1 - min_lead:

@@ -8,10 +8,11 @@ from statistics import median
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.compare import Agreement, LinearMap, LinkedComparer
 from ratchet.adapters.agreement.conversions import conversion_options
-from ratchet.adapters.agreement.expectations import is_identifier
+from ratchet.adapters.agreement.expectations import is_identifier, is_partners_own
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.agreement.similarity import distribution_similarity, form_similarity
-from ratchet.adapters.warnings.better_columns import MAX_COMPARISONS, find_better_column, remap_advice
+from ratchet.adapters.warnings.advice import can_set, remap_advice, set_option
+from ratchet.adapters.warnings.better_columns import MAX_COMPARISONS, find_better_column
 from ratchet.adapters.warnings.confirmation import code_advice, code_system, states_unit, why_unconfirmed
 from ratchet.adapters.warnings.votes import EvidenceLevel, Vote
 
@@ -81,19 +82,20 @@ class _LinkedCheck:
         values = min(self.sampled.fields[field].profile.count, self.references[field].profile.count)
         if agreement.records < min(MIN_VALUES / 2, 0.3 * values):
             return False
-        return agreement.strength >= MIN_AGREEMENT or not is_identifier(self.specs[field])
+        spec = self.specs[field]
+        return agreement.strength >= MIN_AGREEMENT or not (is_identifier(spec) or is_partners_own(spec))
 
     def _check_column(self, field: str, agreement: Agreement, summary: str) -> Messages:
         """Explain a disagreement by a wrong column or, failing that, by a wrong unit."""
         if reason := self._better_column(field, agreement) or self._better_field(field, agreement):
-            return {"wrong-column": f"{summary}, but {reason}. {remap_advice(field)}"}
+            return {"wrong-column": f"{summary}, but {reason}. {_remap(self.sampled, field)}"}
         if agreement.linear_map:
             return {"wrong-unit": f"{summary}: {_describe_units(self.sampled, self.peer, field, agreement.linear_map)}"}
         if agreement.strength >= MIN_AGREEMENT:
             return {"wrong-column": None}
         if self._is_unrelated(field, agreement):
             cause = "One of the two sources may read the wrong column."
-            return {"wrong-column": f"{summary}, although other fields agree. {cause} {remap_advice(field)}"}
+            return {"wrong-column": f"{summary}, although other fields agree. {cause} {_remap(self.sampled, field)}"}
         return {}
 
     def _check_scale(self, agreement: Agreement, summary: str) -> Messages:
@@ -113,7 +115,7 @@ class _LinkedCheck:
             return {"unconfirmed": None}
         if system and agreement.share < 0.75 and why_unconfirmed(self.sampled, field):
             doubt = f"nothing confirms that column {self.sampled.header(field)} holds {system} codes"
-            return {"unconfirmed": f"{summary}, and {doubt}. {code_advice(field)}"}
+            return {"unconfirmed": f"{summary}, and {doubt}. {code_advice(self.sampled, field)}"}
         return {}
 
     def _better_column(self, field: str, current: Agreement) -> str | None:
@@ -167,12 +169,20 @@ class _DistributionCheck:
         self._similarity = cache(_similarity)
 
     def votes(self, field: str) -> list[Vote]:
-        if min(self.sampled.fields[field].profile.count, self.references[field].profile.count) < MIN_VALUES:
+        if min(self.sampled.counted[field].profile.count, self.peer.counted[field].profile.count) < MIN_VALUES:
+            return []
+        spec = self.sampled.source.schema.fields[field]
+        # A key repeats in the rows of its record, so the test that an identifier gets would be wrong for it.
+        is_record_key = field in (*self.sampled.source.adapter.key, *self.peer.source.adapter.key)
+        if is_partners_own(spec) or (is_identifier(spec) and (is_record_key or self._is_multiplied(field))):
             return []
         return [
             Vote(field=field, kind=kind, level=EvidenceLevel.DISTRIBUTIONS, message=message)
             for kind, message in self._check(field).items()
         ]
+
+    def _is_multiplied(self, field: str) -> bool:
+        return self.sampled.counted[field].profile.count < self.sampled.fields[field].profile.count
 
     def _check(self, field: str) -> Messages:
         sampled, peer = self.sampled, self.peer
@@ -183,7 +193,7 @@ class _DistributionCheck:
         if better := find_better_column(sampled, field, self.references, score, MIN_UNLINKED_LEAD):
             return {
                 "wrong-column": f"The values of {field} in {sampled.name} are {similarity:.0%} similar to those in "
-                f"{peer.name}, but column {better.key} is {better.score:.0%} similar. {remap_advice(field)}"
+                f"{peer.name}, but column {better.key} is {better.score:.0%} similar. {_remap(self.sampled, field)}"
             }
         linear_map = _factor_between(ours, theirs)
         if linear_map and any(_conversion_flags(sampled, peer, field, linear_map)):
@@ -194,6 +204,10 @@ class _DistributionCheck:
         if similarity < MIN_SIMILARITY:
             return {}
         return {"wrong-column": None, "wrong-unit": None} if ours.profile.is_quantity else {"wrong-column": None}
+
+
+def _remap(sampled: SampledSource, field: str) -> str:
+    return remap_advice(field, sampled.source.adapter.fields[field])
 
 
 def _similarity(ours: ColumnValues, theirs: ColumnValues) -> float:
@@ -242,7 +256,10 @@ def _conversion_flags(sampled: SampledSource, peer: SampledSource, field: str, l
         rule = converted.source.adapter.fields[field]
         options = conversion_options(needed, sampled.source.schema.fields[field])
         # --set replaces the rule's scale, so the new one has to include it.
-        if "scale" in options:
-            yield f"--set {field}.scale={options['scale'] * (rule.scale or 1):.15g} on {converted.name}"
-        elif "unit" in options and not rule.unit:
-            yield f"--set {field}.unit={options['unit']} on {converted.name}"
+        if "scale" in options and can_set(rule, "scale"):
+            setting = f"scale={options['scale'] * (rule.scale or 1):.15g}"
+        elif "unit" in options and not rule.unit and can_set(rule, "unit"):
+            setting = f"unit={options['unit']}"
+        else:
+            continue
+        yield f"{set_option(field, setting)} on {converted.name}"

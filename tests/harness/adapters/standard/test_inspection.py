@@ -106,7 +106,7 @@ class Feed:
         source = self.source(*files)
         inspection = Inspection(source, Approved(fields, profiles), expect)
         for batch in Conversion(source.pipeline, ConversionOptions()).convert_source(source):
-            inspection.add(batch.file, batch.values, batch.rejects)
+            inspection.add(batch)
         return inspection.findings()
 
     def found(self, profiles, *files, expect=None):
