@@ -1,12 +1,15 @@
 """Invented feeds whose rows are not their records, with honest and damaged deliveries of any size."""
 
+import copy
 import csv
 import datetime as dt
 import io
+import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from driver import Space
 from orders import DECIMAL, KEY, TEXT, Orders, field, step
 from ratchet.adapters.delivery.checks import DeliveryCheck
 from ratchet.adapters.standard.history import Standard
@@ -195,3 +198,22 @@ FEEDS = {
         USUAL | {"other keys": edited("Customer", lambda code: code[1:])},
     ),
 }
+
+
+def in_workspace(root, feed, *files):
+    """Return a workspace in which the feed's adapter is approved for a glob of these files."""
+    space = Space(root)
+    space.write("schema.json", json.dumps(STRICT_SCHEMA))
+    for number, rows in enumerate(files):
+        space.write(f"in/{number}.csv", as_csv(rows))
+    space.ratchet("init", "--schema", "schema.json").ok()
+    space.write("adapters/codes.csv", CODES)
+    space.commit("Add data")
+    space.onboard(feed.adapter, "shop", "in/*.csv")
+    return space
+
+
+STRICT_SCHEMA = copy.deepcopy(SCHEMA) | {"required": ["id", "day"]}
+STRICT_SCHEMA["properties"]["lines"]["items"]["required"] = ["qty"]
+NO_TESTS = step("drop", 'when = { Customer = "TEST" }\nreason = "Tests are not orders"')
+STEPPED_ORDERS = Feed(orders, JOIN + NO_TESTS + FEEDS["orders"].adapter + field("customer.name", "codes.name"), {})

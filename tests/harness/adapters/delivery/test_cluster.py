@@ -15,6 +15,7 @@ from distributed import Client
 from driver import ADAPTER, CITY, rule
 from ratchet.adapters import cluster
 from ratchet.cli.demo import companies
+from shaped_feeds import STEPPED_ORDERS, as_csv, in_workspace
 
 KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret"}
 
@@ -100,6 +101,33 @@ def results(space, *options):
     ]
 
 
+def assert_steps_and_a_key_work_alike(root, address):
+    """A glob, here and on the cluster, gives what its rows give in one file."""
+    files = [STEPPED_ORDERS.rows(15, seed) for seed in range(3)]
+    files[0].append(files[0][0] | {"Customer": "TEST"})
+    files[2].append(files[2][0] | {"Order": "SO-1", "Qty": "many"})
+    shop = in_workspace(root, STEPPED_ORDERS, *files)
+    outputs = [root / name for name in ("out.jsonl", "out.quarantine.jsonl", "rejects.csv")]
+
+    def run(*options):
+        result = shop.ratchet(
+            "run", "shop", *options, "--strict", "--output", outputs[0], "--rejects", outputs[2], "--json"
+        )
+        return result.ok().json, *(path.read_text() for path in outputs)
+
+    def evaluate(*options):
+        shutil.rmtree(root / ".git/ratchet/cache", ignore_errors=True)
+        return shop.ratchet("eval", *options, "--json").ok().json
+
+    counts, records, _, rejects = here = run()
+    assert (counts["records"], counts["quarantined"], counts["skipped"]) == (45, 1, {"dropped": 1})
+    assert run("--cluster", address) == here
+    assert evaluate("--cluster", address) == evaluate()
+    shop.write("whole.csv", as_csv([row for rows in files for row in rows]))
+    whole = run(root / "whole.csv")
+    assert (whole[0], whole[1], whole[3]) == (counts, records, rejects)
+
+
 def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed(onboarded, dask, monkeypatch):
     client, workers = dask
     in_files(onboarded, onboarded.outside / "parts", f"{onboarded.outside}/parts/*.csv", files=12)
@@ -123,6 +151,8 @@ def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed
 
         onboarded.replace(ADAPTER, CITY, rule("city", "Attribute_4", nulls=["null"]))
         assert onboarded.ratchet("check", "--cluster", client.scheduler.address, "--json").reasons == {"regression"}
+
+    assert_steps_and_a_key_work_alike(onboarded.outside / "shop", client.scheduler.address)
 
     monkeypatch.setattr(cluster, "code_version", lambda: "another")
     assert "install the same versions" in onboarded.ratchet("check", "--cluster", client.scheduler.address).err
