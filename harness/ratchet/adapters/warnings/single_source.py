@@ -101,6 +101,8 @@ def _field_named_like_column(sampled: SampledSource, field: str) -> str | None:
         return None  # Any unique column, such as a name or a code, may serve as an identifier.
     header = sampled.header(field)
     for other, spec in specs.items():
+        if spec.list_path != specs[field].list_path:
+            continue  # The amount of a line is not that of its order.
         is_sibling = spec.keys[:-1] == specs[field].keys[:-1]
         if words(header) == words(other) or (is_sibling and _is_named_for(header, spec)):
             rule = source.adapter.fields.get(other)

@@ -142,9 +142,7 @@ def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed
     killer = threading.Thread(target=kill_one_at_work)
     killer.start()
     with monkeypatch.context() as here:
-        here.setattr(
-            "ratchet.adapters.sources.source_file.open_table", lambda *_: pytest.fail("a file was read on this machine")
-        )
+        here.setattr("ratchet.adapters.pipeline.open_table", lambda *_: pytest.fail("a file was read on this machine"))
         assert results(onboarded, "--cluster", client.scheduler.address) == alone
         killer.join()
         assert workers["a"].poll() is not None

@@ -66,5 +66,5 @@ def test_the_command_that_a_stopped_run_prints_lowers_the_bar(shop, cells, messa
     assert message in stopped
     command = shlex.split(stopped.partition("the standard: ratchet ")[2])
     shop.ratchet(*command, "--yes").ok()
-    shop.approve(*("--waive" if word == "--allow-loss" else word for word in command[4:]))
+    shop.approve(*("--waive" if word == "--allow-loss" else word for word in command[4:]), "--reason", "It is right")
     run(shop, rows).ok()
