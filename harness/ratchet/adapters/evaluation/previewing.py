@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import JsonValue
 
 from ratchet.adapters.evaluation.evaluator import SourceSet
-from ratchet.adapters.evaluation.sent_rows import MAX_ROWS, cut, excerpt, read_rows, sent_columns, trimmed
+from ratchet.adapters.evaluation.sent_rows import MAX_ROWS, Room, cut, excerpt, read_rows, sent_columns, trimmed
 from ratchet.adapters.previews import DroppedRows, Outline, Outlines, Preview, SentRows, ShownRecord, StepOutline
 from ratchet.adapters.records import as_json
 from ratchet.adapters.rules.converter import FAILED, PRODUCED
@@ -25,11 +25,11 @@ from ratchet.workspace.cache import fingerprint
 
 MAX_RECORDS = 3
 MIN_RECORDS = 2
-MAX_COLUMNS = 12
+RECORD_COLUMNS = Room(6, 16)
 MAX_ITEMS = 6
 MAX_DROPPED_ROWS = 2
-MAX_DROPPED_COLUMNS = 5
-MAX_TRACED_COLUMNS = 3
+DROPPED_COLUMNS = Room(6, 6)
+TRACED_COLUMNS = Room(1, 3)
 MAX_TRACED_ROWS = 200
 ROWS_TO_CHOOSE_FROM = 1000
 ROWS_SEARCHED_FOR_DROPS = 50_000
@@ -113,7 +113,7 @@ def _records(source: Source, table: Table) -> list[ShownRecord]:
             ShownRecord(
                 record=record,
                 output={name: _shortened(value) for name, value in output.items()},
-                sent=excerpt(shown, named, dict.fromkeys(texts), MAX_COLUMNS, len(numbers)),
+                sent=excerpt(shown, named, dict.fromkeys(texts), RECORD_COLUMNS, len(numbers)),
             )
         )
     return records
@@ -195,7 +195,7 @@ def _dropped_rows(source: Source, part: SourceFile, table: Table) -> list[Droppe
     for number, rows in numbers.items():
         if rows:
             named = sent_columns(table, adapter.steps[number - 1].inputs)
-            shown = excerpt([sent[row] for row in rows], named, [], MAX_DROPPED_COLUMNS)
+            shown = excerpt([sent[row] for row in rows], named, [], DROPPED_COLUMNS)
             dropped.append(DroppedRows(step=number, sent=shown))
     return dropped
 
@@ -245,11 +245,11 @@ def _origin_of_cell(source: Source, table: Table, row: SourceRow, inputs: Wanted
     steps = source.adapter.steps
     makers = [step for step in steps if any(step.makes(name) for names in inputs for name in names)]
     if not makers and (own := sent_columns(table, inputs)):
-        return excerpt([SourceRow(row.row, {key: row.cells[key] for key in own})], own, [], MAX_COLUMNS)
+        return excerpt([SourceRow(row.row, {key: row.cells[key] for key in own})], own, [], RECORD_COLUMNS)
     joined_on = [names for step in makers if step.tables for names in step.inputs]
     if not joined_on and (same := {key: text for key, text in row.cells.items() if trimmed(text) == cell}):
         row = SourceRow(row.row, same)
-    return excerpt([row], sent_columns(table, joined_on), [cell, *(names[0] for names in inputs)], MAX_TRACED_COLUMNS)
+    return excerpt([row], sent_columns(table, joined_on), [cell, *(names[0] for names in inputs)], TRACED_COLUMNS)
 
 
 def _merged_rows(table: ReshapedTable, firsts: list[int]) -> dict[int, list[int]]:

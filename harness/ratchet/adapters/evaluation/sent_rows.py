@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,6 +15,13 @@ from ratchet.readers.columns import Wanted
 MAX_ROWS = 4
 MAX_TEXT_LENGTH = 200
 MAX_TEXTS_COMPARED = 50
+
+
+class Room(NamedTuple):
+    """How many columns of a wide table to show."""
+
+    least: int
+    most: int
 
 
 def read_rows(table: Table, numbers: Collection[int]) -> dict[int, SourceRow]:
@@ -46,7 +54,7 @@ def _own_columns(table: Table) -> list[Column]:
 
 
 def excerpt(
-    rows: Sequence[SourceRow], named: Collection[str], texts: Collection[str], max_columns: int, total_rows: int = 0
+    rows: Sequence[SourceRow], named: Collection[str], texts: Collection[str], room: Room, total_rows: int = 0
 ) -> SentRows:
     """Keep the columns that the adapter has `named`, and then those that look like the origin of some `texts`.
 
@@ -61,9 +69,9 @@ def excerpt(
 
     candidates = [*filled, *(key for key in named if key in rows[0].cells and key not in filled)]
     ranked = sorted(candidates, key=relevance, reverse=True)
-    if len(ranked) > max_columns:
+    if len(ranked) > room.most:
         telling = sum(any(relevance(key)) for key in ranked)
-        ranked = ranked[: min(max(telling, max_columns // 2), max_columns)]
+        ranked = ranked[: min(max(telling, room.least), room.most)]
     chosen = set(ranked)
     columns = [key for key in rows[0].cells if key in chosen]
     return SentRows(

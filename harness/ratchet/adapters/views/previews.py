@@ -13,6 +13,7 @@ from ratchet.core.views.text import WIDTH, count, inline, paragraphs, value, wra
 
 MAX_NAME_LENGTH = 30
 MIN_LABEL_WIDTH = 36
+MORE = ", ..."
 
 
 def flow_lines(
@@ -38,7 +39,7 @@ def flow_lines(
             first, *rest = wrapped(entry.label, f"{entry.sign:<2}", "    ", max(room, MIN_LABEL_WIDTH))
             lines += [f"{first:<{room}}  {cells}".rstrip(), *rest, *paragraphs(entry.remarks, "    ")]
             if entry.step in dropped:
-                lines += sent_lines(dropped[entry.step], "      ")
+                lines += sent_lines(dropped[entry.step], "      ", with_blanks=True)
     return lines + paragraphs(accounts(before, after), "", "  ")
 
 
@@ -60,8 +61,9 @@ def sent_lines(sent: SentRows, indent: str, *, with_blanks: bool = False, after_
     for row in sent.rows:
         pairs = zip(sent.columns, row.cells, strict=True)
         cells = [f"{_name(column)} {value(cell, WIDTH)}" for column, cell in pairs if cell or with_blanks]
-        rest = ["..."] if sent.more_columns and not with_blanks else []
-        lines += _packed([*cells, *rest] or ["blank"], f"{indent}row {row.row:,}{after_number}: ", f"{indent}    ")
+        lines += _packed(cells or ["blank"], f"{indent}row {row.row:,}{after_number}: ", f"{indent}    ")
+        if sent.more_columns and not after_number and len(lines[-1]) + len(MORE) <= WIDTH:
+            lines[-1] += MORE
     return lines
 
 

@@ -31,7 +31,7 @@ def yield_table(fields: Mapping[str, Yield], mapping: Mapping[str, str]) -> list
     for field, counts in fields.items():
         column = "(a constant)" if counts.constant else mapping.get(field, "")[:28]
         rows.append([f"  {field}", column, *(f"{getattr(counts, state):,}" for state in YIELD_HEADINGS)])
-    return table(rows, left=2)
+    return table(rows, left=2, fit=bool(mapping))
 
 
 def yield_change(before: SourceScore | None, after: SourceScore | None, field: str) -> list[str]:

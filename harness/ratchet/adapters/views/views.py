@@ -68,4 +68,4 @@ def _score_change(label: str, before: SourceScore | None, after: SourceScore) ->
     for field in all_fields(before, after):
         rows.append([f"  {field}", after.mapping.get(field, "")[:24], *yield_change(before, after, field)])
     gold = [f"  {measure} {was} -> {now}" for measure, was, now in gold_moves(before, after)]
-    return table(rows, left=2) + paragraphs(item_notes(after), "", "  ") + gold
+    return table(rows, left=2, fit=True) + paragraphs(item_notes(after), "", "  ") + gold

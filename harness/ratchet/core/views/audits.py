@@ -48,7 +48,7 @@ def verification_screen(verification: Verification) -> list[str]:
 
 
 def check_screen(check: Check) -> list[str]:
-    sections = [table(rows, left=left) for rows, left in _tables(check)]
+    sections = [table(rows, left=left, fit=True) for rows, left in _tables(check)]
     return join_sections([*sections, paragraphs(_verdict(check), "", "  ")])
 
 

@@ -8,7 +8,7 @@ from ratchet.core.proposal import Reason
 from ratchet.core.receipts.receipt import Receipt
 from ratchet.core.track import TracedValue, get_track
 from ratchet.core.views.change import describe_gap
-from ratchet.core.views.text import count, join_sections, labelled, position, value, wrapped
+from ratchet.core.views.text import count, join_sections, labelled, paragraphs, position, value, wrapped
 
 HOW_ANSWERED = {"option": "with --yes", "terminal": "in a terminal", "command": "by command"}
 INDENT = " " * 14
@@ -27,13 +27,13 @@ def log_screen(log: Log) -> list[str]:
 
 def receipt_screen(receipt: Receipt, traced: Sequence[TracedValue]) -> list[str]:
     title = f"Receipt {receipt.id}: {receipt.action} {receipt.name}, {receipt.status} {receipt.at:%Y-%m-%d %H:%M} UTC"
-    values = [f"  {item.field}, {position(item.record, item.row)}: {value(item.input)}" for item in traced]
+    values = [f"{item.field}, {position(item.record, item.row)}: {value(item.input)}" for item in traced]
     return join_sections(
         [
             [title],
             labelled(_facts(receipt), len(INDENT)),
             *get_track(receipt.track).views.receipt_sections(receipt),
-            ["Traced, as found in the data today:", *values] if values else [],
+            ["Traced, as found in the data today:", *paragraphs(values, "  ", "    ")] if values else [],
         ]
     )
 

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 WIDTH = 80
+MIN_COLUMN_WIDTH = 10
 # Control characters can move the cursor or retitle a window, and the others reorder or hide text.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff]")
 
@@ -57,15 +58,27 @@ def join_sections(sections: Iterable[Sequence[str]]) -> list[str]:
     return lines
 
 
-def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Line up the rows. The first `left` columns are text, and the others are figures that align on the right."""
+def table(rows: Sequence[Sequence[str]], left: int = 1, *, fit: bool = False) -> list[str]:
+    """Line up the rows. The first `left` columns are text, and the others are figures that align on the right.
+
+    With `fit`, the last column of text is wrapped if the table is too wide for the screen.
+    """
     cells = [[inline(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    excess = sum(widths) + 2 * (len(widths) - 1) - WIDTH
+    if fit and excess > 0 and widths[left - 1] > MIN_COLUMN_WIDTH:
+        widths[left - 1] = max(widths[left - 1] - excess, MIN_COLUMN_WIDTH)
+        cells = [part for row in cells for part in _wrap_cell(row, left - 1, widths[left - 1])]
     lines = []
     for row in cells:
         padded = [cell.ljust(widths[at]) if at < left else cell.rjust(widths[at]) for at, cell in enumerate(row)]
         lines.append("  ".join(padded).rstrip())
     return lines
+
+
+def _wrap_cell(row: list[str], column: int, width: int) -> list[list[str]]:
+    first, *rest = textwrap.wrap(row[column], width) or [""]
+    return [[*row[:column], first, *row[column + 1 :]], *([""] * column + [text] for text in rest)]
 
 
 def count(number: int, noun: str) -> str:

@@ -8,8 +8,9 @@ from driver import Space
 from orders import KEY, SCHEMA, Orders, field, step
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.previewing import outlines
+from ratchet.adapters.evaluation.scores import Yield
 from ratchet.adapters.views.previews import flow_lines
-from ratchet.adapters.views.scores import moved_figures
+from ratchet.adapters.views.scores import moved_figures, yield_table
 
 FIELDS = field("id", "Order") + field("lines[].sku", "Items")
 SPLIT = step("split", 'column = "Items"\nseparator = "|"')
@@ -37,6 +38,13 @@ def test_a_change_of_steps_shows_what_moved_and_what_stayed(tmp_path):
         f"After: {ACCOUNT}",
     ]
     assert moved_figures(before, after) == [["orders", "(records)", "4", "2"], ["orders", "id", "4", "2"]]
+
+
+def test_long_paths_and_headers_fit_the_screen():
+    counts = Yield(produced=1, empty=0, dropped=0, failed=0)
+    lines = yield_table({"variants[].price.amount": counts}, {"variants[].price.amount": "Variant Price Including Tax"})
+    assert max(map(len, lines)) <= 80
+    assert lines[-1].strip() == "Including Tax"
 
 
 def test_a_stepped_and_keyed_adapter_goes_through_the_whole_cycle(tmp_path):
