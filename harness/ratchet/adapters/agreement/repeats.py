@@ -5,12 +5,13 @@ import polars as pl
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.steps.unpivot import UnpivotStep
+from ratchet.adapters.values.cells import unnamed
 
 
 def once_per_group(values: pl.Series, groups: pl.Series) -> pl.Series:
     """Return the values, with null for each that an earlier row of its group has too."""
     is_first = pl.DataFrame({"group": groups, "value": values}).hash_rows().is_first_distinct()
-    return values.zip_with(is_first, values.clear(1))
+    return values.zip_with(is_first, unnamed(values).clear(1))
 
 
 def may_be_unique(adapter: Adapter, field: FieldSpec) -> bool:

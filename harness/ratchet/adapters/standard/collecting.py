@@ -7,6 +7,7 @@ import polars as pl
 
 from ratchet.adapters.agreement.repeats import once_per_group
 from ratchet.adapters.standard.observing import Observed
+from ratchet.adapters.values.cells import unnamed
 
 GROUP = "\0group"
 """The column of a sample that has `Observed.groups`, if there are any."""
@@ -50,7 +51,7 @@ class CollectedFile:
             values = observed.values.get_column(key, default=pl.Series(dtype=pl.String))
             if key in self._codes and observed.groups is not None:
                 values = once_per_group(values, observed.groups)
-            hashes.append(values.drop_nulls().hash())
+            hashes.append(unnamed(values).drop_nulls().hash())
         rows = observed.values
         self._add_to_sample(rows if observed.groups is None else rows.hstack([observed.groups.alias(GROUP)]))
 

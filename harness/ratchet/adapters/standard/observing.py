@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ratchet.adapters.pipeline import Pipeline
+from ratchet.adapters.values.cells import unnamed
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,18 @@ def observe(
         return Observed(values, values.hash_rows(), values.height, groups)
 
     # Exactly one row of each record speaks for its key, and a key with no value has no other row.
-    starts = states[pipeline.adapter.key[0]].is_not_null()
+    starts = unnamed(states[pipeline.adapter.key[0]]).is_not_null()
     positions = starts.cum_sum() - 1
     in_lists = [field for fields in pipeline.lists.values() for field in fields]
     plain = pl.DataFrame([_of_each_record(column, positions) for column in values if column.name not in in_lists])
-    keys = pl.DataFrame([plain[field] for field in pipeline.adapter.key]).drop_nulls().hash_rows()
+    key = pl.DataFrame([unnamed(plain[field]).alias(str(index)) for index, field in enumerate(pipeline.adapter.key)])
+    keys = key.drop_nulls().hash_rows()
     if not in_lists:
         return Observed(plain, plain.hash_rows(), plain.height, groups, keys)
 
-    is_item = pl.select(pl.any_horizontal(pl.lit(states[field].is_not_null()) for field in in_lists)).to_series()
+    is_item = pl.select(
+        pl.any_horizontal(pl.lit(unnamed(states[field]).is_not_null()) for field in in_lists)
+    ).to_series()
     is_kept = is_item | (starts & ~positions.is_in(positions.filter(is_item).implode()))
     owners = positions.filter(is_kept)
     items = [values[field].filter(is_kept) for field in in_lists]
@@ -63,6 +67,8 @@ def _gathers_items(pipeline: Pipeline) -> bool:
 
 def _of_each_record(values: pl.Series, positions: pl.Series) -> pl.Series:
     """Return the one value that the rows of each record give, if any does."""
-    givers = values.is_not_null().arg_true()
+    givers = unnamed(values).is_not_null().arg_true()
     chosen = positions.is_first_distinct().arg_true()
-    return values.gather(chosen.scatter(positions.gather(givers), givers) if len(givers) else chosen)
+    if len(givers):
+        chosen.scatter(positions.gather(givers), givers)
+    return unnamed(values).gather(chosen).alias(values.name)

@@ -52,8 +52,9 @@ def _split_records(source: Source) -> Iterator[Vote]:
         return
     by_file = []
     for part in source.parts:
-        values = {field: source.bind(field, part.header.columns).convert(part.sample)["value"] for field in key}
-        by_file.append(pl.DataFrame(values).drop_nulls().unique(maintain_order=True))
+        values = [source.bind(field, part.header.columns).convert(part.sample)["value"] for field in key]
+        numbered = {str(index): column for index, column in enumerate(values)}
+        by_file.append(pl.DataFrame(numbered).drop_nulls().unique(maintain_order=True))
     keys = pl.concat(by_file)
     split = keys.filter(keys.is_duplicated()).unique(maintain_order=True)
     if split.height:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from orders import KEY, field
+from orders import KEY, TEXT, Orders, field
 from ratchet.adapters.config import Expectations
 from ratchet.workspace.errors import InputError
 from shaped_feeds import FEEDS, Feed, findings, orders, standard_from
@@ -57,6 +57,14 @@ def test_a_key_without_lists_makes_one_record_of_any_number_of_rows(tmp_path):
     approved = standard_from(feed.source(tmp_path / "approved", rows))
     again = [row | {"N": ""} for row in rows] + rows + rows
     assert findings(feed.source(tmp_path / "next", again), approved, Expectations(unique=["id"])) == []
+
+
+def test_a_field_may_be_named_like_a_pattern(tmp_path):
+    schema = {"properties": {"^a.$": TEXT, "*": TEXT, "^b.$": {"type": "array", "items": TEXT}}}
+    folder = Orders(tmp_path, "A,B\n1,x\n1,\n,y\n2,y\n", schema)
+    source = folder.source('[record]\nkey = ["^a.$"]\n' + field("^a.$", "A") + field("*", "B") + field("^b.$[]", "B"))
+    [finding] = findings(source, standard_from(source), Expectations(unique=["^a.$", "*"]))
+    assert "1 of its 3 values" in finding.message
 
 
 def test_a_key_in_two_files_stops_a_run_until_such_a_delivery_is_approved(tmp_path, standard):
