@@ -52,11 +52,13 @@ class ShownRecord(Frozen):
 class DroppedRows(Frozen):
     step: int
     """The step's number, from 1."""
+    file: str | None = None
+    """This is given only if the source has several files."""
     sent: SentRows
 
 
 class Preview(Frozen):
-    """A few finished records and dropped rows of one file, beside what the partner sent."""
+    """A few finished records of one file, and some dropped rows, beside what the partner sent."""
 
     source: str
     in_sample: bool = False

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from itertools import chain
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
@@ -11,10 +12,12 @@ from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.steps.base import is_part_of, names_of
-from ratchet.adapters.steps.join import JoinStep
 from ratchet.adapters.steps.tables import CODE_LIST, OtherTables
 from ratchet.readers import find_columns, open_table
 from ratchet.workspace.files import Files, read_text
+
+if TYPE_CHECKING:
+    from ratchet.adapters.steps.join import JoinStep
 
 MAX_VALUES_SHOWN = 8
 MAX_VALUE_LENGTH = 60
@@ -100,9 +103,10 @@ def _read_code_list(path: str, source: Source | None) -> tuple[set[str], set[str
         return codes, cells
     tables = OtherTables(source.adapter.tables, source.files, None, source.adapter.read)
     for step in source.adapter.steps:
-        if isinstance(step, JoinStep) and source.adapter.tables[step.table].file == path:
-            headers = [names_of(header) for header in step.on.values()]
-            with tables.open(step.table, headers) as table:
+        join = cast("JoinStep", step)
+        if step.do == "join" and source.adapter.tables[join.table].file == path:
+            headers = [names_of(header) for header in join.on.values()]
+            with tables.open(join.table, headers) as table:
                 keys = {column.key for names in headers for column in find_columns(table.columns, names)}
                 for column in chain.from_iterable(table.batches()):
                     (codes if column.name in keys else cells).update(column.drop_nulls().str.strip_chars().unique())

@@ -76,14 +76,20 @@ def _preview(source: Source) -> Preview:
     shown = next((part for part in source.parts if part.summarize().rows), source.parts[0])
     table = shown.open()
     traced = _traced_rows(source, shown, table)
+    dropped = _dropped_rows(source, shown, table)
+    tried = _dropping_steps(shown)
     for part in source.parts:
-        if part is not shown and _traced_in(source, part):
-            traced |= _traced_rows(source, part, part.open())
+        untried = [step for step in _dropping_steps(part) if step not in tried]
+        if part is not shown and (untried or _traced_in(source, part)):
+            other = part.open()
+            traced |= _traced_rows(source, part, other)
+            dropped += [rows for rows in _dropped_rows(source, part, other) if rows.step in untried]
+            tried += untried
     return Preview(
         source=source.name,
         file=shown.file.name,
         records=_records(source, table),
-        dropped=_dropped_rows(source, shown, table),
+        dropped=dropped,
         traced=traced,
     )
 
@@ -171,13 +177,16 @@ def _shortened(value: JsonValue) -> JsonValue:
     return cut(value) if isinstance(value, str) else value
 
 
+def _dropping_steps(part: SourceFile) -> list[int]:
+    return [number for number, step in enumerate(part.summarize().counts.steps, 1) if step.dropped]
+
+
 def _dropped_rows(source: Source, part: SourceFile, table: Table) -> list[DroppedRows]:
     """Compare the first source rows that are left after each dropping step with those that were left before it."""
-    counts = part.summarize().counts
-    dropping = [number for number, step in enumerate(counts.steps, 1) if step.dropped]
+    dropping = _dropping_steps(part)
     if not (dropping and isinstance(table, ReshapedTable)):
         return []
-    if len(dropping) > 1 and table.merges_rows and counts.read > ROWS_SEARCHED_FOR_DROPS:
+    if len(dropping) > 1 and table.merges_rows and part.summarize().counts.read > ROWS_SEARCHED_FOR_DROPS:
         return []  # A step that needs the whole table would have to run again.
     adapter = source.adapter
     left = _first_source_rows(table.original)
@@ -196,7 +205,7 @@ def _dropped_rows(source: Source, part: SourceFile, table: Table) -> list[Droppe
         if rows:
             named = sent_columns(table, adapter.steps[number - 1].inputs)
             shown = excerpt([sent[row] for row in rows], named, [], DROPPED_COLUMNS)
-            dropped.append(DroppedRows(step=number, sent=shown))
+            dropped.append(DroppedRows(step=number, file=part.file.name if len(source.parts) > 1 else None, sent=shown))
     return dropped
 
 

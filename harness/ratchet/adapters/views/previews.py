@@ -34,12 +34,14 @@ def flow_lines(
         if outlines is None:
             room = min(room, MIN_LABEL_WIDTH)
         lines.append(f"{inline(title):<{room}}  {heading}")
-        dropped = {rows.step: rows.sent for rows in preview.dropped} if preview else {}
+        dropped = {rows.step: rows for rows in preview.dropped} if preview else {}
         for entry, cells in zip(entries, figures, strict=True):
             first, *rest = wrapped(entry.label, f"{entry.sign:<2}", "    ", max(room, MIN_LABEL_WIDTH))
             lines += [f"{first:<{room}}  {cells}".rstrip(), *rest, *paragraphs(entry.remarks, "    ")]
             if entry.step in dropped:
-                lines += sent_lines(dropped[entry.step], "      ", with_blanks=True)
+                shown = dropped[entry.step]
+                where = f" of {inline(shown.file)}" if shown.file else ""
+                lines += sent_lines(shown.sent, "      ", with_blanks=True, after_number=where)
     return lines + paragraphs(accounts(before, after), "", "  ")
 
 
@@ -62,7 +64,7 @@ def sent_lines(sent: SentRows, indent: str, *, with_blanks: bool = False, after_
         pairs = zip(sent.columns, row.cells, strict=True)
         cells = [f"{_name(column)} {value(cell, WIDTH)}" for column, cell in pairs if cell or with_blanks]
         lines += _packed(cells or ["blank"], f"{indent}row {row.row:,}{after_number}: ", f"{indent}    ")
-        if sent.more_columns and not after_number and len(lines[-1]) + len(MORE) <= WIDTH:
+        if sent.more_columns and len(lines[-1]) + len(MORE) <= WIDTH:
             lines[-1] += MORE
     return lines
 

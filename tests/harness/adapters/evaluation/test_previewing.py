@@ -65,6 +65,14 @@ def test_each_dropping_step_shows_its_own_rows(tmp_path):
     assert {one.step: list(rows_of(one.sent)) for one in dropped} == {1: [4, 5], 3: [2]}
 
 
+def test_a_later_file_gives_the_dropped_and_traced_rows_that_the_first_lacks(tmp_path):
+    orders = Orders(tmp_path, "Order,Sku\nA,\n")
+    orders.deliver("Order,Sku\nvoid,x\nB,a|b\n", "orders2.csv")
+    preview = preview_of(orders, drop("void") + SPLIT + ID + SKU)
+    assert [(one.file, list(rows_of(one.sent))) for one in preview.dropped] == [("orders2.csv", [2])]
+    assert rows_of(preview.traced["lines[].sku"]) == {3: {"Sku": "a|b"}}
+
+
 @pytest.mark.parametrize(
     ("text", "steps", "sent"),
     [
