@@ -17,7 +17,7 @@ from ratchet.readers import ROW
 from ratchet.workspace.scratch import scratch_folder
 
 MAX_EXAMPLES = 5
-MAX_VALUES_AT_ONCE = 2_000_000
+MAX_VALUES_AT_ONCE = 1_000_000
 
 
 def shares_tables(old: Source, new: Source) -> bool:

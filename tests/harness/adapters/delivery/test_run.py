@@ -13,10 +13,8 @@ from ratchet.cli.demo import companies
 
 
 @pytest.fixture
-def ready(onboarded):
-    onboarded.add(FOUNDED).ok()
-    onboarded.approve()
-    return onboarded
+def ready(extended):
+    return extended
 
 
 def deliver(space, text, output="out.jsonl", *args, name="next.csv"):

@@ -71,7 +71,10 @@ MOMENTS = built(
     ["", "", "Z", "+02:00", "-14:30", "+25:00", " "],
 )
 JUNK = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
-CELLS = st.lists(st.one_of(NUMBERS, MOMENTS, JUNK, st.none(), st.text(max_size=4)), max_size=40)
+CELLS = st.lists(
+    st.one_of(NUMBERS, MOMENTS, JUNK, st.none(), st.text(st.characters(exclude_categories=["Cs"]), max_size=4)),
+    max_size=40,
+)
 
 
 @pytest.fixture(autouse=True, scope="module")
