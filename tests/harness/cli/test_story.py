@@ -35,7 +35,7 @@ def test_the_matcher_gets_it_right_and_what_was_scored_is_what_ships(space):
     assert score["schema_f1"] >= 0.9
 
     space.ratchet("run", "acme", "--output", output := space.outside / "out.jsonl").ok()
-    assert [json.loads(line)["founded"] or "" for line in output.read_text().splitlines()] == dates
+    assert [json.loads(line).get("founded", "") for line in output.read_text().splitlines()] == dates
 
 
 def test_the_review_shows_the_diff_a_traced_value_the_yield_and_the_failures(space):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections import Counter
 from functools import partial
 from statistics import median
@@ -262,7 +263,7 @@ def _keep_unit_of_cells(column: NumberColumn, units: dict[str, str], with_magnit
     elif with_magnitude and by_frequency == ["m"]:
         cause = f"is ambiguous: {with_magnitude[0]!r} is metres or millions"
         suggestion.problem = column.ambiguity(cause, "magnitudes", {"millions": "true"})
-        suggestion.problem.next_step += f", or --set {name}.to_unit=m for metres"
+        suggestion.problem.next_step += f", or --set {shlex.quote(f'{name}.to_unit=m')} for metres"
     return suggestion
 
 

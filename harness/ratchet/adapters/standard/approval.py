@@ -1,5 +1,6 @@
 """What approving a sample would do to its source's standard."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -41,7 +42,7 @@ def review_sample(catalog: Catalog, head: Files, sample: Source, allow_loss: Seq
     obstacles = [f"{finding.message} Its rule must read them." for finding in findings if check.misreads_dates(finding)]
     for loss, finding in falls.items():
         if not loss.is_within(list(allow_loss)):
-            obstacles.append(f"{finding.message} To lower that bar, add --allow-loss {loss.key}.")
+            obstacles.append(f"{finding.message} To lower that bar, add --allow-loss {shlex.quote(loss.key)}.")
     if obstacles:
         return SampleReview(
             notes=[f"run will still stop the sample, which joins no standard. {why}" for why in obstacles]

@@ -118,6 +118,8 @@ def _step_line(number: int, label: str, sign: str, old: StepCount | None, new: S
     if new.unmatched or old.unmatched or new.step == "join":
         unmatched = f"finds no match for {count(new.unmatched, 'row')}" if new.unmatched else "matches every row"
         remarks.append(f"{unmatched}{_was(old.unmatched, new.unmatched, ' unmatched')}")
+    if new.skipped_in_table:
+        remarks.append(f"the reader skips {count(new.skipped_in_table, 'row')} of its table, as totals or notes")
     rows_in, rows_out = _moved(old.rows_in, new.rows_in), _moved(old.rows_out, new.rows_out)
     return FlowLine(f"step {number}: {label}", rows_in, rows_out, sign, remarks, number)
 

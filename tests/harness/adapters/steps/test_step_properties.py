@@ -176,7 +176,7 @@ def check(reshaped, found, headers, rows, step_counts, height):
         (min(row.sources), sorted(row.sources))[: 1 + reshaped.merges_rows] for row in rows
     ]
     counts = reshaped.counts
-    assert [tuple(count.model_dump().values()) for count in counts.steps] == step_counts
+    assert [tuple(count.model_dump(exclude={"skipped_in_table"}).values()) for count in counts.steps] == step_counts
     assert (counts.read, counts.kept, counts.rows) == (height, len(sources_of(rows)), len(rows))
     assert counts.read == counts.kept + sum(count.dropped for count in counts.steps)
 
