@@ -22,7 +22,7 @@ CHARACTER_NAMES = {
 
 Check = Literal["count", "total", "cut", "encoding", "title", "formula", "size"]
 
-ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "unchecked", "other_sheets", "merged", "zeros"}
+ROW_OPTIONS = {"multiline", "short_rows", "total", "notes", "odd_rows", "unchecked", "other_sheets", "merged", "zeros"}
 """These options settle a doubt about some rows. A file that needs one of them is not in another layout."""
 
 
@@ -38,6 +38,10 @@ class Layout(Frozen):
     quote: str | None = None
     escape: str = ""
     header_line: int | None = Field(default=None, ge=1)
+    header_rows: int = Field(default=1, ge=1, le=4)
+    """How many rows the header has. A column's header is its cells in those rows, joined."""
+    widths: list[int] = []
+    """The width of each column of fixed-width text."""
     columns: list[str] = []
     """Names for the columns of a file that has no header row."""
     multiline: list[str] = []
@@ -46,17 +50,25 @@ class Layout(Frozen):
     total: Literal["skip", "keep"] | None = None
     notes: Literal["skip", "keep"] | None = None
     """What to do with a last row that may be either a note or a record."""
+    odd_rows: Literal["skip", "keep"] | None = None
+    """What to do with a row among the records that may be a heading, a balance or a description."""
     unchecked: list[Check] = []
     """The signs of a damaged delivery that are known to mislead in this partner's files."""
     sheet: str | None = None
     other_sheets: list[str] = []
     """The sheets that are left unread although they have the same header. `*` stands for any text."""
+    section: str | None = None
+    """The table to read, in a sheet, a text or a page that holds several."""
+    cells: Literal["stored", "shown"] = "stored"
+    """Whether a workbook's cell is read as the number that it stores, or as its number format shows it."""
     merged: Literal["fill", "first"] | None = None
     """Whether a cell that is merged over several records gives its value to each of them, or only to the first."""
     zeros: Literal["keep", "drop"] | None = None
     """What to do with the leading zeros that a number format such as 00000 shows."""
     records: str | None = None
     """The path to the records of a JSON or XML document."""
+    orient: str | None = None
+    """How JSON lays its table out, where that is not as one object for each record."""
 
     @field_validator("encoding")
     @classmethod

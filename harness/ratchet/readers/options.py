@@ -11,7 +11,7 @@ from ratchet.readers.layout import Check, Layout
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import load_toml, parse
 
-LIST_OPTIONS = ("columns", "multiline", "unchecked", "other_sheets")
+LIST_OPTIONS = ("columns", "widths", "multiline", "unchecked", "other_sheets")
 
 
 class ReadOptions(Layout):
