@@ -54,6 +54,8 @@ class Node:
         """Whether it is `[]` or `{}` where it has no value."""
         if self.nullable or self.is_map_key or self.path.endswith("[]"):
             return False
+        if self.shape == "leaf" and not self.listed:
+            return False  # A blank cell does not say that there are no items, and an optional key can be left out.
         if self.is_list:
             return not (self.spec.get("minItems") or ("contains" in self.spec and self.spec.get("minContains", 1)))
         return self.is_map and not (self.spec.get("required") or self.spec.get("minProperties"))

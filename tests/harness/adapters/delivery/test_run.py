@@ -66,7 +66,7 @@ def test_lists_and_instants_are_written_exactly(space):
         space.ratchet("run", "b", "--output", output).ok()
     assert list(map(json.loads, space.read("out.jsonl").splitlines())) == [
         {"at": "2024-03-01T09:30:00Z", "tags": ["a", 'b "c"']},
-        {"at": "2024-03-01T09:30:00.250Z", "tags": []},
+        {"at": "2024-03-01T09:30:00.250Z"},
     ]
     assert json.loads(pl.read_csv(space.root / "out.csv")["tags"][0]) == ["a", 'b "c"']
 

@@ -82,8 +82,13 @@ def test_a_default_fills_what_is_empty_dropped_or_unfilled_but_not_what_failed()
 
 
 def test_a_list_or_a_map_that_may_not_be_null_is_empty():
-    spec = record(a=list_of(TEXT), b=map_of(TEXT), c=optional(list_of(TEXT)), d=list_of(TEXT, minItems=1))
+    spec = record("a", a=list_of(TEXT), b=map_of(TEXT), c=optional(list_of(TEXT)), d=list_of(TEXT, minItems=1))
     assert Batch(spec, {"a": [BLANK, BAD]}).json == [{"a": [], "b": {}, "c": None}, {"b": {}, "c": None}]
+
+
+def test_an_optional_list_is_left_out_if_its_one_cell_is_blank():
+    spec = record(a=list_of(TEXT), b=list_of(TEXT))
+    assert Batch(spec, {"a": [BLANK], "b[]": [SILENT]}).json == [{"b": []}]
 
 
 def test_a_constant_or_a_default_keeps_no_optional_object():
