@@ -122,7 +122,12 @@ def _parse_test(column: str, test: object, *, is_negated: bool = False) -> CellT
 
 
 def _parse_values(column: str, test: object) -> tuple[str, ...]:
-    values = [as_text(value) for value in (test if isinstance(test, list) else [test])]
+    written = test if isinstance(test, list) else [test]
+    if any(isinstance(value, float) for value in written):
+        raise ValueError(
+            f"put the number for {column!r} in quotes, as the file spells it, since cells are compared as text"
+        )
+    values = list(map(as_text, written))
     texts = [value.strip(BLANKS) for value in values if isinstance(value, str)]
     if not texts or len(texts) < len(values):
         raise ValueError(f"the list for {column!r} must hold one text or more, and nothing else")

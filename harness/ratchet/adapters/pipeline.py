@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.records import RecordBuilder
@@ -16,6 +17,13 @@ from ratchet.readers.columns import Wanted
 from ratchet.workspace.cache import fingerprint
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
+
+
+class Keepers(NamedTuple):
+    """The fields of which one must have a value, or else an item or an optional object is left out."""
+
+    fields: list[str]
+    in_item: bool
 
 
 class Pipeline:
@@ -60,12 +68,30 @@ class Pipeline:
     @property
     def is_flat(self) -> bool:
         """Whether each source row is one record, in which each field can be counted without the others."""
-        return not (self.adapter.steps or self.adapter.key or self.lists)
+        return not (self.adapter.steps or self.adapter.key or self.lists or self.keepers)
 
     @cached_property
     def column_fields(self) -> list[str]:
         """The fields that take a value from a column. Only they can keep an item or an optional object."""
         return [field for field, rule in self.adapter.fields.items() if rule.inputs]
+
+    @cached_property
+    def keepers(self) -> dict[str, Keepers]:
+        """For each constant that is written only where other fields have a value, those fields."""
+        keepers: dict[str, Keepers] = {}
+        # An inner object comes after the one that holds it, and so has the last word.
+        for node in self.schema.record.walk():
+            fields = [field for field in node.leaves if field in self.adapter.fields] if node.may_be_left_out else []
+            if from_columns := [field for field in fields if field in self.column_fields]:
+                constants = [field for field in fields if field not in from_columns]
+                keepers |= dict.fromkeys(constants, Keepers(from_columns, node.list_path is not None))
+        return keepers
+
+    @cached_property
+    def has_list_limits(self) -> bool:
+        """Whether a list that is gathered from rows can break the schema although each of its items is valid."""
+        specs = [node.spec for node in self.schema.record.walk() if node.item and node.item.path in self.lists]
+        return any(spec.get("minItems", 0) > 1 or "maxItems" in spec or spec.get("uniqueItems") for spec in specs)
 
     @cached_property
     def wanted(self) -> Wanted:

@@ -27,6 +27,8 @@ class Column:
     """This is unique within the table: the header itself, or `Price#2` for a repeated one and `#1` for a blank one."""
     header: str
     types: CellTypes = field(default="text", compare=False)
+    from_cells: bool = field(default=False, compare=False)
+    """Whether a step may have made its header from a cell. That is the partner's data, and no receipt may name it."""
 
 
 def name_columns(headers: Sequence[str], types: Sequence[CellTypes]) -> list[Column]:

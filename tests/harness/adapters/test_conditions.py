@@ -40,6 +40,7 @@ def test_a_column_that_the_header_does_not_rule_out_is_missing():
         ("Qty > 1", "give a table from column to test"),
         ({}, "give a table from column to test"),
         ({"items": {"sku": "A"}}, "A header with a dot in it needs quotes"),
+        ({"Qty": 1.10}, "put the number for 'Qty' in quotes"),
         ({"Type": []}, "must hold one text or more"),
         ({"Type": {"matches": "(?=x)"}}, "the pattern for 'Type' cannot be used"),
     ],

@@ -47,6 +47,8 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
     gaps = [gap for gap in brief.gaps if gap.column not in left_out][:MAX_GAPS]
     if any(delivery.hides_steps(brief, left_out) for delivery in deliveries):
         gaps = [gap.model_copy(update={"examples": []}) for gap in gaps]
+        if any(delivery.source.named_by_cells for delivery in deliveries):
+            draft = MatcherDraft("It is withheld, since it could name a value that is left out.")
 
     own_paths = [*disclosed_files(brief), *brief.schema.files]
     own_files = {path: text for path in own_paths if (text := read_text(brief.files, path))}

@@ -56,11 +56,12 @@ class Delivery:
         """Return each excerpt by its path in the agent's folder. Together they have no more than `size` rows."""
         if self.before_steps is None:
             return {path: Excerpt.of(self.source, size, left_out)}
-        size_after = 0 if self.hides_steps(brief, left_out) else (size + 1) // 2
+        is_hidden = self.hides_steps(brief, left_out)
+        size_after = 0 if is_hidden else (size + 1) // 2
         # A column of a step's making has its values from the file's own.
         hides_own = any(self._may_be_made(name) for name in _column_names(self.source).intersection(left_out))
         own = Excerpt.of(self.before_steps, 0 if hides_own else size - size_after, left_out)
-        after = Excerpt.of(self.source, size_after, left_out)
+        after = Excerpt.of(self.source, size_after, {*left_out, *self.source.named_by_cells} if is_hidden else left_out)
         return {
             path.replace(".jsonl", ".before-steps.jsonl"): replace(own, unit="rows", stage=" before the steps"),
             path: replace(after, unit="rows", stage=" after the steps"),

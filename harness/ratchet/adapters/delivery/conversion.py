@@ -14,7 +14,7 @@ from ratchet.adapters.pipeline import Pipeline, row_counts
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD
-from ratchet.adapters.sources.records import Batch, convert
+from ratchet.adapters.sources.records import POSITION, Batch, convert
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_rows import read_source_rows
 from ratchet.adapters.steps import ReshapedTable
@@ -95,7 +95,7 @@ class Conversion:
             if held.height and isinstance(table, ReshapedTable):
                 waiting.append(held)
             elif held.height:
-                output.quarantined.extend(with_source_rows(held, batch.rows.drop(RECORD)))
+                output.quarantined.extend(with_source_rows(held, batch.rows.drop(RECORD, POSITION, strict=False)))
             for key in watched:
                 counts.filled[key] += int((batch.rows[key].str.strip_chars() != "").sum())
             rows += batch.rows.height

@@ -39,6 +39,8 @@ class QuarantineRule:
 
         `problems` says where the finished records break the schema.
         """
+        if batch.broken_lists.height:
+            problems = pl.concat([batch.broken_lists, problems]).unique(["position", "field"], keep="first")
         if not self.strict:
             problems = problems.filter((pl.col("kind") != "lacking") | pl.col("field").is_in(self.required))
         if problems.is_empty() and not self.strict:

@@ -112,12 +112,12 @@ def _store_values(source: Source, part: SourceFile, fields: Sequence[str], folde
     """Return for each field what each source row gives it. A row may give several values, and may give null."""
     stored = {}
     for field in fields:
-        columns = {"record": pl.Int64(), "row": pl.Int64(), "input": pl.String()}
+        columns = {"record": pl.Int64(), "row": pl.Int64(), "position": pl.Int64(), "input": pl.String()}
         stored[field] = [pl.LazyFrame(schema={**columns, "value": source.converters[field].dtype})]
     for number, batch in enumerate(source.batches(part)):
         for position, field in enumerate(fields):
-            places = {"record": batch.records, "row": batch.origins, "input": batch.cells[field].text}
-            values = pl.DataFrame({**places, "value": batch.outcomes[field].values})
+            places = {"record": batch.records, "row": batch.origins, "position": batch.positions}
+            values = pl.DataFrame({**places, "input": batch.cells[field].text, "value": batch.outcomes[field].values})
             path = folder / f"{position}-{number}.arrow"
             (values.explode("row") if batch.origins.dtype == pl.List else values).write_ipc(path)
             stored[field].append(pl.scan_ipc(path, glob=False))
@@ -125,29 +125,19 @@ def _store_values(source: Source, part: SourceFile, fields: Sequence[str], folde
 
 
 def _align(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Return at most one pair of values for each source row, which shows whether it gains, loses or changes.
-
-    A row loses if any of its values is gone, even one that it gave twice. It gains only by a value that is new to it.
-    """
+    """Return at most one pair of values for each source row, which shows whether it gains, loses or changes."""
     if old["row"].equals(new["row"]) and new["row"].n_unique() == new.height:
         return new.rename({"value": "after"}).with_columns(before=old["value"], weight=pl.lit(1))
-    had = old.drop_nulls("value")
-    has = new.drop_nulls("value")
-    gone, fresh = had, has
-    if had["row"].equals(has["row"]):
-        is_other = differs(had["value"], has["value"])
-        gone, fresh = had.filter(is_other), has.filter(is_other)
-    if old["value"].dtype == new["value"].dtype:
-        gone, fresh = _without(gone, fresh), _without(fresh, gone)
-        fresh = fresh.join(had.select("row", "value"), on=["row", "value"], how="anti", maintain_order="left")
-    nth = pl.int_range(pl.len()).over("row")
-    pairs = fresh.with_columns(nth=nth).join(
-        gone.with_columns(nth=nth), on=["row", "nth"], how="full", coalesce=True, suffix="_old"
-    )
+    old, new = (side.sort("row", "position").with_columns(size=pl.len().over("row")) for side in (old, new))
+    alike = old.select("row", "size").unique().join(new, on=["row", "size"], how="semi")["row"].implode()
+    is_alike = pl.col("row").is_in(alike)
+    # Where a source row still becomes as many rows, a value that moves from one of them to another is rewritten.
+    in_place = _in_order(old.filter(is_alike), new.filter(is_alike))
+    pairs = pl.concat([in_place, _in_order(*_gone_and_fresh(old.filter(~is_alike), new.filter(~is_alike)))])
     pairs = pairs.filter(differs(pairs["value_old"], pairs["value"]))
     # Of a row's pairs, a lost value is shown before a changed one, and that before a gain.
     worst = pairs.sort(pl.col("value").is_not_null(), pl.col("value_old").is_null(), "nth").unique("row", keep="first")
-    blank_now = new.filter(pl.col("value").is_null()).unique("row", keep="first").drop("value")
+    blank_now = new.filter(pl.col("value").is_null()).unique("row", keep="first").select("row", "record", "input")
     return worst.join(blank_now, on="row", how="left", suffix="_now").select(
         "row",
         record=pl.coalesce("record", "record_now", "record_old"),
@@ -158,11 +148,22 @@ def _align(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _without(values: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    """Take from each source row's values those that it has in `others`, each as often as it is there."""
+def _in_order(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Pair the first value of each source row with its first, and so on. One without a partner gets null."""
+    old, new = (side.with_columns(nth=pl.int_range(pl.len()).over("row")) for side in (old, new))
+    return new.join(old, on=["row", "nth"], how="full", coalesce=True, suffix="_old")
+
+
+def _gone_and_fresh(old: pl.DataFrame, new: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the values that each source row no longer gives, or gives less often, and those that are new to it."""
+    had = old.drop_nulls("value")
+    has = new.drop_nulls("value")
+    if had["value"].dtype != has["value"].dtype:
+        return had, has
     copy = pl.int_range(pl.len()).over("row", "value")
-    known = others.select("row", "value", copy=copy)
-    return values.with_columns(copy=copy).join(known, on=known.columns, how="anti", maintain_order="left").drop("copy")
+    kept = has.select("row", "value", copy=copy)
+    gone = had.with_columns(copy=copy).join(kept, on=kept.columns, how="anti", maintain_order="left").drop("copy")
+    return gone, has.join(had, on=["row", "value"], how="anti", maintain_order="left")
 
 
 def _count(rows: pl.DataFrame) -> Difference:

@@ -58,7 +58,7 @@ def replay(source: Source, field: str, cells: Cells) -> JsonValue:
 def _fields_to_compare(old: Source, new: Source) -> list[str]:
     """Return the fields of both whose values may differ. A key or a list lets one rule act on other fields."""
     shared = [field for field in new.rule_keys if field in old.rule_keys]
-    if shares_tables(old, new) and old.adapter.key == new.adapter.key:
+    if shares_tables(old, new) and (old.adapter.key, old.schema.outline) == (new.adapter.key, new.schema.outline):
         own_keys = [(old.deciding_keys(field), new.deciding_keys(field)) for field in shared]
         return [field for field, (was, now) in zip(shared, own_keys, strict=True) if was != now]
     return shared

@@ -1,11 +1,12 @@
 """What is missing or failing in a source, ranked by the records that it affects."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.sources.source import Source
-from ratchet.core.gaps import Gap
+from ratchet.core.gaps import Example, Gap
 
 MAX_SHAPES_PER_FIELD = 10
 MAX_FIELDS_TRIED = 10
@@ -34,7 +35,7 @@ def rank_gaps(gaps: Iterable[Gap]) -> list[Gap]:
 def is_narrowed(gap: Gap, source: Source, score: SourceScore) -> bool:
     """Tell whether a gap is gone, or affects fewer records, in the source as a change leaves it."""
     if gap.kind == "unused-column":
-        return gap.column not in _unused_columns(source)
+        return (gap.examples[0].value if gap.examples else gap.column) not in _unused_columns(source)
     if gap.kind in ("unmapped-field", "no-column"):
         return gap.field in source.converters
     if gap.kind == "missing-column":
@@ -88,7 +89,8 @@ def _unmapped_field_gaps(source: Source, unused: list[str]) -> Iterator[Gap]:
             continue
         columns = [key for key in unused if _could_fill(source, key, field)]
         if columns:
-            named = ", ".join(columns[:MAX_COLUMNS_NAMED])
+            names = ["a column that a step made" if key in source.named_by_cells else key for key in columns]
+            named = ", ".join(names[:MAX_COLUMNS_NAMED])
             if len(columns) > MAX_COLUMNS_NAMED:
                 named += f" and {len(columns) - MAX_COLUMNS_NAMED} more"
             kind = "unmapped-field"
@@ -105,9 +107,13 @@ def _unused_column_gaps(source: Source, unused: dict[str, int]) -> Iterator[Gap]
     """An unused column is urgent only while it could fill some field that has no rule."""
     unmapped = [field for field in source.schema.fields if field not in source.converters]
     for key, cells in unused.items():
-        message = f"No field reads column {key!r}."
         urgent = any(_could_fill(source, key, field) for field in unmapped[:MAX_FIELDS_TRIED])
-        yield Gap(kind="unused-column", source=source.name, records=cells, column=key, message=message, urgent=urgent)
+        gap = partial(Gap, kind="unused-column", source=source.name, records=cells, urgent=urgent)
+        if key in source.named_by_cells:
+            name = Example(record=1, value=key)
+            yield gap(message="No field reads a column that a step made.", examples=[name], why="is its header")
+        else:
+            yield gap(message=f"No field reads column {key!r}.", column=key)
 
 
 def _could_fill(source: Source, key: str, field: str) -> bool:

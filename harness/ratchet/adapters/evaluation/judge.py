@@ -57,11 +57,19 @@ def judge(
 
     losses = all_losses(before, after, changes)
     reasons = [regression(loss) for loss in losses if not is_in_scope(loss)]
-    values_differ = any(not change.difference.is_empty for change in changes)
+    values_differ = any(_alters_records(change, before, after) for change in changes)
     if must_improve and not (losses or values_differ or any(map(_improves, _pairs(before, after)))):
         message = "No count, score or warning gets better, and no output value changes."
         reasons.append(Reason(code="no-progress", message=message))
     return Verdict(reasons, [loss for loss in losses if is_in_scope(loss)])
+
+
+def _alters_records(change: FieldChange, before: Evaluation, after: Evaluation) -> bool:
+    """A row may gain a value that its record had already from another row, and that alters nothing."""
+    old, new = (side.score(change.source, in_sample=change.in_sample) for side in (before, after))
+    if old and new and new.rows and not (change.difference.lost or change.difference.changed):
+        return change.difference.gained > 0 and new.produced(change.field) > old.produced(change.field)
+    return not change.difference.is_empty
 
 
 def all_losses(before: Evaluation, after: Evaluation, changes: Sequence[FieldChange]) -> list[Loss]:
@@ -172,8 +180,10 @@ def _improves(pair: ScorePair) -> bool:
     if before is None:
         return any(counts.produced for counts in after.fields.values())
     for field, counts in after.fields.items():
+        gains = after.ground_of(field) > before.ground_of(field) and counts.produced > before.produced(field)
         fails_less = field in before.fields and counts.failed < before.fields[field].failed
-        if after.ground_of(field) > before.ground_of(field) or fails_less:
+        # To drop the rows that fail mends nothing.
+        if gains or (fails_less and after.table_rows >= before.table_rows):
             return True
     if after.table_rows == before.table_rows and after.records != before.records:
         return True  # The same rows are gathered into other records.

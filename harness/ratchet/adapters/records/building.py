@@ -95,12 +95,12 @@ class RecordBuilder:
         return columns, problems
 
     def _part(self, node: Node, rows: Rows) -> _Part:
-        if node.shape == "object" and _is_never_left_out(node):
+        if node.shape == "object" and not node.may_be_left_out:
             return self._object(node, rows)
         if not self._filled_under(node):
             return _Part(pl.Series(dtype=self._type(node)).clear(rows.height), [])
         if node.shape == "leaf":
-            return _Part(rows.value(node.path), [])
+            return _Part(rows.value(node.path).cast(self._type(node)), [])
         if node.shape == "list":
             assert isinstance(rows, Records)  # A path has one [] at most.
             return self._list(node, rows)
@@ -158,10 +158,6 @@ class RecordBuilder:
             for position, record in enumerate(as_json(records.slice(start, _CHECKED_AT_ONCE), self.tree), start):
                 found += [(position, field, "record", reason) for field, reason in check(record)]
         return [pl.DataFrame(found, schema=NO_PROBLEMS.schema, orient="row")]
-
-
-def _is_never_left_out(node: Node) -> bool:
-    return node.listed and not node.nullable and node.default is None
 
 
 def _field_name(node: Node) -> str:

@@ -20,7 +20,9 @@ _SCALAR_TYPES = {"integer": pl.Int64, "number": pl.Float64, "boolean": pl.Boolea
 def type_of(node: Node, filled: Mapping[str, pl.DataType]) -> pl.DataType:
     """Return the type of a part of a record, given those of the fields that the adapter fills."""
     if node.shape == "leaf":
-        return filled[node.path] if node.path in filled else unfilled_type(node.field)
+        dtype = filled[node.path] if node.path in filled else unfilled_type(node.field)
+        needs_fraction = dtype == pl.Int64 and isinstance(node.default, float) and not node.default.is_integer()
+        return pl.Float64() if needs_fraction and not node.path.endswith("[]") else dtype
     if node.shape == "unfillable":
         return pl.List(pl.String) if node.is_list else pl.String()
     if node.item:
@@ -33,6 +35,9 @@ def type_of(node: Node, filled: Mapping[str, pl.DataType]) -> pl.DataType:
     # A Map has the same type whichever keys an adapter names, but it holds values of only one type.
     first = next(iter(types.values()))
     is_uniform = node.is_map and not node.spec.get("properties") and all(dtype == first for dtype in types.values())
+    if is_uniform and first.is_nested():
+        specs = [child.spec for child in node.children.values()]
+        is_uniform = all(spec == specs[0] for spec in specs)
     return pl.Map(pl.String(), first) if is_uniform else pl.Struct(types)
 
 

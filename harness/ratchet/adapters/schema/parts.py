@@ -36,10 +36,23 @@ def value_spec(spec: Spec, key: str) -> Spec | None:
     """Return what an object demands of the value of a key that it does not name, or None if it refuses the key."""
     if "propertyNames" in spec and not fits(key, spec["propertyNames"]):
         return None
-    patterns = spec.get("patternProperties", {})
-    matching = [part for pattern, part in patterns.items() if compile_pattern(pattern).matches(key)]
+    matching = _matching_patterns(spec, key)
     value = reduce(intersect, matching) if matching else spec.get("additionalProperties", ANYTHING)
     return value if types_of(value) else None
+
+
+def with_patterns(own: Spec, parent: Spec, key: str) -> Spec:
+    """Return a named property's schema, together with those of the `patternProperties` that match its name."""
+    parts = [own, *_matching_patterns(parent, key)]
+    merged = reduce(intersect, parts)
+    if all(NULLABLE in part for part in parts):
+        return merged
+    return {keyword: value for keyword, value in merged.items() if keyword != NULLABLE}
+
+
+def _matching_patterns(spec: Spec, key: str) -> list[Spec]:
+    patterns = spec.get("patternProperties", {})
+    return [part for pattern, part in patterns.items() if compile_pattern(pattern).matches(key)]
 
 
 def default_of(spec: Spec) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ratchet.adapters.schema.field_kinds import kind_of
 from ratchet.adapters.schema.fields import FieldSpec
 from ratchet.adapters.schema.keywords import NULLABLE, Spec, types_of, without_null_marks
-from ratchet.adapters.schema.parts import ANYTHING, default_of, is_map, narrowed, value_spec
+from ratchet.adapters.schema.parts import ANYTHING, default_of, is_map, narrowed, value_spec, with_patterns
 
 _PLAIN_TYPES = {"string", "number", "integer", "boolean"}
 
@@ -59,6 +59,12 @@ class Node:
         if self.is_list:
             return not (self.spec.get("minItems") or ("contains" in self.spec and self.spec.get("minContains", 1)))
         return self.is_map and not (self.spec.get("required") or self.spec.get("minProperties"))
+
+    @property
+    def may_be_left_out(self) -> bool:
+        """Whether it is an item or an optional object, which is written only where one of its fields has a value."""
+        is_always_written = self.listed and not self.nullable and self.default is None
+        return self.shape == "object" and (self.path == self.list_path or not is_always_written)
 
     @cached_property
     def required_in_parent(self) -> bool:
@@ -111,7 +117,8 @@ class _TreeBuilder:
         node = dataclasses.replace(node, shape="object")
         properties = node.spec.get("properties", {})
         prefix = f"{node.path}." if node.keys else ""
-        parts = properties | (self._map_keys(node, prefix) if node.is_map else {})
+        named = {key: with_patterns(spec, node.spec, key) for key, spec in properties.items()}
+        parts = named | (self._map_keys(node, prefix) if node.is_map else {})
         clashing = {key for key in parts if prefix + key in self._taken}
         self._taken.update(prefix + key for key in parts)
         children = {}

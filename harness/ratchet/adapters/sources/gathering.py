@@ -4,7 +4,7 @@ A state is null in a row that has no say. So a plain field has one state in each
 one in each item, and to count the states is to count the yield.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import polars as pl
@@ -12,6 +12,8 @@ import polars as pl
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED
 
 CONFLICT = "differs from the value in an earlier row of its record"
+_CONFLICTING = 4
+_SPEAKING_ORDER = (FAILED, _CONFLICTING, PRODUCED, DROPPED, EMPTY)
 
 
 class Outcome(NamedTuple):
@@ -20,35 +22,47 @@ class Outcome(NamedTuple):
     values: pl.Series
     """The value that each row gives to its record."""
     states: pl.Series
-    conflicts: pl.Series | None = None
-    """Whether each row fails only because an earlier row of its record has another value."""
-
-
-def is_item(outcomes: Sequence[Outcome]) -> pl.Series:
-    """Tell for each row whether any of these fields finds something in it. One that fails must show in the yield."""
-    return pl.select(pl.any_horizontal(pl.lit(outcome.states != EMPTY) for outcome in outcomes)).to_series()
+    overruled: pl.Series | None = None
+    """Why a row fails although its rule reads its cell, or null where it does not."""
 
 
 def as_items(outcomes: dict[str, Outcome], column_fields: Collection[str]) -> dict[str, Outcome]:
-    """Take the fields of one list. A constant does not make an item, unless no field reads a column."""
+    """Take the fields of one list. A row counts as an item if a field finds something in it, even what then fails."""
     from_columns = [outcome for field, outcome in outcomes.items() if field in column_fields]
-    items = is_item(from_columns or list(outcomes.values()))
-    return {field: Outcome(_only(one.values, items), _only(one.states, items)) for field, one in outcomes.items()}
+    is_item = _any(outcome.states != EMPTY for outcome in from_columns or outcomes.values())
+    return {field: Outcome(_only(one.values, is_item), _only(one.states, is_item)) for field, one in outcomes.items()}
 
 
 def one_for_each_record(outcome: Outcome, records: pl.Series) -> Outcome:
-    """Let one row speak for each record: the first that fails, or conflicts, or has a value, in that order."""
+    """Let one row speak for each record: the first of those whose state comes first in the speaking order."""
     if records.n_unique() == len(records):
         return outcome
     conflicts = _conflicts(outcome, records)
-    states = outcome.states.set(conflicts, FAILED)
-    rank = outcome.states.replace_strict({FAILED: 0, PRODUCED: 2, DROPPED: 3, EMPTY: 4}).set(conflicts, 1)
+    rank = outcome.states.set(conflicts, _CONFLICTING).replace_strict(_SPEAKING_ORDER, range(len(_SPEAKING_ORDER)))
     rows = pl.DataFrame({"record": records.set_sorted(), "rank": rank}).with_row_index("position")
     by_record = rows.group_by("record", maintain_order=True).agg(pl.col("position").first() + pl.col("rank").arg_min())
     speakers = by_record["position"]
     speaks = pl.repeat(False, len(records), eager=True).scatter(speakers, True)
+    states = outcome.states.set(conflicts, FAILED)
     has_value = (states.gather(speakers) == PRODUCED).gather(records - records[0])
-    return Outcome(_only(outcome.values, has_value), _only(states, speaks), conflicts)
+    overruled = pl.select(pl.when(conflicts).then(pl.lit(CONFLICT))).to_series()
+    return Outcome(_only(outcome.values, has_value), _only(states, speaks), overruled)
+
+
+def where_kept(constant: Outcome, keepers: Iterable[Outcome], records: pl.Series | None) -> Outcome:
+    """Make a constant empty where none of `keepers` has a value in its row or, given `records`, in its record."""
+    is_kept = _any(keeper.states.eq_missing(PRODUCED) for keeper in keepers)
+    if records is not None:
+        is_kept = records.is_in(records.filter(is_kept).implode())
+    states = constant.states.set(~is_kept & constant.states.eq_missing(PRODUCED), EMPTY)
+    return Outcome(_only(constant.values, is_kept), states, constant.overruled)
+
+
+def with_failures(outcome: Outcome, reasons: pl.Series) -> Outcome:
+    """Fail the values of the rows that have a reason."""
+    overruled = _only(reasons, outcome.states.eq_missing(PRODUCED))
+    fails = overruled.is_not_null()
+    return Outcome(_only(outcome.values, ~fails), outcome.states.set(fails, FAILED), overruled)
 
 
 def _conflicts(outcome: Outcome, records: pl.Series) -> pl.Series:
@@ -57,6 +71,10 @@ def _conflicts(outcome: Outcome, records: pl.Series) -> pl.Series:
     owners = records.gather(positions)
     differs = (owners == owners.shift()) & values.ne_missing(values.shift())
     return pl.repeat(False, len(records), eager=True).scatter(positions.filter(differs), True)
+
+
+def _any(masks: Iterable[pl.Series]) -> pl.Series:
+    return pl.select(pl.any_horizontal(map(pl.lit, masks))).to_series()
 
 
 def _only(column: pl.Series, kept: pl.Series) -> pl.Series:

@@ -1,5 +1,6 @@
 """Applies an adapter's rules to the rows of a table, and says which record each row belongs to."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -7,13 +8,16 @@ import polars as pl
 
 from ratchet.adapters.grouping import GROUP, in_groups
 from ratchet.adapters.pipeline import Pipeline
+from ratchet.adapters.records.building import NO_PROBLEMS
 from ratchet.adapters.rules.cases import Cells
 from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD, with_record_numbers
-from ratchet.adapters.sources.gathering import CONFLICT, Outcome, as_items, one_for_each_record
+from ratchet.adapters.sources.gathering import Outcome, as_items, one_for_each_record, where_kept, with_failures
 from ratchet.adapters.steps.lineage import ROWS
 from ratchet.readers import ROW
 from ratchet.workspace.threads import in_order
+
+POSITION = "\0position"
 
 
 @dataclass(frozen=True)
@@ -21,10 +25,12 @@ class Batch:
     """The rows of some whole records of one file, in the order of the records."""
 
     rows: pl.DataFrame
-    """The columns of the table by key, with RECORD, ROW and, if a step merges rows, ROWS."""
+    """The columns of the table by key, with RECORD and ROW, ROWS if a step merges rows, and POSITION under a key."""
     bindings: Mapping[str, Binding]
     cells: Mapping[str, Cells]
     outcomes: Mapping[str, Outcome]
+    broken_lists: pl.DataFrame = dataclasses.field(default_factory=NO_PROBLEMS.clear)
+    """The records with a gathered list that breaks the schema, in the form of a builder's problems."""
 
     @property
     def records(self) -> pl.Series:
@@ -36,18 +42,19 @@ class Batch:
         return int(self.records[-1] - self.records[0]) + 1
 
     @property
+    def positions(self) -> pl.Series:
+        """Numbers that rise in the order that the rows had in the table."""
+        return self.rows[POSITION if POSITION in self.rows else RECORD]
+
+    @property
     def values(self) -> pl.DataFrame:
         """The value that each row gives to each field."""
-        return pl.DataFrame(
-            {field: outcome.values for field, outcome in self.outcomes.items()}, height=self.rows.height
-        )
+        return self._frame({field: outcome.values for field, outcome in self.outcomes.items()})
 
     @property
     def states(self) -> pl.DataFrame:
         """The state of each field, which is null in a row that has no say."""
-        return pl.DataFrame(
-            {field: outcome.states for field, outcome in self.outcomes.items()}, height=self.rows.height
-        )
+        return self._frame({field: outcome.states for field, outcome in self.outcomes.items()})
 
     @property
     def origins(self) -> pl.Series:
@@ -65,8 +72,11 @@ class Batch:
     def reasons(self, field: str, positions: pl.Series | list[int]) -> pl.Series:
         """Return why the field fails in each of these rows, or an empty string where it does not."""
         reasons = self.bindings[field].converter.reasons(self.cells[field].take(positions))
-        conflicts = self.outcomes[field].conflicts
-        return reasons if conflicts is None else reasons.set(conflicts.gather(positions), CONFLICT)
+        overruled = self.outcomes[field].overruled
+        return reasons if overruled is None else overruled.gather(positions).fill_null(reasons)
+
+    def _frame(self, columns: dict[str, pl.Series]) -> pl.DataFrame:
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=self.rows.height)
 
 
 def convert(
@@ -77,7 +87,8 @@ def convert(
     def convert_batch(rows: pl.DataFrame) -> Batch:
         cells = {field: binding.cells(rows) for field, binding in bindings.items()}
         outcomes = {field: Outcome(*binding.converter.convert(cells[field])) for field, binding in bindings.items()}
-        return Batch(rows, bindings, cells, _as_records(pipeline, outcomes, rows[RECORD]))
+        batch = Batch(rows, bindings, cells, _as_records(pipeline, outcomes, rows[RECORD]))
+        return _failing_broken_lists(pipeline, batch) if pipeline.has_list_limits else batch
 
     key = [bindings[field] for field in pipeline.adapter.key]
     return in_order(convert_batch, _by_key(batches, key, first) if key else with_record_numbers(batches, first))
@@ -89,9 +100,9 @@ def _by_key(batches: Iterator[pl.DataFrame], key: list[Binding], first: int) -> 
 
     def with_key(batch: pl.DataFrame) -> pl.DataFrame:
         values = [binding.convert(batch)["value"].alias(name) for name, binding in zip(names, key, strict=True)]
-        return batch.hstack(values)
+        return batch.rename({RECORD: POSITION}).hstack(values)
 
-    for batch in in_groups(in_order(with_key, batches), names):
+    for batch in in_groups(in_order(with_key, with_record_numbers(batches)), names):
         yield batch.drop(GROUP, *names).hstack([(batch[GROUP] + (first - 1)).alias(RECORD)])
 
 
@@ -102,4 +113,21 @@ def _as_records(pipeline: Pipeline, outcomes: dict[str, Outcome], records: pl.Se
     if pipeline.adapter.key:
         for field in outcomes.keys() - settled.keys():
             settled[field] = one_for_each_record(outcomes[field], records)
-    return outcomes | settled
+    outcomes = outcomes | settled
+    for field, keepers in pipeline.keepers.items():
+        by_record = None if keepers.in_item else records
+        outcomes[field] = where_kept(outcomes[field], [outcomes[name] for name in keepers.fields], by_record)
+    return outcomes
+
+
+def _failing_broken_lists(pipeline: Pipeline, batch: Batch) -> Batch:
+    """Fail the items of each list that breaks the schema, so that the yield shows what `run` will not write."""
+    problems = pipeline.record_builder().build(batch.values, batch.states, batch.records).problems
+    broken = problems.filter(pl.col("kind") == "list").unique(["position", "field"], keep="first", maintain_order=True)
+    outcomes = dict(batch.outcomes)
+    for path, fields in pipeline.lists.items():
+        own = broken.filter(pl.col("field").is_in([path, path.removesuffix("[]")]))
+        if own.height:
+            reasons = (batch.records - batch.records[0]).replace_strict(own["position"], own["reason"], default=None)
+            outcomes |= {field: with_failures(outcomes[field], "is in a list that " + reasons) for field in fields}
+    return dataclasses.replace(batch, outcomes=outcomes, broken_lists=broken)

@@ -123,14 +123,12 @@ class Source:
 
     def deciding_keys(self, field: str) -> list[str]:
         """Return the digests of the rules that decide what each row gives a field."""
-        list_path = self.schema.fields[field].list_path
-        if list_path is None:
-            fields = [field, *self.adapter.key]
-        elif field in self.pipeline.column_fields:
-            fields = [field]
-        else:
-            fields = self.pipeline.lists[list_path]  # A constant is given only where other fields make an item.
-        return [self.rule_keys[deciding] for deciding in fields]
+        pipeline = self.pipeline
+        in_list = pipeline.lists.get(self.schema.fields[field].list_path or "", [])
+        if in_list and field in pipeline.column_fields and not pipeline.has_list_limits:
+            return [self.rule_keys[field]]
+        keepers = pipeline.keepers[field].fields if field in pipeline.keepers else []
+        return [self.rule_keys[deciding] for deciding in (field, *self.adapter.key, *in_list, *keepers)]
 
     @cached_property
     def key(self) -> str:
@@ -145,6 +143,11 @@ class Source:
         """The columns that any of the files has."""
         by_key = {column.key: column for part in self.parts for column in part.header.columns}
         return list(by_key.values())
+
+    @cached_property
+    def named_by_cells(self) -> set[str]:
+        """The keys of the columns whose headers are the partner's values, which no message may quote."""
+        return {column.key for column in self.columns if column.from_cells}
 
     @property
     def typed(self) -> bool:
@@ -255,7 +258,7 @@ class Source:
         return fingerprint("tally", part.key, self.rule_keys[field])
 
     def _counts_key(self, part: SourceFile) -> str:
-        return fingerprint("counts", part.key, self.rule_keys, self.adapter.key, self.pipeline.lists)
+        return fingerprint("counts", part.key, self.rule_keys, self.adapter.key, self.schema.outline)
 
     @cached_property
     def _counts(self) -> list[FileCounts]:

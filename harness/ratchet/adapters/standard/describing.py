@@ -47,4 +47,4 @@ def _lowest_file_shares(source: Source) -> dict[str, float]:
 
 def _blank_columns(source: Source) -> list[str]:
     filled = {key for part in source.parts for key, cells in part.summarize().filled.items() if cells}
-    return [column.key for column in source.columns if column.key not in filled]
+    return [column.key for column in source.columns if column.key not in filled and not column.from_cells]

@@ -1,6 +1,7 @@
 """The `pivot` step, for a file that has a row for each measure of a record."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 from pydantic import Field
@@ -59,7 +60,8 @@ class _Pivot(Stage):
         kept = [copies[0] for copies in self._key]
         self.removes = [column.key for column in context.columns if column not in kept]
         types = [self._values_from[0].types] * len(self._names)
-        self.columns = [*kept, *context.new_columns(kept, self._names, types)]
+        new = context.new_columns(kept, self._names, types)
+        self.columns = [*kept, *(replace(column, from_cells=True) for column in new)]
 
     def _learn_names(self) -> tuple[list[str], int]:
         """Return the names in the order of their first rows, and the number of rows."""

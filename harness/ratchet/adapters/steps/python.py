@@ -91,7 +91,10 @@ def _returned_columns(result: TextTable, given: dict[str, Column], context: Step
     for name, is_numeric in zip(result.headers, result.numeric, strict=True):
         types.append("numbers" if is_numeric else given[name].types if name in given else "text")
     columns = context.new_columns([], result.headers, types)
-    return [replace(new, header=given[new.header].header) if new.header in given else new for new in columns]
+    for position, new in enumerate(columns):
+        old = given.get(new.header)
+        columns[position] = replace(new, header=(old or new).header, from_cells=old is None or old.from_cells)
+    return columns
 
 
 def _as_batches(frames: list[pl.DataFrame], keys: Sequence[str]) -> Batches:

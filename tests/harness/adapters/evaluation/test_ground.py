@@ -3,6 +3,8 @@
 import pytest
 
 from orders import KEY, Orders, field, step
+from ratchet.adapters.evaluation.gaps import find_gaps
+from ratchet.adapters.standard.describing import standard_entry
 
 ROWS = "No,City,Skus,Jan,Feb\nA,Oslo,nut|nut,5,5\nA,,pin,1,2\nB,Lima,nut|pin,3,\nC,Pune,,4,4\n"
 PLAIN = field("id", "No") + field("city", "City")
@@ -72,3 +74,54 @@ def test_a_change_to_the_rule_of_the_key_answers_for_the_other_fields(orders):
 def test_splitting_a_cell_rewrites_its_value(orders):
     reasons, changes = orders.judge(SKU, SPLIT + SKU)
     assert (reasons, counts(changes["lines[].sku"])) == ({("regression", "lines[].sku")}, (0, 0, 2))
+
+
+def test_values_that_change_places_within_a_source_row_are_rewritten(orders):
+    swapped = field("city", "Month", more='lookup = { Jan = "Feb", Feb = "Jan" }')
+    reasons, changes = orders.judge(UNPIVOT + SOLD + field("city", "Month"), UNPIVOT + SOLD + swapped)
+    assert (reasons, counts(changes["city"])) == ({("regression", "city")}, (0, 0, 4))
+
+
+def test_a_key_that_reorders_the_rows_of_a_source_row_rewrites_nothing(tmp_path):
+    orders = Orders(tmp_path, "Skus\nnut\npin|nut\n")
+    rules = field("id", "Skus") + SKU
+    assert orders.judge(SPLIT + rules, SPLIT + KEY + rules)[0] == set()
+
+
+def test_a_value_that_the_record_had_from_another_row_is_no_progress(orders):
+    filled = step("fill-down", 'columns = ["City"]')
+    assert orders.judge(KEY + PLAIN, filled + KEY + PLAIN)[0] == {("no-progress", None)}
+
+
+def test_to_drop_the_items_that_fail_is_no_progress(tmp_path):
+    orders = Orders(tmp_path, "No,Skus\nA,1|many\nB,2\n")
+    rule = field("lines[].qty", "Skus", "integer")
+    assert orders.judge(SPLIT + rule, SPLIT + drop('Skus = "many"') + rule)[0] == {("no-progress", None)}
+
+
+def test_a_constant_that_is_no_longer_written_is_lost(tmp_path):
+    fee = {"type": "object", "properties": {"unit": {"type": "string"}, "size": {"type": "integer"}}}
+    orders = Orders(tmp_path, ROWS, {"type": "object", "properties": {"fee": fee}})
+    unit = field("fee.unit", more='constant = "kg"')
+    with_size = unit + field("fee.size", "Feb", "integer")
+    assert orders.yields(with_size, "fee.unit") == (3, 1, 0, 0)
+    assert orders.judge(unit, with_size)[0] == {("regression", "fee.unit")}
+
+
+def test_items_that_are_gathered_past_the_schemas_limit_are_lost(tmp_path):
+    orders = Orders(tmp_path, "No,Skus\n" + "A,nut\n" * 5 + "B,pin\n")
+    rules = field("id", "No") + SKU
+    assert orders.judge(rules, KEY + rules)[0] == {("regression", "lines[].sku")}
+    assert orders.source(KEY + rules).tallies["lines[].sku"].reasons == {
+        "nut": "is in a list that has more than 4 items"
+    }
+
+
+def test_a_header_that_a_pivot_made_from_a_cell_stays_out_of_what_a_receipt_keeps(tmp_path):
+    orders = Orders(tmp_path, "No,Test,Result\nA,asthma,\nA,gout,yes\nA,pulse,61\n")
+    pivot = step("pivot", 'key = ["No"]\nnames_from = "Test"\nvalues_from = "Result"')
+    source = orders.source(pivot + field("weight", "pulse", "number"))
+    gaps = find_gaps(source, source.score)
+    kept = standard_entry(source).model_dump_json() + str([(gap.column, gap.message) for gap in gaps])
+    assert "asthma" not in kept and "gout" not in kept
+    assert "gout" in [example.value for gap in gaps for example in gap.examples]

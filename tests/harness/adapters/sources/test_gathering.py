@@ -134,3 +134,17 @@ def test_records_account_for_every_row_however_the_table_is_cut(tmp_path_factory
     reached = {row for numbers in whole.source_rows for row in numbers}
     assert len(reached) + whole.skipped.get("dropped", 0) == len(rows)
     assert whole.fields["city"].total == whole.records.height
+
+
+def test_an_adapter_with_no_rules_gives_a_record_for_each_row(tmp_path):
+    assert Orders(tmp_path, ROWS).records("[fields]") == [{"status": "open"}] * 7
+
+
+def test_a_default_with_a_fraction_fills_a_field_that_is_read_as_whole_numbers(tmp_path):
+    orders = Orders(tmp_path, "No,Qty\nA,2\nB,\n", {"properties": {"share": {"type": "number", "default": 0.5}}})
+    assert orders.column(field("share", "Qty", "integer"), "share") == [2, 0.5]
+
+
+def test_a_named_property_is_held_to_the_patterns_that_match_its_name(tmp_path):
+    schema = {"properties": {"qty": {"type": "integer"}}, "patternProperties": {"^q": {"minimum": 0}}}
+    assert Orders(tmp_path, "No,Qty\nA,2\nB,-1\n", schema).column(field("qty", "Qty", "integer"), "qty") == [2, None]
