@@ -2,14 +2,18 @@
 
 import re
 import shlex
+from collections.abc import Mapping
+from itertools import combinations
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from ratchet.adapters.rules.modules import with_imports
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
-from ratchet.adapters.steps import Step, TableOptions
+from ratchet.adapters.steps import TableOptions
+from ratchet.adapters.steps.base import BaseStep, is_among
+from ratchet.adapters.steps.step import parse_step
 from ratchet.readers import ReadOptions
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
@@ -24,9 +28,19 @@ class RecordOptions(Frozen):
 class Adapter(Frozen):
     read: ReadOptions = ReadOptions()
     tables: dict[str, TableOptions] = {}
-    steps: list[Step] = []
+    steps: list[SerializeAsAny[BaseStep]] = []
     record: RecordOptions | None = None
     fields: dict[str, Rule] = {}
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _number_steps_from_one(cls, tables: object) -> object:
+        """Parse each step here, so that an error gives it the number that it has everywhere else."""
+        return (
+            [parse_step(table, number) for number, table in enumerate(tables, 1)]
+            if isinstance(tables, list)
+            else tables
+        )
 
     @model_validator(mode="after")
     def _check_key(self) -> Self:
@@ -78,7 +92,33 @@ def parse_adapter(text: str, path: str, schema: Schema) -> Adapter:
         raise InputError(
             f"{path}: record.key names {in_list[0]}, which has a value for each item.", "name fields outside of lists"
         )
+    _refuse_crossed_lists(adapter, path, {field: fields[field].list_path for field in adapter.fields})
     return adapter
+
+
+def _refuse_crossed_lists(adapter: Adapter, path: str, list_paths: Mapping[str, str | None]) -> None:
+    """Two splits side by side give every pair of their items. As two lists of one record, each would repeat."""
+    splits = [step for step in adapter.steps if step.do == "split"] if adapter.key else []
+
+    def lists_from(split: BaseStep) -> set[str]:
+        return {
+            list_path
+            for field, list_path in list_paths.items()
+            if list_path and any(_is_from(split, names[0]) for names in adapter.fields[field].inputs)
+        }
+
+    for first, second in combinations(splits, 2):
+        only_first, only_second = lists_from(first) - lists_from(second), lists_from(second) - lists_from(first)
+        if only_first and only_second and not _is_from(first, second.inputs[0][0]):
+            raise InputError(
+                f"{path}: its two splits pair each item of {min(only_first)} with each of {min(only_second)}, "
+                "so both lists would repeat their items.",
+                "give each item a row of its own in a Python step, as the recipe for two lists does",
+            )
+
+
+def _is_from(split: BaseStep, header: str) -> bool:
+    return split.makes(header) or is_among(header, split.inputs[0])
 
 
 def _require_quoted_paths(document: dict[str, Any], path: str, schema: Schema) -> None:

@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import PlainSerializer, PlainValidator
 
 from ratchet.adapters.values.cells import BLANKS
+from ratchet.adapters.values.regexes import regex_problem
 from ratchet.readers import Column, find_columns, merge_duplicates
 from ratchet.workspace.models import as_text
 
@@ -135,9 +136,6 @@ def _parse_values(column: str, test: object) -> tuple[str, ...]:
 
 
 def _checked_pattern(column: str, pattern: str) -> str:
-    try:
-        pl.Series(["text"]).str.contains(pattern)
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).strip().splitlines()[-1].removeprefix("error: ")
-        raise ValueError(f"the pattern for {column!r} cannot be used ({cause})") from None
+    if problem := regex_problem(pattern):
+        raise ValueError(f"the pattern for {column!r} cannot be used ({problem})")
     return pattern

@@ -1,5 +1,6 @@
 """The receipt of a change to adapters, and what can be checked in it without any data."""
 
+from collections import Counter
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -54,7 +55,8 @@ class AdapterReceipt(Receipt):
             problems.append("Its decision leaves out one of its warnings.")
         if self.status == "approved":
             problems += self._unscored_steps(self.after) + self._policy_problems()
-            if self.losses() != [loss for loss in decision.waived if loss.measure not in BARS]:
+            # A receipt's keys are sorted, so its fields are no longer in the order in which they were judged.
+            if Counter(self.losses()) != Counter(loss for loss in decision.waived if loss.measure not in BARS):
                 problems.append("Its figures show other losses than those that were waived.")
         return problems
 
@@ -91,8 +93,10 @@ class AdapterReceipt(Receipt):
         return problems
 
     def _unscored_steps(self, after: Evaluation) -> list[str]:
-        """Only a change of schema may edit the adapters of other sources."""
-        scored = [adapter_path(name) for name in after.sources if name == self.name or self._policy_steps]
+        """Only a change of schema, or a rename, may edit the adapters of other sources."""
+        scored = [
+            adapter_path(name) for name in after.sources if name == self.name or self._policy_steps or self.renamed
+        ]
         problems = []
         for step in self.steps:
             is_adapter = step.path.startswith("adapters/") and step.path.endswith(".toml")

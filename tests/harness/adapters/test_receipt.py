@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from driver import FOUNDED
+from driver import ADAPTER, FOUNDED
 from ratchet.core.receipts.store import parse_receipt, receipt_path
 from ratchet.workspace.errors import InputError
 
@@ -42,3 +42,11 @@ def test_what_the_gate_cannot_have_issued_shows_without_any_data(forged):
         assert any(said in problem for problem in forged(alter).problems()), said
     with pytest.raises(InputError, match="not a word of the adapter track"):
         forged(lambda receipt: receipt["gap"].update(kind="whim"))
+
+
+def test_a_waived_loss_of_several_fields_holds_in_whatever_order_the_schema_has_them(onboarded):
+    drop = '[[steps]]\ndo = "drop"\nwhen = { Attribute_3 = "Canada" }\nreason = "Not ours"\n\n[fields.id]'
+    onboarded.propose("fix", "acme", "--allow-loss", "acme.*", edits=[(ADAPTER, "[fields.id]", drop)]).ok()
+    onboarded.approve("--waive", "acme.*", "--reason", "They go to another team")
+    onboarded.ratchet("audit").ok()
+    onboarded.ratchet("verify").ok()

@@ -118,7 +118,10 @@ class Conversion:
             f"{binding.missing[0]!r} (for {field})" for field, binding in bindings.items() if binding.missing
         ]:
             after = " after its steps" if isinstance(table, ReshapedTable) else ""
-            raise DriftError(f"{name} has no column {', '.join(missing)}{after}.", "add its new header to the adapter")
+            cause = f"{name} has no column {', '.join(missing)}{after}."
+            if any(step.do == "pivot" for step in self.pipeline.adapter.steps):
+                cause += " If a delivery may lack one of a pivot's names, read it in a case that tests `present`."
+            raise DriftError(cause, "add its new header to the adapter")
         return bindings
 
     def _unread_columns(self, table: Table) -> dict[str, str]:

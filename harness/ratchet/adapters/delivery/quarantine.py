@@ -66,6 +66,8 @@ class QuarantineRule:
         if rows.is_empty():
             return NO_REASONS
         blanks = states.gather(rows).replace_strict(REASONS_FOR_NO_VALUE, default=None, return_dtype=pl.String)
+        if (cases := batch.cells[field].case) is not None:
+            blanks = blanks.set(cases.gather(rows).is_null(), "is required, and none of its cases holds")
         reasons = pl.coalesce(pl.lit(blanks), pl.lit(batch.reasons(field, rows)))
         return pl.select(position=positions.gather(rows), field=pl.lit(field), reason=reasons)
 

@@ -15,7 +15,7 @@ from ratchet.adapters.delivery.results import RunAllResult, RunResult
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.standard.inspection import Finding
-from ratchet.adapters.steps.counts import add_counts
+from ratchet.adapters.steps.counts import RowCounts, add_counts
 from ratchet.readers.table import ContentError
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import DriftError, InputError
@@ -121,15 +121,26 @@ class SourceRun:
             raise self._stopped(error.cause, self._fix_command(self._delivery)) from None
         counts = self.check.conversion.counts
         if not counts.records:
-            read = sum(rows.read for rows in counts.rows)
-            cause = f"The steps drop all of its {read:,} rows." if read else ""
-            raise self._stopped(f"The delivery has no records. {cause}".strip(), "ask the partner to send it again")
+            raise self._stopped(*self._why_no_records(add_counts(counts.rows)))
         findings = self.check.findings()
         if findings and not self._options.force:
             raise self._stopped(describe_findings(findings), self._next_step(findings))
         if counts.quarantined == counts.records and not self._options.force:
             raise self._stopped("Every record would go to quarantine.", "run it with --force to see why")
         return self._result(findings, outputs.defused - defused_earlier)
+
+    def _why_no_records(self, rows: RowCounts) -> tuple[str, str]:
+        steps = zip(self.source.adapter.steps, rows.steps, strict=True)
+        drops = [
+            f"step {at} drops {own.dropped:,} ({step.describe()})"
+            for at, (step, own) in enumerate(steps, 1)
+            if own.dropped
+        ]
+        if not drops:
+            return "The delivery has no records.", "ask the partner to send it again"
+        fix = shlex.join(["ratchet", "fix", self.source.name, "--worktree"])
+        cause = f"The delivery has no records: of its {rows.read:,} rows, {', and '.join(drops)}."
+        return cause, f"ask the partner. If a value has a new spelling, add it to the step, then {fix} --sample FILE"
 
     def _result(self, forced: list[Finding], defused: int) -> RunResult:
         conversion = self.check.conversion

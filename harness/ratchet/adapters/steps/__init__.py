@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ratchet.adapters.steps.reshaped_table import ReshapedTable
     from ratchet.adapters.steps.reshaping import Reshaping
-    from ratchet.adapters.steps.step import Step
     from ratchet.adapters.steps.tables import TableOptions
 
-__all__ = ["STEPS", "ReshapedTable", "Reshaping", "Step", "TableOptions"]
+__all__ = ["STEPS", "ReshapedTable", "Reshaping", "TableOptions"]
 
 STEPS = {
     "drop": "drop:DropStep",
@@ -26,7 +25,7 @@ STEPS = {
 }
 """For each `do`, the module in this package and its subclass of `BaseStep`."""
 
-_MODULES = {"ReshapedTable": "reshaped_table", "Reshaping": "reshaping", "Step": "step", "TableOptions": "tables"}
+_MODULES = {"ReshapedTable": "reshaped_table", "Reshaping": "reshaping", "TableOptions": "tables"}
 
 if not TYPE_CHECKING:
 

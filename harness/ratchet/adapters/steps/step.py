@@ -1,12 +1,12 @@
 """Parses one `[[steps]]` table into the model that its `do` names."""
 
 from importlib import import_module
-from typing import Annotated
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import ValidationError
 
 from ratchet.adapters.steps import STEPS
 from ratchet.adapters.steps.base import BaseStep
+from ratchet.workspace.models import describe_problems
 
 
 def step_model(do: str) -> type[BaseStep]:
@@ -16,14 +16,15 @@ def step_model(do: str) -> type[BaseStep]:
     return model
 
 
-def _parse_step(table: object) -> BaseStep:
+def parse_step(table: object, number: int) -> BaseStep:
+    """Raise ValueError if the table is no valid step. `number` counts from 1."""
     if isinstance(table, BaseStep):
         return table
     do = table.get("do") if isinstance(table, dict) else None
     if not isinstance(do, str) or do not in STEPS:
         problem = "a step needs `do`" if do is None else f"there is no step {do!r}"
-        raise ValueError(f"{problem}; use one of {', '.join(STEPS)}")
-    return step_model(do).model_validate(table)
-
-
-Step = Annotated[SerializeAsAny[BaseStep], BeforeValidator(_parse_step)]
+        raise ValueError(f"step {number}: {problem}; use one of {', '.join(STEPS)}")
+    try:
+        return step_model(do).model_validate(table)
+    except ValidationError as error:
+        raise ValueError(f"step {number} ({do}): {describe_problems(error)}") from None

@@ -10,6 +10,7 @@ from ratchet.adapters.steps.base import BaseStep, Batches, Filled, Headers, Stag
 from ratchet.adapters.steps.context import StepContext, keys_of
 from ratchet.adapters.steps.growth import repeated
 from ratchet.adapters.steps.lineage import carried
+from ratchet.adapters.values.regexes import regex_problem
 from ratchet.readers import Column
 from ratchet.readers.columns import CellTypes
 from ratchet.readers.typed_numbers import THOUSANDS
@@ -68,12 +69,9 @@ class UnpivotStep(BaseStep):
 
 
 def _named_groups(cells: pl.Series, pattern: str) -> dict[str, pl.Series]:
-    try:
-        cells.str.contains(pattern)
-        groups = cells.str.extract_groups(pattern).struct
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).strip().splitlines()[-1].removeprefix("error: ")
-        raise ValueError(f"the pattern of matches cannot be used ({cause})") from None
+    if problem := regex_problem(pattern):
+        raise ValueError(f"the pattern of matches cannot be used ({problem})")
+    groups = cells.str.extract_groups(pattern).struct
     # polars numbers the groups that have no name, and gives a pattern without groups one field with a blank name.
     return {name: groups.field(name) for name in groups.fields if name and not name.isdigit()}
 

@@ -100,3 +100,14 @@ def test_a_list_and_a_key_are_renamed_under_steps(space):
     record = json.loads(output.read_text().splitlines()[0])
     assert (record["order"], [item["sku"] for item in record["goods"]]) == ("A", ["bolt", "nut"])
     space.ratchet("check", "--base", "main").ok()
+
+
+def test_a_maps_key_is_renamed_although_the_schema_does_not_change(space):
+    sizes = {"type": "object", "additionalProperties": {"type": "string"}}
+    space.write("schema.json", json.dumps({"properties": {"sizes": sizes}}))
+    space.write("sources/shop.csv", "Order,Size\nA,big\nB,small\n")
+    space.commit("Take sizes")
+    space.onboard(field("sizes.eu", "Size"), "shop", "sources/shop.csv")
+    space.propose("rename", "sizes.eu", "sizes.uk").ok()
+    space.approve()
+    space.ratchet("verify").ok()

@@ -1,6 +1,6 @@
 import pytest
 
-from orders import Orders, field
+from orders import KEY, Orders, field, step
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.gaps import find_gaps
 from ratchet.adapters.evaluation.trace import bad_rows
@@ -18,6 +18,14 @@ EITHER_HEADER = field(
     normalizer="number",
     more='to_unit = "g"\ncases = [{ when = { lb = { present = true } }, column = "lb", unit = "lb" }, '
     '{ column = "kg", unit = "kg" }]',
+)
+TWO_LISTS = (
+    step("split", 'column = "A"\nseparator = "|"')
+    + step("split", 'column = "B"\nseparator = "|"')
+    + KEY
+    + field("id", "No")
+    + field("lines[].sku", "A")
+    + field("notes[]", "B")
 )
 
 
@@ -109,6 +117,11 @@ def test_a_row_function_gets_its_columns_and_is_traced_with_them(tmp_path):
         (field("city", "A", more="cases = [{ cases = [{}] }]"), "cannot have cases of its own"),
         (field("total", "A", more='cases = [{ when = { A = "x" }, normalizer = "decimal" }, {}]'), "different types"),
         ('[fields.lines.sku]\ncolumn = "A"\nnormalizer = "text"\n', "needs quotes"),
+        (TWO_LISTS, "both lists would repeat their items"),
+        (
+            step("fill-down", 'columns = "A"') + step("keep", "when = { A = { matches = '(?<=x)' } }"),
+            "step 2 .*look-around",
+        ),
         (field("lines.sku", "A"), r"needs \[\]"),
         ('[record]\nkey = ["A"]\n' + field("id", "A"), "A key is made of fields"),
         ('[record]\nkey = ["lines[].sku"]\n' + field("lines[].sku", "A"), "a value for each item"),

@@ -1,20 +1,16 @@
 import tomllib
-from collections.abc import Sequence
 
 import polars as pl
 import pytest
 
-from ratchet.adapters.steps import Reshaping, Step, TableOptions
-from ratchet.readers import ReadOptions, from_frame, open_table
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.steps import Reshaping
+from ratchet.readers import from_frame, open_table
 from ratchet.workspace.files import InMemory
-from ratchet.workspace.models import Frozen, parse
+from ratchet.workspace.models import parse
 
 
-class StepsOfAdapter(Frozen):
-    read: ReadOptions = ReadOptions()
-    steps: Sequence[Step] = []
-    tables: dict[str, TableOptions] = {}
-
+class StepsOfAdapter(Adapter):
     def reshaping(self, files=None):
         content = {path: text.encode() for path, text in (files or {}).items()}
         return Reshaping(self.steps, self.tables, InMemory(content))
@@ -31,7 +27,7 @@ def reshape(tmp_path, parse_steps):
     """Opens a text, a file or a DataFrame through some steps."""
 
     def reshape(source, *steps, name="feed.csv", files=None, **rest):
-        adapter = parse_steps({"steps": steps, **rest})
+        adapter = parse_steps({"steps": list(steps), **rest})
         reshaping = adapter.reshaping(files)
         if isinstance(source, pl.DataFrame):
             return reshaping.apply(from_frame(source), None, adapter.read)

@@ -31,11 +31,11 @@ DROP_BLANKS = {"do": "drop", "when": {"n": ""}, "reason": "Notices"}
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('steps = [{ do = "sort" }]', "steps.0: there is no step 'sort'; use one of drop, keep"),
+        ('steps = [{ do = "sort" }]', "step 1: there is no step 'sort'; use one of drop, keep"),
         ('steps = [{ column = "a" }]', "a step needs `do`"),
-        ('steps = [{ do = "drop", when = { a = "" } }]', "steps.0.reason is missing"),
+        ('steps = [{ do = "drop", when = { a = "" } }]', "step 1 (drop): reason is missing"),
         ('steps = [{ do = "keep", when = { a = "" }, reason = " " }]', "reason: it may not be blank"),
-        ('steps = [{ do = "split", column = "a", by = "|" }]', "unknown key steps.0.by"),
+        ('steps = [{ do = "split", column = "a", by = "|" }]', "step 1 (split): unknown key by"),
         ('steps = [{ do = "split", column = [] }]', "give a header in quotes"),
         ('steps = [{ do = "unpivot", values_to = "v" }]', "exactly one of columns, except and matches"),
         ('steps = [{ do = "unpivot", values_to = "v", matches = "(?=a)" }]', "pattern of matches cannot be used"),
