@@ -59,10 +59,10 @@ class Layout(Frozen):
     """The sheets that are left unread although they have the same header. `*` stands for any text."""
     section: str | None = None
     """The table to read, in a sheet, a text or a page that holds several."""
-    cells: Literal["stored", "shown"] = "stored"
-    """Whether a workbook's cell is read as the number that it stores, or as its number format shows it."""
-    merged: Literal["fill", "first"] | None = None
-    """Whether a cell that is merged over several records gives its value to each of them, or only to the first."""
+    cells: Literal["stored", "shown"] | None = None
+    """Whether a workbook's cell is read as its number format shows it. If nothing is said, it is read as stored."""
+    merged: Literal["fill", "once", "all", "first"] | None = None
+    """Which merged cells fill what they cover: labels (`fill` stops at an amount, `once` does not), `all`, or none."""
     zeros: Literal["keep", "drop"] | None = None
     """What to do with the leading zeros that a number format such as 00000 shows."""
     records: str | None = None
