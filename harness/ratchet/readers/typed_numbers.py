@@ -10,7 +10,7 @@ from ratchet.workspace.errors import AmbiguityError
 
 THOUSANDS = re.compile(r"^\s*-?[1-9][0-9]{0,2}\.[0-9]{3}\s*$")
 """This matches a number that is a thousand times larger under a decimal comma."""
-FRACTION = r"^-?[0-9]+\.[0-9]+(?:[eE][+-]?[0-9]+)?$"
+FRACTION = r"^-?[0-9]+\.[0-9]+(?:[eE][+-]?[0-9]+)?%?$"
 
 
 class TypedNumber(str):

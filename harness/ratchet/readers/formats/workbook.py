@@ -11,9 +11,10 @@ from pathlib import Path
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import ZIP_SIGNATURE, damage_error, read_all
 from ratchet.readers.file_format import FileFormat, FileStart
-from ratchet.readers.formats.workbook_cells import SheetCells, load_sheet
-from ratchet.readers.formats.workbook_markup import read_markup
+from ratchet.readers.formats.workbook_cells import load_sheet
+from ratchet.readers.formats.workbook_markup import Markup, SheetCells
 from ratchet.readers.formats.workbook_size import check_size
+from ratchet.readers.formats.workbook_xlsx import read_xlsx_markup
 from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, Table
@@ -24,13 +25,25 @@ XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 MAX_EXACT_DIGITS = 15
 MAX_RANKED_ROWS = 100
 MIN_SHARED_HEADERS = 0.7
+MERGED_PHRASES = {
+    "fill": "a merged cell fills each record",
+    "once": "a merged label fills each record and a merged amount only the first",
+    "all": "a merged cell fills each record even if it is an amount",
+    "first": "a merged cell fills its first record",
+}
 
 
 def is_workbook(start: FileStart) -> bool:
     return start.data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE))
 
 
-def detect_other_sheets(path: Path, layout: Layout) -> dict[str, object]:
+def detect_workbook(path: Path, layout: Layout) -> dict[str, object]:
+    # This is pinned even if no cell needs it yet, or a later delivery's 15% would be read as 0.15 in silence.
+    shown = {"cells": layout.cells or "shown"}
+    return {**shown, **_detect_other_sheets(path, layout.model_copy(update=shown))}
+
+
+def _detect_other_sheets(path: Path, layout: Layout) -> dict[str, object]:
     """Return the sheets that have the same header as one that the user chose, and so were passed over on purpose."""
     if layout.sheet is None:
         return {}
@@ -51,12 +64,19 @@ def open_workbook(path: Path, layout: Layout, wanted: Wanted) -> Table:
         raise _more_sheets_error(path.name, chosen, others[0])
     # A lone sheet is often named for the month, so its name is not pinned.
     if sheets:
-        table.detected = {"sheet": chosen}
+        table.detected |= {"sheet": chosen}
     return table
 
 
 def _load(path: Path, sheet: str, cells: SheetCells, layout: Layout, wanted: Wanted) -> Table:
-    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, read_markup(read_all(path), sheet), layout, wanted)
+    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, _read_markup(path, sheet), layout, wanted)
+
+
+def _read_markup(path: Path, sheet: str) -> Markup:
+    data = read_all(path)
+    if data.startswith(XLS_SIGNATURE):
+        return Markup()
+    return read_xlsx_markup(zipfile.ZipFile(io.BytesIO(data)), sheet)
 
 
 def _pinned_sheet(name: str, sheets: dict[str, SheetCells], pinned: str) -> str:
@@ -130,9 +150,13 @@ def _read_sheets(path: Path, layout: Layout) -> dict[str, SheetCells]:
             max_rows = MAX_RANKED_ROWS if pinned and name in others else None
             # The empty area above a table is kept, so that rows have the numbers that the spreadsheet shows.
             if rows := sheet.to_python(skip_empty_area=False, nrows=max_rows, preserve_errors=True):
-                cells[name] = [list(map(_as_text, row)) for row in rows]
+                cells[name] = [[_as_text(cell, layout) for cell in row] for row in rows]
+    except calamine.PasswordError:
+        raise InputError(
+            f"{path.name} is protected by a password.", "open it in a spreadsheet program and save a copy without one"
+        ) from None
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise damage_error(path.name, "workbook, or one that is too large or has a password", error) from None
+        raise damage_error(path.name, "workbook, or one that is too large", error) from None
     return cells
 
 
@@ -140,7 +164,7 @@ def _is_passed_over(sheet: str, layout: Layout) -> bool:
     return any(fnmatchcase(fold(sheet), fold(pattern)) for pattern in layout.other_sheets)
 
 
-def _as_text(cell: object) -> str:
+def _as_text(cell: object, layout: Layout) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bool):
@@ -153,8 +177,16 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, date | time):
         return cell.isoformat()
     if isinstance(cell, timedelta):
-        return f"PT{cell.total_seconds():.{MAX_EXACT_DIGITS}g}S"
+        return _as_clock(cell) if layout.cells == "shown" else f"PT{cell.total_seconds():.{MAX_EXACT_DIGITS}g}S"
     return str(getattr(cell, "value", cell))  # This is an error such as #DIV/0!, which must not pass for a blank.
+
+
+def _as_clock(duration: timedelta) -> str:
+    """Return a duration such as 26:30:00. It has three parts whatever its format, since 26:30 could be minutes."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    minutes, seconds = divmod(rest.seconds, 60)
+    fraction = f".{rest.microseconds:06}".rstrip("0.")
+    return f"{'-' if duration.days < 0 else ''}{hours}:{minutes:02}:{seconds:02}{fraction}"
 
 
 FORMAT = FileFormat(
@@ -165,10 +197,11 @@ FORMAT = FileFormat(
     options={
         "sheet": lambda sheet: f"sheet {sheet!r}",
         "other_sheets": lambda sheets: f"without the sheets {', '.join(map(repr, sheets))}",
-        "merged": lambda merged: f"a merged cell fills {'each record' if merged == 'fill' else 'its first record'}",
+        "cells": lambda cells: f"cells as {cells}",
+        "merged": lambda merged: MERGED_PHRASES[merged],
         "zeros": lambda zeros: f"a format's leading zeros are {'kept' if zeros == 'keep' else 'dropped'}",
         **GRID_OPTIONS,
     },
-    detect=detect_other_sheets,
+    detect=detect_workbook,
     loads_whole=True,
 )

@@ -1,24 +1,27 @@
-"""Loads a sheet, and stops where a record's cell does not hold what the spreadsheet shows."""
+"""Loads a sheet as the spreadsheet shows it, and stops where that is in doubt or a record's cell is missing."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
 from ratchet.readers.columns import ROW, Wanted, find_columns
-from ratchet.readers.formats.workbook_markup import Markup, Place
+from ratchet.readers.formats.workbook_markup import Markup, Place, SheetCells, count_filled, read_cell, write_cells
+from ratchet.readers.formats.workbook_merges import covered_cells, is_amount, spread_headers
 from ratchet.readers.grid import count_blank_columns, load_grid
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, Table
 from ratchet.readers.typed_numbers import TypedNumber
 
-SheetCells = list[list[str]]
-
 
 def load_sheet(name: str, cells: SheetCells, markup: Markup, layout: Layout, wanted: Wanted) -> Table:
     """Return the table on a sheet. Titles, totals and columns that the adapter does not read stop nothing."""
+    is_shown = layout.cells == "shown"
     uncomputed = [] if "formula" in layout.unchecked else markup.uncomputed
-    _write(cells, dict.fromkeys(uncomputed, ""))
-    padded = {} if layout.zeros == "drop" else _with_zeros(cells, markup.padded)
-    _write(cells, padded)
+    write_cells(cells, dict.fromkeys(uncomputed, ""))
+    formatted = _formatted_numbers(cells, markup, layout)
+    write_cells(cells, formatted)
+    if is_shown and markup.merged:
+        write_cells(cells, spread_headers(cells, markup.merged))
     table = load_grid(name, cells, layout, wanted)
     records = _Records(table, cells, wanted)
 
@@ -28,21 +31,59 @@ def load_sheet(name: str, cells: SheetCells, markup: Markup, layout: Layout, wan
             "open the workbook in a spreadsheet program and save it or, "
             "to read such cells as the blank or 0 that is stored, use --read unchecked=formula",
         )
-    if layout.zeros is None and (where := records.locate(padded)):
+    if not is_shown and layout.zeros is None and (where := records.locate(formatted)):
         raise ContentError(
             f"{where} is a number whose format shows it with leading zeros, as a code may need.",
             "say whether they belong to it with --read zeros=keep or --read zeros=drop",
         )
-    covered = {} if layout.merged == "first" else _covered_cells(cells, markup.merged, records)
-    if layout.merged is None and (where := records.locate(covered)):
-        raise ContentError(
-            f"{where} is merged with the cell above it, so the value may belong to each record or only to the first.",
-            "say which with --read merged=fill or --read merged=first",
-        )
-    if layout.merged == "fill" and covered:
-        _write(cells, covered)
-        return load_grid(name, cells, layout, wanted)
+    if markup.merged and layout.merged != "first" and (covered := _cells_to_fill(cells, markup, layout, records)):
+        write_cells(cells, covered)
+        table = load_grid(name, cells, layout, wanted)
+        table.detected |= {"merged": layout.merged or "fill"}
     return table
+
+
+def _formatted_numbers(cells: SheetCells, markup: Markup, layout: Layout) -> dict[Place, str]:
+    """Return the numbers that their formats change. Where cells are read as stored, only leading zeros count."""
+    numbers = {place: cell for place in markup.formats if isinstance(cell := read_cell(cells, place), TypedNumber)}
+    labels = defaultdict(set)
+    for place in numbers:
+        if label := markup.formats[place].label:
+            labels[place.column].add(label)
+    formatted = {}
+    for place, number in numbers.items():
+        number_format = markup.formats[place]
+        if number_format.zeros:
+            applies = layout.zeros != "drop"
+        else:
+            applies = layout.cells == "shown" and (number_format.is_always_shown or len(labels[place.column]) > 1)
+        if applies and (shown := number_format.show(number)) != number:
+            formatted[place] = shown
+    return formatted
+
+
+def _cells_to_fill(cells: SheetCells, markup: Markup, layout: Layout, records: "_Records") -> dict[Place, str]:
+    """Return the cells that take the value of a merged one. Raise ContentError if the layout does not settle that."""
+    is_shown = layout.cells == "shown"
+    covered = covered_cells(cells, markup.merged, records.rows, across=is_shown)
+    if layout.merged == "all" or (layout.merged == "fill" and not is_shown):
+        return covered
+    if layout.merged is None and not is_shown:
+        if where := records.locate(covered):
+            raise ContentError(
+                f"{where} is merged with the cell above it, "
+                "so the value may belong to each record or only to the first.",
+                "say which with --read merged=fill or --read merged=first",
+            )
+        return {}
+    amounts = {place: value for place, value in covered.items() if records.holds_amount(place.column, value)}
+    if layout.merged != "once" and (where := records.locate(amounts)):
+        raise ContentError(
+            f"{where} is part of a merged cell with a number in it. If that is an amount, "
+            "giving it to each cell would count it more than once.",
+            "use --read merged=once to give it only to the first, or --read merged=all to give it to each",
+        )
+    return {place: value for place, value in covered.items() if place not in amounts}
 
 
 class _Records:
@@ -69,6 +110,11 @@ class _Records:
         keys = enumerate((column.key for column in columns), self._margin)
         return {position: key for position, key in keys if key in read or not self._wanted}
 
+    def holds_amount(self, column: int, value: str) -> bool:
+        position = column - self._margin
+        header = self._table.columns[position].header if position < len(self._table.columns) else ""
+        return is_amount(value, header, is_first_column=position == 0)
+
     def locate(self, places: Iterable[Place]) -> str | None:
         """Name the first of the cells that is read, if any is."""
         for row, column in places:
@@ -78,47 +124,7 @@ class _Records:
 
     def locate_lost_row(self, formulas: Iterable[Place]) -> str | None:
         """Name a row of nothing but formulas, which passes for blank. A row of sums leaves its first cell empty."""
-        starts = [row for row, column in formulas if column == self._margin and _is_blank(self._cells, row)]
+        starts = [row for row, column in formulas if column == self._margin and not count_filled(self._cells, row)]
         first_record = min(self.rows, default=0) if starts else 0
         lost = next((row for row in starts if row >= first_record - 1), None)
         return f"The first cell in row {lost} of {self._table.name}" if lost else None
-
-
-def _with_zeros(cells: SheetCells, padded: dict[Place, int]) -> dict[Place, str]:
-    """Return the whole numbers that their format lengthens, as it shows them."""
-    shown = {}
-    for place, digits in padded.items():
-        cell = _read(cells, place)
-        if isinstance(cell, TypedNumber) and cell.isdigit() and len(cell) < digits:
-            shown[place] = cell.zfill(digits)
-    return shown
-
-
-def _covered_cells(cells: SheetCells, merged: dict[Place, int], records: _Records) -> dict[Place, str]:
-    """Return the blank cells of further rows that a record's merged cell covers, each with its value."""
-    covered = {}
-    for top, last_row in merged.items():
-        if (value := _read(cells, top)) and top.row in records.rows:
-            for row in range(top.row + 1, min(last_row, len(cells)) + 1):
-                place = Place(row, top.column)
-                if not _is_blank(cells, row) and not _read(cells, place):
-                    covered[place] = value
-    return covered
-
-
-def _is_blank(cells: SheetCells, row: int) -> bool:
-    return row > len(cells) or not any(cells[row - 1])
-
-
-def _has(cells: SheetCells, place: Place) -> bool:
-    return 0 < place.row <= len(cells) and place.column < len(cells[place.row - 1])
-
-
-def _read(cells: SheetCells, place: Place) -> str:
-    return cells[place.row - 1][place.column] if _has(cells, place) else ""
-
-
-def _write(cells: SheetCells, values: dict[Place, str]) -> None:
-    for place, value in values.items():
-        if _has(cells, place):
-            cells[place.row - 1][place.column] = value

@@ -81,8 +81,10 @@ def test_a_workbook_after_csv_is_a_further_layout(save, workbook, read):
     assert read(old, options) == read(new, options) == READ
 
 
-def test_a_duration_becomes_iso_text(workbook, read):
-    assert read(workbook(Data=[["job", "took"], ["a", timedelta(hours=30)]]))[1] == ["a", "PT108000S"]
+def test_a_duration_has_hours_minutes_and_seconds(workbook, read):
+    path = workbook(Data=[["job", "took"], ["a", timedelta(hours=30)], ["b", -timedelta(seconds=90.5)]])
+    assert read(path)[1:] == [["a", "30:00:00"], ["b", "-0:01:30.5"]]
+    assert read(path, cells="stored")[1] == ["a", "PT108000S"]
 
 
 def test_a_hidden_sheet_is_read_only_if_it_is_named(workbook, read):
