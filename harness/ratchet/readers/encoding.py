@@ -1,34 +1,40 @@
 """Detects the encoding of a text file, and checks later deliveries against it."""
 
 import codecs
+import warnings
 from pathlib import Path
 
 from ratchet.readers import limits
 from ratchet.readers.compression import decompress
 from ratchet.readers.layout import Layout
-from ratchet.readers.spelling import better_encodings
 from ratchet.workspace.errors import DriftError
 
-UNICODE_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-LEGACY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030"]
-CP1252_WEIGHT = 2
-"""Windows-1252 is what Excel writes in western Europe and the Americas, and a few accents cannot tell it from 1250."""
-MIN_CONFIDENCE = 0.05
-"""Below this, chardet's answer is not taken as a sign that the encoding has changed."""
+ENCODINGS = [
+    *["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"],
+    *["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "iso-8859-2", "mac-roman"],
+    *["cp932", "cp949", "gb18030", "big5"],
+]
+MIN_CONFIDENCE = 0.02
+MIN_ADVANTAGE = 1.5
+"""An encoding has plainly changed only if chardet is so confident of another, and so many times more than of it."""
 BLOCK_BYTES = 1 << 18
-SAMPLE_LINES = 200
+SAMPLE_BYTES = 1 << 14
 PADDING = b"\0\x1a"
 """Old systems end a file with NULs or Ctrl-Z."""
 
 
 def detect_encoding(path: Path) -> str:
-    encoding, _ = _guess(_sample(path))
-    return encoding
+    import chardet  # noqa: PLC0415 - slow to import, and a pinned Unicode encoding does not need it
+
+    data = _sample(path)
+    answer = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
+    encoding = codecs.lookup(answer or "ascii").name
+    return "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
 
 
 def looks_garbled(path: Path, encoding: str) -> bool:
-    """Tell whether another code page gives real words where this one does not."""
-    return not is_unicode(encoding) and bool(better_encodings(_sample(path), encoding))
+    """Tell whether the file is plainly in another code page."""
+    return not is_unicode(encoding) and _likelier_encoding(_sample(path), encoding) is not None
 
 
 def is_unicode(encoding: str) -> bool:
@@ -64,59 +70,47 @@ def _check_sample(name: str, sample: bytes, layout: Layout) -> None:
         raise _mismatch_error(name, layout.encoding)
     if is_utf8 or "encoding" in layout.unchecked:
         return
-    if better := better_encodings(sample, layout.encoding):
+    if likelier := _likelier_encoding(sample, layout.encoding):
         raise DriftError(
-            f"{name} is not in the encoding {layout.encoding}, which garbles its words. It may be in {better[0]}.",
+            f"{name} is not in the encoding {layout.encoding}, which garbles its words. It may be in {likelier}.",
             f"give its encoding with --read encoding=NAME or, if {layout.encoding} is right, "
             "use --read unchecked=encoding",
         )
-    if layout.guessed:
-        other, confidence = _guess(sample)
-        if confidence >= MIN_CONFIDENCE and sample.decode(other, "replace") != sample.decode(
-            layout.encoding, "replace"
-        ):
-            raise _mismatch_error(name, layout.encoding)
 
 
-def _guess(sample: bytes) -> tuple[str, float]:
-    """Return the likeliest encoding, and chardet's confidence in it. The spelling of the words can overrule it."""
-    encoding, confidence = _ask_chardet(sample, UNICODE_ENCODINGS + LEGACY_ENCODINGS)
-    if is_unicode(encoding) or not (better := better_encodings(sample, encoding)):
-        return encoding, confidence
-    likeliest, confidence = _ask_chardet(sample, better)
-    return (likeliest, confidence) if likeliest in better else (better[0], 0.0)
-
-
-def _ask_chardet(sample: bytes, encodings: list[str]) -> tuple[str, float]:
+def _likelier_encoding(sample: bytes, pinned: str) -> str | None:
+    """Return an encoding that gives other text than the pinned one does, if that text is much the likelier."""
     import chardet  # noqa: PLC0415 - slow to import, and a pinned Unicode encoding does not need it
 
-    answers = chardet.detect_all(sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=encodings)
-    guesses = [(codecs.lookup(answer["encoding"] or "utf-8").name, answer["confidence"]) for answer in answers]
-    encoding, confidence = max(guesses, key=_weighted_confidence)
-    if encoding in ("ascii", "utf-8-sig"):
-        encoding = "utf-8"
-    return encoding, confidence
-
-
-def _weighted_confidence(guess: tuple[str, float]) -> float:
-    encoding, confidence = guess
-    return confidence * CP1252_WEIGHT if encoding == "cp1252" else confidence
+    with warnings.catch_warnings(action="ignore"):  # chardet warns of a codec that it does not know.
+        answers = chardet.detect_all(
+            sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=[*ENCODINGS, pinned]
+        )
+    best = answers[0]
+    if best["encoding"] is None or best["confidence"] < MIN_CONFIDENCE:
+        return None
+    text = sample.decode(pinned, "replace")
+    for answer in answers:
+        is_close = answer["confidence"] * MIN_ADVANTAGE >= best["confidence"]
+        if is_close and sample.decode(answer["encoding"] or pinned, "replace") == text:
+            return None
+    return codecs.lookup(best["encoding"]).name
 
 
 def _sample(path: Path) -> bytes:
-    """Return the part of a file that tells encodings apart: its first lines that are not ASCII, however far down."""
+    """Return all of a small file. Of a large one, return the first lines that are not ASCII, however far down."""
     with decompress(path) as content:
         start = block = content.stream.read(BLOCK_BYTES)
         if _is_wide(start):
             return start
-        lines: list[bytes] = []
-        while block and len(lines) < SAMPLE_LINES:
+        sample = b""
+        while len(start) == BLOCK_BYTES and block and len(sample) < SAMPLE_BYTES:
             block += content.stream.readline(limits.MAX_LINE_BYTES)
             if not block.isascii():
-                lines += [line for line in block.splitlines() if not line.isascii()]
+                sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
             block = content.stream.read(BLOCK_BYTES)
     # chardet raises an error if it is given nothing.
-    return b"\n".join(lines) or start[:1000] or b"\n"
+    return (sample or start).rstrip(PADDING) or b"\n"
 
 
 def _is_wide(start: bytes) -> bool:
@@ -126,7 +120,7 @@ def _is_wide(start: bytes) -> bool:
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:
-    lines = sample.split(b"\n")
+    lines = [line for line in sample.splitlines() if not line.isascii()]
     valid = sum(line.decode(errors="ignore").encode() == line for line in lines)
     return valid > len(lines) / 2
 

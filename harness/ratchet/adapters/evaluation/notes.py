@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MAX_VALUES_SHOWN = 8
 MAX_VALUE_LENGTH = 60
 MIN_QUOTED_LENGTH = 3
+AROUND_NOT_ASCII = r".{0,20}[^\x00-\x7f].{0,20}"
 STRING_LITERAL = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'")
 
 
@@ -40,6 +41,7 @@ def review_notes(before: SourceSet, after: SourceSet, name: str, base: Files, ed
         )
     if old is None or old.adapter.read != new.adapter.read or before.is_broken(name):
         notes.append(f"Read as {new.adapter.read.describe()}.")
+        notes += _decoded_cells(new, deliveries)
     notes += _skipped_rows(deliveries)
     unfilled = [field for field, spec in new.schema.fields.items() if spec.required and field not in new.converters]
     if unfilled:
@@ -53,6 +55,24 @@ def review_notes(before: SourceSet, after: SourceSet, name: str, base: Files, ed
             values = _values_in_code(read_text(base, path) or "", text, deliveries)
         notes += _committed_values(path, sorted(values))
     return notes
+
+
+def _decoded_cells(new: Source, deliveries: list[Source]) -> list[str]:
+    """Show what a guessed encoding makes of the characters that are not ASCII, with a new one in each cell."""
+    if not any(layout.guessed for layout in new.adapter.read.layouts):
+        return []
+    shown: list[str] = []
+    # The newest delivery comes first, since it is the one that a new layout was guessed for.
+    for column in chain.from_iterable(map(_partner_cells, reversed(deliveries))):
+        texts = pl.concat([pl.Series([column.name]), column.cast(pl.String)])
+        for text in texts.str.extract(AROUND_NOT_ASCII, 0).drop_nulls().unique(maintain_order=True):
+            is_new = any(not character.isascii() and character not in "".join(shown) for character in text)
+            if is_new and len(shown) < MAX_VALUES_SHOWN:
+                shown.append(text)
+    if not shown:
+        return []
+    cells = ", ".join(json.dumps(text, ensure_ascii=False) for text in shown)
+    return [f"The guessed encoding gives {cells}. If that is garbled, name another, as in --read encoding=cp1252."]
 
 
 def _skipped_rows(deliveries: list[Source]) -> list[str]:

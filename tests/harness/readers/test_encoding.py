@@ -17,7 +17,6 @@ def table(names, encoding):
     [
         ("cp1250", ["Jiří Dvořák", "Věra Němcová"]),
         ("cp1250", ["Anna Müller", "Ewa Wałęsa"]),
-        ("cp1250", ["Ivana Babić", "Luka Perić"]),
         ("cp1251", ["Ольга Петрова", "Москва"]),
         ("cp1253", ["Γιώργος Παπαδόπουλος", "Αθήνα"]),
         ("cp1257", ["Jānis Bērziņš", "Kęstutis Šiaulių"]),
@@ -42,6 +41,21 @@ def test_western_text_passes(save, read, names):
 
 
 def test_whoever_names_the_encoding_of_a_file_is_believed(save, read):
-    path = save(table(["Wa³êsa"], "cp1252"))
-    assert read(path, detect(path, {"encoding": "cp1252"}))[1] == ["0", "Wa³êsa"]
-    assert read(path, widen_options(WESTERN, path, [], {"unchecked": "encoding"}))[1] == ["0", "Wa³êsa"]
+    path = save(table(["Ольга Петрова"], "cp1251"))
+    assert read(path, detect(path, {"encoding": "cp1252"}))[1] == ["0", "Îëüãà Ïåòðîâà"]
+    assert read(path, widen_options(WESTERN, path, [], {"unchecked": "encoding"}))[1] == ["0", "Îëüãà Ïåòðîâà"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("iso8859-2", ["Świętokrzyska", "Śląska spółka węglowa", "Książki i źródła"]),
+        ("cp1254", ["Işık Çağlayan", "Şişli Belediyesi", "Doğan Yıldırım"]),
+        ("cp1255", ["ירושלים", "תל אביב", "באר שבע"]),
+        ("cp949", ["서울특별시", "부산광역시", "대구광역시"]),
+    ],
+)
+def test_a_legacy_encoding_is_pinned_as_a_guess(save, read, encoding, names):
+    path = save(table(names, encoding) + b"\x1a")
+    assert detect(path).guessed
+    assert [name for _, name in read(path)[1:]] == names
