@@ -14,10 +14,11 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
-import orders
 import polars as pl
+import reshaping
 from stage import Stage
 
+import orders
 from ratchet.cli.app import app
 
 Rows = Iterator[list[object]]
@@ -135,6 +136,18 @@ def shapes(folder: Path, options: argparse.Namespace) -> Rows:
         yield [name, f"{table.height:,}", floor, onboard, *(one.with_memory for one in runs)]
 
 
+def steps(folder: Path, options: argparse.Namespace) -> Rows:
+    """Steps, cases and a record's key"""
+    rows = options.rows * 5 // 2
+    file = reshaping.write(rows, folder / "lines.csv")
+    yield [f"{rows:,} rows of CSV", "cold `eval`", "`run` to Parquet"]
+    for number, (name, adapter) in enumerate(reshaping.ADAPTERS.items()):
+        stage = Stage(folder / str(number), reshaping.SCHEMA)
+        stage.add({"lines": file}, adapter, reshaping.ZONES)
+        scoring = stage.cold("eval")
+        yield [name, scoring.with_memory, stage.ratchet("run", "lines", "--output", "../out.parquet").with_memory]
+
+
 def sources(folder: Path, _: argparse.Namespace) -> Rows:
     """50 sources of 10,000 records"""
     stage = Stage(folder / "space", orders.SCHEMA)
@@ -186,7 +199,7 @@ def receipts(folder: Path, options: argparse.Namespace) -> Rows:
     ]
 
 
-SECTIONS = {section.__name__: section for section in (small, beside_peers, formats, shapes, sources, receipts)}
+SECTIONS = {section.__name__: section for section in (small, beside_peers, formats, shapes, steps, sources, receipts)}
 
 
 def main() -> None:
