@@ -5,7 +5,7 @@ A file's layout is detected once, pinned in the adapter's `[read]` table, and ch
 
 from ratchet.readers.columnar import from_frame
 from ratchet.readers.columns import ROW, Column, find_columns, merge_duplicates
-from ratchet.readers.opening import detect, open_table, widen_options
+from ratchet.readers.opening import detect, detect_tables, open_table, widen_options
 from ratchet.readers.options import ReadOptions
 from ratchet.readers.table import Skipped, Table
 from ratchet.readers.typed_numbers import with_decimal_commas
@@ -17,6 +17,7 @@ __all__ = [
     "Skipped",
     "Table",
     "detect",
+    "detect_tables",
     "find_columns",
     "from_frame",
     "merge_duplicates",

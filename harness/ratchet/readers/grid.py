@@ -15,6 +15,7 @@ from ratchet.readers.footer import find_footer
 from ratchet.readers.header import check_titles, find_header, is_units_row
 from ratchet.readers.layout import Layout
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
+from ratchet.readers.sections import take_section, with_skipped
 from ratchet.readers.statements import Statements
 from ratchet.readers.table import ContentError, LoadedTable, SkipCounter, SkipKind, text_frame
 from ratchet.readers.total_rows import (
@@ -36,6 +37,7 @@ GRID_OPTIONS: OptionPhrases = {
     "short_rows": lambda _: "short rows padded",
     "total": lambda total: f"a last row named Total is {'skipped' if total == 'skip' else 'a record'}",
     "notes": lambda notes: f"a last row like a note is {'skipped' if notes == 'skip' else 'a record'}",
+    "section": lambda section: f"section {section!r}",
 }
 """These `[read]` options apply to every format that is made of rows of cells."""
 
@@ -232,14 +234,22 @@ def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wan
     """Return the table in rows of typed cells that are all in memory. The rows are numbered from 1."""
     margin = count_blank_columns(cells)
     rows = [TextRow(line, row[margin:]) for line, row in enumerate(cells, 1)]
+    return load_rows(name, rows, layout, wanted, typed=True)
+
+
+def load_rows(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted, *, typed: bool) -> LoadedTable:
+    """Return the table in rows that are all in memory, or in the section of them that the layout names."""
+    rows, outside = take_section(name, rows, layout)
     grid = find_grid(name, rows, layout, wanted)
     body = rows[grid.start :]
     types = [
         types_of(row.cells[position] for row in body if position < len(row.cells)) for position in range(grid.width)
     ]
     account = RowAccount(grid)
-    table = LoadedTable(name, grid.headers, grid.records(body, account, no_earlier_records), types=types)
-    table.skipped = account.skipped
+    table = LoadedTable(
+        name, grid.headers, grid.records(body, account, no_earlier_records), types=types if typed else None
+    )
+    table.skipped = with_skipped(account.skipped, outside)
     table.depends_on_wanted = True
     return table
 

@@ -1,11 +1,14 @@
 """Detects a file's layout once, and opens each delivery by the layouts that were pinned."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ratchet.readers.choices import Choice, TablesOffered, Undecided, decided
 from ratchet.readers.columns import Wanted, find_columns
 from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode, looks_garbled
 from ratchet.readers.file_format import FileFormat
@@ -19,6 +22,41 @@ from ratchet.workspace.errors import DriftError, InputError, RatchetError
 def detect(path: Path, overrides: Mapping[str, str] = {}) -> ReadOptions:
     """Return how to read this file, given the options that the user typed after `--read`."""
     return ReadOptions.of(_detect_layout(path, overrides, ()))
+
+
+class DetectedTable(NamedTuple):
+    choice: Choice | None
+    """This is None for the table of an ordinary file."""
+    read: ReadOptions | RatchetError
+    """How to read it, or why it cannot be read."""
+    is_alone: bool
+
+
+def detect_tables(path: Path, overrides: Mapping[str, str] = {}) -> Iterator[DetectedTable]:
+    """Yield each table that the file could be read as, given the user's options. Each is opened as it is asked for."""
+    return _detect_tables(path, _detect_before_reading(path, overrides), overrides, None, is_alone=True)
+
+
+def _detect_tables(
+    path: Path, layout: Layout, overrides: Mapping[str, str], choice: Choice | None, *, is_alone: bool
+) -> Iterator[DetectedTable]:
+    # A sheet may hold several sections, but any other choice is of one table.
+    is_open = choice is None or choice.options.keys() == {"sheet"}
+    try:
+        detected = _detect_by_reading(path, Undecided(**dict(layout)) if is_open else layout, overrides, ())
+    except TablesOffered as offered:
+        for inner in offered.choices:
+            options = {key: value for key, value in inner.options.items() if key not in overrides}
+            narrowed = with_overrides(layout, options)
+            named = inner
+            if choice:
+                named = replace(inner, title=f"{inner.title} of {choice.title}", options={**choice.options, **options})
+            is_last_left = is_alone and len(offered.choices) == 1
+            yield from _detect_tables(path, narrowed, {**overrides, **options}, named, is_alone=is_last_left)
+    except (InputError, DriftError) as error:
+        yield DetectedTable(choice, error, is_alone)
+    else:
+        yield DetectedTable(choice, ReadOptions.of(detected), is_alone)
 
 
 def open_table(path: Path, options: ReadOptions, wanted: Wanted = ()) -> Table:
@@ -79,6 +117,10 @@ def _read_through(table: Table) -> None:
 
 
 def _detect_layout(path: Path, overrides: Mapping[str, str], wanted: Wanted) -> Layout:
+    return _detect_by_reading(path, _detect_before_reading(path, overrides), overrides, wanted)
+
+
+def _detect_before_reading(path: Path, overrides: Mapping[str, str]) -> Layout:
     layout = with_overrides(Layout(), overrides)
     file_format = format_named(layout.format) if layout.format else format_of(path)
     layout = layout.model_copy(update={"format": file_format.name})
@@ -88,25 +130,31 @@ def _detect_layout(path: Path, overrides: Mapping[str, str], wanted: Wanted) -> 
     elif file_format.needs_encoding and looks_garbled(path, layout.encoding):
         # Whoever names the encoding of this very file knows better.
         layout = _with_added(layout, {"unchecked": "encoding"})
-    try:
-        if file_format.detect:
+    if file_format.detect:
+        with _nothing_pinned():
             layout = layout.model_copy(update=file_format.detect(path, layout))
-        if file_format.options:
-            layout = _detect_by_reading(path, file_format, layout, overrides, wanted)
-    except ContentError:
-        raise
-    except DriftError as error:
-        # Nothing is pinned yet, so either the file or the user's options are at fault.
-        raise InputError(error.cause, error.next_step or "check the --read options") from None
     return layout
 
 
-def _detect_by_reading(
-    path: Path, file_format: FileFormat, layout: Layout, overrides: Mapping[str, str], wanted: Wanted
-) -> Layout:
+@contextmanager
+def _nothing_pinned() -> Iterator[None]:
+    """Before a layout is pinned there is no drift: either the file or the user's options are at fault."""
+    try:
+        yield
+    except ContentError:
+        raise
+    except DriftError as error:
+        raise InputError(error.cause, error.next_step or "check the --read options") from None
+
+
+@_nothing_pinned()
+def _detect_by_reading(path: Path, layout: Layout, overrides: Mapping[str, str], wanted: Wanted) -> Layout:
+    file_format = format_named(str(layout.format))
+    if not file_format.options:
+        return decided(layout)
     table = _open(path, layout, wanted)
     detected = {key: value for key, value in table.detected.items() if key not in overrides}
-    layout = layout.model_copy(update=detected)
+    layout = decided(layout).model_copy(update=detected)
     if not file_format.loads_whole:
         table = _open(path, layout, wanted)
         next(table.batches(()), None)  # A small file is one batch, so this reaches a total row at its foot.
@@ -185,7 +233,7 @@ class _LastLoaded:
         if loaded is None or not loaded.answers(path, digest, layout, wanted):
             loaded = self._loaded = None  # This frees the old table before the new one takes its memory.
             table = file_format.open(path, layout, wanted)
-            layouts = [layout, layout.model_copy(update=table.detected)]
+            layouts = [decided(layout), decided(layout).model_copy(update=table.detected)]
             loaded = self._loaded = _Loaded(path, digest, layouts, wanted, table)
         return copy(loaded.table)
 

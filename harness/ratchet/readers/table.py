@@ -13,7 +13,9 @@ from ratchet.workspace.models import Frozen
 
 BATCH_ROWS = 100_000
 
-SkipKind = Literal["title", "blank", "comment", "units", "repeated header", "subtotal", "total", "note"]
+SkipKind = Literal[
+    "title", "blank", "comment", "units", "repeated header", "subtotal", "total", "note", "other section"
+]
 
 
 class ContentError(DriftError):

@@ -9,10 +9,10 @@ from ratchet.adapters.brief import Brief
 from ratchet.adapters.briefing.disclosure import disclosed_files
 from ratchet.adapters.briefing.excerpt import Excerpt
 from ratchet.adapters.catalog import load_if_readable
+from ratchet.adapters.matcher.tables import choose_table
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.steps.base import is_among
-from ratchet.readers import detect
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Delivery:
         for adapter in [*adapters, *(Adapter(read=adapter.read) for adapter in adapters if adapter.steps)]:
             if source := load_if_readable(partial(build, adapter)):
                 return cls(source, build(Adapter(read=source.pipeline.read)) if adapter.steps else None)
-        return cls(build(Adapter(read=detect(data.paths[0], brief.overrides.read))))
+        return cls(build(Adapter(read=choose_table(brief, data).read)))
 
     @property
     def column_names(self) -> set[str]:

@@ -8,10 +8,10 @@ from ratchet.adapters.matcher.edits import edits_for
 from ratchet.adapters.matcher.mapping import map_fields
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.repairs import repair_adapter
+from ratchet.adapters.matcher.tables import choose_table
 from ratchet.core.change import Effort
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Feedback, Proposer
-from ratchet.readers import detect
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import read_text
 
@@ -38,7 +38,9 @@ def propose(brief: Brief) -> Proposal:
 
 def _onboard(brief: Brief) -> AdapterDraft:
     file = brief.data.paths[0]
-    draft = AdapterDraft(brief, Adapter(read=detect(file, brief.overrides.read)))
+    table = choose_table(brief, brief.data)
+    draft = AdapterDraft(brief, Adapter(read=table.read))
+    draft.notes += table.notes
     if not draft.source.records:
         raise InputError(f"{file.name} has a header but no records.", "onboard a delivery that has some")
     apply_overrides(draft)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ratchet.readers import limits, text
+from ratchet.readers.choices import decided
 from ratchet.readers.columns import ROW, Wanted
 from ratchet.readers.compression import read_all
 from ratchet.readers.encoding import PADDING
@@ -101,7 +102,7 @@ def _members_beside(wrapper: Pairs, records: object) -> dict[str, object]:
 
 def _load_items(name: str, items: list[Any], layout: Layout, wanted: Wanted) -> LoadedTable:
     if items and all(isinstance(item, list) for item in items):
-        return load_grid(name, [_row_as_text(name, row) for row in items], layout, wanted)
+        return load_grid(name, [_row_as_text(name, row) for row in items], decided(layout), wanted)
     for number, item in enumerate(items, 1):
         if not isinstance(item, tuple):
             raise InputError(f"Item {number} of {name} is not an object, so it is not a record.", "correct that item")

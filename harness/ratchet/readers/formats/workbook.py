@@ -8,6 +8,7 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ratchet.readers.choices import Choice, offer_tables
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import ZIP_SIGNATURE, damage_error, read_all
 from ratchet.readers.file_format import FileFormat, FileStart
@@ -56,6 +57,7 @@ def _detect_other_sheets(path: Path, layout: Layout) -> dict[str, object]:
 def open_workbook(path: Path, layout: Layout, wanted: Wanted) -> Table:
     sheets = _read_sheets(path, layout)
     if layout.sheet is None:
+        offer_tables(layout, lambda: _sheet_choices(sheets))
         chosen = _choose_sheet(path.name, sheets, wanted)
     else:
         chosen = _pinned_sheet(path.name, sheets, layout.sheet)
@@ -103,6 +105,15 @@ def _more_sheets_error(name: str, chosen: str, other: str) -> ContentError:
         "ask the partner for one sheet or, if that one is not needed, "
         f"use --read {shlex.quote(f'other_sheets={other}')}",
     )
+
+
+def _sheet_choices(sheets: dict[str, SheetCells]) -> list[Choice]:
+    choices = []
+    for sheet, cells in sheets.items():
+        top = cells[:MAX_RANKED_ROWS]
+        _, is_table = _rank(top, ())
+        choices.append(Choice(f"the sheet {sheet!r}", {"sheet": sheet}, top, len(cells), is_unusual=not is_table))
+    return choices if len(choices) > 1 else []
 
 
 def _choose_sheet(name: str, sheets: dict[str, SheetCells], wanted: Wanted) -> str:

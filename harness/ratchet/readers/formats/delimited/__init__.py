@@ -11,6 +11,7 @@ from ratchet.readers.columns import Wanted
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats.delimited.dialect import SEP_LINE, split_lines, without_formulas
 from ratchet.readers.formats.delimited.pieces import read_head
+from ratchet.readers.formats.delimited.sections import open_section
 from ratchet.readers.formats.delimited.sniffing import check_dialect, pinned_dialect, sniff
 from ratchet.readers.formats.delimited.table import DelimitedTable
 from ratchet.readers.grid import GRID_OPTIONS, find_grid
@@ -40,6 +41,8 @@ def open_delimited(path: Path, layout: Layout, wanted: Wanted) -> Table:
         list(dialect.parse(path.name, split_lines(head.text), 1))
     if '="' in head.text:
         rows = [without_formulas(row) for row in rows]
+    if section := open_section(path, dialect, rows, layout, wanted):
+        return section
     sep_lines = 1 if SEP_LINE.match(head.text) else 0
     grid = find_grid(path.name, rows[sep_lines:], layout, wanted)
     if sep_lines:

@@ -1,0 +1,150 @@
+"""Chooses, among the tables that a file could be read as, the one that fits the schema."""
+
+import shlex
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.brief import Brief
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.headers import SchemaWords
+from ratchet.adapters.sources.data import SourceData
+from ratchet.readers import ReadOptions, detect_tables, find_columns
+from ratchet.readers.choices import MAX_TOP_ROWS, Choice
+from ratchet.workspace.errors import AmbiguityError, DriftError, InputError, RatchetError
+
+SURE_SCORE = 4.0
+"""A pair with this score counts as one whole field. Tables are measured in such fields."""
+REQUIRED_WEIGHT = 2
+MIN_LEAD = 0.5
+UNUSUAL_COST = 1.0
+MIN_GOOD_SHARE = 1 / 3
+MAX_NAMED_TABLES = 5
+
+
+class ChosenTable(NamedTuple):
+    read: ReadOptions
+    notes: list[str]
+
+
+@dataclass
+class _Candidate:
+    choice: Choice
+    read: ReadOptions | RatchetError
+    """How it is read, or why it cannot be."""
+    fits: dict[str, float]
+    """How well its own columns fill each field."""
+    score: float = 0.0
+
+
+def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
+    """Return how to read the first of the files. Raise AmbiguityError if two of its tables fit about as well."""
+    candidates = []
+    for choice, read, is_alone in detect_tables(data.paths[0], brief.overrides.read):
+        if choice is None or is_alone:
+            return ChosenTable(_or_raise(read), [])
+        candidates.append(_measure(brief, SourceData(data.files[:1]), choice, read))
+    for candidate in candidates:
+        candidate.score = _score(candidate, candidates)
+    best, *others = sorted(candidates, key=lambda candidate: (-round(candidate.score, 1), -candidate.choice.size))
+    is_good = best.score >= MIN_GOOD_SHARE * sum(map(_weight, _record_fields(brief)))
+    if rivals := [other for other in others if _is_rival(other, best, is_good=is_good)]:
+        raise AmbiguityError(
+            f"{data.paths[0].name} is ambiguous: it has several tables, and {_titles([best, *rivals], 'and')} "
+            f"{'each fit the schema' if is_good else 'fit the schema about as poorly'}.",
+            f"choose one, as in {_as_typed(best.choice)} (the likelier) or {_as_typed(rivals[0].choice)}",
+        )
+    note = (
+        f"Read {best.choice.title}, which fits the schema best, and not {_titles(others, 'or')}. "
+        f"To read another, use for example {_as_typed(others[0].choice)}."
+    )
+    return ChosenTable(_or_raise(best.read), [note])
+
+
+def _or_raise(read: ReadOptions | RatchetError) -> ReadOptions:
+    if isinstance(read, RatchetError):
+        raise read
+    return read
+
+
+def _measure(brief: Brief, data: SourceData, choice: Choice, read: ReadOptions | RatchetError) -> _Candidate:
+    """A table that is refused competes by its headers, so that a lesser one is never read in its place."""
+    if isinstance(read, ReadOptions):
+        try:
+            draft = AdapterDraft(replace(brief, data=data, sample=None), Adapter(read=read))
+            return _Candidate(choice, read, _fit_columns(draft, choice))
+        except (InputError, DriftError) as error:
+            read = error
+    return _Candidate(choice, read, _fit_headers(brief, choice))
+
+
+def _fit_columns(draft: AdapterDraft, choice: Choice) -> dict[str, float]:
+    if not draft.source.records:
+        return _fit_headers(draft.brief, choice)
+    specs = {spec.name: spec for spec in _record_fields(draft.brief)}
+    columns = [column for column in draft.source.columns if not column.key.startswith(choice.outer_prefixes)]
+    fits = {}
+    for field, pair in draft.assigner.assign(list(specs), [column.key for column in columns]).items():
+        # A table is no worse for having further columns.
+        score = pair.score - sum(signal.score for signal in pair.signals if signal.kind == "spare_columns")
+        fits[field] = _weight(specs[field]) * min(1, score / SURE_SCORE)
+    for name, fields in draft.brief.overrides.pins.items():
+        if find_columns(columns, [name]):
+            fits |= dict.fromkeys(fields, REQUIRED_WEIGHT)
+    return fits
+
+
+def _fit_headers(brief: Brief, choice: Choice) -> dict[str, float]:
+    words = SchemaWords(brief.schema)
+    by_row = []
+    for row in choice.top_rows[:MAX_TOP_ROWS]:
+        fits = {}
+        for spec in _record_fields(brief):
+            fits[spec.name] = _weight(spec) * max((words.name_similarity(cell, spec) for cell in row), default=0)
+        for name in brief.overrides.pins.keys() & row:
+            fits |= dict.fromkeys(brief.overrides.pins[name], REQUIRED_WEIGHT)
+        by_row.append(fits)
+    return max(by_row, key=lambda fits: sum(fits.values()), default={})
+
+
+def _record_fields(brief: Brief) -> list[FieldSpec]:
+    """Return the fields that have one value in a record. The items of a list do not show what a record is."""
+    specs = list(brief.schema.fields.values())
+    return [spec for spec in specs if not spec.list_path] or specs
+
+
+def _weight(spec: FieldSpec) -> int:
+    return REQUIRED_WEIGHT if spec.required else 1
+
+
+def _score(candidate: _Candidate, candidates: list[_Candidate]) -> float:
+    """Return how many fields a table fills. It must fill more to be worth repeating the values of outer records."""
+    with_outer = dict(candidate.fits)
+    outer = candidate.choice.outer
+    while outer:
+        for field, fit in next(other.fits for other in candidates if other.choice is outer).items():
+            with_outer[field] = max(fit, with_outer.get(field, 0))
+        outer = outer.outer
+    score = max(sum(candidate.fits.values()), sum(with_outer.values()) - UNUSUAL_COST)
+    return score - UNUSUAL_COST * candidate.choice.is_unusual
+
+
+def _is_rival(other: _Candidate, best: _Candidate, *, is_good: bool) -> bool:
+    if other.choice.outer and not other.fits:
+        return False
+    if best.score - other.score < MIN_LEAD:
+        return True
+    # A few matches in a small table prove little against a larger one, whose headers may be in another language.
+    return not (is_good or other.choice.outer or other.choice.is_unusual) and other.choice.size > best.choice.size
+
+
+def _titles(candidates: list[_Candidate], conjunction: str) -> str:
+    titles = [candidate.choice.title for candidate in candidates[:MAX_NAMED_TABLES]]
+    if len(candidates) > len(titles):
+        titles.append(f"{len(candidates) - len(titles)} more")
+    return f"{', '.join(titles[:-1])} {conjunction} {titles[-1]}" if len(titles) > 1 else titles[0]
+
+
+def _as_typed(choice: Choice) -> str:
+    return " ".join(f"--read {shlex.quote(f'{key}={value}')}" for key, value in choice.options.items())
