@@ -1,16 +1,18 @@
 """Reads typed columns, from a DataFrame or a file that polars scans, as exact text."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import polars as pl
 
 from ratchet.readers import limits
+from ratchet.readers.columnar_text import as_text
 from ratchet.readers.columns import CellTypes
 from ratchet.readers.compression import damage_error
 from ratchet.readers.table import BATCH_ROWS, Table, row_range
+from ratchet.workspace.errors import InputError
 
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 WINDOW_ROWS = 1 << 20
 """polars reads ahead of a slow consumer, so it is shown only this many rows at a time."""
 
@@ -30,29 +32,43 @@ class ColumnarTable(Table):
 
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
         texts = [self._texts[position].alias(str(position)) for position in positions]
-        with _reporting_damage(self.name, self._kind):
+        done = 0
+        try:
             height = self._frame.select(pl.len()).collect().item()
-            done = 0
             for frame in self._text_frames(texts, height):
                 rows = row_range(done + 1, frame.height)
                 done += frame.height
                 self.progress = done / height
                 yield frame.hstack([rows])
+        except POLARS_ERRORS as error:
+            raise self._explain(error, done) from None
 
     def _text_frames(self, texts: list[pl.Expr], height: int) -> Iterator[pl.DataFrame]:
         for start in range(0, height, WINDOW_ROWS):
-            if texts:
-                yield from self._frame.slice(start, WINDOW_ROWS).select(texts).collect_batches(chunk_size=BATCH_ROWS)
-            else:
-                yield pl.DataFrame(height=min(WINDOW_ROWS, height - start))
+            missing = min(WINDOW_ROWS, height - start)
+            if not texts:
+                yield pl.DataFrame(height=missing)
+                continue
+            for frame in self._frame.slice(start, WINDOW_ROWS).select(texts).collect_batches(chunk_size=BATCH_ROWS):
+                missing -= frame.height
+                yield frame
+            # After a panic in one of its threads, polars ends the batches as if there were no more.
+            if missing:
+                raise pl.exceptions.ComputeError("polars stopped before the last row")
+
+    def _explain(self, error: BaseException, start: int) -> InputError:
+        """Blame the file only if its values cannot even be loaded. Otherwise the fault is in making text of them."""
+        try:
+            self._frame.slice(start, WINDOW_ROWS).collect()
+        except POLARS_ERRORS:
+            return damage_error(self.name, self._kind, error)
+        return unsupported_error(self.name, error)
 
 
 def open_columnar(name: str, kind: str, frame: pl.LazyFrame) -> Table:
     """Return the frame as a table. `kind` is what an error calls it, such as "Parquet file"."""
-    with _reporting_damage(name, kind):
-        schema = frame.collect_schema()
     columns: list[_FlatColumn] = []
-    for position, (header, dtype) in enumerate(schema.items()):
+    for position, (header, dtype) in enumerate(frame.collect_schema().items()):
         columns += _flatten(name, header, pl.nth(position), dtype, 1)
     return ColumnarTable(name, kind, frame, columns)
 
@@ -62,12 +78,13 @@ def from_frame(frame: pl.DataFrame) -> Table:
     return open_columnar("The DataFrame", "table", frame.lazy())
 
 
-@contextmanager
-def _reporting_damage(name: str, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damage_error(name, kind, error) from None
+def unsupported_error(name: str, error: BaseException) -> InputError:
+    """Return the error for a file that is whole, as far as can be seen, and that Ratchet still cannot read."""
+    reason = str(error).rpartition('ErrString("')[2].partition("\n")[0].partition(". ")[0].rstrip(".")
+    return InputError(
+        f"{name} has a column that Ratchet cannot read: {reason}.",
+        "ask the partner to leave that column out, or to send it as text",
+    )
 
 
 def _flatten(name: str, header: str, cells: pl.Expr, dtype: object, depth: int) -> Iterator[_FlatColumn]:
@@ -77,46 +94,10 @@ def _flatten(name: str, header: str, cells: pl.Expr, dtype: object, depth: int) 
         for position, field in enumerate(dtype.fields):
             yield from _flatten(name, f"{header}.{field.name}", cells.struct[position], field.dtype, depth + 1)
     else:
-        yield _FlatColumn(header, _as_text(cells, dtype), _cell_types(dtype))
+        yield _FlatColumn(header, as_text(cells, dtype), _cell_types(dtype))
 
 
 def _cell_types(dtype: object) -> CellTypes:
     if isinstance(dtype, pl.DataType) and dtype.is_numeric():
         return "numbers"
     return "both" if dtype == pl.Object else "text"
-
-
-def _as_text(cells: pl.Expr, dtype: object) -> pl.Expr:
-    if isinstance(dtype, pl.List | pl.Array):
-        return _list_as_json(cells, dtype)
-    if isinstance(dtype, pl.Datetime):
-        return cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z" if dtype.time_zone else "%Y-%m-%dT%H:%M:%S%.f")
-    if isinstance(dtype, pl.Time):
-        return cells.dt.to_string("%H:%M:%S%.f")
-    if isinstance(dtype, pl.Duration):
-        return cells.dt.to_string("iso")
-    if isinstance(dtype, pl.Binary | pl.Object):
-        return cells.map_elements(_object_as_text, pl.String)
-    if isinstance(dtype, pl.DataType) and dtype.is_float():
-        # pandas stores whole numbers as floats once one is missing. Those too long to be exact keep an exponent.
-        return cells.cast(pl.String).str.strip_suffix(".0")
-    return cells.cast(pl.String)
-
-
-def _list_as_json(cells: pl.Expr, dtype: pl.List | pl.Array) -> pl.Expr:
-    if isinstance(dtype, pl.Array):
-        cells = cells.arr.to_list()
-    if dtype.inner.is_temporal() or dtype.inner == pl.Binary:
-        cells = cells.list.eval(_as_text(pl.element(), dtype.inner))
-    # polars encodes only structs, so the list is wrapped in one, and the wrapper is cut from the text.
-    wrapped = pl.struct(cells.alias("_")).struct.json_encode()
-    return pl.when(cells.is_not_null()).then(wrapped.str.strip_prefix('{"_":').str.strip_suffix("}"))
-
-
-def _object_as_text(value: object) -> str:
-    if not isinstance(value, bytes):
-        return str(value)
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value.hex()

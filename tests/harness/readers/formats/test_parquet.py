@@ -1,11 +1,22 @@
+import base64
 import gzip
 import io
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import polars as pl
+import pytest
 
-from ratchet.readers import columnar, from_frame
+from ratchet.readers import ReadOptions, columnar, from_frame
+from ratchet.workspace.errors import InputError
+
+SPARK = base64.b64decode(
+    "H4sIAAAAAAACAwtwDDIUZRNVEVWJEWURZQJiBhAWkmFgYGBm/M+AAhiBKk1ETWJgquAqWRgZzLaETvFjYND5FwhXHuQixQDUISMqg83s5l2B75OY"
+    "GRiudaky4DSXCae5LJI5pgwSbMXJGam5iaIcDKJ8ogqiTBJMmSk5b4BqRNlUgZySfCgjsYTBFCSZJ8qEkBJjkZSR9FFjkBHlk1RlY5AEaRYFioqF"
+    "iIWocXjKAB3CAFRvo8kmqcbEBDQUpJQNqrQkH6w0RSxFLQZVKQMLmtLEErBSHzEftQOMeI3VALoQ2eQeJhTlZgxgs8VeMImxqHEAKQYNhYLEosLS"
+    "1BLd5IIC3cSiovxyhbLUouLM/DwFI3M9Az0DSR9gQMIRgwUjA0MAMM4BaddzHPgBAAA="
+)
+"""polars writes neither INT96 nor UUID, so pyarrow wrote this with `use_deprecated_int96_timestamps`. It is gzipped."""
 
 
 def test_parquet_and_data_frames_become_the_same_exact_text(tmp_path, read):
@@ -52,3 +63,43 @@ def test_a_compressed_parquet_file_is_read(save, read):
     data = io.BytesIO()
     pl.DataFrame({"sku": ["a"]}).write_parquet(data)
     assert read(save(gzip.compress(data.getvalue()), "p.parquet.gz")) == [["sku"], ["a"]]
+
+
+def test_int96_times_keep_their_far_dates_and_their_nanoseconds(save, read):
+    assert [row[1:] for row in read(save(SPARK, "p.parquet.gz"))] == [
+        ["to", "at", "in.to"],
+        ["9999-12-31T23:59:59", "2024-03-04T01:02:03.456789123", "9999-12-31T23:59:59"],
+        ["0001-01-01T00:00:00", "", "0001-01-01T00:00:00"],
+    ]
+
+
+def test_a_uuid_has_its_hyphens_unless_the_adapter_reads_what_is_stored(save, read):
+    path = save(SPARK, "p.parquet.gz")
+    assert read(path)[1][0] == "ff000000-0000-0000-0000-000000000001"
+    assert read(path, ReadOptions(format="parquet"))[1][0] == "ff000000000000000000000000000001"
+
+
+@pytest.mark.parametrize(
+    ("cells", "text"),
+    [
+        (pl.Series([{"a": 1}], dtype=pl.Map(pl.String, pl.Int8)), '{"a":1}'),
+        (pl.Series([{1: b"a"}], dtype=pl.Map(pl.Int8, pl.Binary)), '[{"key":1,"value":"a"}]'),
+        (pl.Series([[{"raw": b"\xff"}, None]]), '[{"raw":"ff"},null]'),
+        (pl.Series([2**31 - 1], dtype=pl.Int32).cast(pl.Date), "infinity"),
+        (pl.Series([648]).ext.to(pl.Extension("pandas.period", pl.Int64, '{"freq": "M"}')), "2024-01"),
+        (pl.Series([None]), ""),
+    ],
+)
+def test_an_odd_column_is_read(tmp_path, read, cells, text):
+    pl.DataFrame({"sku": ["a"], "odd": cells}).write_parquet(tmp_path / "p.parquet")
+    assert read(tmp_path / "p.parquet")[1] == ["a", text]
+
+
+def test_only_a_file_that_cannot_be_loaded_is_called_damaged(save, read, monkeypatch):
+    whole = gzip.decompress(SPARK)
+    for broken in (whole[:-20], whole[:4] + bytes(40) + whole[44:]):
+        with pytest.raises(InputError, match="damaged"):
+            read(save(broken, "p.parquet"))
+    monkeypatch.setattr(columnar, "as_text", lambda cells, _: cells.cast(pl.Int8))
+    with pytest.raises(InputError, match="a column that Ratchet cannot read"):
+        read(save(whole, "p.parquet"))
