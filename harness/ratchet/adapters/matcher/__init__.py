@@ -5,6 +5,7 @@ from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.edits import edits_for
+from ratchet.adapters.matcher.header_row import check_header
 from ratchet.adapters.matcher.mapping import map_fields
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.repairs import repair_adapter
@@ -44,6 +45,7 @@ def _onboard(brief: Brief) -> AdapterDraft:
     if not draft.source.records:
         raise InputError(f"{file.name} has a header but no records.", "onboard a delivery that has some")
     apply_overrides(draft)
+    check_header(draft)
     map_fields(draft, draft.unmapped_fields)
     if not draft.rules:
         raise InputError(

@@ -52,7 +52,7 @@ def test_a_field_that_no_column_suits_is_left_out_and_named(partners):
 
 def test_a_file_that_matches_nothing_names_the_way_out(partners):
     partners.use_schema({"stock": WHOLE})
-    partners.write("shop", ["weather"], ["fine"])
+    partners.write("shop", ["weather"], *[["fine"]] * 5)
     with pytest.raises(InputError, match=r"No column of shop\.csv .* --map"):
         partners.propose("shop")
 
