@@ -52,3 +52,12 @@ def offer_tables(layout: Layout, list_choices: Callable[[], Sequence[Choice]]) -
 
 def decided(layout: Layout) -> Layout:
     return Layout(**dict(layout)) if isinstance(layout, Undecided) else layout
+
+
+def agreeing_with(layout: Layout, choices: Sequence[Choice]) -> list[Choice]:
+    """Return the choices in a document that the user's `records` and `orient` leave."""
+    if layout.orient is not None and layout.records is not None:
+        return []
+    if layout.orient is not None:
+        return [choice for choice in choices if choice.options.get("orient", "records") == layout.orient]
+    return [choice for choice in choices if layout.records in (None, choice.options["records"])]

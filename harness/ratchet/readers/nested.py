@@ -1,7 +1,7 @@
 """Flattens the records of JSON and XML into columns that are named by dotted path."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -9,12 +9,19 @@ import polars as pl
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW
 from ratchet.readers.file_format import OptionPhrases
+from ratchet.readers.layout import Layout
 from ratchet.readers.table import LoadedTable, row_range, text_frame
 from ratchet.readers.typed_numbers import TypedNumber, types_of
 from ratchet.workspace.errors import InputError
 
-DOCUMENT_OPTIONS: OptionPhrases = {"records": lambda path: f"records at {path}"}
-"""This `[read]` option applies to every format that holds its records somewhere in a tree."""
+DOCUMENT_OPTIONS: OptionPhrases = {
+    "records": lambda path: f"records at {path}",
+    "orient": lambda orient: f"laid out as {orient}",
+}
+"""These `[read]` options apply to every format that holds its records somewhere in a tree."""
+
+EACH = "[]"
+"""In the path of `records`, this follows outer records whose values come along as columns."""
 
 USUAL_MEMBER_BYTES = 20
 
@@ -23,6 +30,14 @@ Pairs = tuple[tuple[str, Any], ...]
 Slot = tuple[str, int]
 """The place of a cell in a record: its path, and how many other values that path has had in the same record."""
 FlatRecord = dict[Slot, str | None]
+
+
+def check_orient(layout: Layout, known: Collection[str]) -> str:
+    """Return the layout's `orient`. Raise InputError if it is not one of those that the format knows."""
+    orient = layout.orient or "records"
+    if orient not in known:
+        raise InputError(f"{orient!r} is not an orient of this format.", f"use one of {', '.join(known)}")
+    return orient
 
 
 class SlotFinder:

@@ -8,7 +8,7 @@ from itertools import groupby, takewhile
 from ratchet.readers.choices import MAX_TOP_ROWS, Choice, offer_tables
 from ratchet.readers.columns import fold
 from ratchet.readers.layout import Layout
-from ratchet.readers.likeness import PLACEHOLDER
+from ratchet.readers.likeness import PLACEHOLDER, compare
 from ratchet.readers.rows import TextRow, cell_kind, filled_at
 from ratchet.readers.table import ContentError, SkipCounter, SkipKind, Skipped
 from ratchet.workspace.errors import DriftError
@@ -94,7 +94,9 @@ def _choices(sections: Sequence[Section]) -> list[Choice]:
                 sum(len(part.rows) - 1 for part in parts),
             )
         )
-    return choices if len(choices) > 1 else []
+    # A table that is empty in this delivery is no choice, but its title and header are no records either.
+    empty = {section.identity for section in sections if section.title and len(section.headers) > 2} - tables.keys()
+    return choices if len(choices) + len(empty) > 1 else []
 
 
 def _pinned(name: str, sections: Sequence[Section], pin: str) -> list[Section]:
@@ -194,7 +196,8 @@ def _is_header(rows: Sequence[TextRow], index: int, table_above: Sequence[TextRo
     row = rows[index]
     if not _is_labels(row) or row.filled[0].endswith(":"):
         return False
-    below = list(takewhile(lambda later: len(later.filled) > 1, rows[index + 1 : index + MAX_COMPARED_ROWS]))
+    below = rows[index + 1 : index + MAX_COMPARED_ROWS]
+    below = list(takewhile(lambda later: len(later.filled) > 1 and len(later.cells) == len(below[0].cells), below))
     if below and len(row.filled) <= len(below[0].filled) / 2:
         return False
     has_title = any(len(earlier.filled) == 1 for earlier in rows[max(0, index - 2) : index])
@@ -220,7 +223,7 @@ def _ends_table(row: TextRow, below: Sequence[TextRow], table_above: Sequence[Te
         return True
     # One word among the figures of a column may be a record's, so it takes a further sign.
     shares_header = not set(map(fold, row.filled)).isdisjoint(map(fold, header.filled))
-    signs = max(over_own, over_above)
+    signs = max(over_own, over_above, compare(row, records).unlike if over_above else 0)
     return signs > 0 and signs + has_title + is_other_width + shares_header + (over_own != over_above) > 1
 
 

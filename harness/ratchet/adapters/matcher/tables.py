@@ -19,7 +19,8 @@ SURE_SCORE = 4.0
 REQUIRED_WEIGHT = 2
 MIN_LEAD = 0.5
 UNUSUAL_COST = 1.0
-MIN_GOOD_SHARE = 1 / 3
+GOOD_SCORE = 3.0
+"""A table fits well if it scores more than this, or fills more than half of the schema."""
 MAX_NAMED_TABLES = 5
 
 
@@ -48,13 +49,16 @@ def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
     for candidate in candidates:
         candidate.score = _score(candidate, candidates)
     best, *others = sorted(candidates, key=lambda candidate: (-round(candidate.score, 1), -candidate.choice.size))
-    is_good = best.score >= MIN_GOOD_SHARE * sum(map(_weight, _record_fields(brief)))
+    is_good = best.score > min(GOOD_SCORE, sum(map(_weight, _record_fields(brief))) / 2)
     if rivals := [other for other in others if _is_rival(other, best, is_good=is_good)]:
         raise AmbiguityError(
-            f"{data.paths[0].name} is ambiguous: it has several tables, and {_titles([best, *rivals], 'and')} "
-            f"{'each fit the schema' if is_good else 'fit the schema about as poorly'}.",
+            f"{data.paths[0].name} is ambiguous: it has several tables, and the schema does not decide between "
+            f"{_titles([best, *rivals], 'and')}.",
             f"choose one, as in {_as_typed(best.choice)} (the likelier) or {_as_typed(rivals[0].choice)}",
         )
+    others = [other for other in others if not other.choice.is_unusual or "sheet" in other.choice.options]
+    if not others:
+        return ChosenTable(_or_raise(best.read), [])
     note = (
         f"Read {best.choice.title}, which fits the schema best, and not {_titles(others, 'or')}. "
         f"To read another, use for example {_as_typed(others[0].choice)}."
@@ -123,7 +127,7 @@ def _score(candidate: _Candidate, candidates: list[_Candidate]) -> float:
     with_outer = dict(candidate.fits)
     outer = candidate.choice.outer
     while outer:
-        for field, fit in next(other.fits for other in candidates if other.choice is outer).items():
+        for field, fit in next((other.fits for other in candidates if other.choice is outer), {}).items():
             with_outer[field] = max(fit, with_outer.get(field, 0))
         outer = outer.outer
     score = max(sum(candidate.fits.values()), sum(with_outer.values()) - UNUSUAL_COST)
@@ -131,7 +135,7 @@ def _score(candidate: _Candidate, candidates: list[_Candidate]) -> float:
 
 
 def _is_rival(other: _Candidate, best: _Candidate, *, is_good: bool) -> bool:
-    if other.choice.outer and not other.fits:
+    if other.choice.outer and not other.fits and not best.choice.outer:
         return False
     if best.score - other.score < MIN_LEAD:
         return True

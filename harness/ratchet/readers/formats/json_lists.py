@@ -14,6 +14,7 @@ _Array: TypeAlias = "np.typing.NDArray[np.intp]"
 
 STAND_IN = b'{"\\u0000": null}'
 STAND_IN_RECORD = (("\0", None),)
+FIRST_ITEMS = 200
 BLOCK_BYTES = 1 << 20
 PIECE_BYTES = 1 << 22
 
@@ -23,6 +24,11 @@ class LongList(NamedTuple):
     """The document, with STAND_IN as the list's only item."""
     pieces: list[TextPiece]
     items: int
+
+    def with_first_items(self) -> str:
+        """Return the document with no more than the list's first items."""
+        lines = self.pieces[0].data.split(b"\n", FIRST_ITEMS)[:FIRST_ITEMS]
+        return self.outline.replace(STAND_IN.decode(), b",".join(filter(None, lines)).decode())
 
 
 def split_long_list(data: bytes) -> LongList | None:

@@ -3,17 +3,21 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, pairwise
+from operator import add
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ratchet.readers import limits
+from ratchet.readers.choices import Choice, agreeing_with, offer_tables
 from ratchet.readers.columns import Wanted
 from ratchet.readers.compression import read_all
 from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.formats.xml_tables import as_pair, children_by_tag, has_parts, list_choices, split_step
 from ratchet.readers.layout import Layout
-from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, load_records
+from ratchet.readers.nested import DOCUMENT_OPTIONS, EACH, Pairs, check_orient, load_records
 from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import Table
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
@@ -29,19 +33,15 @@ def is_xml(start: FileStart) -> bool:
 
 def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
     root = _parse(path, layout)
-    if layout.records is None:
-        records_path, elements = _find_records(path.name, root)
-    else:
-        records_path = layout.records
-        elements = _elements_at(path.name, root, records_path)
-    # An element that repeats in any record is a list in all of them, so that its column has one form.
-    lists: set[TagPath] = set()
-    for element in elements:
-        lists.update(_repeated_tags(element, ()))
-    table = load_records(path.name, (_members(element, (), lists) for element in elements), typed=False)
+    offer_tables(layout, lambda: _choices(root, layout))
+    records_path = layout.records or _find_records(path.name, root)
+    elements, further = _elements_at(path.name, root, records_path)
+    if check_orient(layout, ("records", "names")) == "names":
+        further = [_take_pairs(element) + values for element, values in zip(elements, further, strict=True)]
+    table = load_records(path.name, map(add, _records(elements), further), typed=False)
     if records_path.count("/") == 1:
         headers = [column.header for column in table.columns]
-        members = {child.tag: child.text for child in root if not _has_parts(child) and child.tag != elements[0].tag}
+        members = {child.tag: child.text for child in root if not has_parts(child) and child.tag != elements[0].tag}
         check_wrapper(path.name, members | root.attrib, headers, table.height, layout)
     table.detected = {"records": records_path}
     return table
@@ -110,41 +110,87 @@ def _levels(root: Element) -> Iterator[ElementGroups]:
         level = below
 
 
-def _elements_at(name: str, root: Element, path: str) -> list[Element]:
-    for level in _levels(root):
-        if path in level:
-            return level[path]
-    raise DriftError(f"{name} has no elements at {path!r}.")
+def _choices(root: Element, layout: Layout) -> list[Choice]:
+    """Return the tables to choose from, or none if there is only the one that is read anyway."""
+    choices = agreeing_with(layout, list_choices(root))
+    if len(choices) == 1 and "orient" not in choices[0].options:
+        return []
+    return choices
 
 
-def _find_records(name: str, root: Element) -> tuple[str, list[Element]]:
-    """Return the path and the elements of the outermost tag that repeats and has children or attributes."""
+def _elements_at(name: str, root: Element, path: str) -> tuple[list[Element], list[Pairs]]:
+    """Return the elements at a path, and for each the values of the outer records that the path marks."""
+    tags = path.split("/")
+    elements = [root] if tags[0] == root.tag else []
+    outer_values: list[Pairs] = [()] * len(elements)
+    for above, step in pairwise(tags):
+        tag, table = split_step(step)
+        if above.endswith(EACH):
+            own = _records([_without(element, tag) for element in elements])
+            outer_values = [
+                ((split_step(above)[0], pairs), *more) for pairs, more in zip(own, outer_values, strict=True)
+            ]
+        children = [
+            [child for child in element if child.tag == tag and table in (None, child.get("name"))]
+            for element in elements
+        ]
+        outer_values = [values for values, group in zip(outer_values, children, strict=True) for _ in group]
+        elements = list(chain.from_iterable(children))
+    if not elements:
+        raise DriftError(f"{name} has no elements at {path!r}.")
+    return elements, outer_values
+
+
+def _without(element: Element, tag: str) -> Element:
+    rest = Element(element.tag, element.attrib)
+    rest.extend([child for child in element if child.tag != tag])
+    return rest
+
+
+def _records(elements: list[Element]) -> Iterator[Pairs]:
+    # An element that repeats in any record is a list in all of them, so that its column has one form.
+    lists: set[TagPath] = set()
+    for element in elements:
+        lists.update(_repeated_tags(element, ()))
+    return (_members(element, (), lists) for element in elements)
+
+
+def _take_pairs(record: Element) -> Pairs:
+    """Remove the elements such as `<field name="sku">K1</field>` from a record, and return them as its members."""
+    pairs: list[tuple[str, str | None]] = []
+    for parent in (record, *record):
+        found = [as_pair(child) for child in parent]
+        pairs += filter(None, found)
+        parent[:] = [child for child, pair in zip(parent, found, strict=True) if pair is None]
+    for key in dict(pairs).keys() & record.attrib.keys():
+        record.set(f"{record.tag}.{key}", record.attrib.pop(key))
+    return tuple(pairs)
+
+
+def _find_records(name: str, root: Element) -> str:
+    """Return the path of the outermost tag that repeats and has children or attributes."""
     for level in _levels(root):
-        paths = [path for path, elements in level.items() if len(elements) > 1 and any(map(_has_parts, elements))]
+        paths = [path for path, elements in level.items() if len(elements) > 1 and any(map(has_parts, elements))]
         if len(paths) > 1:
             raise AmbiguityError(
                 f"{name} is ambiguous: {' and '.join(map(repr, paths[:5]))} may each be its records.",
                 f"choose one, as in --read {shlex.quote(f'records={paths[0]}')}",
             )
         if paths:
-            return paths[0], level[paths[0]]
+            return paths[0]
     return _unwrap(root)
 
 
-def _unwrap(root: Element) -> tuple[str, list[Element]]:
+def _unwrap(root: Element) -> str:
     """Go down through the wrappers of a document that holds a list of bare values, or a single record."""
     path = root.tag
     element = root
-    while len(element) == 1 and _has_parts(element[0]):
+    while len(element) == 1 and has_parts(element[0]):
         element = element[0]
         path += f"/{element.tag}"
     if len(element) > 1 and len({child.tag for child in element}) == 1:
-        return f"{path}/{element[0].tag}", list(element)
-    return path, [element]
-
-
-def _has_parts(element: Element) -> bool:
-    return bool(len(element) or element.keys())
+        return f"{path}/{element[0].tag}"
+    return path
 
 
 def _is_flat(element: Element) -> bool:
@@ -153,17 +199,10 @@ def _is_flat(element: Element) -> bool:
     return len(bare_tags) == len(element)
 
 
-def _children_by_tag(element: Element) -> ElementGroups:
-    groups = defaultdict(list)
-    for child in element:
-        groups[child.tag].append(child)
-    return groups
-
-
 def _repeated_tags(element: Element, above: TagPath) -> Iterator[TagPath]:
     if _is_flat(element):
         return
-    for tag, children in _children_by_tag(element).items():
+    for tag, children in children_by_tag(element).items():
         if len(children) > 1:
             yield (*above, tag)
         for child in children:
@@ -179,7 +218,7 @@ def _members(element: Element, above: TagPath, lists: set[TagPath]) -> Pairs:
     if not lists and _is_flat(element):
         pairs += [(child.tag, child.text) for child in element]
         return tuple(pairs)
-    for tag, children in _children_by_tag(element).items():
+    for tag, children in children_by_tag(element).items():
         tags = (*above, tag)
         if tags in lists:
             pairs.append((tag, [_list_item(child, tags, lists) for child in children]))

@@ -1,0 +1,90 @@
+import json
+
+import openpyxl
+import pytest
+
+from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.matcher import propose
+from ratchet.adapters.matcher.tables import choose_table
+from ratchet.adapters.sources.data import SourceData
+from ratchet.workspace.errors import AmbiguityError, InputError
+
+TEXT = {"type": "string"}
+HEADER = ["sku", "name", "price"]
+ROWS = [["K1", "Oak tray", 14.5], ["K2", "Tin mug", 3.25], ["K3", "Wool rug", 89]]
+ITEMS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+@pytest.fixture
+def brief(partners):
+    """Return a function that saves a file, and gives the brief for onboarding it."""
+    partners.use_schema({"sku": TEXT, "name": TEXT, "price": {"type": "number"}})
+
+    def brief(name, content, **read):
+        path = partners.root / name
+        if name.endswith(".xlsx"):
+            book = openpyxl.Workbook(write_only=True)
+            for title, rows in content.items():
+                sheet = book.create_sheet(title)
+                for row in rows:
+                    sheet.append(row)
+            book.save(path)
+        else:
+            path.write_text(content if isinstance(content, str) else json.dumps(content))
+        data = SourceData.at(path, partners.cache)
+        return Brief("shop", partners.schema, data, None, partners.files, [], [], Overrides(read=read), partners.cache)
+
+    return brief
+
+
+def choose(brief):
+    return choose_table(brief, brief.data)
+
+
+def test_the_sheet_that_fits_is_pinned_and_the_others_are_named(brief):
+    sheets = {"Groups": [["sku", "group"], *[[f"K{n}", n] for n in range(9)]], "Stock": [HEADER, *ROWS]}
+    chosen = choose(brief("p.xlsx", sheets))
+    assert chosen.read.sheet == "Stock"
+    assert "and not the sheet 'Groups'" in chosen.notes[0]
+    assert choose(brief("p.xlsx", sheets, sheet="Groups")).read.sheet == "Groups"
+
+
+def test_two_tables_that_fit_are_a_question_with_the_likelier_first(brief):
+    with pytest.raises(AmbiguityError, match=r"records=sold \(the likelier\) or --read records=held"):
+        choose(brief("p.json", {"held": ITEMS[:1], "sold": ITEMS}))
+
+
+def test_a_few_matches_in_a_small_table_do_not_outweigh_a_larger_one(brief):
+    foreign = [{"Artikel": sku, "Bezeichnung": name} for sku, name, _ in ROWS]
+    with pytest.raises(AmbiguityError, match="does not decide"):
+        choose(brief("p.json", {"sender": [{"name": "Acme"}], "Waren": foreign}))
+
+
+def test_a_lesser_table_is_not_read_in_place_of_one_that_is_refused(brief):
+    with pytest.raises(InputError, match=r"Item 4 .* is not an object"):
+        choose(brief("p.json", {"depots": [{"name": "North"}], "stock": [*ITEMS, 7]}))
+
+
+@pytest.mark.parametrize(
+    ("document", "records", "orient"),
+    [
+        ([{"name": "North", "stock": ITEMS}], "[].stock", None),
+        ([item | {"tags": [{"name": "new"}]} for item in ITEMS], ".", None),
+        ({item["sku"]: item for item in ITEMS}, ".", "records"),
+        ({key: {item["sku"]: item[key] for item in ITEMS} for key in HEADER}, ".", "columns"),
+        (ITEMS[0] | {"pictures": [{"url": "a"}, {"url": "b"}]}, ".", "records"),
+    ],
+)
+def test_the_schema_says_what_a_record_of_json_is(brief, document, records, orient):
+    read = choose(brief("p.json", document)).read
+    assert (read.records, read.orient) == (records, orient)
+
+
+def test_a_first_row_that_nothing_shows_to_be_a_header_is_a_question(partners, brief):
+    partners.use_schema({"patient": TEXT, "country": TEXT})
+    rows = "Bob Marsh,France\nCy,Germany\nDi Wu,Italy\n"
+    with pytest.raises(AmbiguityError, match=r"may have no header row: line 1 .* header_line=1"):
+        propose(brief("p.csv", f"Ann Lee,Spain\n{rows}"))
+    assert "country <- Spain" in propose(brief("p.csv", f"Ann Lee,Spain\n{rows}", header_line="1")).summary
+    assert "country <- Land" in propose(brief("p.csv", f"Kunde,Land\n{rows}")).summary
+    assert "country <- col2" in propose(brief("p.csv", f"col1,col2\n{rows}")).summary
