@@ -10,9 +10,12 @@ from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.pipeline import Pipeline
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.steps.base import names_of
+from ratchet.adapters.values.stated_zones import zone_in_header
+from ratchet.adapters.values.zones import meanings, zone_setting
 from ratchet.adapters.warnings import warn
 from ratchet.readers import ReadOptions, widen_options
-from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.errors import AmbiguityError, InputError
 
 
 def repair_adapter(brief: Brief, before: Adapter) -> AdapterDraft:
@@ -27,6 +30,7 @@ def repair_adapter(brief: Brief, before: Adapter) -> AdapterDraft:
     if draft.further_delivery or not has_overrides:
         for delivery in draft.deliveries:
             follow_renames(draft, delivery)
+    _check_zones_of_new_headers(draft, before)
     if draft.further_delivery:
         _extend_failing_rules(draft, draft.further_delivery)
     if not has_overrides and draft.adapter.model_dump() == before.model_dump():
@@ -44,6 +48,28 @@ def _read_options_for_all_files(brief: Brief, before: Adapter) -> ReadOptions:
         read = widen_options(read, path, pipeline.wanted, brief.overrides.read)
     # The pipeline adds what follows from `[tables]`, which is no change to the adapter.
     return before.read if read == pipeline.read else read
+
+
+def _check_zones_of_new_headers(draft: AdapterDraft, before: Adapter) -> None:
+    """A rule has one `timezone`, so it cannot follow its column to a header that states another."""
+    for field, rule in draft.rules.items():
+        old = before.fields.get(field)
+        if old is None or rule.normalizer != "datetime" or "timezone" in draft.settings(field):
+            continue
+        old_headers, headers = names_of(old.column or []), names_of(rule.column or [])
+        if not old_headers or old_headers[0] not in headers:
+            continue
+        timezone = getattr(rule, "timezone", None)
+        known = {zone_in_header(header) for header in old_headers}
+        for header in headers:
+            stated = zone_in_header(header)
+            if not timezone or not stated or stated in known:
+                continue
+            if not any(timezone in (zone_setting(zone), place) for zone, place in meanings(stated)):
+                raise InputError(
+                    f"Column {header!r} states the time zone {stated!r}, but {field} is read in {timezone}.",
+                    f"give the rule a case for each header, with its own timezone: {draft.by_hand}",
+                )
 
 
 def _extend_failing_rules(draft: AdapterDraft, delivery: Source) -> None:

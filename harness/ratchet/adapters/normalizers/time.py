@@ -13,14 +13,15 @@ from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normaliz
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.formats import LOCAL_TIME_FORMATS, OFFSET
 from ratchet.adapters.values.cells import CellError, cell_by_cell
-from ratchet.adapters.values.date_formats import time_zone
 from ratchet.adapters.values.dates import hour_of_day
+from ratchet.adapters.values.stated_zones import zone_in_header
+from ratchet.adapters.values.zones import meanings, time_zone, zone_setting
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
 _TIME = re.compile(
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.[0-9]{1,6})?)?)?"
-    rf"\s*(?:(?P<half>[ap])\.?m\.?)?(?P<offset>Z|{OFFSET})?",
+    rf"\s*(?:(?P<half>[ap])\.?\s?m\.?)?(?P<offset>Z|{OFFSET})?",
     re.IGNORECASE,
 )
 _YEARS_OF_FIXED_OFFSET = range(2000, 2031)
@@ -91,6 +92,9 @@ def fit(column: ColumnSample[TimeOptions]) -> Suggestion:
     local = [cell for cell, offset in offsets.items() if not offset]
     if not local or column.share(local) * 2 < column.share(offsets):
         return Suggestion()
+    stated = meanings(zone_in_header(column.header) or "")
+    if len(stated) == 1 and isinstance(stated[0].zone, timezone):
+        return Suggestion({"timezone": zone_setting(stated[0].zone)})
     cause = f'has times such as {local[0]!r} with no UTC offset, which the schema\'s format "time" needs'
     problem = column.ambiguity(cause, "timezone", {"times in UTC": "UTC", "that or another offset": "+01:00"})
     problem.next_step += f"; or, {_KEEP_LOCAL}"

@@ -1,7 +1,7 @@
 """The `year` normalizer, which takes the options of `date`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
@@ -32,8 +32,10 @@ def build(rule: date.DateOptions, field: FieldSpec, files: Files) -> CellParser:
     return CellParser(pl.Int64() if as_number else pl.String(), parse)
 
 
-def are_years(cells: Iterable[str]) -> bool:
-    """Return False for a column that has whole numbers, most of which do not have four digits."""
+def are_years(cells: Collection[str]) -> bool:
+    """Return False for a column that has whole numbers, most of which do not have four digits, or years BCE."""
+    if sum(cell[0] == "-" and cell[1:].isdigit() for cell in cells) > 1:
+        return False  # A single negative number is more likely a placeholder.
     widths = [len(cell) for cell in cells if cell.isdigit()]
     return widths.count(4) * 2 >= len(widths)
 

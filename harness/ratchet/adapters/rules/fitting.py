@@ -59,7 +59,9 @@ def fit(
     rule = apply_settings(Rule(column=header, normalizer=normalizer), field.name, settings)
     column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, other_columns=other_columns)
     suggestion = NORMALIZERS[rule.normalizer].fit(column)
-    if options := _not_empty(suggestion.options | {"nulls": null_tokens(counts, rule, field, files)}):
+    if options := _not_empty(
+        suggestion.options | {"nulls": null_tokens(counts, rule, field, files, suggestion.options)}
+    ):
         rule = with_settings(rule.changed(**options), field.name, settings)
     if not suggestion.all_fail or settings:
         return _measure(rule, counts, field, files, suggestion.problem)

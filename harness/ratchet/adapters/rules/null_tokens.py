@@ -1,12 +1,17 @@
 """Which of a column's cells mean that there is no value. Only the usual tokens are candidates: junk stays failed."""
 
 from collections.abc import Mapping
+from functools import partial
+from typing import Any, cast
 
+from ratchet.adapters.normalizers.date import DateOptions, reading_of
 from ratchet.adapters.normalizers.enum import has_vocabulary
 from ratchet.adapters.rules.converter import PRODUCED, Converter
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.date_placeholders import placeholder_dates
+from ratchet.adapters.values.dates import parse_dates
 from ratchet.workspace.files import Files
 
 # What programs write, and people do not give as a name, a code or a category.
@@ -16,7 +21,19 @@ _FROM_PROGRAMS |= {"undefined", "N/A", "n/a", "N/a", "#N/A", "n.a.", "N.A.", "(b
 _ANSWERS = {"none", "unknown", "missing", "not applicable", "not known"}
 
 
-def null_tokens(counts: Mapping[str, int], rule: Rule, field: FieldSpec, files: Files) -> list[str]:
+def null_tokens(
+    counts: Mapping[str, int], rule: Rule, field: FieldSpec, files: Files, suggested: Mapping[str, Any] = {}
+) -> list[str]:
+    """Return the cells to declare null. `suggested` has the options that the rule is about to get."""
+    tokens = _usual_tokens(counts, rule, field, files)
+    if rule.normalizer in ("date", "datetime"):
+        options = cast("DateOptions", rule.model_copy(update=suggested))
+        parse = partial(parse_dates, formats=options.formats or ["iso"], reading=reading_of(options))
+        tokens += sorted(placeholder_dates(counts, field, parse))
+    return tokens
+
+
+def _usual_tokens(counts: Mapping[str, int], rule: Rule, field: FieldSpec, files: Files) -> list[str]:
     tokens = sorted(cell for cell in counts if cell.lower() in USUAL_NULLS)
     if not tokens:
         return []

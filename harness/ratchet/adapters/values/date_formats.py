@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from ratchet.adapters.values.iso_codes import fold, locale
 
@@ -40,6 +39,8 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 _SECOND = r"(?P<S>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
+HALF_DAY = r"(?:[ap]\.?\s?m\.?|午前|午後|上午|下午|오전|오후)"
+_JSON_DATE = r"\\?/Date\((?P<milliseconds>-?\d{1,15})(?P<z>[+-]\d{4})?\)\\?/"
 _ISO = (
     r"(?P<Y>\d{4})-(?P<m>\d\d)-(?P<d>\d\d)"
     rf"(?:[T ](?P<H>\d\d):(?P<M>\d\d)(?::{_SECOND})?(?: ?(?P<z>{OFFSET}))?)?"
@@ -57,11 +58,18 @@ _DIRECTIVES = {
     "%M": r"(?P<M>\d\d)",
     "%S": _SECOND,
     "%f": r"(?P<f>\d{1,9})",
-    "%p": r"(?P<p>[ap])\.?m\.?",
+    "%p": rf"(?P<p>{HALF_DAY})",
+    "%K": r"(?P<K>\d{1,4})",
+    "%N": r"(?P<N>\d{1,6})",
+    "%G": r"(?P<G>\d{4})",
+    "%V": r"(?P<V>\d\d)",
+    "%u": r"(?P<u>[1-7])",
+    "%q": r"(?P<q>[1-4])",
+    "%Z": r"(?P<Z>\d{1,5}(?:[.,]\d+)?|[a-z(\[+−-].{0,79}?)",
     "%z": rf"(?P<z>{OFFSET})",
     "%%": "%",
 }
-_SYNONYMS = {"%B": "%b", "%h": "%b", "%A": "%a", "%e": "%d", "%Z": "%z", "%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%.f": ""}
+_SYNONYMS = {"%B": "%b", "%h": "%b", "%A": "%a", "%e": "%d", "%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%.f": ""}
 
 
 def check_format(date_format: str) -> None:
@@ -70,13 +78,8 @@ def check_format(date_format: str) -> None:
         format_regex(date_format)
 
 
-def time_zone(name: str) -> tzinfo:
-    if name == "UTC":
-        return UTC
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not an IANA time zone, such as Europe/Lisbon") from None
+def lacks_year(date_format: str) -> bool:
+    return "%" in date_format and {"%Y", "%y", "%G"}.isdisjoint(format_tokens(date_format))
 
 
 @cache
@@ -91,7 +94,12 @@ def month_numbers(locales: tuple[str, ...] = ()) -> Mapping[str, int]:
     for number, name in names:
         pairs |= {(name, number), (name[:3], number)}
     meanings = Counter(name for name, _ in pairs)
-    return {name: number for name, number in pairs if meanings[name] == 1}
+    numbers = {name: number for name, number in pairs if meanings[name] == 1}
+    if "marz" in numbers:
+        numbers["mrz"] = 3  # Windows writes it, and CLDR does not.
+    longer = {(name[:4], number) for number, name in names if name[:4] not in meanings}
+    meanings = Counter(name for name, _ in longer)
+    return numbers | {name: number for name, number in longer if meanings[name] == 1}
 
 
 def format_tokens(date_format: str) -> list[str]:
@@ -110,11 +118,15 @@ def format_regex(date_format: str) -> re.Pattern[str]:
     """Return the expression that a cell in this format matches, with a group named for each directive."""
     if date_format == "iso":
         return re.compile(_ISO, re.IGNORECASE)
+    if date_format == "json_date":
+        return re.compile(_JSON_DATE, re.IGNORECASE)
     tokens = format_tokens(date_format)
     _check_directives(date_format, [token for token in tokens if token.startswith("%") and token != "%%"])
     pattern = "".join(map(_token_pattern, tokens))
     if lacks_separators(tokens):
         pattern = pattern.replace(r">\d\d?)", r">\d\d)")
+    for letter in "MS":  # Minutes and seconds from columns of their own have no leading zero.
+        pattern = pattern.replace(rf"\s+(?P<{letter}>\d\d)", rf"\s+(?P<{letter}>\d\d?)")
     return re.compile(pattern, re.IGNORECASE)
 
 
@@ -138,10 +150,13 @@ def _check_directives(date_format: str, directives: list[str]) -> None:
     for directive in directives:
         if directive not in _DIRECTIVES:
             raise ValueError(f"the format {date_format!r} has an unknown directive, {directive}")
-    has_year = "%Y" in directives or "%y" in directives
+    has_year = not lacks_year(date_format) and bool(directives)
+    has_day = "%d" in directives and ("%m" in directives or "%b" in directives)
     repeats = len(set(directives)) < len(directives)
-    if not has_year or repeats or ("%I" in directives) != ("%p" in directives):
-        named = ", ".join(["iso", *SERIAL_FORMATS])
+    is_paired = all((one in directives) == (other in directives) for one, other in (("%I", "%p"), ("%G", "%V")))
+    if not (has_year or has_day) or repeats or not is_paired:
+        named = ", ".join(["iso", "json_date", *SERIAL_FORMATS])
         raise ValueError(
-            f"the format {date_format!r} needs a year, each part once and %I with %p, or to be one of {named}"
+            f"the format {date_format!r} needs a year, each part once, %I with %p and %G with %V, "
+            f"or to be one of {named}"
         )

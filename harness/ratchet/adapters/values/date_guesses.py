@@ -1,10 +1,11 @@
 """The date formats that a cell could be in, going by its shape alone."""
 
 import re
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
-from ratchet.adapters.values.date_formats import OFFSET
+from ratchet.adapters.values.date_formats import HALF_DAY, OFFSET
+from ratchet.adapters.values.iso_codes import LOCALES, fold, locale
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
 ONLY_ORDER = "only"  # The shape allows no other.
@@ -13,14 +14,42 @@ NO_SEPARATOR = "packed"
 # A cell's shape is the cell with 9 for each digit.
 _TO_NINES = str.maketrans("0123456789０１２３４５６７８９", "9" * 20)
 _ISO = re.compile(rf"9999-99-99[T ]99:99(?::99(?:[.,]9{{1,9}})?)?(?: ?{OFFSET})?")
-_TIME = re.compile(rf"(?<!9)99?:99(:99(?:[.,]9+)?)?(\s*[ap]\.?m\.?)?(\s*{OFFSET}(?!9))?", re.IGNORECASE)
+# A zone's name ends the cell, or stands before its year. It may follow an offset, as in JavaScript, Java and Go.
+_ZONE_NAME = (
+    rf"(?:{OFFSET}(?: ?\(.+\)|\[.+\]| [A-Z]{{2,5}})|(?:UTC|GMT)(?: [+−-] ?|−)9[9:]*|[(\[][A-Z][^()]*[)\]]"
+    r"|(?!(?:UTC|GMT|[AP]M)\b)[A-Z]{2,5}|[ecmp][sd]t|ces?t|[A-Z][A-Za-z]+(?:/[\w+-]+)+|(?:[A-Z][a-z]+ )+Time)"
+)
+_AFTER_CLOCK = (
+    rf"(?P<half>\s*(?i:{HALF_DAY})(?![A-Za-z]))?"
+    rf"(?:(?P<name>\s*{_ZONE_NAME})(?=$| 9999$)|(?P<offset>\s*(?i:{OFFSET})(?!9)))?"
+)
+_TIME = re.compile(
+    rf"(?P<early>(?=[^ -~]){HALF_DAY}\s*)?(?<!9)99?(?P<mark>:)99(?P<seconds>:99(?:[.,]9+)?)?{_AFTER_CLOCK}"
+)
+# 09.30, 9h30 and 9 pm. These are looked for only in a cell that is no date without them.
+_OTHER_TIME = re.compile(
+    rf"(?P<early>)(?<=[\sT-])99?(?:(?P<mark>[.h])99(?P<seconds>\.99(?:[.,]9+)?)?|(?=\s*(?i:{HALF_DAY}))){_AFTER_CLOCK}$"
+)
 _TIME_SLOT = "\0"
-_ZONE_NAME = re.compile(r"(.*:99 \w*[+-]9999)( \([A-Za-z ]+\))")
+_JSON_DATE = re.compile(r"\\?/Date\(-?9+(?:[+-]9999)?\)\\?/")
 _TOKEN = re.compile(r"(9+)(?:st|nd|rd|th|er|º)?|([^\W\d_]+)\.?|(\s+|.)", re.DOTALL)
 _WEEKDAYS = {"mon", "tue", "tues", "wed", "thu", "thur", "thurs", "fri", "sat", "sun"}
 _WEEKDAYS |= {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
 _FILLERS = {"t", "at", "of", "de", "del", "um", "à", "uhr", "г", "r", "年", "月", "日", "년", "월", "일"}
-_PACKED = {"9" * 14: "%Y%m%d%H%M%S", "99999999T999999": "%Y%m%dT%H%M%S", "99999999T999999Z": "%Y%m%dT%H%M%S%z"}
+_FIXED_SHAPES = {
+    "9" * 14: "%Y%m%d%H%M%S",
+    "99999999T999999": "%Y%m%dT%H%M%S",
+    "99999999T999999Z": "%Y%m%dT%H%M%S%z",
+    "99999999T999999+9999": "%Y%m%dT%H%M%S%z",
+    "99999999T999999-9999": "%Y%m%dT%H%M%S%z",
+    "99999999 999999": "%Y%m%d %H%M%S",
+    "9999-W99-9": "%G-W%V-%u",
+    "9999-W99": "%G-W%V",
+    "9999W999": "%GW%V%u",
+    "9999W99": "%GW%V",
+    **{f"9999{mark}Q9": f"%Y{mark}Q%q" for mark in ("", "-", " ")},
+    **{f"Q9{mark}9999": f"Q%q{mark}%Y" for mark in "/- "},
+}
 
 # By the widths of a date's numbers, where 2 also stands for 1: their directives in each possible order.
 _Orders = dict[str, tuple[str, ...]]
@@ -29,11 +58,14 @@ _WITH_MONTH_NAME: dict[tuple[int, ...], _Orders] = {
     (4, 2): {ONLY_ORDER: ("%Y", "%d")},
     (2, 4): {ONLY_ORDER: ("%d", "%Y")},
     (2, 2): {ONLY_ORDER: ("%d", "%y")},
+    (2,): {ONLY_ORDER: ("%d",)},
 }
 _ALL_NUMBERS: dict[tuple[int, ...], _Orders] = {
     (4,): {ONLY_ORDER: ("%Y",)},
     (4, 2): {ONLY_ORDER: ("%Y", "%m")},
     (2, 4): {ONLY_ORDER: ("%m", "%Y")},
+    (2, 2): {DAY_FIRST: ("%d", "%m"), MONTH_FIRST: ("%m", "%d")},
+    (8,): {ONLY_ORDER: ("%Y%m%d",)},
     (4, 2, 2): {ONLY_ORDER: ("%Y", "%m", "%d")},
     (2, 2, 4): {DAY_FIRST: ("%d", "%m", "%Y"), MONTH_FIRST: ("%m", "%d", "%Y")},
     (2, 2, 2): {DAY_FIRST: ("%d", "%m", "%y"), MONTH_FIRST: ("%m", "%d", "%y"), YEAR_FIRST: ("%y", "%m", "%d")},
@@ -55,22 +87,36 @@ class _DateTemplate:
 
 
 def guess_formats(cell: str) -> DateGuess | None:
-    return _guess_from_shape(cell.translate(_TO_NINES)) if 4 <= len(cell) <= 90 else None
+    return _guess_from_shape(cell.translate(_TO_NINES)) if 4 <= len(cell) <= 120 else None
 
 
 @lru_cache(maxsize=16_384)
 def _guess_from_shape(shape: str) -> DateGuess | None:
-    if "99" not in shape:
-        return None
-    if _ISO.fullmatch(shape) or shape in _PACKED:
-        return DateGuess({ONLY_ORDER: _PACKED.get(shape, "iso")})
+    if "9" not in shape or shape.startswith("-"):
+        return None  # A format that began with a minus sign would discard it.
+    if _ISO.fullmatch(shape) or shape in _FIXED_SHAPES:
+        return DateGuess({ONLY_ORDER: _FIXED_SHAPES.get(shape, "iso")})
+    if _JSON_DATE.fullmatch(shape):
+        return DateGuess({ONLY_ORDER: "json_date"})
     if shape == "9" * 8:
         return DateGuess({YEAR_FIRST: "%Y%m%d", DAY_FIRST: "%d%m%Y", MONTH_FIRST: "%m%d%Y"}, NO_SEPARATOR)
-    # JavaScript names the zone after its offset.
-    if (named := _ZONE_NAME.fullmatch(shape)) and (guess := _guess_from_shape(named[1])):
-        return replace(guess, formats={order: start + named[2] for order, start in guess.formats.items()})
-    time = _TIME.search(shape)
+    if guess := _guess_around(shape, _TIME.search(shape)):
+        return guess
+    time = _OTHER_TIME.search(shape)
+    return _guess_around(shape, time) if time else None
+
+
+def guess_time_format(cell: str) -> str | None:
+    """Return the format of a cell that is a time of day and no more."""
+    shape = f" {cell.translate(_TO_NINES)}"
+    time = _TIME.fullmatch(shape, 1) or _OTHER_TIME.fullmatch(shape, 1)
+    return _time_format(time) if time else None
+
+
+def _guess_around(shape: str, time: re.Match[str] | None) -> DateGuess | None:
     template = _template(shape, time)
+    if template:
+        _take_first_word_for_weekday(template)
     if not template or not _may_be_date(template):
         return None
     time_format = _time_format(time) if time else ""
@@ -106,17 +152,35 @@ def _template(shape: str, time: re.Match[str] | None) -> _DateTemplate | None:
     return template
 
 
+def _take_first_word_for_weekday(template: _DateTemplate) -> None:
+    """Of two words, one that begins the date may be a weekday in another language."""
+    has_shape = len(template.month_names) == len(template.widths) == 2 and re.match(r"%b,? ", template.text)
+    if has_shape and 4 in template.widths and fold(template.month_names[0]) in _foreign_weekdays():
+        template.text = template.text.replace("%b", "%a", 1)
+        del template.month_names[0]
+
+
+@cache
+def _foreign_weekdays() -> set[str]:
+    tables = [locale(code).days["format"][width] for code in LOCALES for width in ("wide", "abbreviated")]
+    return {fold(name) for table in tables for name in table.values()}
+
+
 def _may_be_date(template: _DateTemplate) -> bool:
-    is_number = re.fullmatch(r"\{\}[.,' ]\{\}", template.text)
-    return len(template.month_names) <= 1 and template.text.count("%a") <= 1 and not is_number
+    is_number = re.fullmatch(r"\{\}[.,' ]\{\}|\{\}-", template.text)
+    has_month = [len(name) > 1 for name in template.month_names] in ([], [True])
+    return has_month and template.text.count("%a") <= 1 and not is_number
 
 
 def _time_format(time: re.Match[str]) -> str:
-    seconds, half_day, offset = time.groups()
-    time_format = "%I:%M" if half_day else "%H:%M"
-    if seconds:
-        time_format += ":%S"
-    for text, directive in ((half_day, "%p"), (offset, "%z")):
+    time_format = "%I" if time["half"] or time["early"] else "%H"
+    if time["early"]:
+        time_format = ("%p " if time["early"][-1].isspace() else "%p") + time_format
+    if time["mark"]:
+        time_format += f"{time['mark']}%M"
+    if time["seconds"]:
+        time_format += f"{time['seconds'][0]}%S"
+    for text, directive in ((time["half"], "%p"), (time["name"], "%Z"), (time["offset"], "%z")):
         if text:
             time_format += f" {directive}" if text[0].isspace() else directive
     return time_format
@@ -124,6 +188,7 @@ def _time_format(time: re.Match[str]) -> str:
 
 def _orders(template: _DateTemplate) -> _Orders:
     widths = tuple(max(width, 2) for width in template.widths)
-    if 4 not in widths and template.widths[-1:] != [2]:
+    orders = (_WITH_MONTH_NAME if template.month_names else _ALL_NUMBERS).get(widths, {})
+    if template.widths[-1:] == [1] and any("%y" in directives for directives in orders.values()):
         return {}  # A short year has exactly two digits.
-    return (_WITH_MONTH_NAME if template.month_names else _ALL_NUMBERS).get(widths, {})
+    return orders

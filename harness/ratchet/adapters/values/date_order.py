@@ -15,6 +15,7 @@ from ratchet.adapters.values.date_guesses import (
     DateGuess,
     guess_formats,
 )
+from ratchet.adapters.values.date_placeholders import PLACEHOLDER_DAYS
 from ratchet.adapters.values.dates import parse_in_own_formats
 
 _IN_HEADER = {DAY_FIRST: r"(dd|tt|jj)\W?mm\W?(yy|jj|aa)", MONTH_FIRST: r"mm\W?dd\W?yy"}
@@ -71,8 +72,12 @@ def _days_by_order(guesses: Mapping[str, DateGuess], *, packed: bool) -> _DaysBy
     days = {}
     for order in (YEAR_FIRST, DAY_FIRST, MONTH_FIRST) if packed else (DAY_FIRST, MONTH_FIRST, YEAR_FIRST):
         moments = parse_in_own_formats(formats_in_order(order, guesses))
-        days[order] = {cell: at.date() for cell, at in moments.items() if not packed or 1800 <= at.year < 2200}
+        days[order] = {cell: at.date() for cell, at in moments.items() if not packed or _is_likely(at.date())}
     return days
+
+
+def _is_likely(day: date) -> bool:
+    return 1800 <= day.year < 2200 or day in PLACEHOLDER_DAYS
 
 
 def _first_missing(cells: Iterable[str], others: Collection[str]) -> str | None:

@@ -32,6 +32,8 @@ def test_a_cell_is_a_real_date_or_none(date_format, cell, expected):
     assert (moment and moment.isoformat()) == expected
 
 
-@pytest.mark.parametrize("cell", ["12.50", "12#03#2024", "Mar 5 Apr 2024", "1/12/3", "no digits"])
+@pytest.mark.parametrize(
+    "cell", ["12.50", "12#03#2024", "Before 5 Apr 2024", "-2000-01-01", "1990-", "1/12/3", "no digits"]
+)
 def test_other_shapes_suggest_no_format(cell):
     assert guess_formats(cell) is None
