@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from ratchet.adapters.matcher.date_parts import first_date_part, with_date_parts
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
@@ -30,7 +31,11 @@ def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
     map_pairs(draft, pairs)
     fields_by_column = {pair.column: pair.field for pair in pairs}
     for field in fields:
-        if field not in fields_by_column.values():
+        if field in fields_by_column.values():
+            continue
+        if key := first_date_part(draft, field):
+            fit_rule(draft, field, draft.source.varied_cells([key])[key], {field: key})
+        else:
             draft.notes.append(f"{field} is left unmapped: {_why_unmapped(draft, field, columns, fields_by_column)}.")
 
 
@@ -64,7 +69,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
         draft.notes.append(f"{field}: {key} can be read in two ways, and is read like {', '.join(similar)}.")
     if fitted is None:
         raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")
-    draft.use_fit(field, fitted)
+    draft.use_fit(field, with_date_parts(draft, field, fitted, columns_by_field))
 
 
 def _columns_written_alike(draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str]) -> list[str]:

@@ -1,0 +1,299 @@
+"""Completes a date's rule from the rest of the file: the columns of its other parts, and a zone in the title."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import cast
+from weakref import WeakKeyDictionary
+
+import polars as pl
+
+from ratchet.adapters.matcher.date_columns import (
+    MIDNIGHT,
+    PartColumn,
+    affinity,
+    subject_of,
+    time_formats,
+    units_beside,
+)
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.normalizers.date import DateOptions, reading_of
+from ratchet.adapters.rules.fitting import Fit, fit
+from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.date_formats import lacks_year
+from ratchet.adapters.values.dates import parse_dates
+from ratchet.adapters.values.measures import AMOUNT_KINDS
+from ratchet.adapters.values.stated_zones import zone_in_header, zone_in_title
+from ratchet.adapters.values.zones import meanings
+from ratchet.readers.titles import title_lines
+from ratchet.workspace.errors import AmbiguityError
+
+_ISO_FORMATS = ["%Y-%m-%d", *(f"%Y-%m-%d{mark}%H:%M{seconds}" for mark in " T" for seconds in (":%S", ""))]
+_MIN_AFFINITY = 1
+_COLUMNS_BY_DRAFT: WeakKeyDictionary[AdapterDraft, list[PartColumn]] = WeakKeyDictionary()
+"""In a wide file, every date field would otherwise examine every column again."""
+
+
+def with_date_parts(draft: AdapterDraft, field: str, fitted: Fit, columns_by_field: Mapping[str, str]) -> Fit:
+    """Return the fit of a field's one column or, if the file says more of its dates, a fit that uses all of it."""
+    if fitted.rule.normalizer not in ("date", "datetime") or draft.settings(field).keys() & {"extract", "constant"}:
+        return fitted
+    completed = _DateParts(draft, field, columns_by_field).complete(fitted)
+    if completed.rule.columns != fitted.rule.columns:
+        draft.notes.append(f"{field} is read from {', '.join(map(str, completed.rule.columns))} together.")
+    if any(token.lower() not in USUAL_NULLS for token in completed.rule.nulls) and "nulls" not in draft.settings(field):
+        keep = shlex.quote(f"{field}.nulls=[]")
+        draft.notes.append(f"{field}: placeholder dates are read as no date. To keep them, use --set {keep}.")
+    return completed
+
+
+def first_date_part(draft: AdapterDraft, field: str) -> str | None:
+    """Return the column that begins the dates of an unmapped field, where no one column holds them whole."""
+    spec = draft.schema.fields[field]
+    if spec.kind not in ("date", "datetime"):
+        return None
+    columns = _part_columns(draft)
+    unused = draft.unused_columns(draft.source)
+    free = [column for column in columns if column.key in unused]
+    subject = subject_of(field)
+    is_alone = sum(other.kind == spec.kind for other in draft.schema.fields.values()) == 1
+    named = [column for column in columns if column.subject & subject or (is_alone and not column.subject)]
+    for column in named:
+        if column.is_unit("year") and len(units_beside(column, columns, "month", "day")) == 2:
+            return column.key
+    days = [column for column in columns if spec.kind == "datetime" and column.is_day]
+    if is_alone and spec.required and len(days) == 1:
+        named = columns  # Whatever the headers say, there is one date for the one field.
+    for column in named if days else ():
+        if column in free and column.is_time:
+            day = max(days, key=lambda day: affinity(column, day, {}))
+            return day.key if affinity(column, day, {}) >= _MIN_AFFINITY else None
+    return None
+
+
+def _part_columns(draft: AdapterDraft) -> list[PartColumn]:
+    """Return the source's columns, but for those that `--map` leaves out."""
+    if draft not in _COLUMNS_BY_DRAFT:
+        left_out = {name.strip() for name, fields in draft.brief.overrides.pins.items() if not fields}
+        _COLUMNS_BY_DRAFT[draft] = [
+            PartColumn(column.key, column.header, position, draft.source.sample.get_column(column.key).alias(""))
+            for position, column in enumerate(draft.source.columns)
+            if left_out.isdisjoint((column.key, column.header.strip()))
+        ]
+    return _COLUMNS_BY_DRAFT[draft]
+
+
+class _DateParts:
+    def __init__(self, draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str]) -> None:
+        self.draft = draft
+        self.field = field
+        self.settings = {key: text for key, text in draft.settings(field).items() if key not in ("columns", "join")}
+        self.columns = _part_columns(draft)
+        self.date = next(column for column in self.columns if column.key == columns_by_field[field])
+        self.amounts = {key for name, key in columns_by_field.items() if draft.schema.fields[name].kind in AMOUNT_KINDS}
+        self.instants = {
+            key: subject_of(name)
+            for name, key in {**columns_by_field, field: self.date.key}.items()
+            if draft.schema.fields[name].kind == "datetime"
+        } | {self.date.key: subject_of(field)}
+        """The subject of each date-time field, by its column."""
+
+    def complete(self, fitted: Fit) -> Fit:
+        parts = [self.date]
+        named = [names[0] for names in fitted.rule.inputs] if fitted.rule.columns else []
+        if named:
+            self.columns = [column for column in self.columns if column.header in named or column is self.date]
+        if self.date.is_unit("year"):
+            parts += units_beside(self.date, self.columns, "month", "day")
+        if len(parts) == 2:
+            return self._joined(parts, self.settings, join="-")
+        if len(parts) == 3:
+            fitted = self._joined(parts, self.settings)
+        # A doubt about the zone may be settled by the other columns, but not one about the date itself.
+        if fitted.rule.normalizer == "date" or (fitted.problem and ".timezone=" not in fitted.problem.next_step):
+            return fitted
+        return self._with_time_and_zone(fitted, parts, named)
+
+    def _with_time_and_zone(self, fitted: Fit, parts: list[PartColumn], named: list[str]) -> Fit:
+        """`named` has the columns that `--set` joins, if it joins any."""
+        dates = cast("DateOptions", fitted.rule)
+        times = self._time_columns(is_named=bool(named)) if self._has_no_time(dates, parts) else []
+        has_local_times = dates.timezone is not None or fitted.problem is not None
+        zones = self._zone_column([*parts, *times]) if has_local_times else []
+        if times or zones:
+            if len(named) > len(parts + times + zones):
+                return fitted
+            formats = self._formats(dates, parts, times, zones)
+            kept = {key: str(value) for key in ("pivot", "year") if (value := getattr(dates, key))}
+            kept |= {"formats": json.dumps(formats, ensure_ascii=False), "locales": json.dumps(dates.locales)}
+            parts += times + zones
+            fitted = self._joined(parts, self.settings | kept)
+        if times and times[0].has_gaps_beside(self.date):
+            self.draft.notes.append(f"{self.field}: a date whose {times[0].key} is blank is read as midnight.")
+        return self._with_stated_zone(fitted, parts)
+
+    def _has_no_time(self, dates: DateOptions, parts: list[PartColumn]) -> bool:
+        is_serial = bool(dates.formats) and dates.formats[0].startswith("excel")
+        return len(parts) == 3 or self.date.is_day or (is_serial and all(map(str.isdecimal, self.date.cells)))
+
+    def _time_columns(self, *, is_named: bool) -> list[PartColumn]:
+        """Return the column of the date's times, and those of their minutes and seconds if it holds only hours."""
+        days = [column for column in self.columns if column is self.date or column.is_day]
+        candidates = [
+            column
+            for column in self.columns
+            if column not in days
+            and (column.key not in self.amounts or column.says("hour"))
+            and (column.is_time or column.is_fraction_of_day)
+            and self._score(column) >= max(affinity(column, day, self.instants) for day in days)
+        ]
+        if not candidates:
+            return []
+        own_subject = subject_of(self.field)
+        best, *others = sorted(candidates, key=lambda time: (not time.subject & own_subject, -self._score(time)))
+        has_rival = not best.subject & own_subject and any(self._score(best) - self._score(time) < 1 for time in others)
+        if best.is_fraction_of_day and not best.is_time:
+            raise self._cannot_join(best, "holds times as fractions of a day")
+        if not is_named and (has_rival or self._score(best) < _MIN_AFFINITY):
+            raise self._question(best, f"may hold its times{f', and so may {others[0].key!r}' if has_rival else ''}")
+        earlier = [time for time in others if time.position < best.position]
+        if not is_named and earlier and _is_ever_earlier(best, earlier[0]):
+            raise self._question(best, f"is at times earlier than {earlier[0].key!r}, and so may be on the next day")
+        is_hour = set(time_formats(best.cells).values()) == {"%H"}
+        return [best, *(units_beside(best, self.columns, "minute", "second") if is_hour else [])]
+
+    def _score(self, part: PartColumn) -> float:
+        return affinity(part, self.date, self.instants)
+
+    def _zone_column(self, parts: list[PartColumn]) -> list[PartColumn]:
+        """Return the column of the date's zones, unless a header or the times themselves give the zone."""
+        stated = zone_in_header(" ".join(part.header for part in parts))
+        in_times = any("%z" in name.lower() for name in time_formats(parts[-1].cells).values())
+        if (stated and meanings(stated)) or in_times:
+            return []
+        zones = [column for column in self.columns if column not in parts and column.is_zone]
+        if "timezone" in self.settings:
+            # The user's zone replaces a whole column of them, and fills the gaps of any other.
+            zones = [column for column in zones if column.has_gaps_beside(self.date)]
+        if len(zones) == 1:
+            # One zone serves all the times of a row, unless it is named for another of them.
+            subject = zones[0].subject
+            others = [column for column in self.columns if column not in (*parts, *zones) and column.subject & subject]
+            is_anothers = self._score(zones[0]) < 3 and any(column.key in self.instants for column in others)
+            return [] if is_anothers else zones
+        return sorted(zones, key=self._score, reverse=True)[:1]
+
+    def _formats(
+        self, dates: DateOptions, days: list[PartColumn], times: list[PartColumn], zones: list[PartColumn]
+    ) -> list[str]:
+        """Return each way to write the date, the time and the zone in turn that some row has."""
+        starts = [name for given in dates.formats or ["iso"] for name in (_ISO_FORMATS if given == "iso" else [given])]
+        if serials := [name for name in starts if name.startswith("excel")]:
+            raise self._cannot_join((times + zones)[0], f"cannot be added to dates in the format {serials[0]}")
+        starts = [name for name in starts if "%" in name and "%z" not in name.lower()]
+        clocks = [""]
+        if times:
+            midnights = {match[0] if (match := re.search(MIDNIGHT, cell)) else "" for cell in self.date.cells}
+            bare = [re.sub(r"[ T]%[HI].*", "", name) for name in starts] or _ISO_FORMATS[:1]
+            starts = [start + midnight for start in dict.fromkeys(bare) for midnight in sorted(midnights)]
+            smaller = "".join((" %M", " %S")[: len(times) - 1])
+            all_times = self.draft.source.varied_cells([times[0].key])[times[0].key].alias("").drop_nulls()
+            found = time_formats(all_times.str.strip_chars().unique().to_list()).values()
+            clocks = [*(f" {name}{smaller}" for name in sorted(set(found))), ""]
+        remaining = set(self._cells(days + times + zones, " ").drop_nulls())
+        reading = reading_of(dates)._replace(zones=None)
+        formats = []
+        # A bare hour could pass for an offset, so formats with a time come before those with a zone alone.
+        for clock, zone, start in product(clocks, [" %Z", ""] if zones else [""], starts):
+            name = start + clock + zone
+            if (dates.year or not lacks_year(name)) and (read := parse_dates(remaining, [name], reading)):
+                formats.append(name)
+                remaining -= read.keys()
+        return formats or dates.formats
+
+    def _cells(self, parts: Sequence[PartColumn], join: str) -> pl.Series:
+        """Return the joined cells of the sample, and then each column's other shapes beside a whole row's parts."""
+        varied = self.draft.source.varied_cells([part.key for part in parts])
+        columns = [varied[part.key].alias(str(index)).str.strip_chars() for index, part in enumerate(parts)]
+        columns = [cells.set(cells.str.to_lowercase().is_in(["", *USUAL_NULLS]), None) for cells in columns]
+        height = self.draft.source.sample.height
+        frames = [pl.DataFrame([cells.head(height) for cells in columns])]
+        if (whole := frames[0].drop_nulls().head(1)).height:
+            for cells in columns:
+                rest = cells.slice(height).to_frame()
+                frames.append(
+                    rest.join(whole.drop(cells.name), how="cross").select(whole.columns) if parts[1:] else rest
+                )
+        joined = pl.concat_str(pl.all(), separator=join, ignore_nulls=True)
+        return pl.concat(frames).select(joined).to_series()
+
+    def _joined(self, parts: list[PartColumn], settings: Mapping[str, str], join: str = " ", zone: str = "") -> Fit:
+        """Fit a rule to the parts. `zone` is one that the title states, and counts as a header's does."""
+        draft = self.draft
+        names = [draft.column_name(draft.source, part.key) for part in parts]
+        header = " + ".join(names) + (f" ({zone})" if zone else "")
+        spec = draft.schema.fields[self.field]
+        fitted = fit(header, self._cells(parts, join), spec, draft.brief.files, settings, typed=draft.source.typed)
+        assert fitted is not None
+        tokens = {
+            cell for part in parts for cell in part.sample.drop_nulls().unique() if cell.strip().lower() in USUAL_NULLS
+        }
+        rule = fitted.rule.changed(column=names[0], nulls=sorted({*fitted.rule.nulls, *tokens}) or None)
+        if parts[1:]:
+            rule = rule.changed(column=None, columns=names, join=join)
+        return replace(fitted, rule=rule)
+
+    def _with_stated_zone(self, fitted: Fit, parts: list[PartColumn]) -> Fit:
+        """Use the title's zone where nothing nearer states one, and say where the zone came from."""
+        dates = cast("DateOptions", fitted.rule)
+        stated = zone_in_header(" ".join(part.header for part in parts))
+        if stated and meanings(stated) and fitted.problem:
+            return fitted
+        source = "header" if stated and meanings(stated) else ""
+        if not source and (dates.timezone == "UTC" or (stated and fitted.problem)) and (zone := self._title_zone()):
+            options = fitted.rule.model_dump(include={"formats", "locales", "pivot", "year"}, exclude_defaults=True)
+            kept = {key: json.dumps(value, ensure_ascii=False) for key, value in options.items()}
+            fitted = self._joined(parts, self.settings | kept, zone=zone)
+            source = "title"
+        if source and (timezone := cast("DateOptions", fitted.rule).timezone):
+            self.draft.notes.append(f"{self.field}: its times are in {timezone}, as the {source} says.")
+        return fitted
+
+    def _title_zone(self) -> str | None:
+        part = self.draft.source.parts[0]
+        above = [rows for rows in part.summarize().skipped if rows.what in ("title", "comment")]
+        if not above:
+            return None
+        count = max(rows.line + rows.rows for rows in above) - 1
+        lines = title_lines(part.file.path, self.draft.source.adapter.read, count)
+        return next(filter(None, map(zone_in_title, lines)), None)
+
+    def _question(self, time: PartColumn, cause: str) -> AmbiguityError:
+        columns = json.dumps([self.date.header, time.header], ensure_ascii=False)
+        pin, setting = shlex.quote(f"{self.date.key}={self.field}"), shlex.quote(f"{self.field}.columns={columns}")
+        return AmbiguityError(
+            f"Column {self.date.key!r} has no time of day for {self.field}. Column {time.key!r} {cause}.",
+            f"add --map {pin} --set {setting} to read them together, or {_leave_out(time)}",
+        )
+
+    def _cannot_join(self, part: PartColumn, cause: str) -> AmbiguityError:
+        return AmbiguityError(
+            f"{self.field} needs the time or the time zone in column {part.key!r}, which {cause}.",
+            f"ask for an export that shows dates and times as text, or add {_leave_out(part)}",
+        )
+
+
+def _leave_out(part: PartColumn) -> str:
+    return f"--map {shlex.quote(f'{part.key}=')} to leave that column out"
+
+
+def _is_ever_earlier(end: PartColumn, start: PartColumn) -> bool:
+    clocks = []
+    for column in (end, start):
+        cells = [f"2000-01-01 {(cell or '').strip()}" for cell in column.sample]
+        times = parse_dates(set(cells), [f"%Y-%m-%d {name}" for name in set(time_formats(column.cells).values())])
+        clocks.append([times[cell].replace(tzinfo=None) if cell in times else None for cell in cells])
+    return any(last < first for last, first in zip(*clocks, strict=True) if last and first)
