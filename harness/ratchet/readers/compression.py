@@ -18,8 +18,8 @@ from ratchet.workspace.errors import InputError
 
 COMPRESSED_EXTENSIONS = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zip")
 ZIP_SIGNATURE = b"PK\3\4"
-DOCUMENT_MEMBERS = {"[Content_Types].xml", "mimetype"}
-"""A zip file with one of these members is an Office or OpenDocument file, and is passed on as it is."""
+DOCUMENT_MEMBERS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}
+"""A zip file with one of these members is an Office, OpenDocument or Apple document, and is passed on as it is."""
 IGNORED_MEMBERS = re.compile(r"(^|/)(__MACOSX/|\.|(readme|licen[cs]e)[^/]*$)|/$|\.(pdf|md|docx?|html?)$", re.IGNORECASE)
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 BLOCK_BYTES = 1 << 24

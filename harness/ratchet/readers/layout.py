@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from ratchet.workspace.models import Frozen
 
@@ -40,7 +40,7 @@ class Layout(Frozen):
     header_line: int | None = Field(default=None, ge=1)
     header_rows: int = Field(default=1, ge=1, le=4)
     """How many rows the header has. A column's header is its cells in those rows, joined."""
-    widths: list[int] = []
+    widths: list[PositiveInt] = []
     """The width of each column of fixed-width text."""
     columns: list[str] = []
     """Names for the columns of a file that has no header row."""
@@ -79,7 +79,21 @@ class Layout(Frozen):
             raise ValueError(f"{name!r} is not the name of an encoding") from None
         return name
 
-    @field_validator("delimiter", "quote", "escape")
+    @field_validator("delimiter")
+    @classmethod
+    def _parse_delimiter(cls, text: str | None) -> str | None:
+        if text is None:
+            return None
+        delimiter = CHARACTER_NAMES.get(text.lower(), text)
+        if (
+            (len(delimiter) > 1
+            and (len(delimiter) > 4 or any(map(str.isalnum, delimiter))))
+            or set(delimiter) & set("\r\n")
+        ):
+            raise ValueError(f"give one character, a few marks such as ::, or one of {', '.join(CHARACTER_NAMES)}")
+        return delimiter
+
+    @field_validator("quote", "escape")
     @classmethod
     def _parse_character(cls, text: str | None) -> str | None:
         if text is None:

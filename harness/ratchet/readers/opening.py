@@ -196,7 +196,7 @@ def _open_best(path: Path, layouts: list[Layout], wanted: Wanted) -> _Opened:
 
 
 def _open(path: Path, layout: Layout, wanted: Wanted, *, thorough: bool = False) -> Table:
-    actual = format_of(path)
+    actual = format_of(path, layout.format)
     expected = format_named(layout.format) if layout.format else actual
     if actual.name not in (expected.name, *expected.also_accepts):
         raise DriftError(f"{path.name} is {actual.title}, but the adapter expects {expected.title}.")

@@ -178,3 +178,23 @@ def test_a_key_that_changes_far_down_is_read_in_every_piece(save, read, monkeypa
 def test_a_comment_is_skipped_when_only_some_columns_are_read(save, small_pieces):
     table = open_table(save("a,b,c\n" + "k,l,m\n" * 50 + "# checked\n" + "k,l,m\n" * 50), ReadOptions())
     assert cells(table, ["a"], checked=True) == [["k"]] * 100
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_spaces_around_a_quoted_cell_change_nothing_on_either_path(save, small_pieces, seed):
+    chance = random.Random(seed)
+    quoted = {'"q,r"': "q,r", '"s"" ,""t"': 's" ,"t', '" u "': " u ", '"v\n"" ,w"': 'v\n" ,w'}
+    for _ in range(10):
+        rows = [[chance.choice(["x", "y", *quoted]) for _ in HEADER] for _ in range(30)]
+        padding = ["{}"] * chance.choice([1, 20]) + ["{} ", "{}  ", " {}", " {} "][: chance.choice([2, 4])]
+        lines = [
+            ",".join(chance.choice(padding).format(cell) if cell in quoted else cell for cell in row) for row in rows
+        ]
+        body = "\n".join(lines).replace(' "v', '"v')
+        content = "a,b,c\n" + "k,l,m\n" * 8 + body + "\n" + FOOT
+        table = open_table(save(content), ReadOptions(multiline=HEADER if seed else []))
+        expected = [[quoted.get(cell, cell) for cell in row] for row in rows]
+        assert cells(table)[8:-4] == expected, content
+        assert cells(table, ["b"], checked=True)[8:-4] == [[row[1]] for row in expected], content
+    with pytest.raises(InputError, match="text after a closing quote"):
+        cells(open_table(save(content + 'x,"y" z,1\n' + FOOT), ReadOptions(multiline=HEADER)))

@@ -248,3 +248,14 @@ def test_a_total_with_no_record_above_it_is_asked_about(save, read):
 def test_a_byte_outside_a_pinned_legacy_encoding_is_named_by_its_line(save, read):
     with pytest.raises(InputError, match=r"Line 5 .* not in the encoding cp1252"):
         read(save(PLAIN.encode("cp1252") + b"010,\x81,1\n"), encoding="cp1252")
+
+
+@pytest.mark.parametrize("delimiter", ["^", "~", "::", "||", "~|~", "¦", "\x1f", " "])
+def test_an_unusual_delimiter_is_found(save, read, delimiter):
+    rows = [["sku", "name", "cost"], ["a", "Nut,M4", "1.5"], ["b", "Bolt", "12.25"]]
+    assert read(save("".join(delimiter.join(row) + "\n" for row in rows))) == rows
+
+
+def test_spaces_that_may_be_delimiters_are_asked_about(save, read):
+    with pytest.raises(AmbiguityError, match="delimiter=space"):
+        read(save("sku name stock\na Nut 1\nbc Bolt 12\n"))

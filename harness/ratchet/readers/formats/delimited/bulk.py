@@ -62,14 +62,22 @@ def parse(piece: bytes, dialect: Dialect, grid: Grid, multiline: Sequence[int]) 
 
     `multiline` gives the positions of the columns whose line breaks are never questioned.
     """
+    if len(dialect.delimiter.encode()) != 1:
+        return None
     if dialect.spaced:
         piece = _without_spacing(piece, dialect)
-    return _parse_records(piece, dialect, grid, multiline) or _parse_between_blanks(piece, dialect, grid, multiline)
+    if parsed := _parse_records(piece, dialect, grid, multiline):
+        return parsed
+    if not dialect.spaced and _has_padded_quotes(piece, dialect):
+        piece = _without_spacing(piece, dialect)
+        if parsed := _parse_records(piece, dialect, grid, multiline):
+            return parsed
+    return _parse_between_blanks(piece, dialect, grid, multiline)
 
 
 def parse_columns(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) -> ParsedPiece | None:
     """Parse some columns of a piece that has passed a full read. Return None unless each of its lines is a record."""
-    if dialect.spaced or not _is_plain(piece, dialect):
+    if dialect.spaced or not _is_plain(piece, dialect) or _has_padded_quotes(piece, dialect):
         return None
     if b"\r" in piece and _find_syntax(piece, dialect) is None:
         return None
@@ -131,15 +139,33 @@ def _parse_between_blanks(piece: bytes, dialect: Dialect, grid: Grid, multiline:
     return ParsedPiece(parsed.frame, parsed.lines + blank_rows, starts, blank_rows, first_blank=records_in_runs[0])
 
 
+def _has_padded_quotes(piece: bytes, dialect: Dialect) -> bool:
+    """Tell whether a space may stand between a quoted cell and its delimiter."""
+    quote = dialect.quote.encode()
+    if not quote or quote not in piece or dialect.delimiter == " ":
+        return False
+    # polars searches several times as fast as `bytes` does, and lets other threads run.
+    data = pl.Series([piece]).bin
+    return bool(data.contains(quote + b" ").item() or data.contains(b" " + quote).item())
+
+
 def _without_spacing(piece: bytes, dialect: Dialect) -> bytes:
-    """Remove the spaces before cells. A stray quote misleads this, and is then caught by `_find_syntax`."""
+    """Remove the spaces after quoted cells and, in a spaced dialect, those before any cell.
+
+    A stray quote misleads this, and is then caught by `_find_syntax`.
+    """
     quote = dialect.quote.encode()
     # Every other part is outside quotes. Those are joined, so that they can be changed all at once.
     parts = piece.split(quote) if quote else [piece]
-    outside = quote.join(parts[::2]).lstrip(b" ")
-    for edge in (dialect.delimiter.encode(), b"\n"):
-        while edge + b" " in outside:
-            outside = outside.replace(edge + b" ", edge)
+    outside = quote.join(parts[::2])
+    delimiter = dialect.delimiter.encode()
+    if dialect.spaced:
+        outside = outside.lstrip(b" ")
+        for edge in (delimiter, b"\n"):
+            while edge + b" " in outside:
+                outside = outside.replace(edge + b" ", edge)
+    if quote and quote + b" " in outside:
+        outside = re.sub(rb"%b +(?=[%b\r\n])" % (re.escape(quote), re.escape(delimiter)), quote, outside)
     parts[::2] = outside.split(quote) if quote else [outside]
     return quote.join(parts)
 
@@ -147,7 +173,7 @@ def _without_spacing(piece: bytes, dialect: Dialect) -> bytes:
 def _is_plain(piece: bytes, dialect: Dialect) -> bool:
     """Tell whether the piece is free of all that polars does not handle."""
     return (
-        bool(dialect.delimiter)
+        len(dialect.delimiter.encode()) == 1
         and piece.endswith(b"\n")
         and len(piece) <= limits.MAX_CELL_CHARACTERS
         and not piece.startswith(codecs.BOM_UTF8)

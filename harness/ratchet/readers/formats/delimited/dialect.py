@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from ratchet.readers.rows import TextRow
 from ratchet.workspace.errors import InputError
 
 NO_DELIMITER = "\ud800"
-"""The parser must have a delimiter, and decoded text never holds a lone surrogate."""
+"""The parser must have a delimiter of one character, and decoded text never holds a lone surrogate."""
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 """Some exporters state the delimiter for Excel on a first line such as `sep=;`."""
 FORMULA = re.compile(r'="([^"]*)"')
@@ -50,18 +51,23 @@ class Dialect:
     def parse(self, name: str, lines: Iterable[str], first_line: int) -> Iterator[tuple[TextRow, int]]:
         """Yield each row, with the number of the line after it."""
         PARSER.field_size_limit(limits.MAX_CELL_CHARACTERS)
+        line = first_line
+        # The parser asks for a line only when it needs one, so any line after a row's first begins inside quotes.
+        tidied = (self._tidy(text, number > line) for number, text in enumerate(lines, first_line))
+        is_long = len(self.delimiter) > 1
         reader = PARSER.reader(
-            map(self._keep_backslashes, lines) if self.escape else lines,
-            delimiter=self.delimiter or NO_DELIMITER,
+            tidied,
+            delimiter=self._mark,
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
             escapechar=self.escape or None,
             skipinitialspace=self.spaced,
             strict=True,
         )
-        line = first_line
         try:
             for cells in reader:
+                if is_long:
+                    cells = [cell.replace(NO_DELIMITER, self.delimiter) for cell in cells]
                 next_line = first_line + reader.line_num
                 yield TextRow(line, cells), next_line
                 line = next_line
@@ -85,9 +91,45 @@ class Dialect:
         # The first line may seem wider, since its quote may have been opened for a cell that holds a delimiter.
         return len(lines) > 1 and widths[0] >= len(row.cells) and set(widths[1:]) == {len(row.cells)}
 
+    @cached_property
+    def _mark(self) -> str:
+        """The one character that stands for the delimiter in what the parser is given."""
+        return self.delimiter if len(self.delimiter) == 1 else NO_DELIMITER
+
+    @cached_property
+    def _padding(self) -> re.Pattern[str]:
+        """A pattern for a quote that spaces part from the edge of a cell."""
+        quote = re.escape(self.quote)
+        mark = re.escape(self._mark)
+        return re.compile(rf"{quote}(?: +(?![^{mark}\r\n])|(?<=[{mark} ] {quote})|(?<=^ {quote}))")
+
+    @cached_property
+    def _cell(self) -> re.Pattern[str]:
+        """A pattern for one cell and its delimiter. It has groups if the cell is quoted, with or without padding."""
+        quote = re.escape(self.quote)
+        mark = re.escape(self._mark)
+        escape = re.escape(self.escape)
+        escaped = f"|{escape}." if escape else ""
+        quoted = f"{quote}(?:[^{quote}{escape}]|{quote}{quote}{escaped})*+{quote}"
+        unclosed = f"{' *' if self.spaced else ''}{quote}.*"
+        return re.compile(
+            rf" *({quoted}) *({mark}|[\r\n]+|\Z)|{unclosed}|(?:[^{mark}{escape}]{escaped})*{mark}?", re.DOTALL
+        )
+
+    def _tidy(self, line: str, is_in_quotes: bool) -> str:
+        """Return a line as the parser needs it: with a delimiter of one character, and no spaces around quotes."""
+        if len(self.delimiter) > 1:
+            line = line.replace(self.delimiter, NO_DELIMITER)
+        if self.escape:
+            line = self._keep_backslashes(line)
+        if not self.quote or self.quote not in line or self.delimiter == " " or not self._padding.search(line):
+            return line
+        opening = self.quote if is_in_quotes else ""
+        return self._cell.sub(lambda cell: cell[1] + cell[2] if cell[1] else cell[0], opening + line)[len(opening) :]
+
     def _keep_backslashes(self, line: str) -> str:
         """Double each escape that escapes nothing. Exporters leave `C:\\data` as it is, and the parser would not."""
-        special = self.delimiter + self.quote + self.escape + "\r\n"
+        special = self._mark + self.quote + self.escape + "\r\n"
 
         def protect(pair: re.Match[str]) -> str:
             return pair[0] if pair[1] in special else self.escape + pair[0]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ratchet.readers.columns import Wanted, count_wanted
 from ratchet.readers.formats.delimited.dialect import SEP_LINE, Dialect, split_lines
+from ratchet.readers.formats.delimited.unusual import unusual_delimiters
 from ratchet.readers.layout import Layout, character_name
 from ratchet.readers.rows import TextRow
 from ratchet.workspace.errors import AmbiguityError, DriftError
@@ -44,7 +45,9 @@ def sniff(name: str, text: str, layout: Layout, extension: str) -> Dialect:
     if layout.delimiter is None and not SEP_LINE.match(text):
         if DECIMAL_LIST.fullmatch(text):
             return replace(default, delimiter="")
-        delimiters = [mark for mark in DELIMITERS if mark in text and mark not in (default.quote, default.escape)]
+        unusual = [] if len(layout.columns) == 1 else unusual_delimiters(text)
+        usual = [mark for mark in DELIMITERS if mark in text and not any(mark in run for run in unusual)]
+        delimiters = [mark for mark in unusual + usual if mark not in (default.quote, default.escape)]
     scores = {}
     for delimiter in delimiters or [default.delimiter]:
         dialect = _with_quoting(text, replace(default, delimiter=delimiter, spaced=False), layout)
@@ -62,6 +65,10 @@ def sniff(name: str, text: str, layout: Layout, extension: str) -> Dialect:
             f"say which, as in --read delimiter={first}",
         )
     return best[0]
+
+
+def splits_into_columns(rows: list[TextRow]) -> bool:
+    return _evenness(rows).share > 0
 
 
 def check_dialect(name: str, text: str, rows: list[TextRow], dialect: Dialect, layout: Layout, wanted: Wanted) -> None:
@@ -119,7 +126,7 @@ def _has_single_quotes(text: str, dialect: Dialect, single_quoted: Dialect) -> b
 
 def _count_quoted_cells(text: str, delimiter: str, quote: str) -> int:
     edges = re.escape(delimiter) + r"\r\n"
-    return len(re.findall(rf"(?<![^{edges}]) ?{quote}[^{quote}\r\n]*{quote}(?![^{edges}])", text))
+    return len(re.findall(rf"(?<![^{edges}]) ?{quote}[^{quote}\r\n]*{quote} *(?![^{edges}])", text))
 
 
 def _has_escapes(text: str, dialect: Dialect, escaped: Dialect) -> bool:
@@ -143,7 +150,7 @@ def _with_spacing(text: str, dialect: Dialect) -> Dialect:
 def _has_spaced_quotes(text: str, dialect: Dialect, spaced: Dialect) -> bool:
     delimiter = re.escape(dialect.delimiter)
     quote = re.escape(dialect.quote)
-    if not quote or not re.search(rf"{delimiter} +{quote}[^{quote}]*{quote}({delimiter}|[\r\n]|$)", text):
+    if not quote or not re.search(rf"{delimiter} +{quote}[^{quote}]*{quote} *({delimiter}|[\r\n]|$)", text):
         return False
     rows = dialect.parse_head(text, None).rows
     # Inside a quoted cell the same characters mean nothing, and then the rows come out alike.
