@@ -6,7 +6,7 @@ from ratchet.adapters.config import adapter_path
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.edits import edits_for
 from ratchet.adapters.matcher.header_row import check_header
-from ratchet.adapters.matcher.mapping import map_fields
+from ratchet.adapters.matcher.mapping import map_fields, use_other_columns
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.repairs import repair_adapter
 from ratchet.adapters.matcher.tables import choose_table
@@ -34,6 +34,7 @@ def propose(brief: Brief) -> Proposal:
     else:
         before = parse_adapter(text, path, brief.schema)
         draft = repair_adapter(brief, before)
+    use_other_columns(draft)
     return Proposal(edits=edits_for(path, text, before, draft.adapter), summary="\n".join(dict.fromkeys(draft.notes)))
 
 

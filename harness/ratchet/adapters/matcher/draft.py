@@ -38,6 +38,8 @@ class AdapterDraft:
         """The lines of the proposal's summary."""
         self.pinned_columns: set[str] = set()
         """The columns that `--map` has mapped or left out."""
+        self.new_columns: dict[str, str] = {}
+        """The column of each field whose rule has been fitted afresh."""
 
     @property
     def adapter(self) -> Adapter:
@@ -64,6 +66,13 @@ class AdapterDraft:
         for names in self.adapter.inputs:
             used.update(column.key for column in find_columns(delivery.columns, names))
         return [column.key for column in delivery.columns if column.key not in used]
+
+    @property
+    def kept_columns(self) -> list[str]:
+        """The source's columns, less those that `--map` leaves out."""
+        left_out = [name for name, fields in self.brief.overrides.pins.items() if not fields]
+        dropped = find_columns(self.source.columns, left_out)
+        return [column.key for column in self.source.columns if column not in dropped]
 
     def in_scope(self, field: str) -> bool:
         """Return whether the field may be changed, given `--field` and `--set`."""

@@ -65,15 +65,15 @@ def _tidy(value: Any, key: str = "") -> Any:
         return {name: _tidy(inner, name) for name, inner in value.items()}
     if key != "cases" or not isinstance(value, list):
         return value
-    return tomlkit.value("[\n" + "".join(f"    {_inline(case)},\n" for case in value) + "]")
+    return tomlkit.value("[\n" + "".join(f"    {inline_toml(case)},\n" for case in value) + "]")
 
 
-def _inline(value: Any) -> str:
+def inline_toml(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
+        return f"[{', '.join(map(inline_toml, value))}]"
     if not isinstance(value, dict):
         return str(tomlkit.item(value).as_string())
-    entries = [f"{tomlkit.key(name).as_string()} = {_inline(inner)}" for name, inner in value.items()]
+    entries = [f"{tomlkit.key(name).as_string()} = {inline_toml(inner)}" for name, inner in value.items()]
     return f"{{ {', '.join(entries)} }}" if entries else "{}"
 
 

@@ -7,16 +7,18 @@ import polars as pl
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
+from ratchet.adapters.matcher.new_cases import with_cases
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
+from ratchet.adapters.matcher.stated_units import options_for_new_header
 from ratchet.adapters.rules.cases import Cells
 from ratchet.adapters.rules.fitting import Fit, repair
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.variety import varied_values
 from ratchet.adapters.steps.base import names_of
-from ratchet.adapters.values.measures import unit_in
+from ratchet.workspace.errors import InputError
 
-OPTIONS_OF_LIKE_CASES = {"when", "column", "sign"}
+OPTIONS_OF_LIKE_CASES = {"when", "column", "columns", "sign", "fail"}
 """Cases that differ in no more than these read their cells in one way, so the rule can be extended for all of them."""
 
 
@@ -51,7 +53,9 @@ def _changed_options(before: Rule, after: Rule) -> dict[str, Any]:
 def _extend_under_cases(draft: AdapterDraft, field: str, deliveries: list[Source]) -> None:
     """Extend the options that the cases inherit, if all that read a column read its cells in the same way."""
     rule = draft.rules[field]
-    reading = {position: case.rule for position, case in enumerate(rule.all_cases) if case.rule.inputs}
+    reading = {
+        position: case.rule for position, case in enumerate(rule.all_cases) if case.rule.inputs and not case.rule.fail
+    }
     if not reading or any(map(what_is_not_plain, reading.values())):
         return
     if any(rule.cases[position].keys() - OPTIONS_OF_LIKE_CASES for position in reading):
@@ -89,7 +93,17 @@ def can_add_header(rule: Rule, missing: str) -> bool:
 def add_header(draft: AdapterDraft, field: str, delivery: Source, key: str) -> None:
     """Let the field's rule find its column under the header that it has in `delivery` too."""
     rule = draft.rules[field]
-    draft.rules[field] = rule.changed(column=[*names_of(rule.column or []), draft.column_name(delivery, key)])
+    old_names = names_of(rule.column or [])
+    name = draft.column_name(delivery, key)
+    options = options_for_new_header(draft, field, old_names[0], delivery, key)
+    if options is None:
+        raise InputError(f"{field}: the unit of {key} cannot be converted to that of {old_names[0]}.", draft.by_hand)
+    if options:
+        case = {"when": {name: {"present": True}}, "column": name, **options}
+        draft.rules[field] = with_cases(rule, [case, {}])
+        draft.notes.append(f"{field}: {key} states another unit or scale than {old_names[0]}, and is converted.")
+    else:
+        draft.rules[field] = rule.changed(column=[*old_names, name])
 
 
 def follow_renames(draft: AdapterDraft, delivery: Source) -> None:
@@ -110,10 +124,8 @@ def follow_renames(draft: AdapterDraft, delivery: Source) -> None:
         pair = pairs.get(old)
         if pair is None:
             draft.notes.append(f"{field}: no new column is similar enough to {old}. Name it with --map COLUMN={field}.")
-        elif unit_in(old) and unit_in(pair.column) not in (None, unit_in(old)):
-            draft.notes.append(
-                f"{field}: {pair.column} and {old} are in different units, so one rule cannot read both."
-            )
+        elif options_for_new_header(draft, field, old, delivery, pair.column) is None:
+            draft.notes.append(f"{field}: {pair.column} and {old} are in different units, which cannot be converted.")
         else:
             add_header(draft, field, delivery, pair.column)
             draft.notes.append(f"{field} <- {pair.column}, renamed from {old}: {pair.reasons}.")

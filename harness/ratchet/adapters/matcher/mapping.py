@@ -6,10 +6,14 @@ from functools import partial
 
 import polars as pl
 
+from ratchet.adapters.matcher.currency_codes import currency_by_column
 from ratchet.adapters.matcher.date_parts import first_date_part, with_date_parts
-from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.debits import claim_pair, join_sides, other_side
+from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
+from ratchet.adapters.matcher.sign_codes import sign_by_code
+from ratchet.adapters.matcher.stated_units import unit_by_column
 from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.schema.headers import same_name
 from ratchet.adapters.values.measures import AMOUNT_KINDS
@@ -22,6 +26,9 @@ KINDS_WRITTEN_ALIKE = ({"date", "datetime"}, AMOUNT_KINDS)
 
 def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
     """Map each of `fields` that an unused column suits, and note why the others stay unmapped."""
+    for field, key in claim_pair(draft, fields).items():
+        fit_rule(draft, field, draft.source.varied_cells([key])[key], {field: key})
+    fields = [field for field in fields if field not in draft.rules]
     if not fields:
         return
     columns = draft.unused_columns(draft.source)
@@ -53,6 +60,9 @@ def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
 def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field: Mapping[str, str]) -> None:
     """Fit the field's rule to `cells`. `columns_by_field` has this field and all that are being mapped with it."""
     key = columns_by_field[field]
+    free = [other for other in draft.unused_columns(draft.source) if other not in columns_by_field.values()]
+    if partner := other_side(draft, field, key, free):
+        cells = pl.concat([cells, draft.source.varied_cells([partner])[partner]])
     fit_cells = partial(
         fit,
         draft.column_name(draft.source, key),
@@ -70,6 +80,22 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
     if fitted is None:
         raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")
     draft.use_fit(field, with_date_parts(draft, field, fitted, columns_by_field))
+    draft.new_columns[field] = key
+    if partner:
+        join_sides(draft, field, key, partner)
+
+
+def use_other_columns(draft: AdapterDraft) -> None:
+    """Give each newly mapped amount the sign, unit or currency that a column beside it states.
+
+    This comes last, because it matters which of those columns fill fields of their own.
+    """
+    for field, key in draft.new_columns.items():
+        rule = draft.rules.get(field)
+        if not rule or rule.normalizer not in AMOUNT_KINDS or rule.inputs != [[rule.column]] or what_is_not_plain(rule):
+            continue
+        for use_column in (currency_by_column, unit_by_column, sign_by_code):
+            use_column(draft, field, key)
 
 
 def _columns_written_alike(draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str]) -> list[str]:

@@ -48,7 +48,9 @@ def build(rule: ListOptions, field: FieldSpec, files: Files) -> CellParser:
     if has_vocabulary(rule):
         name = "enum"
     # `extract`, `remove` and `nulls` have been applied by the time that an item is converted.
-    item_rule = rule.model_copy(update={"normalizer": name, "extract": None, "remove": "", "nulls": []})
+    item_rule = rule.model_copy(
+        update={"normalizer": name, "extract": None, "remove": "", "unguard": False, "nulls": []}
+    )
     items = Converter(item_rule, field.items, files)
     separator = _separator(rule)
 

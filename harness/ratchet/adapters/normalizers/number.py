@@ -4,12 +4,15 @@ import math
 import re
 import shlex
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from statistics import median
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import polars as pl
+from pydantic import BeforeValidator
 
+from ratchet.adapters.normalizers.number_spellings import fit_spellings
 from ratchet.adapters.normalizers.text import guard_long_ids
 from ratchet.adapters.rules.base import BaseRule, Scientific, TextList, option
 from ratchet.adapters.rules.converter import PRODUCED, Converter
@@ -18,10 +21,14 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.amounts import NumberFormat
 from ratchet.adapters.values.cells import in_small_batches
 from ratchet.adapters.values.currencies import (
+    counts_subunits,
     currencies_in_name,
     currency_codes,
     group_by_currency,
     is_currency,
+    is_in_whole_currency,
+    names_subunit,
+    names_whole_currency,
     stated_currencies,
 )
 from ratchet.adapters.values.decimal_marks import MarkVotes, mark_of_other_columns, vote_on_mark
@@ -37,6 +44,7 @@ from ratchet.adapters.values.measures import (
     unit_in,
     unit_rounding,
 )
+from ratchet.adapters.values.notations import Notation
 from ratchet.adapters.values.numbers import UNAMBIGUOUS, NumberParts, digit_readings, rough_sizes, split_number
 from ratchet.adapters.values.units import common_unit, comparable, conversion
 from ratchet.adapters.values.words import words
@@ -61,6 +69,16 @@ class NumberOptions(BaseRule):
         "Makes every value `negative` or `positive`, or turns its sign (`flip`), after any scale and unit"
     )
     scientific: Scientific = None
+    minus: TextList = option('Marks before or after a number that make it negative: `DR`, `S`. `""` is no mark', [])
+    plus: TextList = option("Marks that leave it positive. Once either is set, a number with no listed mark fails", [])
+    notation: Annotated[list[Notation], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)] = option(
+        "Reads a `fraction` (`1 1/4`), `degrees` (`33°54'`), a `duration` (`1h 30m`, `1:30:00`, `PT90M`), "
+        "`1:30` as `h:mm` or `m:ss`, or `compound` units (`5 ft 11 in`)",
+        [],
+    )
+    subunits: TextList = option("Signs or codes of a hundredth of the currency, such as `p`. It divides by 100", [])
+    units: dict[str, str] = option('What a unit with several meanings is in these cells: `{ gr = "g" }`', {})
+    grouping: bool | None = option("`false` fails a cell such as `10,799`, whose one mark may be a decimal mark")
 
 
 NumberColumn = ColumnSample[NumberOptions]
@@ -113,12 +131,18 @@ def _number_format(rule: NumberOptions, field: FieldSpec) -> NumberFormat:
 
 
 def fit(column: NumberColumn) -> Suggestion:
+    spellings, ordinary = fit_spellings(column)
+    suggestion = _fit_ordinary(ordinary)
+    return replace(spellings.merge(suggestion), all_fail=suggestion.all_fail and not spellings.options)
+
+
+def _fit_ordinary(column: NumberColumn) -> Suggestion:
     plain = []
     odd: OddCells = {}
     for cell in column.counts:
         if UNAMBIGUOUS.fullmatch(cell):
             plain.append(cell)
-        elif (parts := split_number(cell)) and _has_known_affixes(parts):
+        elif (parts := split_number(cell)) and _has_known_affixes(parts, column.rule):
             odd[cell] = parts
     if not odd and not plain:
         return Suggestion(all_fail=True)
@@ -131,13 +155,16 @@ def fit(column: NumberColumn) -> Suggestion:
         suggestion = suggestion.merge(_fit_scale(column, with_affixes, suggestion.options))
     if not column.rule.decimal:
         suggestion = suggestion.merge(_fit_decimal_mark(column, odd, plain, suggestion.options))
+    suggestion = suggestion.merge(_fit_grouping(column, odd, plain, suggestion.options))
     if column.field.kind == "integer" and _ID_WORDS & set(words(f"{column.field.name} {column.header}")):
         suggestion = suggestion.merge(guard_long_ids(column))
     return suggestion
 
 
-def _has_known_affixes(parts: NumberParts) -> bool:
+def _has_known_affixes(parts: NumberParts, rule: NumberOptions) -> bool:
     """Return False for a cell such as "Room 1.5", which will fail under any options and so says nothing."""
+    if f"{parts.prefix}{' '.join(parts.suffixes)}" in (*rule.subunits, *rule.currency, *rule.units):
+        return True
     if parts.prefix and not is_currency(parts.prefix):
         return False
     rest = [suffix for suffix in parts.suffixes if power_of(suffix) is None and not is_currency(suffix)]
@@ -155,7 +182,8 @@ def _fit_currency(column: NumberColumn, cells: OddCells) -> Suggestion:
     seen: Counter[str] = Counter()
     for parts in cells.values():
         for affix in filter(is_currency, (parts.prefix, *parts.suffixes[-1:])):
-            seen[affix] += 1
+            if affix not in column.rule.subunits:
+                seen[affix] += 1
     groups = group_by_currency([*column.rule.currency, *(spelling for spelling, _ in seen.most_common())])
     options = {"currency": next(iter(groups.values()))} if groups else {}
     if column.rule.currency:
@@ -163,7 +191,7 @@ def _fit_currency(column: NumberColumn, cells: OddCells) -> Suggestion:
     if len(groups) > 1:
         readings = {f"taking {code} amounts only": spellings for code, spellings in list(groups.items())[:3]}
         return Suggestion(options, column.ambiguity(f"mixes currencies ({', '.join(seen)})", "currency", readings))
-    if not groups and not column.approved:
+    if not groups and not column.approved and not names_subunit(column.header):
         groups = {code: [code] for code in currencies_in_name(column.header)}
     return Suggestion(options, _currency_conflict(column, groups))
 
@@ -275,10 +303,23 @@ def _fit_scale(column: NumberColumn, cells: OddCells, chosen: dict[str, Any]) ->
         has_signs = any(parts.suffixes == ["%"] for parts in cells.values())
         in_points = not has_signs and _field_is_fraction(column) and max(_bare_sizes(column), default=0) > 1
         return Suggestion({"scale": 0.01} if in_points else {})
+    if names_subunit(column.header) and not counts_subunits(column.field):
+        return _scale_of_subunits(column)
     shift = _shift_from_header(column)
+    if counts_subunits(column.field) and not names_subunit(column.header) and not column.rule.currency:
+        shift += 2 if names_whole_currency(column.header) or any(map(is_currency, chosen.get("currency", []))) else 0
     if shift < 0:
         return Suggestion({"scale": ten_to(shift), **rounding(column.field)})
     return Suggestion({"scale": ten_to(shift)} if shift else {})
+
+
+def _scale_of_subunits(column: NumberColumn) -> Suggestion:
+    """The header says pence or cents, and the field does not."""
+    suggestion = Suggestion({"scale": 0.01})
+    if not is_in_whole_currency(column.field):
+        cause = f"is in pence or cents, and the schema does not say which currency {column.field.name} is in"
+        suggestion.problem = column.ambiguity(cause, "scale", {"whole units": "0.01", "taking them as they are": "1"})
+    return suggestion
 
 
 def _scale_beside_magnitudes(column: NumberColumn) -> Suggestion:
@@ -331,6 +372,20 @@ def _fit_decimal_mark(column: NumberColumn, odd: OddCells, plain: list[str], cho
         "and no cell shows which mark groups thousands"
     )
     return Suggestion({}, column.ambiguity(cause, "decimal", _DECIMAL_READINGS))
+
+
+def _fit_grouping(column: NumberColumn, odd: OddCells, plain: list[str], chosen: dict[str, Any]) -> Suggestion:
+    """Where some cells have the other decimal mark, `10,799` may have it too, unless they are strays among groups."""
+    mark = column.rule.decimal or chosen.get("decimal")
+    if not mark or column.typed:
+        return Suggestion()
+    votes = vote_on_mark(odd, plain, typed=False)
+    own, other = (votes.point, votes.comma) if mark == "." else (votes.comma, votes.point)
+    if not other or not votes.either or column.rule.grouping is not None:
+        return Suggestion()
+    shows_groups = any(("," if mark == "." else ".") in cell for cell in own)
+    are_strays = column.share(other) * 50 <= column.share(own)
+    return Suggestion({} if shows_groups and are_strays else {"grouping": False})
 
 
 def _choose_between_marks(column: NumberColumn, votes: MarkVotes) -> Suggestion:

@@ -47,6 +47,8 @@ class BaseRule(Frozen):
     nulls: TextList = option("Cells that mean no value, matched exactly. They count as `dropped`", [])
     extract: str | None = option("A regular expression. Its first group, or else its match, is what is read")
     remove: str = option("Characters to take out before reading", "")
+    unguard: bool = option("Takes off the `'` that a spreadsheet puts before `+`, `-`, `=`, `@` or a digit", False)
+    fail: str | None = option("Fails every cell that has a value, for this reason. It is meant for a case")
     cases: list[dict[str, Any]] = option(
         "Tables of a `when` and the options that it overrides. A row takes the first whose `when` holds", []
     )

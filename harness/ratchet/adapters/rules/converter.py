@@ -112,7 +112,7 @@ class Converter:
 
     def _convert_in_polars(self, cells: pl.Series) -> pl.Series:
         """Return the values that polars can produce unaided, and null for every other cell."""
-        if self._parser.parse_column is None or not self._constraints.vectorised:
+        if self.rule.fail or self._parser.parse_column is None or not self._constraints.vectorised:
             return pl.Series(dtype=self.dtype).clear(len(cells))
         extracted = extract_and_remove(self.rule, cells)
         value = self._parser.parse_column(extracted)
@@ -141,6 +141,8 @@ class Converter:
         """Return for each trimmed cell a value, None or a CellError."""
         if not texts:
             return []
+        if self.rule.fail:
+            return [CellError(self.rule.fail)] * len(texts)
         if not needs_preparing(self.rule):
             return self._parser.parse(texts)
         prepared = prepare(self.rule, texts)

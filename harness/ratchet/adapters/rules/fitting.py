@@ -14,8 +14,9 @@ from ratchet.adapters.normalizers.year import are_years
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
 from ratchet.adapters.rules.normalizer import ColumnSample
 from ratchet.adapters.rules.null_tokens import null_tokens
-from ratchet.adapters.rules.preparing import prepared_counts
+from ratchet.adapters.rules.preparing import has_guards, prepared_counts
 from ratchet.adapters.rules.rule import Rule, apply_settings
+from ratchet.adapters.rules.url_ids import extract_for_id
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import BLANKS
 from ratchet.workspace.errors import InputError
@@ -57,6 +58,8 @@ def fit(
     elif normalizer == "year" and not are_years(counts):
         normalizer = "integer"
     rule = apply_settings(Rule(column=header, normalizer=normalizer), field.name, settings)
+    if wrapping := _options_to_unwrap(rule, counts, field):
+        rule = with_settings(rule.changed(**wrapping), field.name, settings)
     column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, other_columns=other_columns)
     suggestion = NORMALIZERS[rule.normalizer].fit(column)
     if options := _not_empty(
@@ -86,6 +89,8 @@ def repair(
     best = extension.evaluate(rule)
     if not best.failing or rule.constant is not None:
         return _measure(rule, counts, field, files, None)
+    best = extension.try_options(best, _options_to_unwrap(rule, counts, field))
+    rule = best.rule
     header = " + ".join(headers[-1] for headers in rule.inputs)
     column = ColumnSample(header, prepared_counts(rule, counts), rule, field, files, typed, approved=True)
     suggestion = NORMALIZERS[rule.normalizer].fit(column)
@@ -140,6 +145,14 @@ class _RuleExtension:
         produced = before.converted["state"] == PRODUCED
         keeps_values = after.converted.filter(produced).equals(before.converted.filter(produced))
         return after if keeps_values and len(after.failing) < len(before.failing) else before
+
+
+def _options_to_unwrap(rule: Rule, cells: Collection[str], field: FieldSpec) -> dict[str, Any]:
+    """Return the options that take a value out of what a program has put around it: an apostrophe, or a URL."""
+    if rule.extract or rule.normalizer in ("list", "python"):
+        return {}
+    extract = extract_for_id(cells, field, str(rule.column)) if rule.normalizer in ("text", "integer") else None
+    return _not_empty({"unguard": has_guards(cells) or None, "extract": extract})
 
 
 def _not_empty(options: dict[str, Any]) -> dict[str, Any]:

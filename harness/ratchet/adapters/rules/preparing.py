@@ -1,14 +1,28 @@
-"""What `extract`, `remove` and `lookup` do to a cell before its normalizer gets it."""
+"""What `unguard`, `extract`, `remove` and `lookup` do to a cell before its normalizer gets it."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 import polars as pl
 
 from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.values.cells import BLANKS, USUAL_NULLS, CellError
+
+_GUARDED = r"^'[-+=@0-9]"
+# A quotation has a closing mark, and in `'90s` or `'57 Chevy` the apostrophe stands for the century.
+_OWN_APOSTROPHE = r"'$|^'[0-9]{2}(?:'?s\b|,? \p{L}\p{Ll})"
+
+
+def has_guards(cells: Iterable[str]) -> bool:
+    """Tell whether `unguard` would change any of these trimmed cells."""
+    quoted = [cell for cell in cells if cell.startswith("'")]
+    return bool(quoted) and pl.select(_is_guarded(pl.lit(pl.Series(quoted))).any()).item()
+
+
+def _is_guarded(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_GUARDED) & ~text.str.contains(_OWN_APOSTROPHE)
 
 
 def check_extract(pattern: str) -> None:
@@ -37,14 +51,16 @@ def _group_in_python(pattern: str) -> int:
 
 
 def needs_preparing(rule: BaseRule) -> bool:
-    return bool(rule.extract or rule.remove or rule.lookup)
+    return bool(rule.unguard or rule.extract or rule.remove or rule.lookup)
 
 
 def extract_and_remove(rule: BaseRule, cells: pl.Series) -> pl.Series:
     """Return what is left of each cell. polars' engine does not backtrack, so no pattern can hang a command."""
-    if not (rule.extract or rule.remove):
+    if not (rule.unguard or rule.extract or rule.remove):
         return cells
     text = pl.first().str.strip_chars()
+    if rule.unguard:
+        text = pl.when(_is_guarded(text)).then(text.str.slice(1)).otherwise(text)
     if rule.extract:
         text = text.str.extract(rule.extract, _group_to_read(rule.extract))
     if rule.remove:
@@ -55,7 +71,7 @@ def extract_and_remove(rule: BaseRule, cells: pl.Series) -> pl.Series:
 def prepare(rule: BaseRule, cells: list[str]) -> list[str | CellError]:
     """Return for each trimmed cell the text that the normalizer gets, or why there is none."""
     extracted = cells
-    if rule.extract or rule.remove:
+    if rule.unguard or rule.extract or rule.remove:
         extracted = extract_and_remove(rule, pl.Series(cells, dtype=pl.String)).to_list()
     return [_look_up(rule, cell, part) for cell, part in zip(cells, extracted, strict=True)]
 

@@ -1,8 +1,8 @@
 """Numbers with a currency, percent sign, magnitude or unit: rewritten as plain numbers, parsed, and scaled."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, partial
@@ -13,6 +13,7 @@ import polars as pl
 from ratchet.adapters.values.cells import CellError, ColumnParser, chain_parsers, value_or_error
 from ratchet.adapters.values.decimals import decimals_from_ratios, exact_decimal, parse_decimals
 from ratchet.adapters.values.magnitudes import MAGNITUDES
+from ratchet.adapters.values.notations import Notated, Notation, read_notation
 from ratchet.adapters.values.numbers import (
     DIGITS,
     LOOKALIKES,
@@ -35,9 +36,11 @@ from ratchet.adapters.values.scaling import (
     to_float,
     to_integer,
 )
-from ratchet.adapters.values.units import conversion
+from ratchet.adapters.values.signs import take_mark
+from ratchet.adapters.values.units import conversion, meanings_of
 
 _MAX_TEMPLATES = 64
+_TWO_WAY_DIGITS = {".": r"^-?[0-9]{1,3},[0-9]{3}$", ",": r"^-?[0-9]{1,3}\.[0-9]{3}$"}
 
 
 class _PlainNumber(NamedTuple):
@@ -59,6 +62,12 @@ class NumberFormat:
     decimals: int | None
     scientific: bool | None
     sign: str | None = None
+    minus: Sequence[str] = ()
+    plus: Sequence[str] = ()
+    notation: Sequence[Notation] = ()
+    subunits: Sequence[str] = ()
+    units: Mapping[str, str] = field(default_factory=dict)
+    grouping: bool | None = None
 
     def integers(self, cells: list[str]) -> list[Any]:
         """Return an int or a CellError for each cell."""
@@ -103,7 +112,12 @@ class NumberFormat:
 
     @cached_property
     def _always_computes(self) -> bool:
-        return self.scale is not None or self.unit is not None or self.decimals is not None
+        has_arithmetic = self.scale is not None or self.unit is not None or self.decimals is not None
+        return has_arithmetic or bool(self._signs_of_marks)
+
+    @cached_property
+    def _signs_of_marks(self) -> dict[str, int]:
+        return {mark.upper(): 1 for mark in self.plus} | {mark.upper(): -1 for mark in self.minus}
 
     @property
     def _takes_cells_as_written(self) -> bool:
@@ -144,6 +158,36 @@ class NumberFormat:
         return round_half_away(value, self.decimals)
 
     def _rewrite_all(self, cells: list[str]) -> list[_PlainNumber | CellError]:
+        if not (self._signs_of_marks or self.notation):
+            return self._rewrite_ordinary(cells)
+        respelt = {cell: value_or_error(self._respell, cell) for cell in cells}
+        ordinary = {cell: notated for cell, notated in respelt.items() if isinstance(notated, Notated)}
+        numbers = self._rewrite_ordinary([notated.cell for notated in ordinary.values()])
+        for (cell, notated), number in zip(ordinary.items(), numbers, strict=True):
+            respelt[cell] = number if isinstance(number, CellError) else self._times(number, notated.factor)
+        return [respelt[cell] for cell in cells]
+
+    def _respell(self, cell: str) -> Notated:
+        """Return the cell without its sign mark and its notation, and the factor that these amount to."""
+        sign, rest = self._take_sign(cell)
+        notated = read_notation(rest, self.notation) or Notated(rest, Fraction(1))
+        return Notated(notated.cell, sign * notated.factor)
+
+    def _take_sign(self, cell: str) -> tuple[int, str]:
+        if not self._signs_of_marks:
+            return 1, cell
+        mark, rest = take_mark(cell, self._signs_of_marks)
+        if mark and re.match(r"[^0-9]*[-−–(]|.*[0-9] ?-$", rest):
+            raise CellError("has a minus as well as a mark for its sign")
+        if mark not in self._signs_of_marks and re.search("[1-9]", rest):
+            raise CellError("has none of the marks that the rule names for its sign")
+        return self._signs_of_marks.get(mark, 1), rest
+
+    def _times(self, number: _PlainNumber, factor: Fraction) -> _PlainNumber:
+        scaling = number.scaling or self._plain_scaling
+        return _PlainNumber(number.text, Scaling(scaling.factor * factor, scaling.offset))
+
+    def _rewrite_ordinary(self, cells: list[str]) -> list[_PlainNumber | CellError]:
         numbers = {cell: parts for cell in cells if (parts := split_number(cell))}
         all_digits = plain_digits(list(numbers.values()), self.decimal)
         rewritten = {
@@ -154,15 +198,22 @@ class NumberFormat:
         return [rewritten.get(cell, not_a_number) for cell in cells]
 
     def _rewrite(self, cell: str, parts: NumberParts, digits: str | None) -> _PlainNumber:
-        exponent, unit = self._exponent_and_unit(parts)
+        exponent, unit = self._exponent_and_unit(self._in_whole_units(parts))
         if digits is None:
             raise CellError(f"is not a number with a decimal {'point' if self.decimal == '.' else 'comma'}")
+        if self.grouping is False and re.match(_TWO_WAY_DIGITS[self.decimal], parts.digits):
+            raise CellError("has a mark that may group thousands or be a decimal mark, in a column that has both")
         if self.scientific is False and SCIENTIFIC.fullmatch(cell):
             raise CellError(LOST_DIGITS)
         text = f"-{digits}" if parts.negative else digits
         if exponent:
             text += f"e{exponent}"
         return _PlainNumber(text, self._scaling(unit) if unit or self._always_computes else None)
+
+    def _in_whole_units(self, parts: NumberParts) -> NumberParts:
+        if self.subunits and parts.prefix + " ".join(parts.suffixes) in self.subunits:
+            return parts._replace(exponent=parts.exponent - 2, prefix="", suffixes=[])
+        return parts
 
     def _exponent_and_unit(self, parts: NumberParts) -> tuple[int, str | None]:
         """Return the power of ten and the unit that the text around the digits asks for."""
@@ -183,7 +234,14 @@ class NumberFormat:
             exponent += power
         if prefix or (suffixes and not self.to_unit):
             raise CellError("has a currency, unit or word that the rule does not name")
-        return exponent, " ".join(suffixes) or self.unit
+        return exponent, self._meaning(" ".join(suffixes)) if suffixes else self.unit
+
+    def _meaning(self, spelling: str) -> str:
+        if spelling in self.units:
+            return self.units[spelling]
+        if spelling not in (self.unit, self.to_unit) and meanings_of(spelling, self.to_unit or ""):
+            raise CellError("has a unit with several meanings, and the rule's units do not say which")
+        return spelling
 
     def _scaling(self, unit: str | None) -> Scaling:
         if not (unit and self.to_unit):
@@ -200,9 +258,14 @@ class NumberFormat:
             return []
 
         def grouped(cells: pl.Series) -> pl.Series:
-            return parse_plain(ungroup(cells, self.decimal))
+            return parse_plain(self._ungroup(cells))
 
         return [parse_plain, grouped] if self._takes_cells_as_written else [grouped]
+
+    def _ungroup(self, digits: pl.Series) -> pl.Series:
+        if self.grouping is False:
+            digits = digits.set(digits.str.contains(_TWO_WAY_DIGITS[self.decimal]).fill_null(False), None)
+        return ungroup(digits, self.decimal)
 
     def _scale_column(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Return numerators and denominators, for the cells that have one of the column's commonest templates.
@@ -219,16 +282,17 @@ class NumberFormat:
         counts = templates.drop_nulls().rename("template").value_counts()
         commonest = counts.top_k(_MAX_TEMPLATES, by="count")["template"]
         scalings = {template: scaling for template in commonest if (scaling := self._template_scaling(template))}
-        return scale_column(ungroup(digits, self.decimal), templates, scalings, self.decimals)
+        return scale_column(self._ungroup(digits), templates, scalings, self.decimals)
 
     def _template_scaling(self, template: str) -> Scaling | None:
-        parts = split_number(template)
-        if not parts or parts.digits != "1" or not re.fullmatch("[^0-9]*1[^0-9]*", template):
-            return None
         try:
-            exponent, unit = self._exponent_and_unit(parts)
+            sign, template = self._take_sign(template)
+            parts = split_number(template)
+            if not parts or parts.digits != "1" or not re.fullmatch("[^0-9]*1[^0-9]*", template):
+                return None
+            exponent, unit = self._exponent_and_unit(self._in_whole_units(parts))
             factor, offset = self._scaling(unit)
         except CellError:
             return None
-        factor *= Fraction(10) ** exponent
+        factor *= sign * Fraction(10) ** exponent
         return Scaling(-factor if parts.negative else factor, offset)

@@ -3,7 +3,7 @@
 import re
 
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.currencies import MAJOR_CURRENCIES
+from ratchet.adapters.values.currencies import MAJOR_CURRENCIES, MONEY_WORDS
 from ratchet.adapters.values.words import words
 
 MAGNITUDES = {
@@ -27,7 +27,7 @@ def power_of(word: str) -> int | None:
 def power_in_name(name: str) -> int | None:
     """Return the power of ten in `GDP (billions)`, `sales_bn`, `Cost ($000)` or `Cost, EUR m`.
 
-    A `k`, `m` or `mm` counts only beside a currency.
+    A `k`, `m` or `mm` counts only beside a currency, or as a capital in brackets after a word for money.
     """
     name_words = words(name)
     if {"per", "over", "under", "above", "below"} & set(name_words) or "/" in name:
@@ -35,6 +35,8 @@ def power_in_name(name: str) -> int | None:
     if re.search(_THREE_ZEROS, name):
         return 3
     letters = [after or before for after, before in re.findall(_BESIDE_CURRENCY, name, re.IGNORECASE)]
+    if not MONEY_WORDS.isdisjoint(name_words):
+        letters += re.findall(r"[(\[](K|MM?|B)[)\]]", name)
     spelt_out = [word for word in name_words[1:] if len(word) > 4 or word in ("bn", "mio", "mln")]
     for word in letters + spelt_out:
         if power := power_of(word):

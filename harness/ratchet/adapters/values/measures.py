@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.decimals import PLAIN_NUMBER, number_limits, stated_places
 from ratchet.adapters.values.decimals import OPEN_SCALE
+from ratchet.adapters.values.magnitudes import power_in_name
 from ratchet.adapters.values.units import common_unit, conversion
 from ratchet.adapters.values.words import words
 
@@ -18,6 +19,9 @@ _AMBIGUOUS = {"in", "min", "day", "week", "hour", "second", "s", "h", "l", "w"}
 
 def unit_in(name: str) -> str | None:
     """Return the unit that ends a name, or stands in brackets in it: `area_km2`, `Weight (kg)`."""
+    is_capital_m = re.search(r"\bMM?\W*$", name) and not name.isupper()
+    if is_capital_m or (power_in_name(name) == 6 and words(name)[-1] in ("m", "mm")):
+        return None  # `Sales (M)` and `Sales ($m)` are in millions.
     bracketed = re.search(r"[(\[](?:in )?([^)\]]+)[)\]]", name)
     if bracketed and (unit := _unit_in_brackets(bracketed[1].strip())):
         return unit
@@ -41,7 +45,7 @@ def stated_unit(field: FieldSpec) -> str | None:
     """Return the unit that a numeric field's description, name or title gives. A rate, with "per", gives None."""
     if field.kind not in AMOUNT_KINDS:
         return None
-    for phrase in re.findall(r"\bin (?:whole |decimal |degrees )?(?=([\w°²/ ]+))", field.description):
+    for phrase in re.findall(r"\b[Ii]n (?:whole |decimal |degrees )?(?=([\w°²/ ]+))", field.description):
         phrase_words = phrase.split()
         if unit := _unit_of_words(phrase_words[:2]) or _unit_of_words(phrase_words[:1]):
             return None if "per" in phrase_words[1:3] else unit
@@ -64,7 +68,12 @@ def unit_rounding(field: FieldSpec, units: Iterable[str], to_unit: str) -> dict[
         return rounding(field)
     terms = [term for unit in units for term in conversion(unit, to_unit) or ()]
     is_endless = any(10**OPEN_SCALE % term.denominator for term in terms)
-    return {"decimals": _PLACES_OF_ENDLESS_FRACTION} if is_endless else {}
+    return endless_rounding(field) if is_endless else {}
+
+
+def endless_rounding(field: FieldSpec) -> dict[str, int]:
+    """Return the option that lets a decimal field hold a value such as a third."""
+    return (rounding(field) or {"decimals": _PLACES_OF_ENDLESS_FRACTION}) if field.kind == "decimal" else {}
 
 
 def numbers_among(values: Iterable[object], field: FieldSpec) -> list[float]:
@@ -93,4 +102,6 @@ def _unit_of_words(unit_words: list[str]) -> str | None:
     if unit_words[:1] in (["square"], ["sq"]):
         length_unit = common_unit("".join(unit_words[1:]))
         return common_unit(f"{length_unit}**2")
+    if unit_words in (["m", "w"], ["m", "wh"]):
+        return f"m{unit_words[1].title()}"  # Only a small m before a capital splits in two.
     return common_unit("".join(unit_words))

@@ -11,13 +11,14 @@ _QUANTITIES = (
     | {"inch": 'in inches "', "ft": "foot feet '", "yd": "yard", "mile": "mi"},
     {"m**2": "m2 m² sqm squaremetre squaremeter", "km**2": "km2 km² sqkm squarekilometre squarekilometer"}
     | {"ft**2": "ft2 ft² sqft squarefeet", "mile**2": "mi2 mi² sqmi squaremile", "hectare": "ha", "acre": ""},
-    {"mg": "milligram", "g": "gram", "kg": "kgs kilo kilogram", "tonne": "", "oz": "ounce", "lb": "lbs pound"},
+    {"mg": "milligram", "g": "gram", "kg": "kgs kilo kilogram", "tonne": "", "oz": "ounce", "lb": "lbs pound"}
+    | {"stone": ""},
     {"ml": "millilitre milliliter", "cl": "centilitre", "litre": "l liter"},
     {"ms": "millisecond", "s": "sec second", "minute": "min", "hour": "h hr hrs", "day": "", "week": ""},
     {"km/h": "kmh kph", "mph": "", "m/s": "", "knot": ""},
     {"degC": "°c celsius degreescelsius", "degF": "°f fahrenheit degreesfahrenheit"},
-    {"W": "watt", "kW": "kilowatt"},
-    {"Wh": "", "kWh": ""},
+    {"mW": "milliwatt", "W": "watt", "kW": "kilowatt", "MW": "megawatt", "GW": "gigawatt"},
+    {"mWh": "", "Wh": "", "kWh": "", "MWh": "", "GWh": ""},
 )
 
 
@@ -30,6 +31,24 @@ def _units_by_spelling() -> dict[str, str]:
 
 
 UNITS_BY_SPELLING = _units_by_spelling()
+# Spellings to which Pint gives one meaning and people give several, by an everyday unit of their quantity.
+_SEVERAL_MEANINGS = {
+    "kg": {
+        "gr": ["g", "grain"],
+        "mt": ["tonne", "kg"],
+        "ton": ["tonne", "short_ton", "long_ton"],
+        "cwt": ["hundredweight", "long_hundredweight"],
+    },
+    "m": {"nm": ["nautical_mile", "nanometer"], "mil": ["thou", "mm", "mile"]},
+    "litre": {
+        "gal gallon": ["US_liquid_gallon", "imperial_gallon"],
+        "qt quart": ["US_liquid_quart", "imperial_quart"],
+        "pt pint": ["US_pint", "imperial_pint"],
+        "oz floz": ["US_fluid_ounce", "imperial_fluid_ounce"],
+        "bbl barrel": ["oil_barrel", "beer_barrel", "imperial_barrel"],
+        "cup": ["US_liquid_cup", "imperial_cup"],
+    },
+}
 # Pint evaluates expressions, and a cell is no place for one.
 _SAFE_UNIT = r"[^\W\d][\w°]*(\*\*\d)?(/[^\W\d]\w*(\*\*\d)?)?|°\w"
 
@@ -41,10 +60,28 @@ def comparable(first: str, second: str) -> bool:
 
 def common_unit(text: str) -> str | None:
     """Return Pint's name for an everyday unit, however it is spelt."""
+    if text in ("mW", "MW", "mWh", "MWh"):
+        return text
     name = text.lower().replace(" ", "").removesuffix(".")
     if text[:1] == "M" and len(name) <= 2:
         return None  # A capital M is mega or million, not milli or metre.
     return UNITS_BY_SPELLING.get(name) or (UNITS_BY_SPELLING.get(name.removesuffix("s")) if len(name) > 3 else None)
+
+
+def meanings_of(spelling: str, to_unit: str) -> list[str]:
+    """Return the units that a spelling such as `gr` or `gal` may mean beside `to_unit`, or none if it is clear."""
+    name = re.sub(r"[ ._]", "", spelling.lower()).removesuffix("s")
+    for unit, doubtful in _SEVERAL_MEANINGS.items():
+        for spellings, meanings in doubtful.items():
+            if name in spellings.split() and (
+                comparable(unit, common_unit(to_unit) or "") or _is_rare_unit_of(unit, to_unit)
+            ):
+                return meanings
+    return []
+
+
+def _is_rare_unit_of(unit: str, to_unit: str) -> bool:
+    return not common_unit(to_unit) and bool(conversion(unit, to_unit))
 
 
 @lru_cache(maxsize=1024)

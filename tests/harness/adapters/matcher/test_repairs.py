@@ -59,8 +59,9 @@ def test_a_new_column_is_not_taken_for_an_unrelated_one_that_is_gone(partners):
 def test_a_column_that_comes_back_in_another_unit_is_not_read_as_the_old_one(partners):
     partners.onboard("acme", span=None, span_m="span")
     partners.deliver("next", span=None, span_ft=lambda record: record["span"] / 0.3048)
-    assert "different units" in partners.propose("acme", sample="next").summary
-    assert partners.source("acme").adapter.fields["span"].column == "span_m"
+    assert "another unit" in partners.propose("acme", sample="next").summary
+    rule = partners.source("acme").adapter.fields["span"]
+    assert [(case.rule.column, case.rule.unit) for case in rule.all_cases] == [("span_ft", "ft"), ("span_m", None)]
 
 
 def test_an_unused_column_fills_an_unmapped_field(partners):

@@ -1,0 +1,112 @@
+"""The columns beside a number: those of a few codes, those of other numbers, and a running balance."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import polars as pl
+
+from ratchet.adapters.sources.source import Source
+from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.words import words
+
+MAX_CODES = 12
+MAX_BALANCE_ROWS = 300
+MIN_EXPLAINED_SHARE = 0.8
+HAS_AMOUNT = "[1-9]"
+"""A blank, a dash and `0.00` all mean that the amount is in the other column."""
+HAS_MINUS = r"^[^0-9]*[-(−].*[1-9]|[1-9].*-$"
+_AMOUNT = r"^(?:[^\p{L}0-9]|[A-Z]{1,2}\$|[A-Z]{3}|\p{L}{1,3}\.? ){0,4}[0-9][0-9.,'’\s]*[^0-9]{0,6}$"
+
+
+def cells_of(source: Source, key: str) -> pl.Series:
+    return source.sample.get_column(key).alias("").fill_null("").str.strip_chars()
+
+
+def by_distance(source: Source, key: str, others: Iterable[str]) -> list[str]:
+    """Return the other columns, the nearest first. Of two as near, the one on the right comes first."""
+    places = {name: place for place, name in enumerate(source.sample.columns)}
+    return sorted((other for other in others if other != key), key=lambda other: abs(places[other] - places[key] - 0.1))
+
+
+def is_adjacent(source: Source, key: str, other: str) -> bool:
+    return abs(source.sample.columns.index(key) - source.sample.columns.index(other)) == 1
+
+
+def code_columns(source: Source, key: str, others: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each column of a few codes, the nearest first, with the codes that it has beside the amounts in `key`."""
+    has_number = cells_of(source, key).str.contains("[0-9]")
+    for other in by_distance(source, key, others):
+        if source.sample.get_column(other).alias("").head(100).n_unique() > MAX_CODES:
+            continue
+        codes = cells_of(source, other).filter(has_number).unique(maintain_order=True)
+        if 0 < (codes != "").sum() <= MAX_CODES and not _is_about_another(source, other, key):
+            yield other, [code for code in codes if code]
+
+
+def all_codes(source: Source, key: str, sampled: list[str]) -> list[str]:
+    """Add to the sample's codes those that only the rest of a large file has."""
+    if source.sample.height == source.rows:
+        return sampled
+    cells = source.varied_cells([key])[key].alias("").drop_nulls().str.strip_chars().unique(maintain_order=True)
+    return list(dict.fromkeys([*sampled, *filter(None, cells.head(2 * MAX_CODES))]))
+
+
+def _is_about_another(source: Source, codes: str, key: str) -> bool:
+    """Tell whether the header of the codes names another column of numbers, as `Height unit` does beside `Width`."""
+    code_words = set(words(codes))
+
+    def is_named(column: str) -> bool:
+        return bool(words(column)) and set(words(column)) < code_words
+
+    named = [column for column in source.sample.columns if is_named(column)]
+    return key not in named and any(holds_amounts(source, column) for column in named)
+
+
+def holds_amounts(source: Source, key: str) -> bool:
+    """Tell whether a column has nothing but numbers and signs for none. A blank one does."""
+    cells = cells_of(source, key)
+    filled = cells.filter((cells != "") & ~cells.str.to_lowercase().is_in(USUAL_NULLS))
+    return bool(filled.str.contains(_AMOUNT).sum() >= 0.9 * len(filled))
+
+
+def signs_by_balance(
+    source: Source, amounts: pl.Series, groups: Sequence[str], others: Iterable[str]
+) -> dict[str, int]:
+    """Return for each group of rows whether it raises or lowers a running balance, or nothing if no column is one.
+
+    Only digits are compared, so neither the decimal mark nor a currency has to be known.
+    """
+    sizes = _in_hundredths(amounts)
+    for key in others:
+        if not holds_amounts(source, key):
+            continue
+        balances = _in_hundredths(cells_of(source, key))
+        steps = [None if old is None or new is None else new - old for old, new in pairwise(balances)]
+        oldest_first = [None, *steps]
+        newest_first = [step and -step for step in steps]
+        readings = [_signs_of_groups(changes, sizes, groups) for changes in (oldest_first, newest_first)]
+        # Where all amounts are equal, the file may run either way.
+        if bool(readings[0]) != bool(readings[1]):
+            return readings[0] or readings[1]
+    return {}
+
+
+def _signs_of_groups(
+    changes: Sequence[int | None], sizes: Sequence[int | None], groups: Sequence[str]
+) -> dict[str, int]:
+    rows = [
+        (group, change, size) for group, change, size in zip(groups, changes, sizes, strict=False) if change and size
+    ]
+    explained = Counter((group, change // abs(size)) for group, change, size in rows if abs(change) == abs(size))
+    signs = dict(explained.keys())
+    is_consistent = len(signs) == len(explained)
+    return signs if is_consistent and explained.total() >= max(2, MIN_EXPLAINED_SHARE * len(rows)) else {}
+
+
+def _in_hundredths(cells: pl.Series) -> list[int | None]:
+    cells = cells.head(MAX_BALANCE_ROWS)
+    digits = cells.str.replace_all("[^0-9]", "").cast(pl.Int64, strict=False)
+    places = cells.str.extract(r"[.,]([0-9]{1,2})[^0-9]*$").str.len_chars().fill_null(0)
+    rows = zip(digits, places, cells.str.contains(HAS_MINUS), strict=True)
+    return [None if whole is None else (-whole if minus else whole) * 10 ** (2 - place) for whole, place, minus in rows]
