@@ -192,7 +192,7 @@ def test_spaces_around_a_quoted_cell_change_nothing_on_either_path(save, small_p
         ]
         body = "\n".join(lines).replace(' "v', '"v')
         content = "a,b,c\n" + "k,l,m\n" * 8 + body + "\n" + FOOT
-        table = open_table(save(content), ReadOptions(multiline=HEADER if seed else []))
+        table = open_table(save(content), ReadOptions(multiline=HEADER))
         expected = [[quoted.get(cell, cell) for cell in row] for row in rows]
         assert cells(table)[8:-4] == expected, content
         assert cells(table, ["b"], checked=True)[8:-4] == [[row[1]] for row in expected], content
