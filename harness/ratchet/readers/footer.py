@@ -1,7 +1,7 @@
 """Tells the total row and the notes at the foot of a table from its last records."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from ratchet.readers.layout import Layout
@@ -9,7 +9,14 @@ from ratchet.readers.likeness import compare, most_words
 from ratchet.readers.rows import TextRow, filled_at
 from ratchet.readers.statements import NOTE, is_known_note, is_statement
 from ratchet.readers.table import ContentError, SkipKind
-from ratchet.readers.total_rows import MAX_COMPARED_ROWS, TotalRows, has_shape_of_total, stated_total
+from ratchet.readers.total_rows import (
+    MAX_COMPARED_ROWS,
+    TOTAL_LABEL,
+    TotalRows,
+    has_shape_of_total,
+    is_total_of_nothing,
+    stated_total,
+)
 
 MAX_FOOTER_ROWS = 30
 MIN_FILLED_SHARE = 0.6
@@ -27,33 +34,34 @@ def find_footer(
     width: int,
     layout: Layout,
     totals: TotalRows,
-    is_skipped: Callable[[TextRow], object],
+    odd: Mapping[int, SkipKind],
 ) -> dict[int, SkipKind]:
-    """Return the kind of each row of the footer, by index. `is_skipped` knows the body's rows that are no records."""
+    """Return the kind of each row of the footer, by source row number.
+
+    `odd` gives the kind of the rows that are already known to be no records.
+    """
     not_blank = [index for index, row in enumerate(rows) if row.filled]
     start = _earliest_footer(rows, not_blank, width)
-    if start == len(not_blank):
-        return {}
-    above = [rows[index] for index in not_blank[:start] if not is_skipped(rows[index])]
-    footer: dict[int, SkipKind] = {}
+    above = [rows[index] for index in not_blank[:start] if rows[index].line not in odd]
+    footer: list[tuple[TextRow, SkipKind]] = []
     doubtful: list[TextRow] = []
     for place in range(start, len(not_blank)):
         index = not_blank[place]
         row = rows[index]
         follows_gap = place > 0 and index > not_blank[place - 1] + 1
         is_set_apart = bool(footer) or (follows_gap and len(not_blank) > MIN_FILLED_SHARE * not_blank[-1])
-        if is_skipped(row):
-            continue
         reading = _read_note(row, above[-MAX_COMPARED_ROWS:], width, layout, is_set_apart=is_set_apart)
+        if row.line in odd and not _is_plain_footer(row, odd[row.line], reading):
+            continue
         if not _is_count_row(row, width) and totals.is_total(row, above):
-            footer[index] = "total"
+            footer.append((row, "total"))
         elif reading == "note" or (reading == "either" and layout.notes != "keep"):
-            footer[index] = "note"
+            footer.append((row, "note"))
             if reading == "either":
                 doubtful.append(row)
-        else:
+        elif row.line not in odd:
             # Nothing above a record is a footer.
-            above += [*(rows[earlier] for earlier in footer), row]
+            above += [*(earlier for earlier, _ in footer), row]
             footer.clear()
             doubtful.clear()
     if doubtful and layout.notes is None:
@@ -61,9 +69,16 @@ def find_footer(
             f"Line {doubtful[0].line} of {name} may be a note under the table, or a record with blank cells.",
             "say which with --read notes=skip or --read notes=keep",
         )
-    stated = [stated_total(rows[index]) or (kind == "total" and rows[index]) for index, kind in footer.items()]
+    stated = [stated_total(row) or (kind == "total" and row) for row, kind in footer]
     totals.check([row for row in stated if row], above)
-    return footer
+    return {row.line: kind for row, kind in footer}
+
+
+def _is_plain_footer(row: TextRow, kind: SkipKind, reading: _Reading) -> bool:
+    """Tell whether a row that is known to be no record belongs to the footer all the same, and is checked with it."""
+    if kind == "total":
+        return has_shape_of_total(row) and (not row.cells[0].strip() or bool(TOTAL_LABEL.fullmatch(row.filled[0])))
+    return kind == "note" and reading == "note"
 
 
 def _earliest_footer(rows: Sequence[TextRow], not_blank: list[int], width: int) -> int:
@@ -73,8 +88,8 @@ def _earliest_footer(rows: Sequence[TextRow], not_blank: list[int], width: int) 
         row = rows[not_blank[place - 1]]
         if not (_is_sparse(row, width) or has_shape_of_total(row) or _is_count_row(row, width)):
             break
-        # The first row is a record, unless it is the count of an export that has none.
-        if place == 1 and not is_statement(row):
+        # The first row is a record, unless it is the count or the total of an export that has none.
+        if place == 1 and not (is_statement(row) or is_total_of_nothing(row)):
             break
         place -= 1
     return place

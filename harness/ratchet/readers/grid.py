@@ -1,23 +1,24 @@
 """Sorts the rows of a sheet or of delimited text into the header, records, and rows to skip."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from operator import itemgetter
 
 import polars as pl
 
 from ratchet.readers import limits
-from ratchet.readers.columns import Wanted, fold
+from ratchet.readers.columns import ROW, Wanted, fold
 from ratchet.readers.file_format import OptionPhrases
 from ratchet.readers.footer import find_footer
-from ratchet.readers.header import check_titles, find_header, is_units_row
 from ratchet.readers.layout import Layout
+from ratchet.readers.odd_rows import MAX_FIRST_ROWS, OddRowFinder
+from ratchet.readers.odd_rows.verdicts import OddRow, Verdicts, check_kept, is_skipped
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 from ratchet.readers.sections import take_section, with_skipped
 from ratchet.readers.statements import Statements
-from ratchet.readers.table import ContentError, LoadedTable, SkipCounter, SkipKind, text_frame
+from ratchet.readers.table import ContentError, LoadedTable, SkipCounter, SkipKind, rows_frame
+from ratchet.readers.table_top import TableTop, read_top
 from ratchet.readers.total_rows import (
     SECTION_LABELS,
     SUBTOTAL_STARTS,
@@ -31,8 +32,11 @@ from ratchet.readers.total_rows import (
 from ratchet.readers.typed_numbers import types_of
 from ratchet.workspace.errors import AmbiguityError, InputError
 
+ODD_ROW_PHRASES = {"ask": "skipped where they are plain", "skip": "skipped", "keep": "kept"}
 GRID_OPTIONS: OptionPhrases = {
     "header_line": lambda line: f"header on line {line}",
+    "header_rows": lambda rows: f"a header of {rows} rows",
+    "odd_rows": lambda odd: f"headings, balances and the like are {ODD_ROW_PHRASES[str(odd)]}",
     "columns": lambda _: "no header row",
     "short_rows": lambda _: "short rows padded",
     "total": lambda total: f"a last row named Total is {'skipped' if total == 'skip' else 'a record'}",
@@ -42,6 +46,9 @@ GRID_OPTIONS: OptionPhrases = {
 """These `[read]` options apply to every format that is made of rows of cells."""
 
 MAX_MEASURED_ROWS = 100
+
+FindOddRows = Callable[[pl.DataFrame], Verdicts]
+"""Given a frame of a table's rows, return at least the odd ones among them, by source row number."""
 
 
 class RowAccount(SkipCounter):
@@ -53,6 +60,21 @@ class RowAccount(SkipCounter):
         self.statements = Statements(grid.name, grid.layout)
         for kind, row in grid.skipped_above:
             self.skip(kind, row)
+        self.row_options: dict[str, object] = {"header_rows": grid.top.header_rows}
+        for row in grid.top.descriptions:
+            self.skip_odd("description", row)
+
+    def add_records(self, count: int, *, is_last: bool) -> None:
+        self.records += count
+        if is_last:
+            self.statements.check(self.records)
+
+    def skip_odd(self, kind: SkipKind, row: TextRow) -> None:
+        """Count a row that is skipped only as `odd_rows` allows."""
+        self.add(kind, row.line)
+        self.row_options["odd_rows"] = "ask"
+        if kind == "note":
+            self.statements.add(row, is_footer=False, is_of_section=True)
 
     def skip(self, kind: SkipKind, row: TextRow) -> None:
         self.add(kind, row.line)
@@ -70,7 +92,9 @@ class Grid:
     start: int
     """The index of the first row that may be a record."""
     skipped_above: list[tuple[SkipKind, TextRow]]
-    """Each row before `start`, other than the header, with its kind."""
+    """Each row before `start`, other than the header and its descriptions, with its kind."""
+    top: TableTop
+    first_rows: Sequence[TextRow]
     usual_length: int
     """How many cells a row usually has. This is more than `width` where rows end in a delimiter."""
     last_column_is_filled: bool
@@ -90,33 +114,66 @@ class Grid:
     def _folded_headers(self) -> list[str]:
         return list(map(fold, self.headers))
 
-    def records(self, rows: Sequence[TextRow], account: RowAccount, earlier: EarlierSums | None) -> pl.DataFrame:
+    @cached_property
+    def odd_row_finder(self) -> OddRowFinder:
+        rows, _ = self.sort_plain_rows(self.first_rows)
+        return OddRowFinder(rows, self.width, self.top.page_top)
+
+    def sort_plain_rows(self, rows: Sequence[TextRow]) -> tuple[list[TextRow], dict[int, SkipKind]]:
+        """Return the rows that may be records, and by line the kind of those that need no evidence to be skipped."""
+        kinds: dict[int, SkipKind] = {row.line: kind for row in rows if (kind := self._kind_to_skip(row))}
+        if self.layout.total != "keep":
+            kinds |= dict.fromkeys(find_group_totals(rows), "subtotal")
+        return [row for row in rows if row.line not in kinds], kinds
+
+    def find_odd_rows(self, frame: pl.DataFrame) -> Verdicts:
+        """Return the odd rows of a table that is all in one frame."""
+        if self.layout.odd_rows == "keep":
+            return {}
+        return self.odd_row_finder.find(frame, lambda: [frame]) or {}
+
+    def records(
+        self, rows: Sequence[TextRow], account: RowAccount, earlier: EarlierSums | None, find_odd: FindOddRows | None
+    ) -> pl.DataFrame:
         """Return the records among `rows`, and count every row in `account`.
 
         Give `earlier` if the table ends with these rows. It is then held to its own counts and totals.
         """
-        if self.layout.total != "keep" and (group_totals := find_group_totals(rows)):
-            account.add("subtotal", min(group_totals), len(group_totals))
-            rows = [row for row in rows if row.line not in group_totals]
-        footer = {}
+        candidates, kinds = self.sort_plain_rows(rows)
+        frame = rows_frame(candidates, self.width)
+        odd = find_odd(frame) if find_odd else {}
+        settled = {line: row.kind for line, row in odd.items() if is_skipped(self.layout, row)}
         if earlier:
-            totals = TotalRows(self.name, self.headers, self.layout, earlier)
-            footer = find_footer(self.name, rows, self.width, self.layout, totals, self._kind_to_skip)
-        records = []
-        lines = []
-        for index, row in enumerate(rows):
-            if kind := footer.get(index) or self._kind_to_skip(row):
-                account.skip(kind, row)
+            kinds |= self._find_footer(rows, earlier, kinds | settled, odd)
+        skipped = []
+        for row in rows:
+            if row.line in kinds:
+                account.skip(kinds[row.line], row)
+            elif row.line in settled:
+                account.skip_odd(settled[row.line], row)
             elif row.cells[0] in SECTION_LABELS and self._is_section_total(row):
                 account.skip("subtotal", row)
             else:
-                records.append(row.cells if len(row.cells) == self.width else self._fit(row))
-                lines.append(row.line)
-        account.records += len(records)
-        if earlier:
-            account.statements.check(account.records)
-        columns = (list(map(itemgetter(position), records)) for position in range(self.width))
-        return text_frame(columns, lines)
+                if len(row.cells) != self.width or row.line in odd:
+                    self._check_record(row, odd.get(row.line))
+                continue
+            skipped.append(row.line)
+        frame = frame.filter(~pl.col(ROW).is_in(skipped)) if skipped else frame
+        account.add_records(frame.height, is_last=earlier is not None)
+        return frame
+
+    def _find_footer(
+        self, rows: Sequence[TextRow], earlier: EarlierSums, known: dict[int, SkipKind], odd: Verdicts
+    ) -> dict[int, SkipKind]:
+        totals = TotalRows(self.name, self.headers, self.layout, earlier)
+        try:
+            return find_footer(self.name, rows, self.width, self.layout, totals, known)
+        except ContentError:
+            # An odd row that was added in with the records is the likelier cause of a wrong total.
+            for row in rows[:-1]:
+                if row.line in odd and row.line not in known and row.cells[0] not in SECTION_LABELS:
+                    check_kept(self.name, self.layout, row.line, odd[row.line])
+            raise
 
     def _kind_to_skip(self, row: TextRow) -> SkipKind | None:
         """Return what a row in the body of the table is, or None if it is a record."""
@@ -162,16 +219,17 @@ class Grid:
             )
         return False
 
-    def _fit(self, row: TextRow) -> list[str]:
-        """Return a long or short row with one cell for each column, if that loses nothing."""
-        if len(row.cells) < self.width:
-            if self.layout.short_rows == "refuse":
+    def _check_record(self, row: TextRow, odd: OddRow | None) -> None:
+        """Raise an error if a row is odd and nobody has said to keep it, or cannot have one cell for each column."""
+        if odd and (odd.is_sure or len(row.cells) >= self.width or self.layout.short_rows == "pad"):
+            check_kept(self.name, self.layout, row.line, odd)
+        if len(row.cells) <= self.width:
+            is_heading = odd is not None and odd.is_sure
+            if len(row.cells) < self.width and self.layout.short_rows == "refuse" and not is_heading:
                 raise self._short_row_error(row)
-            return row.cells + [""] * (self.width - len(row.cells))
         # A blank surplus can be the last cell, pushed along by a stray delimiter, unless that cell is never blank.
-        if row.extent <= self.width and (len(row.cells) == self.usual_length or self.last_column_is_filled):
-            return row.cells[: self.width]
-        raise self._long_row_error(row)
+        elif row.extent > self.width or not (len(row.cells) == self.usual_length or self.last_column_is_filled):
+            raise self._long_row_error(row)
 
     def _short_row_error(self, row: TextRow) -> AmbiguityError:
         return AmbiguityError(
@@ -198,18 +256,8 @@ class Grid:
 def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted) -> Grid:
     """Find the header among a table's first rows, and measure the rows below it."""
     limits.check_columns(name, max((row.extent for row in rows[:MAX_MEASURED_ROWS]), default=0))
-    start = find_header(name, rows, layout, wanted)
-    skipped = [(_kind_above_header(row), row) for row in rows[:start]]
-    if layout.columns:
-        header = TextRow(0, layout.columns)
-    else:
-        header = rows[start]
-        if header.line != layout.header_line and "title" not in layout.unchecked:
-            check_titles(name, rows, start)
-        start += 1
-        if is_units_row(rows, start):
-            skipped.append(("units", rows[start]))
-            start += 1
+    top = read_top(name, rows, layout, wanted)
+    header, start = top.header, top.end
     named = header.extent
     body = [row for row in rows[start:] if len(row.cells) >= named and "".join(row.cells).strip()]
     width = _width(header, body)
@@ -218,16 +266,12 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
         layout=layout,
         headers=header.cells[:width],
         start=start,
-        skipped_above=skipped,
+        skipped_above=top.skipped,
+        top=top,
+        first_rows=rows[start : start + MAX_FIRST_ROWS],
         usual_length=_usual_length(header, body, width),
         last_column_is_filled=len(filled_at(body, width - 1)) == len(body),
     )
-
-
-def _kind_above_header(row: TextRow) -> SkipKind:
-    if not row.filled:
-        return "blank"
-    return "comment" if row.cells[0].startswith(COMMENT_START) else "title"
 
 
 def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wanted) -> LoadedTable:
@@ -246,9 +290,9 @@ def load_rows(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
         types_of(row.cells[position] for row in body if position < len(row.cells)) for position in range(grid.width)
     ]
     account = RowAccount(grid)
-    table = LoadedTable(
-        name, grid.headers, grid.records(body, account, no_earlier_records), types=types if typed else None
-    )
+    records = grid.records(body, account, no_earlier_records, grid.find_odd_rows)
+    table = LoadedTable(name, grid.headers, records, types=types if typed else None)
+    table.row_options = account.row_options
     table.skipped = with_skipped(account.skipped, outside)
     table.depends_on_wanted = True
     return table

@@ -1,22 +1,19 @@
 """Finds the header among the first rows of a sheet or of delimited text."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ratchet.readers.columns import Wanted, count_wanted
 from ratchet.readers.layout import Layout
-from ratchet.readers.likeness import PLACEHOLDER, compare, is_record_above
-from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
+from ratchet.readers.likeness import MAX_COMPARED_ROWS, PLACEHOLDER, compare, contrast, is_record_above
+from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at, without_digits
 from ratchet.readers.table import ContentError
 from ratchet.readers.total_rows import has_shape_of_total
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 MAX_SEARCHED_ROWS = 200
 MAX_LATER_CANDIDATES = 20
-MAX_COMPARED_ROWS = 30
-MAX_COMPARED_COLUMNS = 100
 UNIT = re.compile(r"[(\[].{1,20}[)\]]")
 
 
@@ -25,13 +22,6 @@ class _Guess(NamedTuple):
 
     best: int
     rival: int | None = None
-
-
-class _Contrast(NamedTuple):
-    """In how many columns a row's cell differs in kind from the values below it, and in how many it is like them."""
-
-    unlike: int
-    like: int
 
 
 def find_header(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted) -> int:
@@ -76,6 +66,8 @@ def _records_below(rows: Sequence[TextRow], header: int) -> list[TextRow]:
     first = header + 2 if is_units_row(rows, header + 1) else header + 1
     fewest_cells = min(2, rows[header].extent)
     below = [row for row in rows[first : first + MAX_COMPARED_ROWS] if len(row.filled) >= fewest_cells]
+    page_top = {without_digits(row) for row in rows[:header] if len(row.filled) <= rows[header].extent / 2}
+    below = [row for row in below if without_digits(row) not in page_top]
     return [row for row in below if row.cells != rows[header].cells and not has_shape_of_total(row)]
 
 
@@ -102,8 +94,8 @@ def is_units_row(rows: Sequence[TextRow], index: int) -> bool:
 
 def _find_first_record(name: str, rows: Sequence[TextRow], columns: list[str]) -> int:
     first = next(index for index, row in enumerate(rows) if row.filled)
-    contrast = _contrast(rows, first)
-    if contrast.unlike > 1 and contrast.like == 0 and rows[first].cells != columns:
+    unlike, like = contrast(rows, first)
+    if unlike > 1 and like == 0 and rows[first].cells != columns:
         raise DriftError(f"Line {rows[first].line} of {name} is a header, but the adapter expects none.")
     return first
 
@@ -231,31 +223,10 @@ def _is_caption(row: TextRow) -> bool:
 
 
 def _looks_like_header(rows: Sequence[TextRow], index: int) -> bool:
-    contrast = _contrast(rows, index)
-    return contrast.unlike > contrast.like
+    unlike, like = contrast(rows, index)
+    return unlike > like
 
 
 def _looks_like_record(rows: Sequence[TextRow], index: int) -> bool:
-    contrast = _contrast(rows, index)
-    return contrast.like > contrast.unlike
-
-
-def _contrast(rows: Sequence[TextRow], index: int) -> _Contrast:
-    cells = rows[index].cells
-    below = [row for row in rows[index + 1 : index + 1 + MAX_COMPARED_ROWS] if row.cells != cells]
-    unlike = like = 0
-    for position, cell in enumerate(cells[:MAX_COMPARED_COLUMNS]):
-        values = filled_at(below, position)
-        if not cell.strip() or not values:
-            continue
-        kinds = Counter(map(cell_kind, values))
-        kind = cell_kind(cell)
-        if kinds["text"] > len(values) / 2:
-            # Text over text says nothing, unless it is one of the column's repeated values.
-            if values.count(cell.strip()) > 1:
-                like += 1
-        elif kind != "text" and kinds[kind] > len(values) / 4:
-            like += 1
-        else:
-            unlike += 1
-    return _Contrast(unlike, like)
+    unlike, like = contrast(rows, index)
+    return like > unlike

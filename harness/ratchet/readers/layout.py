@@ -50,8 +50,8 @@ class Layout(Frozen):
     total: Literal["skip", "keep"] | None = None
     notes: Literal["skip", "keep"] | None = None
     """What to do with a last row that may be either a note or a record."""
-    odd_rows: Literal["skip", "keep"] | None = None
-    """What to do with a row among the records that may be a heading, a balance or a description."""
+    odd_rows: Literal["ask", "skip", "keep"] | None = None
+    """What to do with headings, balances and the like. `ask` skips those that are plain, and stops at the others."""
     unchecked: list[Check] = []
     """The signs of a damaged delivery that are known to mislead in this partner's files."""
     sheet: str | None = None
@@ -85,10 +85,8 @@ class Layout(Frozen):
         if text is None:
             return None
         delimiter = CHARACTER_NAMES.get(text.lower(), text)
-        if (
-            (len(delimiter) > 1
-            and (len(delimiter) > 4 or any(map(str.isalnum, delimiter))))
-            or set(delimiter) & set("\r\n")
+        if (len(delimiter) > 1 and (len(delimiter) > 4 or any(map(str.isalnum, delimiter)))) or set(delimiter) & set(
+            "\r\n"
         ):
             raise ValueError(f"give one character, a few marks such as ::, or one of {', '.join(CHARACTER_NAMES)}")
         return delimiter

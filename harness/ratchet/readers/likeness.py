@@ -9,6 +9,7 @@ from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 from ratchet.readers.statements import is_known_note
 
 MAX_COMPARED_COLUMNS = 100
+MAX_COMPARED_ROWS = 30
 MAX_CODE_CHARACTERS = 40
 PLACEHOLDER = re.compile(r"\W*(n/?a|n\.a|nan|null|nil|none|unknown|missing|pending|tb[acd])?\W*", re.IGNORECASE)
 DETAIL_LABEL = re.compile(
@@ -23,6 +24,13 @@ class Likeness(NamedTuple):
     unlike: int
 
 
+class Contrast(NamedTuple):
+    """In how many columns a row's cell differs in kind from the values below it, and in how many it is like them."""
+
+    unlike: int
+    like: int
+
+
 def compare(row: TextRow, records: Sequence[TextRow]) -> Likeness:
     """Compare each cell of a row with the records' cells in the same column."""
     like = unlike = 0
@@ -30,12 +38,34 @@ def compare(row: TextRow, records: Sequence[TextRow]) -> Likeness:
         values = filled_at(records, position)
         if not values or PLACEHOLDER.fullmatch(cell):
             continue
-        forms = Counter(map(_form, values))
-        if cell in values or (_form(cell) != "text" and _form(cell) in forms):
+        forms = Counter(map(form_of, values))
+        if cell in values or (form_of(cell) != "text" and form_of(cell) in forms):
             like += 1
-        elif forms["text"] == 0 and _has_fixed_form(forms) and _form(cell) != "year":
+        elif forms["text"] == 0 and _has_fixed_form(forms) and form_of(cell) != "year":
             unlike += 1
     return Likeness(like, unlike)
+
+
+def contrast(rows: Sequence[TextRow], index: int) -> Contrast:
+    """Compare the kind of each cell in a row with the kinds below it."""
+    cells = rows[index].cells
+    below = [row for row in rows[index + 1 : index + 1 + MAX_COMPARED_ROWS] if row.cells != cells]
+    unlike = like = 0
+    for position, cell in enumerate(cells[:MAX_COMPARED_COLUMNS]):
+        values = filled_at(below, position)
+        if not cell.strip() or not values:
+            continue
+        kinds = Counter(map(cell_kind, values))
+        kind = cell_kind(cell)
+        if kinds["text"] > len(values) / 2:
+            # Text over text says nothing, unless it is one of the column's repeated values.
+            if values.count(cell.strip()) > 1:
+                like += 1
+        elif kind != "text" and kinds[kind] > len(values) / 4:
+            like += 1
+        else:
+            unlike += 1
+    return Contrast(unlike, like)
 
 
 def is_record_above(row: TextRow, records: Sequence[TextRow], width: int, *, is_set_apart: bool) -> bool:
@@ -74,7 +104,7 @@ def _has_fixed_form(forms: Counter[str]) -> bool:
     return len(forms) <= max(2, forms.total() / 4)
 
 
-def _form(cell: str) -> str:
+def form_of(cell: str) -> str:
     """Return a cell's kind or, for a code such as `INV-0042`, the pattern of its letters and digits."""
     kind = cell_kind(cell)
     if kind != "text" or len(cell) > MAX_CODE_CHARACTERS or " " in cell or not re.search(r"\d", cell):

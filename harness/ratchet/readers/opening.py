@@ -16,6 +16,7 @@ from ratchet.readers.formats import format_named, format_of
 from ratchet.readers.layout import ROW_OPTIONS, Layout
 from ratchet.readers.options import LIST_OPTIONS, ReadOptions, with_overrides
 from ratchet.readers.table import ContentError, Table
+from ratchet.readers.trial import after_trial, on_trial
 from ratchet.workspace.errors import DriftError, InputError, RatchetError
 
 
@@ -132,7 +133,7 @@ def _detect_before_reading(path: Path, overrides: Mapping[str, str]) -> Layout:
         layout = _with_added(layout, {"unchecked": "encoding"})
     if file_format.detect:
         with _nothing_pinned():
-            layout = layout.model_copy(update=file_format.detect(path, layout))
+            layout = layout.model_copy(update=file_format.detect(path, on_trial(layout, overrides)))
     return layout
 
 
@@ -152,12 +153,14 @@ def _detect_by_reading(path: Path, layout: Layout, overrides: Mapping[str, str],
     file_format = format_named(str(layout.format))
     if not file_format.options:
         return decided(layout)
+    layout = on_trial(layout, overrides)
     table = _open(path, layout, wanted)
     detected = {key: value for key, value in table.detected.items() if key not in overrides}
     layout = decided(layout).model_copy(update=detected)
     if not file_format.loads_whole:
         table = _open(path, layout, wanted)
         next(table.batches(()), None)  # A small file is one batch, so this reaches a total row at its foot.
+    layout = after_trial(layout, table.row_options)
     if layout.total is None and any(skipped.what == "total" for skipped in table.skipped):
         # A partner who ends one delivery with a total will do so again, perhaps in a file too long to add up.
         return layout.model_copy(update={"total": "skip"})
@@ -233,7 +236,8 @@ class _LastLoaded:
         if loaded is None or not loaded.answers(path, digest, layout, wanted):
             loaded = self._loaded = None  # This frees the old table before the new one takes its memory.
             table = file_format.open(path, layout, wanted)
-            layouts = [decided(layout), decided(layout).model_copy(update=table.detected)]
+            detected = decided(layout).model_copy(update=table.detected)
+            layouts = [decided(layout), detected, after_trial(detected, table.row_options)]
             loaded = self._loaded = _Loaded(path, digest, layouts, wanted, table)
         return copy(loaded.table)
 

@@ -43,7 +43,11 @@ class ReadOptions(Layout):
 
     def without_stops(self) -> Self:
         """Return the options with every check switched off that version 0.1.0 did not make."""
-        return self.of(*map(_without_stops, self.layouts))
+        return self.of(*map(_without_stops, self.layouts)).keeping_odd_rows()
+
+    def keeping_odd_rows(self) -> Self:
+        """Return the options under which headings, balances and the like are records, unless these skip them."""
+        return self.of(*(layout.model_copy(update={"odd_rows": layout.odd_rows or "keep"}) for layout in self.layouts))
 
     def describe(self) -> str:
         """Say in one line how files are read, such as "CSV, UTF-8, delimiter semicolon"."""

@@ -46,3 +46,8 @@ def cell_kind(cell: str) -> str:
 def filled_at(rows: Sequence[TextRow], position: int) -> list[str]:
     """Return the cells of one column that are not blank, trimmed."""
     return [text for row in rows if position < len(row.cells) and (text := row.cells[position].strip())]
+
+
+def without_digits(row: TextRow) -> str:
+    """Return a row's text without what changes from one page of a report to the next."""
+    return re.sub(r"\d+", "9", " ".join(row.filled))

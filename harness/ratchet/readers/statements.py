@@ -81,6 +81,8 @@ class _Count(NamedTuple):
     numbers: list[int]
     """A trailer may hold several numbers, of which one is the count."""
     slack: int = 0
+    is_of_section: bool = False
+    """Whether it stands among the records, where it need not count them all."""
 
 
 class Statements:
@@ -93,12 +95,12 @@ class Statements:
         self._cuts: dict[int, int] = {}
         """From the line of a note to the number of records from which it means that the export was cut."""
 
-    def add(self, row: TextRow, *, is_footer: bool) -> None:
+    def add(self, row: TextRow, *, is_footer: bool, is_of_section: bool = False) -> None:
         text = _plain_text(row)
         if (limit := _cut_from(text, is_footer=is_footer)) is not None:
             self._cuts[row.line] = limit
         if count := _count_in(text, row.line):
-            self._counts.append(count)
+            self._counts.append(count._replace(is_of_section=is_of_section))
 
     def check(self, records: int) -> None:
         """Raise ContentError if the file says that it was cut, or that it has another number of records."""
@@ -109,7 +111,8 @@ class Statements:
         if "count" in self._unchecked or sum(count.numbers[0] for count in self._counts) == records:
             return
         for count in self._counts:
-            if not any(0 <= number - records <= count.slack for number in count.numbers):
+            is_part = count.is_of_section and count.numbers[0] < records
+            if not (is_part or any(0 <= number - records <= count.slack for number in count.numbers)):
                 raise _count_error(f"Line {count.line} of {self._name}", count.numbers[0], records)
 
 

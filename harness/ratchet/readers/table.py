@@ -2,20 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Literal
 
 import polars as pl
 
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW, CellTypes, name_columns
+from ratchet.readers.rows import TextRow
 from ratchet.workspace.errors import DriftError
 from ratchet.workspace.models import Frozen
 
 BATCH_ROWS = 100_000
 
 SkipKind = Literal[
-    "title", "blank", "comment", "units", "repeated header", "subtotal", "total", "note", "other section"
-]
+    "title", "blank", "comment", "units", "description", "repeated header", "heading", "rule", "balance",
+    "subtotal", "total", "note", "other section",
+]  # fmt: skip
 
 
 class ContentError(DriftError):
@@ -63,6 +66,8 @@ class Table(ABC):
         """The share of the file that has been read."""
         self.detected: dict[str, object] = {}
         """The `[read]` options that were detected in this file and should hold for the next."""
+        self.row_options: dict[str, object] = {}
+        """The `header_rows` and `odd_rows` that the rows have needed, as far as the table has been read."""
         self.depends_on_wanted = False
         """Whether other wanted columns could give another table. It matters only for one that is loaded whole."""
 
@@ -120,3 +125,9 @@ def text_frame(columns: Iterable[Sequence[str | None]], rows: Sequence[int] | pl
     """Return a frame of the columns, named by position, with `rows` as its ROW."""
     cells = [pl.Series(str(position), column, pl.String) for position, column in enumerate(columns)]
     return pl.DataFrame([*cells, pl.Series(ROW, rows, pl.Int64)])
+
+
+def rows_frame(rows: Sequence[TextRow], width: int) -> pl.DataFrame:
+    """Return a `text_frame` of the rows. A short row is filled with blanks, and a long one is cut."""
+    cells = [row.cells if len(row.cells) >= width else row.cells + [""] * width for row in rows]
+    return text_frame((list(map(itemgetter(position), cells)) for position in range(width)), [row.line for row in rows])

@@ -52,6 +52,13 @@ def has_shape_of_total(row: TextRow) -> bool:
     return texts == row.filled[:1] and bool(TOTAL_LABEL.match(texts[0]) or STATISTIC_LABEL.fullmatch(texts[0]))
 
 
+def is_total_of_nothing(row: TextRow) -> bool:
+    """Tell whether a row is a "Total" with no figure but zeros, as ends a report that has no records."""
+    label, *figures = row.filled
+    is_zero = all(re.fullmatch(r"\D{0,4}[0.,]+\D{0,4}|-", figure) for figure in figures)
+    return bool(TOTAL_LABEL.fullmatch(label) and figures) and is_zero
+
+
 def is_section_total(row: TextRow, width: int) -> bool:
     """Tell whether a row in the body of a table is a "Total" with figures and blanks, and no other word."""
     return row.cells[0] in SECTION_LABELS and 1 < len(row.filled) < width and has_shape_of_total(row)
@@ -87,6 +94,8 @@ class TotalRows:
     def is_total(self, row: TextRow, above: Sequence[TextRow]) -> bool:
         if self._layout.total == "keep" or not has_shape_of_total(row):
             return False
+        if not above and is_total_of_nothing(row):
+            return True
         texts = _text_cells(row)
         gaps = _count_gaps(row, above)
         is_expected = self._layout.total == "skip"

@@ -1,6 +1,7 @@
 """Compares a total with the column above it, before any rule has said how the numbers are written."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -102,17 +103,39 @@ class ColumnSum:
         return bool(pairs) and all(column.lowest >= 0 and column.highest > figure.total for figure, column in pairs)
 
 
-def _add(cells: pl.Series, decimal_mark: str) -> _Sum:
+def amounts(cells: pl.Series, mark: str) -> pl.Series:
+    """Return each cell as a number, given the decimal mark, or null if it holds none."""
+    if mark == ".":
+        plain = cells.cast(pl.Float64, strict=False)
+        if plain.is_finite().sum() == (cells != "").sum():
+            return plain
+    parsed = cells.str.strip_chars().alias("cell").to_frame().select(amount=_amount(_digits(mark)))
+    return parsed.select(pl.when(pl.col("amount").is_finite()).then("amount")).to_series()
+
+
+def decimal_mark(cells: Sequence[str]) -> str:
+    """Return the mark that the amounts show. A mark that is followed by three digits may as well group them."""
+    has_comma = any(re.search(r",(\d{1,2}|\d{4,})\D*$|\..*,|^\D*0,", cell) for cell in cells)
+    return "," if has_comma else "."
+
+
+def _digits(decimal_mark: str) -> pl.Expr:
     group_mark = "," if decimal_mark == "." else "."
     whole = rf"\d{{1,3}}(?:[{group_mark}'’\s]\d{{2,3}})*[{group_mark}'’\s]\d{{3}}|\d*"
     before = r"[^\w.,]*(?:[^\W\d]{1,3}(?:\.? |\p{Sc})|[A-Z]{3}|R)?[^\w.,]*"
     number = rf"^{before}((?:{whole})(?:[{decimal_mark}]\d+)?(?:[eE][-+]?\d+)?)\D{{0,5}}$"
-    # Amounts repeat, and the patterns cost far more than finding out which do.
-    counted = cells.alias("cell").to_frame().group_by("cell").len()
-    digits = pl.col("cell").str.extract(number).str.replace_all(rf"[{group_mark}'’\s]", "").str.replace(",", ".")
+    return pl.col("cell").str.extract(number).str.replace_all(rf"[{group_mark}'’\s]", "").str.replace(",", ".")
+
+
+def _amount(digits: pl.Expr) -> pl.Expr:
     sign = pl.when(pl.col("cell").str.contains(r"^\D*[-−–(]|\d ?-$")).then(-1).otherwise(1)
-    amount = pl.col("digits").cast(pl.Float64, strict=False) * sign
-    parsed = counted.with_columns(digits=digits).with_columns(amount=amount).filter(pl.col("amount").is_finite())
+    return digits.cast(pl.Float64, strict=False) * sign
+
+
+def _add(cells: pl.Series, decimal_mark: str) -> _Sum:
+    # Amounts repeat, and the patterns cost far more than finding out which do.
+    counted = cells.alias("cell").to_frame().group_by("cell").len().with_columns(digits=_digits(decimal_mark))
+    parsed = counted.with_columns(amount=_amount(pl.col("digits"))).filter(pl.col("amount").is_finite())
     if parsed.is_empty():
         return _Sum()
     summary = parsed.select(

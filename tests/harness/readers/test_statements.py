@@ -131,7 +131,9 @@ def test_a_false_total_with_a_longer_label_is_no_record(save, read, label):
 def test_a_total_above_the_foot_is_never_written_unasked(save, read):
     path = save(f"{TABLE}Total,,,,60.50\n" * 2 + "P-4,Di,1,1.00,1.00\n")
     with pytest.raises(DriftError, match=r"Line 5 .* total of a section"):
-        read(path)
+        read(path, ReadOptions())
+    assert len(read(path)) == 8
+    assert len(read(path, ReadOptions(unchecked=["total"]))) == 8
     assert len(read(path, unchecked="total")) == 8
     assert len(read(path, total="keep")) == 10
 

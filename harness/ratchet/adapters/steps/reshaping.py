@@ -52,7 +52,12 @@ class Reshaping:
         return wanted
 
     def read_options(self, read: ReadOptions) -> ReadOptions:
-        """Return the options that open the main table, under which a joined sheet does not count as left out."""
+        """Return the options that open the main table, under which a joined sheet does not count as left out.
+
+        Steps that can drop a row or carry its value down are given the odd rows, unless the options say otherwise.
+        """
+        if any(step.may_drop or step.do in ("fill-down", "python") for step in self.steps):
+            read = read.keeping_odd_rows()
         return beside_sheets(read, [self._tables[name] for step in self.steps for name in step.tables])
 
     def apply(self, table: Table, path: Path | None, read: ReadOptions) -> ReshapedTable:

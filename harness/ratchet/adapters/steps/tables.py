@@ -63,14 +63,14 @@ class OtherTables:
             # The workspace may be a commit, and the reader takes only a file.
             with scratch_folder() as folder:
                 write_all(folder, {options.file: content})
-                yield open_table(folder / options.file, ReadOptions.of(*options.layouts), wanted)
+                yield open_table(folder / options.file, ReadOptions.of(*options.layouts).keeping_odd_rows(), wanted)
         elif self.path is None:
             raise InputError(
                 f"[tables.{name}] is another part of the partner's file, and a DataFrame has no other part.",
                 "pass the path of the file instead",
             )
         else:
-            yield open_table(self.path, self._in_same_file(options), wanted)
+            yield open_table(self.path, self._in_same_file(options).keeping_odd_rows(), wanted)
 
     def _in_same_file(self, options: TableOptions) -> ReadOptions:
         layouts = [_inherit(own, main) for own in options.layouts for main in self.read.layouts]

@@ -235,3 +235,10 @@ def test_a_joined_sheet_may_have_the_same_header_on_a_line_of_its_own(reshape, r
             sheet.write_row(first + 1, 0, ["a", price])
     options = {"read": {"sheet": "New", "header_line": 3}, "tables": {"codes": {"sheet": "Old"}}}
     assert rows(reshape(tmp_path / "book.xlsx", JOIN | {"on": {"id": "id"}}, **options)) == [("a", "5", "a", "4", 4)]
+
+
+def test_a_step_that_fills_down_is_given_the_headings(reshape, rows):
+    report = "day,shop,units\nMarch,,\n2024-03-01,Elm,1\n2024-03-02,Oak,2\n"
+    step = {"do": "fill-down", "columns": ["shop"]}
+    assert len(rows(reshape(report, step))) == 3
+    assert len(rows(reshape(report, step, read={"odd_rows": "ask"}))) == 2

@@ -11,14 +11,15 @@ from pathlib import Path
 import polars as pl
 
 from ratchet.readers import limits, text
-from ratchet.readers.columns import find_columns
+from ratchet.readers.columns import ROW, find_columns
 from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas, split_lines, without_formulas
 from ratchet.readers.formats.delimited.pieces import cut_into_pieces
 from ratchet.readers.grid import Grid, RowAccount
+from ratchet.readers.odd_rows.verdicts import Verdicts
 from ratchet.readers.rows import TextRow
-from ratchet.readers.table import Table
+from ratchet.readers.table import SkipCounter, Table, rows_frame
 from ratchet.readers.text import TextPiece
 from ratchet.readers.totals import ColumnSum
 from ratchet.workspace.errors import AmbiguityError, InputError
@@ -65,6 +66,7 @@ class DelimitedTable(Table):
         self._multiline = [self.columns.index(column) for column in find_columns(self.columns, grid.layout.multiline)]
         """The positions of the columns whose line breaks are never questioned."""
         self._earlier_sums: dict[int, ColumnSum] = {}
+        self._odd_rows: Verdicts | None = None
         with_breaks = [row for row in first_rows if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
         self._expects_breaks = bool(with_breaks or grid.layout.multiline)
         self.detected = {"multiline": [self.columns[position].key for position in self._find_breaks(with_breaks)]}
@@ -74,6 +76,7 @@ class DelimitedTable(Table):
         for frame, progress in self._read(positions, checked, account, with_foot=True):
             self.progress = progress
             self.skipped = account.skipped
+            self.row_options = account.row_options
             yield frame
 
     def _add_up(self, positions: Sequence[int]) -> dict[int, ColumnSum]:
@@ -89,29 +92,60 @@ class DelimitedTable(Table):
         self, positions: list[int], checked: bool, account: RowAccount, *, with_foot: bool
     ) -> Iterator[tuple[pl.DataFrame, float]]:
         """Yield the records of each piece, with the share of the file that has been read."""
+        # A full read has shown that there is nothing to ask, so odd rows matter only if they are skipped.
+        odd_rows = self._grid.layout.odd_rows
+        is_watched = odd_rows != "keep" and not (checked and odd_rows is None)
+
+        def is_plain(frame: pl.DataFrame) -> bool:
+            odd = self._find_odd_rows(frame) if is_watched else {}
+            return not (odd and frame[ROW].is_in(list(odd)).any())
+
+        parse = partial(self._parse_in_bulk, positions, checked and not is_watched)
+        for number, (parsed, piece) in enumerate(self._parse(parse, account, is_plain)):
+            if isinstance(parsed, pl.DataFrame):
+                account.records += parsed.height
+                yield parsed, piece.progress
+            elif with_foot or not piece.is_last:
+                find_odd = self._grid.find_odd_rows if number == 0 and piece.is_last else self._find_odd_rows
+                earlier = self._add_up if piece.is_last else None
+                yield self._grid.records(parsed, account, earlier, find_odd if is_watched else None), piece.progress
+
+    def _find_odd_rows(self, frame: pl.DataFrame) -> Verdicts:
+        """Return the odd rows of the whole file, once a frame has a suspect. Only such a file pays for this pass."""
+        if self._odd_rows is None:
+            self._odd_rows = self._grid.odd_row_finder.find(frame, self._candidates)
+        return self._odd_rows or {}
+
+    def _candidates(self) -> Iterator[pl.DataFrame]:
+        """Yield every row that may be a record."""
+        for parsed, _ in self._parse(partial(self._parse_in_bulk, [], False), SkipCounter(), lambda _: True):
+            if isinstance(parsed, pl.DataFrame):
+                yield parsed
+            else:
+                yield rows_frame(self._grid.sort_plain_rows(parsed)[0], self._grid.width)
+
+    def _parse(
+        self, parse: Callable[[bytes], ParsedPiece | None], skips: SkipCounter, is_plain: Callable[[pl.DataFrame], bool]
+    ) -> Iterator[tuple[pl.DataFrame | list[TextRow], TextPiece]]:
+        """Yield each piece as a frame, if it was parsed in bulk and `is_plain`, and otherwise as its rows."""
         quote = self._dialect.quote.encode() if self._expects_breaks else b""
         pieces = cut_into_pieces(self._path, self._grid.layout.encoding, quote)
         rows_to_pass = self._rows_above
         line = 1
-        with closing(_start_parsing(pieces, partial(self._parse_in_bulk, positions, checked))) as started:
+        with closing(_start_parsing(pieces, parse)) as started:
             for piece, future in started:
                 parsed = future.result() if future and rows_to_pass == 0 else None
-                if parsed:
+                if parsed and is_plain(frame := parsed.numbered(line)):
                     if parsed.blank_rows:
-                        account.add("blank", line + parsed.first_blank, parsed.blank_rows)
-                    frame = parsed.numbered(line)
+                        skips.add("blank", line + parsed.first_blank, parsed.blank_rows)
                     line += parsed.lines
-                    account.records += frame.height
-                    yield frame, piece.progress
+                    yield frame, piece
                     continue
                 feed = _LineFeed(self.name, piece, started, line)
                 rows = self._parse_strictly(feed)
-                if feed.piece.is_last and not with_foot:
-                    return
-                frame = self._grid.records(rows[rows_to_pass:], account, self._add_up if feed.piece.is_last else None)
+                yield rows[rows_to_pass:], feed.piece
                 rows_to_pass = max(0, rows_to_pass - len(rows))
                 line = feed.next_row_line
-                yield frame, feed.piece.progress
 
     def _parse_in_bulk(self, positions: list[int], checked: bool, data: bytes) -> ParsedPiece | None:
         may_skip_columns = checked and not self._expects_breaks and len(positions) < self._grid.width
