@@ -1,20 +1,26 @@
-"""Workbooks: one sheet of an xlsx, xls or ods file."""
+"""Workbooks: one sheet of an xlsx, xlsm, xlsb, xls or ods file."""
 
 import io
+import re
 import shlex
+import struct
 import zipfile
 from datetime import date, time, timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 from ratchet.readers.choices import Choice, offer_tables
 from ratchet.readers.columns import Wanted, count_wanted, fold
-from ratchet.readers.compression import ZIP_SIGNATURE, damage_error, read_all
+from ratchet.readers.compression import READ_ERRORS, ZIP_SIGNATURE, damage_error, read_all
 from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.formats import workbook_ods, workbook_xlsb
 from ratchet.readers.formats.workbook_cells import load_sheet
-from ratchet.readers.formats.workbook_markup import Markup, SheetCells
+from ratchet.readers.formats.workbook_markup import Markup, Place, SheetCells
+from ratchet.readers.formats.workbook_numbers import as_clock
 from ratchet.readers.formats.workbook_size import check_size
+from ratchet.readers.formats.workbook_xls import read_xls_markup
 from ratchet.readers.formats.workbook_xlsx import read_xlsx_markup
 from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
@@ -23,6 +29,8 @@ from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+ENCRYPTED = re.compile("EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\0.{16}(\x86\0\0\0)?\x2f\0", re.DOTALL)
+"""This matches the stream that holds an encrypted xlsx file, and the FILEPASS record at the start of an xls file."""
 MAX_EXACT_DIGITS = 15
 MAX_RANKED_ROWS = 100
 MIN_SHARED_HEADERS = 0.7
@@ -71,14 +79,32 @@ def open_workbook(path: Path, layout: Layout, wanted: Wanted) -> Table:
 
 
 def _load(path: Path, sheet: str, cells: SheetCells, layout: Layout, wanted: Wanted) -> Table:
-    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, _read_markup(path, sheet), layout, wanted)
+    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, _read_markup(path, sheet, layout), layout, wanted)
 
 
-def _read_markup(path: Path, sheet: str) -> Markup:
+def _read_markup(path: Path, sheet: str, layout: Layout) -> Markup:
+    """Return the markup of a sheet. Where cells are read as stored, only that of xlsx is looked at."""
     data = read_all(path)
+    is_shown = layout.cells == "shown"
     if data.startswith(XLS_SIGNATURE):
+        return read_xls_markup(data, sheet, _read_merges(data, sheet)) if is_shown else Markup()
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if workbook_xlsb.BOOK in archive.namelist():
+            return workbook_xlsb.read_xlsb_markup(archive, sheet, _read_merges(data, sheet)) if is_shown else Markup()
+        if workbook_ods.CONTENT in archive.namelist():
+            return workbook_ods.read_ods_markup(archive, sheet) if is_shown else Markup()
+        return read_xlsx_markup(archive, sheet, by_column=is_shown)
+    except (zipfile.BadZipFile, KeyError, ValueError, ParseError, struct.error):
         return Markup()
-    return read_xlsx_markup(zipfile.ZipFile(io.BytesIO(data)), sheet)
+
+
+def _read_merges(data: bytes, sheet: str) -> dict[Place, Place]:
+    import python_calamine as calamine  # noqa: PLC0415 - slow to import, and only workbooks need it
+
+    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    ranges = book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
+    return {Place(top + 1, left): Place(bottom + 1, right) for (top, left), (bottom, right) in ranges}
 
 
 def _pinned_sheet(name: str, sheets: dict[str, SheetCells], pinned: str) -> str:
@@ -162,13 +188,24 @@ def _read_sheets(path: Path, layout: Layout) -> dict[str, SheetCells]:
             # The empty area above a table is kept, so that rows have the numbers that the spreadsheet shows.
             if rows := sheet.to_python(skip_empty_area=False, nrows=max_rows, preserve_errors=True):
                 cells[name] = [[_as_text(cell, layout) for cell in row] for row in rows]
-    except calamine.PasswordError:
-        raise InputError(
-            f"{path.name} is protected by a password.", "open it in a spreadsheet program and save a copy without one"
-        ) from None
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        if isinstance(error, calamine.PasswordError) or _has_password(data.getvalue()):
+            raise InputError(
+                f"{path.name} is protected by a password.",
+                "open it in a spreadsheet program, and save a copy without one",
+            ) from None
         raise damage_error(path.name, "workbook, or one that is too large", error) from None
     return cells
+
+
+def _has_password(data: bytes) -> bool:
+    """Tell whether a workbook that cannot be read is encrypted. python-calamine says so only of a file on disk."""
+    if data.startswith(XLS_SIGNATURE):
+        return ENCRYPTED.search(data) is not None
+    try:
+        return b"encryption-data" in zipfile.ZipFile(io.BytesIO(data)).read("META-INF/manifest.xml")
+    except (*READ_ERRORS, KeyError):
+        return False
 
 
 def _is_passed_over(sheet: str, layout: Layout) -> bool:
@@ -188,16 +225,8 @@ def _as_text(cell: object, layout: Layout) -> str:
     if isinstance(cell, date | time):
         return cell.isoformat()
     if isinstance(cell, timedelta):
-        return _as_clock(cell) if layout.cells == "shown" else f"PT{cell.total_seconds():.{MAX_EXACT_DIGITS}g}S"
+        return as_clock(cell) if layout.cells == "shown" else f"PT{cell.total_seconds():.{MAX_EXACT_DIGITS}g}S"
     return str(getattr(cell, "value", cell))  # This is an error such as #DIV/0!, which must not pass for a blank.
-
-
-def _as_clock(duration: timedelta) -> str:
-    """Return a duration such as 26:30:00. It has three parts whatever its format, since 26:30 could be minutes."""
-    hours, rest = divmod(abs(duration), timedelta(hours=1))
-    minutes, seconds = divmod(rest.seconds, 60)
-    fraction = f".{rest.microseconds:06}".rstrip("0.")
-    return f"{'-' if duration.days < 0 else ''}{hours}:{minutes:02}:{seconds:02}{fraction}"
 
 
 FORMAT = FileFormat(

@@ -19,7 +19,7 @@ def load_sheet(name: str, cells: SheetCells, markup: Markup, layout: Layout, wan
     uncomputed = [] if "formula" in layout.unchecked else markup.uncomputed
     write_cells(cells, dict.fromkeys(uncomputed, ""))
     formatted = _formatted_numbers(cells, markup, layout)
-    write_cells(cells, formatted)
+    write_cells(cells, formatted | markup.durations)
     if is_shown and markup.merged:
         write_cells(cells, spread_headers(cells, markup.merged))
     table = load_grid(name, cells, layout, wanted)

@@ -23,6 +23,8 @@ class Markup:
     """From the top left of each merged cell to its bottom right."""
     formats: dict[Place, NumberFormat] = field(default_factory=dict)
     """The number formats that may change what a cell means."""
+    durations: dict[Place, str] = field(default_factory=dict)
+    """The durations that python-calamine leaves as they are stored, each as it is shown."""
 
 
 def read_cell(cells: SheetCells, place: Place) -> str:

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -16,6 +17,8 @@ CONDITION = re.compile(r"\[([<>]=?|=)(\d{1,20})\]")
 COMPARISONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 PLACEHOLDERS = {"0", "#", "?"}
 NOT_A_NUMBER = re.compile(r"[ymdhs]|\[(h+|m+|s+)\]", re.IGNORECASE)
+BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+"""A workbook does not spell out its built-in formats. The others do not change what a number means."""
 MAGNITUDES = ("", "thousand", "million", "billion")
 UNIT = re.compile(r"[mk]?g|t|lbs?|oz|[mck]m|mi|ft|in|m?[lL]|[kMG]?Wh?|h|hrs?|min|sec|ms|°[CF]|km/h|mph|m[²³23]|ha")
 """These are always shown. Any other word, such as `pcs`, would only make the number fail."""
@@ -53,6 +56,14 @@ class NumberFormat(NamedTuple):
         if len(digits.partition(".")[2]) == 3:
             digits += "0"  # This is text from here on, in which 1.125 could be taken for over a thousand.
         return f"{self.prefix} {digits} {self.suffix}".strip()
+
+
+def as_clock(duration: timedelta) -> str:
+    """Return a duration such as 26:30:00. It has three parts whatever its format, since 26:30 could be minutes."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    minutes, seconds = divmod(rest.seconds, 60)
+    fraction = f".{rest.microseconds:06}".rstrip("0.")
+    return f"{'-' if duration.days < 0 else ''}{hours}:{minutes:02}:{seconds:02}{fraction}"
 
 
 def formats_that_matter(codes: Mapping[Key, str]) -> dict[Key, NumberFormat]:
