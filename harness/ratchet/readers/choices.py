@@ -51,7 +51,7 @@ def offer_tables(layout: Layout, list_choices: Callable[[], Sequence[Choice]]) -
 
 
 def decided(layout: Layout) -> Layout:
-    return Layout(**dict(layout)) if isinstance(layout, Undecided) else layout
+    return Layout.model_construct(**dict(layout)) if isinstance(layout, Undecided) else layout
 
 
 def agreeing_with(layout: Layout, choices: Sequence[Choice]) -> list[Choice]:
