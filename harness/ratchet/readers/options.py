@@ -64,7 +64,7 @@ def _without_stops(layout: Layout) -> Layout:
 def _describe(layout: Layout) -> str:
     formats = [format_named(layout.format)] if layout.format else FORMATS
     phrases = [formats[0].title if layout.format else "the file's own format"]
-    if any(file_format.needs_encoding for file_format in formats):
+    if layout.guessed or any(file_format.needs_encoding for file_format in formats):
         phrases.append(_describe_encoding(layout))
     given = layout.model_dump(exclude_defaults=True)
     for file_format in formats:

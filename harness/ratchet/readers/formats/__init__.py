@@ -11,7 +11,7 @@ from ratchet.readers.file_format import FileFormat, FileStart
 from ratchet.readers.formats.refusals import check_signature, check_text
 from ratchet.workspace.errors import InputError
 
-MODULES = ["workbook", "parquet", "json_lines", "json", "xml", "delimited", "fixed_width"]
+MODULES = ["workbook", "parquet", "json_lines", "json", "html", "xml", "delimited", "fixed_width"]
 """The first format that recognizes a file reads it, so JSON Lines comes before JSON."""
 FORMATS: list[FileFormat] = [import_module(f"{__name__}.{module}").FORMAT for module in MODULES]
 
@@ -34,6 +34,8 @@ def format_of(path: Path, expected: str | None = None) -> FileFormat:
     """
     start = _read_start(path)
     check_signature(path.name, start)
+    if expected == "xml" and start.text.startswith(b"<?xml"):
+        return format_named(expected)  # A workbook or a web page may be read as the XML that it also is.
     for file_format in FORMATS:
         if file_format.recognizes and file_format.recognizes(start):
             return file_format

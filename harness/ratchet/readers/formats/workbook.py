@@ -22,6 +22,7 @@ from ratchet.readers.formats.workbook_numbers import as_clock
 from ratchet.readers.formats.workbook_size import check_size
 from ratchet.readers.formats.workbook_xls import read_xls_markup
 from ratchet.readers.formats.workbook_xlsx import read_xlsx_markup
+from ratchet.readers.formats.workbook_xml import is_xml_workbook, read_xml_sheets
 from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, Table
@@ -43,7 +44,7 @@ MERGED_PHRASES = {
 
 
 def is_workbook(start: FileStart) -> bool:
-    return start.data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE))
+    return start.data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)) or is_xml_workbook(start.text)
 
 
 def detect_workbook(path: Path, layout: Layout) -> dict[str, object]:
@@ -86,6 +87,8 @@ def _read_markup(path: Path, sheet: str, layout: Layout) -> Markup:
     """Return the markup of a sheet. Where cells are read as stored, only that of xlsx is looked at."""
     data = read_all(path)
     is_shown = layout.cells == "shown"
+    if not data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
+        return read_xml_sheets(path, layout)[sheet].markup
     if data.startswith(XLS_SIGNATURE):
         return read_xls_markup(data, sheet, _read_merges(data, sheet)) if is_shown else Markup()
     try:
@@ -171,6 +174,8 @@ def _read_sheets(path: Path, layout: Layout) -> dict[str, SheetCells]:
     import python_calamine as calamine  # noqa: PLC0415 - slow to import, and only workbooks need it
 
     data = io.BytesIO(read_all(path))
+    if not data.getvalue().startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
+        return _read_xml_cells(path, layout)
     try:
         check_size(path.name, data)
         book = calamine.CalamineWorkbook.from_filelike(data)
@@ -206,6 +211,18 @@ def _has_password(data: bytes) -> bool:
         return b"encryption-data" in zipfile.ZipFile(io.BytesIO(data)).read("META-INF/manifest.xml")
     except (*READ_ERRORS, KeyError):
         return False
+
+
+def _read_xml_cells(path: Path, layout: Layout) -> dict[str, SheetCells]:
+    sheets = read_xml_sheets(path, layout)
+    pinned = [name for name in sheets if fold(name) == fold(layout.sheet or "")]
+    if layout.sheet is not None and not pinned:
+        raise DriftError(f"{path.name} has no sheet {layout.sheet!r}, only {', '.join(map(repr, sheets))}.")
+    return {
+        name: [[_as_text(cell, layout) for cell in row] for row in sheet.values]
+        for name, sheet in sheets.items()
+        if sheet.values and (name in pinned or (sheet.is_visible and not _is_passed_over(name, layout)))
+    }
 
 
 def _is_passed_over(sheet: str, layout: Layout) -> bool:

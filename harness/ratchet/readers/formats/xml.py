@@ -32,7 +32,7 @@ def is_xml(start: FileStart) -> bool:
 
 
 def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
-    root = _parse(path, layout)
+    root = parse_xml(path, layout)
     offer_tables(layout, lambda: _choices(root, layout))
     records_path = layout.records or _find_records(path.name, root)
     elements, further = _elements_at(path.name, root, records_path)
@@ -47,7 +47,7 @@ def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
     return table
 
 
-def _parse(path: Path, layout: Layout) -> Element:
+def parse_xml(path: Path, layout: Layout) -> Element:
     def refuse_entity(entity: str, *_: object) -> NoReturn:
         raise InputError(
             f"{path.name} relies on the XML entity {entity!r}, and entities are not expanded.",
