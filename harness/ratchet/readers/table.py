@@ -110,6 +110,11 @@ class LoadedTable(Table):
     def height(self) -> int:
         return self._frame.height
 
+    def replace_cells(self, position: int, by_row: dict[int, str]) -> None:
+        """Give the records with these source row numbers another text in one column."""
+        texts = pl.col(ROW).replace_strict(by_row, default=pl.col(str(position)), return_dtype=pl.String)
+        self._frame = self._frame.with_columns(texts.alias(str(position)))
+
     def _frames(self, positions: list[int], checked: bool) -> Iterator[pl.DataFrame]:
         for start in range(0, self._frame.height, BATCH_ROWS):
             self.progress = start / self._frame.height

@@ -9,7 +9,7 @@ from ratchet.readers.formats.workbook_markup import Markup, Place, SheetCells, c
 from ratchet.readers.formats.workbook_merges import covered_cells, is_amount, spread_headers
 from ratchet.readers.grid import count_blank_columns, load_grid
 from ratchet.readers.layout import Layout
-from ratchet.readers.table import ContentError, Table
+from ratchet.readers.table import ContentError, LoadedTable, Table
 from ratchet.readers.typed_numbers import TypedNumber
 
 
@@ -19,6 +19,8 @@ def load_sheet(name: str, cells: SheetCells, markup: Markup, layout: Layout, wan
     uncomputed = [] if "formula" in layout.unchecked else markup.uncomputed
     write_cells(cells, dict.fromkeys(uncomputed, ""))
     formatted = _formatted_numbers(cells, markup, layout)
+    # Words are added last, since the header and the totals are told by which cells are numbers.
+    worded = {place: formatted.pop(place) for place in list(formatted) if markup.formats[place].adds_words}
     write_cells(cells, formatted | markup.durations)
     if is_shown and markup.merged:
         write_cells(cells, spread_headers(cells, markup.merged))
@@ -37,10 +39,21 @@ def load_sheet(name: str, cells: SheetCells, markup: Markup, layout: Layout, wan
             "say whether they belong to it with --read zeros=keep or --read zeros=drop",
         )
     if markup.merged and layout.merged != "first" and (covered := _cells_to_fill(cells, markup, layout, records)):
-        write_cells(cells, covered)
+        write_cells(cells, {place: read_cell(cells, first) for place, first in covered.items()})
+        worded |= {place: worded[first] for place, first in covered.items() if first in worded}
         table = load_grid(name, cells, layout, wanted)
         table.detected |= {"merged": layout.merged or "fill"}
+    if worded:
+        _replace_in_records(table, worded, count_blank_columns(cells))
     return table
+
+
+def _replace_in_records(table: LoadedTable, texts: dict[Place, str], margin: int) -> None:
+    by_position: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for (row, column), text in texts.items():
+        by_position[column - margin][row] = text
+    for position in by_position.keys() & range(len(table.columns)):
+        table.replace_cells(position, by_position[position])
 
 
 def _formatted_numbers(cells: SheetCells, markup: Markup, layout: Layout) -> dict[Place, str]:
@@ -62,8 +75,8 @@ def _formatted_numbers(cells: SheetCells, markup: Markup, layout: Layout) -> dic
     return formatted
 
 
-def _cells_to_fill(cells: SheetCells, markup: Markup, layout: Layout, records: "_Records") -> dict[Place, str]:
-    """Return the cells that take the value of a merged one. Raise ContentError if the layout does not settle that."""
+def _cells_to_fill(cells: SheetCells, markup: Markup, layout: Layout, records: "_Records") -> dict[Place, Place]:
+    """Return the cells to fill, each with its merged cell. Raise ContentError if the layout does not settle that."""
     is_shown = layout.cells == "shown"
     covered = covered_cells(cells, markup.merged, records.rows, across=is_shown)
     if layout.merged == "all" or (layout.merged == "fill" and not is_shown):
@@ -76,14 +89,14 @@ def _cells_to_fill(cells: SheetCells, markup: Markup, layout: Layout, records: "
                 "say which with --read merged=fill or --read merged=first",
             )
         return {}
-    amounts = {place: value for place, value in covered.items() if records.holds_amount(place.column, value)}
+    amounts = {place: first for place, first in covered.items() if records.holds_amount(first)}
     if layout.merged != "once" and (where := records.locate(amounts)):
         raise ContentError(
             f"{where} is part of a merged cell with a number in it. If that is an amount, "
             "giving it to each cell would count it more than once.",
             "use --read merged=once to give it only to the first, or --read merged=all to give it to each",
         )
-    return {place: value for place, value in covered.items() if place not in amounts}
+    return {place: first for place, first in covered.items() if place not in amounts}
 
 
 class _Records:
@@ -110,10 +123,10 @@ class _Records:
         keys = enumerate((column.key for column in columns), self._margin)
         return {position: key for position, key in keys if key in read or not self._wanted}
 
-    def holds_amount(self, column: int, value: str) -> bool:
-        position = column - self._margin
+    def holds_amount(self, place: Place) -> bool:
+        position = place.column - self._margin
         header = self._table.columns[position].header if position < len(self._table.columns) else ""
-        return is_amount(value, header, is_first_column=position == 0)
+        return is_amount(read_cell(self._cells, place), header, is_first_column=position == 0)
 
     def locate(self, places: Iterable[Place]) -> str | None:
         """Name the first of the cells that is read, if any is."""

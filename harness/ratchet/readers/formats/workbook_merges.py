@@ -5,14 +5,13 @@ from collections import defaultdict
 from itertools import product
 
 from ratchet.readers.formats.workbook_markup import Place, SheetCells, count_filled, read_cell
-from ratchet.readers.formats.workbook_numbers import UNIT
 from ratchet.readers.rows import TextRow, cell_kind
 
 MAX_ROWS_ABOVE_RECORDS = 50
 MAX_SAMPLED_ROWS = 1000
-SIGN = rf"\W{{0,3}}([A-Z]{{3}}|{UNIT.pattern}|thousand|[mb]illion|[DC]r)?\W{{0,3}}"
+SIGN = r"\W{0,3}([A-Z]{3})?\W{0,3}"
 QUANTITY = re.compile(rf"{SIGN}\d[\d.,' ]*{SIGN}|(?![01]\d:|2[0-3]:)\d+:\d\d:\d\d")
-"""This matches a number with any currency or unit, and a duration that cannot be a time of day."""
+"""This matches a number with any currency, and a duration that cannot be a time of day."""
 NAMES_A_CODE = re.compile(
     r"#|№|\b(id|no|nr|n°|nº|num|number|ref|code|sku|zip|year|month|week|quarter|order|invoice|account|group|class|floor)\W*$"
     r"|(nummer|-nr|_id|_no)\W*$|^(code|código|codice|num[eé]ro|número|n°|nº|jahr|année|año|anno)\b",
@@ -56,14 +55,15 @@ def _used_columns(rows: SheetCells) -> set[int]:
 
 def covered_cells(
     cells: SheetCells, merged: dict[Place, Place], records: set[int], *, across: bool
-) -> dict[Place, str]:
-    """Return the blank cells that a record's merged cell covers, below it and if `across` beside it, with its value."""
+) -> dict[Place, Place]:
+    """Return the blank cells that a record's merged cell covers, below it and if `across` beside it, with its place."""
     used = _used_columns([cells[row - 1] for row in records]) if across else set()
     covered = {}
     for first, last in merged.items():
-        value = read_cell(cells, first)
         is_alone = count_filled(cells, first.row) == 1
-        if not value or not (first.row in records or (across and is_alone and last.column == first.column)):
+        if not read_cell(cells, first) or not (
+            first.row in records or (across and is_alone and last.column == first.column)
+        ):
             continue
         columns = [first.column]
         if not is_alone:  # A heading that is merged across the table stays one cell.
@@ -71,7 +71,7 @@ def covered_cells(
         rows = range(first.row, min(last.row, len(cells)) + 1)
         for row, column in product(rows, columns):
             if not read_cell(cells, Place(row, column)) and (row in records or _may_be_record(cells[row - 1])):
-                covered[Place(row, column)] = value
+                covered[Place(row, column)] = first
     return covered
 
 

@@ -42,6 +42,10 @@ class NumberFormat(NamedTuple):
         return "" if self.is_always_shown else self.prefix + self.suffix
 
     @property
+    def adds_words(self) -> bool:
+        return not self.masks and self.suffix != "%"
+
+    @property
     def is_always_shown(self) -> bool:
         return bool(self.masks or self.power or self.suffix == "%" or UNIT.fullmatch(self.suffix))
 

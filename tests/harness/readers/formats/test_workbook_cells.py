@@ -133,3 +133,20 @@ def test_a_currency_is_shown_where_a_column_has_several(save, read):
     euros, pounds = "#,##0.00 [$€-407]", '"£"#,##0.00'
     assert read(save({"B2": 5}, formats={"B2": pounds, "C2": euros, "C3": euros}))[1] == ["North", "5", "1"]
     assert [row[2] for row in read(save(formats={"C2": euros, "C3": pounds}))[1:]] == ["1 €", "£ 2", "4"]
+
+
+def test_a_total_is_known_although_its_format_adds_a_word(save, read):
+    path = save({"A5": "Total", "C5": 7}, formats={f"C{row}": '0" kg"' for row in range(2, 6)})
+    assert [row[2] for row in read(path)] == ["stock", "1 kg", "2 kg", "4 kg"]
+
+
+def test_a_column_of_zeros_beside_true_results_stops_the_read(tmp_path, read):
+    with xlsxwriter.Workbook(tmp_path / "partner.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["net", "gross"])
+        for row in (1, 2):
+            sheet.write_formula(row, 0, "=2+3", None, 5)
+            sheet.write_formula(row, 1, "=2*3")
+    with pytest.raises(ContentError, match="column 'gross', is a formula"):
+        read(tmp_path / "partner.xlsx")
+    assert read(tmp_path / "partner.xlsx", PINNED)[1] == ["5", "0"]
