@@ -29,12 +29,12 @@ def spread_headers(cells: SheetCells, merged: dict[Place, Place]) -> dict[Place,
     top = [TextRow(line, row) for line, row in enumerate(cells[:MAX_ROWS_ABOVE_RECORDS], 1)]
     width = max(len(row.filled) for row in top)
     spread: dict[Place, str] = {}
-    for row in top:
-        if _is_title(cells, row):
-            continue
+    for row in (row for row in top if not _is_title(cells, row)):
         if row.line not in across and len(row.filled) > width / 2:
             break  # This is the last row of the header, or the first record.
         used = _used_columns(cells[row.line : row.line + MAX_SAMPLED_ROWS])
+        if _names_every_column(cells[row.line], used):
+            continue  # This may be a title in parts. If it names groups, they take in their blanks all the same.
         for first, last in across.get(row.line, []):
             columns = used.intersection(range(first.column + 1, last.column + 1))
             is_alone_at_left = len(row.filled) == 1 and first.column <= min(used, default=0)
@@ -46,6 +46,12 @@ def spread_headers(cells: SheetCells, merged: dict[Place, Place]) -> dict[Place,
 def _is_title(cells: SheetCells, row: TextRow) -> bool:
     """Tell whether a row stands apart from what is below it, or gives details such as `Printed: 3 May`."""
     return not count_filled(cells, row.line + 1) or any(": " in f"{cell} " for cell in row.filled)
+
+
+def _names_every_column(row: list[str], columns: set[int]) -> bool:
+    """Tell whether a row would do as a header alone."""
+    names = {row[column] for column in columns if row[column] and cell_kind(row[column]) == "text"}
+    return len(names) == len(columns)
 
 
 def _used_columns(rows: SheetCells) -> set[int]:

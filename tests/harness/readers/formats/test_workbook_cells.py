@@ -150,3 +150,8 @@ def test_a_column_of_zeros_beside_true_results_stops_the_read(tmp_path, read):
     with pytest.raises(ContentError, match="column 'gross', is a formula"):
         read(tmp_path / "partner.xlsx")
     assert read(tmp_path / "partner.xlsx", PINNED)[1] == ["5", "0"]
+
+
+def test_a_title_in_two_merged_parts_is_no_header(save, read):
+    rows = [["Acme Ltd", None, "Stock report"], [*HEADER, "bin"], *([*row, "x"] for row in ROWS)]
+    assert read(save(rows=rows, merge="A1:B1 C1:D1"))[0] == [*HEADER, "bin"]
