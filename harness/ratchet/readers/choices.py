@@ -23,6 +23,8 @@ class Choice:
     """About how many records it has."""
     is_unusual: bool = False
     """Whether files are seldom meant in this way, so that it must fit better than the others to be chosen."""
+    headers: frozenset[str] = frozenset()
+    """The folded headers of a section. One with nearly the same as another may hold more of its records."""
     outer: "Choice | None" = None
     """The table in whose records its own are nested."""
     outer_prefixes: tuple[str, ...] = ()

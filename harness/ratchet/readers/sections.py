@@ -14,6 +14,7 @@ from ratchet.readers.table import ContentError, SkipCounter, SkipKind, Skipped
 from ratchet.workspace.errors import DriftError
 
 MAX_COMPARED_ROWS = 20
+MIN_STREAMED_ROWS = 200
 MARKED_KINDS: dict[str, SkipKind] = {"total": "total", "subtotal": "subtotal", "notes": "note"}
 """What a row is, where a column after the section's name says so."""
 
@@ -85,15 +86,15 @@ def _choices(sections: Sequence[Section]) -> list[Choice]:
     for parts in tables.values():
         first = parts[0]
         pin = first.title if first.is_named and titles.count(first.title) == 1 else first.header_text
-        title = f"the section {first.title!r}" if first.title else "the section"
-        choices.append(
-            Choice(
-                f"{title} at line {first.rows[0].line}",
-                {"section": pin},
-                [row.cells for row in first.rows[:MAX_TOP_ROWS]],
-                sum(len(part.rows) - 1 for part in parts),
-            )
-        )
+        line = first.rows[0].line
+        size = sum(len(part.rows) - 1 for part in parts)
+        # A section is loaded whole, so a long table under a few details of the export is read as any other is.
+        is_main = first is sections[-1] and not first.is_named and line <= MAX_TOP_ROWS and size > MIN_STREAMED_ROWS
+        options = {"header_line": str(line)} if is_main else {"section": pin}
+        # A title may be a partner's value, which must not reach a receipt.
+        title = f"the section {first.title!r} at line {line}" if first.is_named else f"the section at line {line}"
+        top_rows = [row.cells for row in first.rows[:MAX_TOP_ROWS]]
+        choices.append(Choice(title, options, top_rows, size, headers=frozenset(map(fold, first.headers))))
     # A table that is empty in this delivery is no choice, but its title and header are no records either.
     empty = {section.identity for section in sections if section.title and len(section.headers) > 2} - tables.keys()
     return choices if len(choices) + len(empty) > 1 else []
@@ -219,10 +220,10 @@ def _ends_table(row: TextRow, below: Sequence[TextRow], table_above: Sequence[Te
     is_other_width = all(later.extent <= row.extent for later in below) and row.extent != header.extent
     if len(row.cells) != len(header.cells) and below and all(len(later.cells) == len(row.cells) for later in below):
         return over_own > 0 or not table_above[-1].filled or has_title
-    if is_other_width and below and has_title:
+    shares_header = not set(map(fold, row.filled)).isdisjoint(map(fold, header.filled))
+    if below and has_title and (is_other_width or shares_header):
         return True
     # One word among the figures of a column may be a record's, so it takes a further sign.
-    shares_header = not set(map(fold, row.filled)).isdisjoint(map(fold, header.filled))
     signs = max(over_own, over_above, compare(row, records).unlike if over_above else 0)
     return signs > 0 and signs + has_title + is_other_width + shares_header + (over_own != over_above) > 1
 

@@ -9,6 +9,8 @@ from ratchet.adapters.brief import Brief
 from ratchet.adapters.briefing.disclosure import disclosed_files
 from ratchet.adapters.briefing.excerpt import Excerpt
 from ratchet.adapters.catalog import load_if_readable
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.header_row import check_header
 from ratchet.adapters.matcher.tables import choose_table
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
@@ -32,7 +34,10 @@ class Delivery:
         for adapter in [*adapters, *(Adapter(read=adapter.read) for adapter in adapters if adapter.steps)]:
             if source := load_if_readable(partial(build, adapter)):
                 return cls(source, build(Adapter(read=source.pipeline.read)) if adapter.steps else None)
-        return cls(build(Adapter(read=choose_table(brief, data).read)))
+        adapter = Adapter(read=choose_table(brief, data).read)
+        if not adapters and data is brief.data:
+            check_header(AdapterDraft(brief, adapter))
+        return cls(build(adapter))
 
     @property
     def column_names(self) -> set[str]:

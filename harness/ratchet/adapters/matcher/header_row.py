@@ -38,8 +38,8 @@ def check_header(draft: AdapterDraft) -> None:
     if read.header_line or read.columns or "header_line" not in format_named(str(read.format)).options:
         return
     part = draft.source.parts[0]
-    line = part.sample[ROW][0] - 1
-    if line == 0 or read.header_rows > 1 or draft.pinned_columns or _is_supported(draft):
+    line = part.sample[ROW][0] - 1 if part.sample.height else 0
+    if line == 0 or read.header_rows > 1 or any(draft.brief.overrides.pins.values()) or _is_supported(draft):
         return
     raise AmbiguityError(
         f"{part.file.name} may have no header row: line {line} names no field of the schema, "

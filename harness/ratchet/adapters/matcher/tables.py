@@ -21,6 +21,7 @@ MIN_LEAD = 0.5
 UNUSUAL_COST = 1.0
 GOOD_SCORE = 3.0
 """A table fits well if it scores more than this, or fills more than half of the schema."""
+MIN_SHARED_HEADERS = 0.7
 MAX_NAMED_TABLES = 5
 
 
@@ -137,7 +138,8 @@ def _score(candidate: _Candidate, candidates: list[_Candidate]) -> float:
 def _is_rival(other: _Candidate, best: _Candidate, *, is_good: bool) -> bool:
     if other.choice.outer and not other.fits and not best.choice.outer:
         return False
-    if best.score - other.score < MIN_LEAD:
+    headers = best.choice.headers
+    if best.score - other.score < MIN_LEAD or len(headers & other.choice.headers) > MIN_SHARED_HEADERS * len(headers):
         return True
     # A few matches in a small table prove little against a larger one, whose headers may be in another language.
     return not (is_good or other.choice.outer or other.choice.is_unusual) and other.choice.size > best.choice.size

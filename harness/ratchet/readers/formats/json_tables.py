@@ -123,7 +123,7 @@ def _choices_at(name: str, places: list[Container], outer: Choice | None) -> Ite
         orient = layout.options.get("orient", "records")
         title = f"the {'columns' if orient == 'columns' else 'records'} at {where}"
         options = {"records": first.path, **layout.options}
-        choice = Choice(title, options, layout.top_rows, size, layout.is_unusual, outer, prefixes)
+        choice = Choice(title, options, layout.top_rows, size, layout.is_unusual, outer=outer, outer_prefixes=prefixes)
         yield choice
         if orient == "records":
             by_path: dict[str, list[Container]] = {}

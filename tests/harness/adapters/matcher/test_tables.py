@@ -54,6 +54,12 @@ def test_two_tables_that_fit_are_a_question_with_the_likelier_first(brief):
         choose(brief("p.json", {"held": ITEMS[:1], "sold": ITEMS}))
 
 
+def test_a_section_with_nearly_the_same_header_is_not_left_out_unasked(partners, brief):
+    partners.use_schema(dict.fromkeys([*HEADER, "bin"], TEXT))
+    with pytest.raises(AmbiguityError, match="section at line 4 and the section at line 1"):
+        choose(brief("p.csv", "sku,name,price\nK1,Tray,14\n\nsku,name,price,bin\nK2,Mug,3,A\n"))
+
+
 def test_a_few_matches_in_a_small_table_do_not_outweigh_a_larger_one(brief):
     foreign = [{"Artikel": sku, "Bezeichnung": name} for sku, name, _ in ROWS]
     with pytest.raises(AmbiguityError, match="does not decide"):
