@@ -8,6 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.date_formats import HALF_DAY
 from ratchet.adapters.values.date_guesses import guess_formats, guess_time_format
 from ratchet.adapters.values.dates import parse_dates
 from ratchet.adapters.values.iso_codes import fold
@@ -22,20 +23,21 @@ _MAX_CELLS = 200
 _MIN_SHARE = 0.6
 
 # Headers are folded, so these have no accents. The first two may end a longer word, as in "Startzeit".
-_DATE_WORD = r"date|datum|dato|fecha|data|dag|day|tag|jour|tarih|дата|日期|日付|日|\bdt|\bdia"
+_DATE_WORD = r"date|datum|dato|fecha|data|dag|day|tag|jour|tarih|дата|日期|日付|日|dt|\bdia"
 _TIME_WORD = r"time|uhrzeit|zeit|heure|hora|horario|orario|tijd|tijdstip|tid|czas|godzina|saat|время|时间|時間|時刻"
-_TIME_WORD += r"|hhmm(?:ss)?|\b(?:ora|tm|hour|hr|stunde|uhr|cas|klo|kl)"
+_TIME_WORD += r"|hhmm(?:ss)?|tm|\b(?:ora|hh|hour|hr|stunde|uhr|cas|klo|kl)"
 _ZONE_WORD = r"time ?zone|\btz|zeitzone|tijdzone|tidszone?|fuseau|zona horaria|\bfuso|\bhuso|(?:utc|gmt) ?offset|时区"
 _OTHER_WORDS = r"\b(?:of|de|du|di|la|del|at|on|in|utc|gmt|local|zone|offset|horaire|name|id|col|column|attribute|\d+)"
+_ID_WORD = r"\bid|\bname"
 _DURATION = re.compile(
-    r"dura[tcz]|dauer|duree|duur|elapsed|length|total|spent|worked|\b(?:hours|lap|pace|wait|break)\b"
+    r"dura[tcz]|dauer|duree|duur|elapsed|length|total|spent|worked|respons|processing|handling|\b(?:hours|lap|pace|wait|break)\b"
 )
 _UNITS = {
     "year": r"year|jahr|\b(?:yr|yyyy|annee|an|ano|anno|jaar|ar|rok|год)|年",
     "month": r"month|monat|\b(?:mo|mon|mm|mois|mes|mese|maand|manad|miesiac|месяц)|月",
     "day": r"day of month|day ?ofmonth|day|tag|\b(?:dy|dd|jour|dia|giorno|dag|dzien|день)|日",
-    "minute": r"minute|minuto|\bmin",
-    "second": r"second|sekunde|segundo|\bsec",
+    "minute": r"minute|minuto|\b(?:min|mi|mm)",
+    "second": r"second|sekunde|segundo|\b(?:sec|ss)",
 }
 _NOT_THE_SUBJECT = re.compile(
     rf"(?:{'|'.join([_ZONE_WORD, *_UNITS.values(), _DATE_WORD, _TIME_WORD, _OTHER_WORDS])})\b"
@@ -61,9 +63,10 @@ def _folded(header: str) -> str:
 
 def time_formats(cells: Collection[str]) -> dict[str, str]:
     """Return the format of each cell that is a time of day. The widest of bare numbers shows what they all hold."""
-    numbers = [cell for cell in cells if cell.isdecimal()]
-    width = max(map(len, numbers), default=0)
-    formats = dict.fromkeys(numbers, "%H" if width <= 2 else "%K" if width <= 4 else "%N")
+    numbers = {cell: match for cell in cells if (match := re.fullmatch(r"(\d+)(\.0|)", cell))}
+    width = max((len(match[1]) for match in numbers.values()), default=0)
+    packed = "%H" if width <= 2 else "%K" if width <= 4 else "%N"
+    formats = {cell: packed + match[2] for cell, match in numbers.items()}
     for cell in cells:
         start = match[0] if (match := _NO_DATE.match(cell)) else ""
         if time_format := guess_time_format(cell.removeprefix(start)):
@@ -118,17 +121,26 @@ class PartColumn:
     def is_time(self) -> bool:
         if _DURATION.search(_folded(self.header)):
             return False
-        is_named = self.says(_TIME_WORD)
+        is_padded = {len(cell) for cell in self.cells} in ({4}, {6}) and min(self.cells).startswith("0")
+        is_named = self.says(_TIME_WORD) or (is_padded and not self.subject and not self.says(_ID_WORD))
         # Without a header that says so, 930 and 9.30 are numbers.
         cells = [cell for cell in self.cells if is_named or re.search(r"\d(?:[:h]\d| ?[aApP]\.?[mM])", cell)]
         formats = time_formats(cells)
-        if "%H" in formats.values() and not self.says(r"hour|\bhr|hora|heure|stunde|\bora"):
+        if {"%H", "%H.0"} & set(formats.values()) and not self.says(r"hour|\bhr|\bhh|hora|heure|stunde|\bora"):
             return False
         dated = [f"2000-01-01 {cell}" for cell in formats]
         times = parse_dates(dated, [f"%Y-%m-%d {name}" for name in set(formats.values())])
-        if {"%H", "%K", "%N", "%H.%M"} & set(formats.values()) and len(times) < 0.95 * len(self.cells):
+        if self.is_numeric and len(times) < 0.95 * len(self.cells):
             return False
         return self._mostly(times)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self._mostly([cell for cell in self.cells if re.fullmatch(r"\d+(?:\.\d+)?", cell)])
+
+    @cached_property
+    def is_half_day(self) -> bool:
+        return self._mostly([cell for cell in self.cells if re.fullmatch(HALF_DAY, cell, re.IGNORECASE)])
 
     @cached_property
     def is_fraction_of_day(self) -> bool:
@@ -140,10 +152,12 @@ class PartColumn:
         if self.says(_ZONE_WORD + r"|\btzid|\btzname"):
             return bool(self.cells) and not self.is_day and not self.is_time
         if self.says("zone|zona|offset"):
-            return self._mostly(
-                [cell for cell in self.cells if re.match(r"[A-Z]{3}|[+-]\d\d:?\d\d|\w+/", cell) and meanings(cell)]
-            )
-        plain = r"(?:Africa|America|Asia|Australia|Europe|Pacific|US)/[\w/-]+|(?:UTC|GMT)(?:[+-][\d:]+)?"
+            # A zone may be one of delivery, and an offset one of bytes.
+            names = [
+                cell for cell in self.cells if re.match(r"[A-Z]{2}|[+-]|0$|\w+/|Eastern|Central|Mountain|Pacific", cell)
+            ]
+            return self._mostly(names) and names != ["0"] and all(map(meanings, self.cells))
+        plain = r"(?:Africa|America|Asia|Australia|Europe|Pacific|US)/[\w/-]+|UTC|(?:UTC|GMT)[+-][\d:]+|[+-]\d\d:\d\d"
         names = [
             cell for cell in self.cells if re.fullmatch(plain, cell) or (cell.isupper() and is_main_abbreviation(cell))
         ]
@@ -174,5 +188,4 @@ def affinity(part: PartColumn, date: PartColumn, field_subjects: Mapping[str, fr
     if not part.subject or not date.subject:
         return score + 1 + (date.key in field_subjects)
     # Headers in a language that is not known here tell nothing against the column next to the date.
-    is_understood = date.says(_DATE_WORD) and part.says(_TIME_WORD)
-    return score + (not is_understood and abs(part.position - date.position) == 1)
+    return score + (not part.says(_TIME_WORD) and abs(part.position - date.position) == 1)

@@ -1,29 +1,23 @@
 """Completes a date's rule from the rest of the file: the columns of its other parts, and a zone in the title."""
 
 import json
-import re
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import product
+from collections.abc import Mapping
 from typing import cast
 from weakref import WeakKeyDictionary
 
-import polars as pl
-
 from ratchet.adapters.matcher.date_columns import (
-    MIDNIGHT,
     PartColumn,
     affinity,
     subject_of,
     time_formats,
     units_beside,
 )
+from ratchet.adapters.matcher.date_joining import cannot_join, fit_joined, joined_formats, leave_out
 from ratchet.adapters.matcher.draft import AdapterDraft
-from ratchet.adapters.normalizers.date import DateOptions, reading_of
+from ratchet.adapters.normalizers.date import DateOptions
 from ratchet.adapters.rules.fitting import Fit, fit
 from ratchet.adapters.values.cells import USUAL_NULLS
-from ratchet.adapters.values.date_formats import lacks_year
 from ratchet.adapters.values.dates import parse_dates
 from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.adapters.values.stated_zones import zone_in_header, zone_in_title
@@ -31,7 +25,6 @@ from ratchet.adapters.values.zones import meanings
 from ratchet.readers.titles import title_lines
 from ratchet.workspace.errors import AmbiguityError
 
-_ISO_FORMATS = ["%Y-%m-%d", *(f"%Y-%m-%d{mark}%H:%M{seconds}" for mark in " T" for seconds in (":%S", ""))]
 _MIN_AFFINITY = 1
 _COLUMNS_BY_DRAFT: WeakKeyDictionary[AdapterDraft, list[PartColumn]] = WeakKeyDictionary()
 """In a wide file, every date field would otherwise examine every column again."""
@@ -69,9 +62,26 @@ def first_date_part(draft: AdapterDraft, field: str) -> str | None:
         named = columns  # Whatever the headers say, there is one date for the one field.
     for column in named if days else ():
         if column in free and column.is_time:
-            day = max(days, key=lambda day: affinity(column, day, {}))
-            return day.key if affinity(column, day, {}) >= _MIN_AFFINITY else None
+            return day.key if (day := _day_of(column, days)) else None
     return None
+
+
+def use_zone_of_headers(draft: AdapterDraft, field: str) -> None:
+    """Give a rule whose columns `--set` has named the zone that their headers state."""
+    rule = draft.rules[field]
+    header = " + ".join(names[0] for names in rule.inputs)
+    source = draft.source.with_adapter(draft.adapter)
+    if rule.normalizer != "datetime" or "timezone" in draft.settings(field) or not zone_in_header(header):
+        return
+    if not rule.cases and field not in source.missing:
+        fitted = fit(header, source.cells(field), draft.schema.fields[field], draft.brief.files, draft.settings(field))
+        assert fitted is not None
+        draft.use_fit(field, fitted)
+
+
+def _day_of(time: PartColumn, columns: list[PartColumn]) -> PartColumn | None:
+    days = [column for column in columns if column.is_day and affinity(time, column, {}) >= _MIN_AFFINITY]
+    return max(days, key=lambda day: affinity(time, day, {}), default=None)
 
 
 def _part_columns(draft: AdapterDraft) -> list[PartColumn]:
@@ -104,14 +114,22 @@ class _DateParts:
     def complete(self, fitted: Fit) -> Fit:
         parts = [self.date]
         named = [names[0] for names in fitted.rule.inputs] if fitted.rule.columns else []
+        is_time_alone = fitted.rule.normalizer == "datetime" and not fitted.produced and self.date.is_time
+        if is_time_alone and (day := _day_of(self.date, self.columns)):
+            named = [day.header, self.date.header]
+            self.date = day
+            parts = [day]
+            fitted = fit_joined(self.draft, self.field, parts, self.settings)
         if named:
-            self.columns = [column for column in self.columns if column.header in named or column is self.date]
+            self.columns = [
+                column for column in self.columns if column.header in named or column is self.date or column.is_zone
+            ]
         if self.date.is_unit("year"):
             parts += units_beside(self.date, self.columns, "month", "day")
         if len(parts) == 2:
-            return self._joined(parts, self.settings, join="-")
+            return fit_joined(self.draft, self.field, parts, self.settings, join="-")
         if len(parts) == 3:
-            fitted = self._joined(parts, self.settings)
+            fitted = fit_joined(self.draft, self.field, parts, self.settings)
         # A doubt about the zone may be settled by the other columns, but not one about the date itself.
         if fitted.rule.normalizer == "date" or (fitted.problem and ".timezone=" not in fitted.problem.next_step):
             return fitted
@@ -126,11 +144,11 @@ class _DateParts:
         if times or zones:
             if len(named) > len(parts + times + zones):
                 return fitted
-            formats = self._formats(dates, parts, times, zones)
+            formats = joined_formats(self.draft, self.field, dates, parts, times, zones)
             kept = {key: str(value) for key in ("pivot", "year") if (value := getattr(dates, key))}
             kept |= {"formats": json.dumps(formats, ensure_ascii=False), "locales": json.dumps(dates.locales)}
             parts += times + zones
-            fitted = self._joined(parts, self.settings | kept)
+            fitted = fit_joined(self.draft, self.field, parts, self.settings | kept)
         if times and times[0].has_gaps_beside(self.date):
             self.draft.notes.append(f"{self.field}: a date whose {times[0].key} is blank is read as midnight.")
         return self._with_stated_zone(fitted, parts)
@@ -146,7 +164,7 @@ class _DateParts:
             column
             for column in self.columns
             if column not in days
-            and (column.key not in self.amounts or column.says("hour"))
+            and (is_named or self._may_hold_times(column))
             and (column.is_time or column.is_fraction_of_day)
             and self._score(column) >= max(affinity(column, day, self.instants) for day in days)
         ]
@@ -156,14 +174,25 @@ class _DateParts:
         best, *others = sorted(candidates, key=lambda time: (not time.subject & own_subject, -self._score(time)))
         has_rival = not best.subject & own_subject and any(self._score(best) - self._score(time) < 1 for time in others)
         if best.is_fraction_of_day and not best.is_time:
-            raise self._cannot_join(best, "holds times as fractions of a day")
+            raise cannot_join(self.field, best, "holds times as fractions of a day")
         if not is_named and (has_rival or self._score(best) < _MIN_AFFINITY):
             raise self._question(best, f"may hold its times{f', and so may {others[0].key!r}' if has_rival else ''}")
         earlier = [time for time in others if time.position < best.position]
         if not is_named and earlier and _is_ever_earlier(best, earlier[0]):
             raise self._question(best, f"is at times earlier than {earlier[0].key!r}, and so may be on the next day")
+        later = [column for column in self.columns if column.position > best.position]
         is_hour = set(time_formats(best.cells).values()) == {"%H"}
-        return [best, *(units_beside(best, self.columns, "minute", "second") if is_hour else [])]
+        times = [best, *(units_beside(best, later, "minute", "second") if is_hour else [])]
+        return times + [
+            other for other in self.columns if other.position == times[-1].position + 1 and other.is_half_day
+        ]
+
+    def _may_hold_times(self, column: PartColumn) -> bool:
+        """Bare numbers are times only where they fill no amount, and their header names nothing but this date."""
+        if not column.is_numeric:
+            return True
+        is_own = column.subject <= self.date.subject | subject_of(self.field)
+        return is_own and (column.key not in self.amounts or column.says("hour"))
 
     def _score(self, part: PartColumn) -> float:
         return affinity(part, self.date, self.instants)
@@ -186,66 +215,6 @@ class _DateParts:
             return [] if is_anothers else zones
         return sorted(zones, key=self._score, reverse=True)[:1]
 
-    def _formats(
-        self, dates: DateOptions, days: list[PartColumn], times: list[PartColumn], zones: list[PartColumn]
-    ) -> list[str]:
-        """Return each way to write the date, the time and the zone in turn that some row has."""
-        starts = [name for given in dates.formats or ["iso"] for name in (_ISO_FORMATS if given == "iso" else [given])]
-        if serials := [name for name in starts if name.startswith("excel")]:
-            raise self._cannot_join((times + zones)[0], f"cannot be added to dates in the format {serials[0]}")
-        starts = [name for name in starts if "%" in name and "%z" not in name.lower()]
-        clocks = [""]
-        if times:
-            midnights = {match[0] if (match := re.search(MIDNIGHT, cell)) else "" for cell in self.date.cells}
-            bare = [re.sub(r"[ T]%[HI].*", "", name) for name in starts] or _ISO_FORMATS[:1]
-            starts = [start + midnight for start in dict.fromkeys(bare) for midnight in sorted(midnights)]
-            smaller = "".join((" %M", " %S")[: len(times) - 1])
-            all_times = self.draft.source.varied_cells([times[0].key])[times[0].key].alias("").drop_nulls()
-            found = time_formats(all_times.str.strip_chars().unique().to_list()).values()
-            clocks = [*(f" {name}{smaller}" for name in sorted(set(found))), ""]
-        remaining = set(self._cells(days + times + zones, " ").drop_nulls())
-        reading = reading_of(dates)._replace(zones=None)
-        formats = []
-        # A bare hour could pass for an offset, so formats with a time come before those with a zone alone.
-        for clock, zone, start in product(clocks, [" %Z", ""] if zones else [""], starts):
-            name = start + clock + zone
-            if (dates.year or not lacks_year(name)) and (read := parse_dates(remaining, [name], reading)):
-                formats.append(name)
-                remaining -= read.keys()
-        return formats or dates.formats
-
-    def _cells(self, parts: Sequence[PartColumn], join: str) -> pl.Series:
-        """Return the joined cells of the sample, and then each column's other shapes beside a whole row's parts."""
-        varied = self.draft.source.varied_cells([part.key for part in parts])
-        columns = [varied[part.key].alias(str(index)).str.strip_chars() for index, part in enumerate(parts)]
-        columns = [cells.set(cells.str.to_lowercase().is_in(["", *USUAL_NULLS]), None) for cells in columns]
-        height = self.draft.source.sample.height
-        frames = [pl.DataFrame([cells.head(height) for cells in columns])]
-        if (whole := frames[0].drop_nulls().head(1)).height:
-            for cells in columns:
-                rest = cells.slice(height).to_frame()
-                frames.append(
-                    rest.join(whole.drop(cells.name), how="cross").select(whole.columns) if parts[1:] else rest
-                )
-        joined = pl.concat_str(pl.all(), separator=join, ignore_nulls=True)
-        return pl.concat(frames).select(joined).to_series()
-
-    def _joined(self, parts: list[PartColumn], settings: Mapping[str, str], join: str = " ", zone: str = "") -> Fit:
-        """Fit a rule to the parts. `zone` is one that the title states, and counts as a header's does."""
-        draft = self.draft
-        names = [draft.column_name(draft.source, part.key) for part in parts]
-        header = " + ".join(names) + (f" ({zone})" if zone else "")
-        spec = draft.schema.fields[self.field]
-        fitted = fit(header, self._cells(parts, join), spec, draft.brief.files, settings, typed=draft.source.typed)
-        assert fitted is not None
-        tokens = {
-            cell for part in parts for cell in part.sample.drop_nulls().unique() if cell.strip().lower() in USUAL_NULLS
-        }
-        rule = fitted.rule.changed(column=names[0], nulls=sorted({*fitted.rule.nulls, *tokens}) or None)
-        if parts[1:]:
-            rule = rule.changed(column=None, columns=names, join=join)
-        return replace(fitted, rule=rule)
-
     def _with_stated_zone(self, fitted: Fit, parts: list[PartColumn]) -> Fit:
         """Use the title's zone where nothing nearer states one, and say where the zone came from."""
         dates = cast("DateOptions", fitted.rule)
@@ -256,7 +225,7 @@ class _DateParts:
         if not source and (dates.timezone == "UTC" or (stated and fitted.problem)) and (zone := self._title_zone()):
             options = fitted.rule.model_dump(include={"formats", "locales", "pivot", "year"}, exclude_defaults=True)
             kept = {key: json.dumps(value, ensure_ascii=False) for key, value in options.items()}
-            fitted = self._joined(parts, self.settings | kept, zone=zone)
+            fitted = fit_joined(self.draft, self.field, parts, self.settings | kept, zone=zone)
             source = "title"
         if source and (timezone := cast("DateOptions", fitted.rule).timezone):
             self.draft.notes.append(f"{self.field}: its times are in {timezone}, as the {source} says.")
@@ -276,18 +245,8 @@ class _DateParts:
         pin, setting = shlex.quote(f"{self.date.key}={self.field}"), shlex.quote(f"{self.field}.columns={columns}")
         return AmbiguityError(
             f"Column {self.date.key!r} has no time of day for {self.field}. Column {time.key!r} {cause}.",
-            f"add --map {pin} --set {setting} to read them together, or {_leave_out(time)}",
+            f"add --map {pin} --set {setting} to read them together, or {leave_out(time)}",
         )
-
-    def _cannot_join(self, part: PartColumn, cause: str) -> AmbiguityError:
-        return AmbiguityError(
-            f"{self.field} needs the time or the time zone in column {part.key!r}, which {cause}.",
-            f"ask for an export that shows dates and times as text, or add {_leave_out(part)}",
-        )
-
-
-def _leave_out(part: PartColumn) -> str:
-    return f"--map {shlex.quote(f'{part.key}=')} to leave that column out"
 
 
 def _is_ever_earlier(end: PartColumn, start: PartColumn) -> bool:

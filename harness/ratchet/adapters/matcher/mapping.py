@@ -40,8 +40,8 @@ def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
     for field in fields:
         if field in fields_by_column.values():
             continue
-        if key := first_date_part(draft, field):
-            fit_rule(draft, field, draft.source.varied_cells([key])[key], {field: key})
+        if first := first_date_part(draft, field):
+            fit_rule(draft, field, draft.source.varied_cells([first])[first], {field: first})
         else:
             draft.notes.append(f"{field} is left unmapped: {_why_unmapped(draft, field, columns, fields_by_column)}.")
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import chain
 
+from ratchet.adapters.matcher.date_parts import use_zone_of_headers
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.extending import add_header, can_add_header, extend_rule
 from ratchet.adapters.matcher.mapping import fit_rule
@@ -117,6 +118,7 @@ def _apply_settings(draft: AdapterDraft, field: str) -> None:
     elif settings.keys() & {"column", "columns", "constant"}:
         draft.rules[field] = apply_settings(Rule(column="", normalizer=normalizer), field, settings)
         extend_rule(draft, field)
+        use_zone_of_headers(draft, field)
     elif "cases" in settings and (rule := _rule_of_cases_alone(field, normalizer, settings)):
         draft.rules[field] = rule
         extend_rule(draft, field)

@@ -33,6 +33,7 @@ from ratchet.workspace.files import Files
 _PLAUSIBLE_RANGES = {
     "%Y": (1000, 2200),
     "excel": (10_000, 65_700),
+    "%Y%m%d%H%M": (1.9e11, 2.2e11),
     "epoch": (3.2e8, 3e9),
     "epoch_ms": (3.2e11, 3e12),
     "epoch_us": (3.2e14, 3e15),
@@ -209,7 +210,7 @@ def _formats_of_numbers(column: ColumnSample[DateOptions], cells: list[str]) -> 
     """Take bare numbers for years, serials or epochs, if nearly all of them fall in the range of one of these."""
     numbers = [cell for cell in cells if _BARE_NUMBER.fullmatch(cell)]
     sizes = dict(zip(numbers, rough_sizes(numbers), strict=True))
-    candidates: list[tuple[str, ...]] = [("excel",), EPOCH_FORMATS]
+    candidates: list[tuple[str, ...]] = [("excel",), ("%Y%m%d%H%M",), EPOCH_FORMATS]
     if column.field.kind == "date":
         candidates.insert(0, ("%Y",))
     for formats in candidates:

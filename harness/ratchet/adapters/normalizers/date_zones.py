@@ -1,8 +1,9 @@
 """Chooses the `timezone` and the `zones` of a date-time rule from what its header and its cells state."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from itertools import islice
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ratchet.adapters.normalizers.date import DateOptions
 
 _FIRST_CELLS = 50
+_MAX_NAMES_SHOWN = 6
 _EXAMPLE = "Europe/Berlin"
 _SOME_ZONE = {"that or another zone": _EXAMPLE, "times in UTC": "UTC"}
 
@@ -90,19 +92,28 @@ def _settle_names(column: "ColumnSample[DateOptions]", names: list[str]) -> Sugg
             open_names.append(name)
     if not open_names:
         return Suggestion({"zones": zones})
-    name = open_names[0]
-    found = meanings(name)
-    cause = f"has the time zone {name!r}, which {'has several meanings' if found else 'Ratchet cannot place'}"
-    if open_names[1:]:
-        cause += f". The table must also name {', '.join(map(repr, open_names[1:6]))}"
-    choices = {f"that of {meaning.place}": zone_setting(meaning.zone) for meaning in found}
-    readings = {
-        label: "{"
-        + ", ".join(f"{json.dumps(key)} = {json.dumps(to)}" for key, to in (zones | {name: zone}).items())
-        + "}"
-        for label, zone in (choices or {"that or another zone": _EXAMPLE}).items()
-    }
-    return Suggestion({"zones": zones}, column.ambiguity(cause, "zones", readings))
+    readings = {label: _as_table(zones | table) for label, table in _choices(open_names).items()}
+    shown = ", ".join(map(repr, open_names[:_MAX_NAMES_SHOWN]))
+    doubt = "has several meanings" if meanings(open_names[0]) else "Ratchet cannot place"
+    return Suggestion({"zones": zones}, column.ambiguity(f"has a time zone that {doubt}: {shown}", "zones", readings))
+
+
+def _choices(names: list[str]) -> dict[str, dict[str, str]]:
+    """Return ways to settle the first of these names, or all of them if they are counts."""
+    if all(re.fullmatch(r"[+-]?\d{2,5}", name) for name in names):
+        unit = "seconds" if all(int(name) % 900 == 0 for name in names) else "minutes"
+        offsets = {name: timedelta(**{unit: int(name)}) for name in names}
+        if all(abs(offset) < timedelta(days=1) for offset in offsets.values()):
+            return {
+                f"{unit} {side} UTC": {name: zone_setting(timezone(sign * offset)) for name, offset in offsets.items()}
+                for side, sign in (("ahead of", 1), ("behind", -1))
+            }
+    known = {f"that of {meaning.place}": {names[0]: zone_setting(meaning.zone)} for meaning in meanings(names[0])}
+    return known or {"that or another zone": {names[0]: _EXAMPLE}}
+
+
+def _as_table(zones: dict[str, str]) -> str:
+    return json.dumps(zones, ensure_ascii=False, separators=(", ", " = "))
 
 
 def _goes_with(meaning: Meaning, others: list[Meaning]) -> bool:

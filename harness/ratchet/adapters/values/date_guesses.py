@@ -43,6 +43,9 @@ _FIXED_SHAPES = {
     "99999999T999999+9999": "%Y%m%dT%H%M%S%z",
     "99999999T999999-9999": "%Y%m%dT%H%M%S%z",
     "99999999 999999": "%Y%m%d %H%M%S",
+    "9999-99-99 9999": "%Y-%m-%d %K",
+    "9999:99:99 99:99:99": "%Y:%m:%d %H:%M:%S",
+    "9999-99-99 99:99:99:999": "%Y-%m-%d %H:%M:%S:%f",
     "9999-W99-9": "%G-W%V-%u",
     "9999-W99": "%G-W%V",
     "9999W999": "%GW%V%u",
@@ -108,9 +111,10 @@ def _guess_from_shape(shape: str) -> DateGuess | None:
 
 def guess_time_format(cell: str) -> str | None:
     """Return the format of a cell that is a time of day and no more."""
-    shape = f" {cell.translate(_TO_NINES)}"
+    clock = re.sub(r" ?(?:Uhr|hrs|hs|h)$", "", cell)
+    shape = f" {clock.translate(_TO_NINES)}"
     time = _TIME.fullmatch(shape, 1) or _OTHER_TIME.fullmatch(shape, 1)
-    return _time_format(time) if time else None
+    return _time_format(time) + cell.removeprefix(clock) if time else None
 
 
 def _guess_around(shape: str, time: re.Match[str] | None) -> DateGuess | None:
@@ -132,7 +136,7 @@ def _template(shape: str, time: re.Match[str] | None) -> _DateTemplate | None:
     """Return None if the shape has a mark that dates do not have."""
     template = _DateTemplate()
     marks = f"-/.,'{_TIME_SLOT}:" if time else f"-/.,'{_TIME_SLOT}"
-    for digits, word, mark in _TOKEN.findall(shape.replace(time[0], _TIME_SLOT, 1) if time else shape):
+    for digits, word, mark in _TOKEN.findall(_with_time_slot(shape, time)):
         if digits:
             template.text += "{}"
             template.widths.append(len(digits))
@@ -150,6 +154,10 @@ def _template(shape: str, time: re.Match[str] | None) -> _DateTemplate | None:
         else:
             return None
     return template
+
+
+def _with_time_slot(shape: str, time: re.Match[str] | None) -> str:
+    return shape[: time.start()] + _TIME_SLOT + shape[time.end() :] if time else shape
 
 
 def _take_first_word_for_weekday(template: _DateTemplate) -> None:

@@ -8,16 +8,16 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.words import words
 
 # The first days of .NET, Windows, SQL Server, spreadsheets and Unix, and the last days of SQL Server and Oracle.
-_UNIX_EPOCH = date(1970, 1, 1)
+_UNIX_EPOCH = (date(1969, 12, 31), date(1970, 1, 1))  # A sender's clock may show it on either day.
 _FIRST_DAYS = {date(year, 1, 1) for year in (1, 100, 1601, 1753, 1800, 1900, 1901, 1904)}
-_FIRST_DAYS |= {date(1899, 12, 30), date(1899, 12, 31), _UNIX_EPOCH}
+_FIRST_DAYS |= {date(1899, 12, 30), date(1899, 12, 31), *_UNIX_EPOCH}
 _LAST_DAYS = {date(2079, 6, 6), date(9999, 1, 1), date(9999, 9, 9)}
 _LAST_DAYS |= {date(year, 12, 31) for year in (2099, 2999, 4712, 9999)}
 PLACEHOLDER_DAYS = _FIRST_DAYS | _LAST_DAYS
-_MAY_BE_ONE = re.compile("|".join(sorted({f"{day.year:04}" for day in PLACEHOLDER_DAYS})) + r"|Date\(|^0$")
+_MAY_BE_ONE = re.compile("|".join(sorted({f"{day.year:04}" for day in PLACEHOLDER_DAYS})) + r"|Date\(")
 # No calendar has these: all zeros, all nines, or the day before a spreadsheet's first.
 NO_DAY = re.compile(
-    r"(?:0{8}|9{8}|0{14}|0+([-/.])0+\1(?:0+)|9+([-/.])9+\2(?:9+)|(?:0?1[-/.]00?|00?[-/.]0?1)[-/.]1900|1900-01-00)"
+    r"(?:0|0{6}|0{8}|9{8}|0{14}|0+([-/.])0+\1(?:0+)|9+([-/.])9+\2(?:9+)|(?:0?1[-/.]00?|00?[-/.]0?1)[-/.]1900|1900-01-00)"
     r"(?:[ T][0:.]+Z?)?"
 )
 _MIN_YEARS_APART = 20
@@ -48,12 +48,18 @@ def placeholder_dates(
     suspects = {
         cell: moment.date()
         for cell, moment in parse(cell for cell in cells if len(cell) != 4 and _MAY_BE_ONE.search(cell)).items()
-        if moment.date() in _LAST_DAYS or (moment.date() in _FIRST_DAYS and moment.time() == time.min)
+        if _is_suspect(moment)
     }
     if not suspects:
         return impossible
     others = {moment.date() for moment in parse(cell for cell in cells if cell not in suspects).values()}
     return impossible + [cell for cell, day in suspects.items() if not _is_meant(day, others, field)]
+
+
+def _is_suspect(moment: datetime) -> bool:
+    if moment.date() in _UNIX_EPOCH:
+        return moment.minute in (0, 30) and not moment.second
+    return moment.date() in _LAST_DAYS or (moment.date() in _FIRST_DAYS and moment.time() == time.min)
 
 
 def _is_meant(day: date, others: set[date], field: FieldSpec) -> bool:
@@ -66,7 +72,7 @@ def _is_meant(day: date, others: set[date], field: FieldSpec) -> bool:
         # As the end of a period it says "for ever", unless the schema has another way to say so.
         is_end = bool(name & _WORDS_FOR_AN_END) or day.year < 2100
         return field.required or (is_end and _WORDS_FOR_NO_VALUE.isdisjoint(words(field.description)))
-    if day == _UNIX_EPOCH and (name & _WORDS_FOR_BIRTH or any(other < day for other in others)):
+    if day in _UNIX_EPOCH and (name & _WORDS_FOR_BIRTH or min(others, default=day) <= day):
         return True
     is_year_alone = day.year >= 1800 and day.month == 1
     padded_years = sum((other.month, other.day) == (1, 1) for other in others)

@@ -152,7 +152,7 @@ def hour_of_day(hour: int, half: str) -> int:
 def _zone(name: str, settled: Mapping[str, str] | None) -> tzinfo:
     if settled is None:
         return UTC
-    is_offset = name not in settled and re.fullmatch(OFFSET, name, re.IGNORECASE)
+    is_offset = not settled and re.fullmatch(OFFSET, name, re.IGNORECASE)
     return _offset(name) if is_offset else zone_named(name, settled)
 
 

@@ -3,26 +3,38 @@
 import re
 
 from ratchet.adapters.values.words import words
-from ratchet.adapters.values.zones import meanings
+from ratchet.adapters.values.zones import is_main_abbreviation, meanings
 
 _OFFSET = re.compile(r"(?<![a-z])(?:UTC|GMT) ?[+−–-] ?\d+(?:[:.]\d+)?|(?<=[(\[])[+-]\d\d:?\d\d(?=[)\]])", re.IGNORECASE)
-_IANA_NAME = re.compile(r"\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)(?:/[\w+-]+)+")
+_SPELT_OFFSET = re.compile(r"\b(?:utc|gmt) (plus|minus) (\d+)(?: (\d\d))?")
+_UNSIGNED_OFFSET = re.compile(r"(?<![a-z])(?:UTC|GMT)_?0?[1-9]\d*", re.IGNORECASE)
+_AREAS = "Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US"
+_IANA_NAME = re.compile(rf"\b(?:{_AREAS})(?:/[\w+-]+)+")
+_SOMEONES_TIME = re.compile(r"[^\W\d][\w' ]* (?:time|time ?zone|zeit)|\w+(?:时间|時間)", re.IGNORECASE)
+_KINDS_OF_TIME = {"date", "start", "end", "military", "real", "clock", "with", "no", "hour", "iso", "unix", "excel"}
 _BOTH_SEASONS = re.compile(r"\b[A-Z]{3,4}/[A-Z]{3,4}\b")
 _LONG_NAME = re.compile(r"(?:[A-Z][a-z]+ ){1,3}[Tt]ime\b")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]")
 _US_REGIONS = {"eastern", "central", "mountain", "pacific"}
 _ABBREVIATION = re.compile(r"[a-z]{1,3}[sd]t|[a-z]{1,2}t|utc|msk|wib|[mow]es?z")
-_LOCAL = {"local", "locale", "lokal", "lokale", "localtime", "ortszeit", "lokalzeit"}
+_LOCAL = {"local", "locale", "lokal", "lokale", "localtime", "lt", "ortszeit", "lokalzeit"}
 # These are zones only in capitals, among words that are not.
 _ALSO_WORDS = {"act", "art", "cat", "eat", "hat", "ist", "met", "nt", "west", "wet", "wit", "wat", "ut", "amt"}
 _NO_ZONES = {"at", "dt", "dst", "out", "first", "last", "post", "test", "list", "cost"}
-_SPEAKS_OF_TIMES = re.compile(r"\btimes\b|timestamps|zone|\btz\b|zeiten|heures|horas|horari|fuseau|time in\b", re.I)
+_TIME_OF_EXPORT = re.compile(r"generated|printed|exported|created|downloaded|erstellt|\brun\b|as of", re.IGNORECASE)
+_SPEAKS_OF_TIMES = re.compile(
+    r"\btimes\b|timestamps|time ?zone|zeitzone|\btz\b|zeiten|heures|horas|horari|fuseau|time in\b", re.I
+)
 
 
 def zone_in_header(header: str) -> str | None:
     """Return the words that state a zone, even where they name none that is known, as "local" does."""
-    if name := _unmistakable_zone(header):
-        return name
+    if spelt := _SPELT_OFFSET.search(" ".join(words(header))):
+        return f"UTC{'+' if spelt[1] == 'plus' else '-'}{spelt[2]}" + (f":{spelt[3]}" if spelt[3] else "")
+    return _unmistakable_zone(header) or _abbreviation(header) or _place(header) or _unknown_zone(header)
+
+
+def _abbreviation(header: str) -> str | None:
     bracketed = [text.strip() for text in _BRACKETS.findall(header)]
     all_words = words(header)
     for word in all_words:
@@ -34,21 +46,39 @@ def zone_in_header(header: str) -> str | None:
         is_last = word == all_words[-1] and word not in _ALSO_WORDS and not re.search(r"\(est|est\.", header, re.I)
         if (is_capitals or is_last or word == "utc") and meanings(word):
             return word.upper()
-    if all_words and all_words[-1] in _US_REGIONS and len(all_words) > 1:
-        return all_words[-1].title()
-    places = [text for text in bracketed if re.fullmatch(r"[A-Z][a-z]{3,}(?: [A-Z][a-z]+)?", text) and meanings(text)]
-    return next(iter(places), None) or next((word for word in all_words if word in _LOCAL), None)
+    return None
+
+
+def _place(header: str) -> str | None:
+    all_words = words(header)
+    names = [text for text in _BRACKETS.findall(header) if re.fullmatch(r"[A-Z][a-z]{3,}(?: [A-Z][a-z]+)?", text)]
+    if all_words[1:] and all_words[-1] in _US_REGIONS:
+        names.append(all_words[-1].title())
+    if area := re.search(rf"\b({_AREAS}) (.+)", " ".join(all_words), re.IGNORECASE):
+        names.append(f"{area[1]}/{area[2]}")
+    return next((name for name in names if meanings(name)), None)
+
+
+def _unknown_zone(header: str) -> str | None:
+    for text in _BRACKETS.findall(header):
+        if _SOMEONES_TIME.fullmatch(text) and _KINDS_OF_TIME.isdisjoint(words(text)):
+            return str(text)
+    return next((word for word in words(header) if word in _LOCAL), None)
 
 
 def zone_in_title(line: str) -> str | None:
     """Return the zone of a line such as "All times in CET". That of "Printed at 10:00 CET" is not the records'."""
-    if not _SPEAKS_OF_TIMES.search(line):
+    if _SPEAKS_OF_TIMES.search(line):
+        return zone_in_header(line.strip(" ,;\t\"'."))
+    if _TIME_OF_EXPORT.search(line):
         return None
-    return zone_in_header(line.strip(" ,;\t\"'."))
+    bracketed = [text for text in _BRACKETS.findall(line) if text.isupper() and is_main_abbreviation(text)]
+    stated = _IANA_NAME.search(line) or _OFFSET.search(line)
+    return next(filter(meanings, [stated[0]] if stated else bracketed), None)
 
 
 def _unmistakable_zone(text: str) -> str | None:
-    if match := _IANA_NAME.search(text) or _OFFSET.search(text):
+    if match := _IANA_NAME.search(text) or _OFFSET.search(text) or _UNSIGNED_OFFSET.search(text):
         return match[0]
     names = _BOTH_SEASONS.findall(text)
     for phrase in _LONG_NAME.findall(text):

@@ -19,7 +19,8 @@ _MAIN_ZONES = (
 _UNRECORDED = {"bst": "Asia/Dhaka", "ast": "Asia/Riyadh", "sst": "Asia/Singapore", "ict": "Asia/Bangkok"}
 _LOCALES_WITH_NAMES = ("en", "en_GB", "en_AU", "en_SG", "de", "pt", "es_AR")
 _OFFSET = re.compile(
-    r"(?:(?:utc|gmt) ?)?(?:([+-]) ?(\d\d?)(?:[:h](\d\d)(?::00)?)?|([+-])(\d\d)(\d\d)|([+-]?\d\d?(?:[.,]\d+)?))"
+    r"(?:(?:utc|gmt) ?(?=[+-]|0$))?"
+    r"(?:([+-]) ?(\d\d?)(?:[:h](\d\d)(?::00)?)?|([+-])(\d\d)(\d\d)|([+-]?\d\d?(?:[.,]\d+)?))"
 )
 # JavaScript, Java and Go name the zone after its offset.
 _OFFSET_THEN_NAME = re.compile(r"((?:utc|gmt)?[+-]\d\d:?\d\d|z)(?: ?\(.+\)|\[.+\]| [a-z]+| [+-]\d+)")
@@ -191,6 +192,7 @@ def _place_names() -> dict[str, str]:
     names = {_key(place.rpartition("/")[2]): place for place in _all_places() if not place.startswith(("Etc", "US"))}
     names |= {name: place for name, kind, place in reversed(_names_in_cldr()) if kind == "generic"}
     names |= {f"{name} (us & canada)": place for name, place in names.items() if name.endswith(" time")}
+    names |= dict.fromkeys(("beijing", "北京时间"), "Asia/Shanghai")
     available = set(_all_places())
     names |= {_key(name): place for name, place in _cldr("windows_zone_mapping").items() if place in available}
     return names | {_key(place): place for place in available}

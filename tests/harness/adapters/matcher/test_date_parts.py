@@ -4,8 +4,11 @@ import json
 import re
 import shlex
 
+import polars as pl
 import pytest
 
+from ratchet.adapters.rules.converter import Converter
+from ratchet.adapters.rules.fitting import fit
 from ratchet.workspace.errors import AmbiguityError, InputError
 
 INSTANT = {"type": "string", "format": "date-time"}
@@ -15,16 +18,32 @@ DAY = {"type": "string", "format": "date"}
 def read(partners, table, fields, **overrides):
     """Onboards a table whose rows are parted by `|` and cells by `;`, and returns each field's values as text."""
     partners.use_schema(fields, required=[name for name in fields if fields[name] is INSTANT])
+    if ";" not in table and not overrides.get("pins"):
+        return read_one_column(partners, table, **overrides)
     partners.write("shop", *(row.split(";") for row in table.split("|")))
     partners.propose("shop", **overrides)
     return values(partners)
 
 
+def read_one_column(partners, table, settings=None, pins=None):
+    """Fits the rule without the matcher, which is far quicker."""
+    header, *cells = table.split("|")
+    [field] = partners.schema.fields.values()
+    fitted = fit(header, pl.Series(cells), field, partners.files, (settings or {}).get(field.name, {}))
+    if fitted.problem:
+        raise fitted.problem
+    assert not fitted.failed
+    return as_text(Converter(fitted.rule, field, partners.files).convert(pl.Series(cells))["value"])
+
+
+def as_text(column):
+    return ", ".join(str(value).removesuffix(":00+00:00") for value in column)
+
+
 def values(partners):
     source = partners.source("shop")
     assert not any(tally.failed for tally in source.tallies.values())
-    columns = source.values.to_dict(as_series=False).values()
-    return " / ".join(", ".join(str(value).removesuffix(":00+00:00") for value in column) for column in columns)
+    return " / ".join(map(as_text, source.values))
 
 
 @pytest.mark.parametrize(
@@ -75,6 +94,10 @@ def values(partners):
         ("Date;Hour|2024-01-15;9|2024-01-15;24", "2024-01-15 09:00, 2024-01-16 00:00"),
         ("Date;Time|2024-01-15;N/A|2024-01-15;09:30", "2024-01-15 00:00, 2024-01-15 09:30"),
         ("Year;Month;Day;Hour;Minute|2024;1;15;9;5", "2024-01-15 09:05"),
+        ("YYYY;MM;DD;hh;mm|2024;01;15;09;30", "2024-01-15 09:30"),
+        ("Date;Time;AM/PM|01/15/2024;9:30;PM", "2024-01-15 21:30"),
+        ("Paid|15JAN2024:09:30:00", "2024-01-15 09:30"),
+        ("Paid;Queue Time|2024-01-15;120", "2024-01-15 00:00"),
         ("Paid;Duration|2024-01-15;01:30:00", "2024-01-15 00:00"),
         ("Paid;Due Date;Due Time|2024-01-15;2024-02-15;10:00", "2024-01-15 00:00"),
         ("Paid|/Date(1700000040000+0100)/", "2023-11-14 22:14"),
@@ -132,7 +155,9 @@ def test_each_date_of_a_row_gets_its_own_time(partners, table, expected):
 @pytest.mark.parametrize(
     ("table", "cause", "expected"),
     [
-        ("Paid (local time)|2024-01-15 09:30", "time zone 'local'", "2024-01-15 08:30"),
+        ("Paid (local time)|2024-01-15 09:30", "'local time'", "2024-01-15 08:30"),
+        ("Paid (store time)|2024-01-15 09:30", "cannot place", "2024-01-15 08:30"),
+        ("Paid;utc_offset|2024-01-15 09:30;-300", "cannot place", "2024-01-15 14:30"),
         ("Paid (IST)|2024-01-15 09:30", "several meanings", None),
         ("Paid (CET)|2024-07-15 09:30", "show CEST", "2024-07-15 07:30"),
         ("Paid|2024-01-15 09:30 CST", "several meanings", "2024-01-15 15:30"),
@@ -168,14 +193,22 @@ def test_a_mapped_date_gets_its_time_and_a_later_delivery_may_bring_other_zones(
 
 
 def test_a_column_is_not_followed_to_a_header_in_another_zone(partners):
-    read(partners, "Paid (UTC+8)|2024-01-15 09:30", {"paid": INSTANT})
-    partners.write("later", ["Paid (UTC+9)"], ["2024-01-15 09:30"])
+    read(partners, "Paid (UTC+8);Sum|2024-01-15 09:30;1", {"paid": INSTANT})
+    partners.write("later", ["Paid (UTC+9)", "Sum"], ["2024-01-15 09:30", "1"])
     with pytest.raises(InputError, match="states the time zone"):
         partners.propose("shop", sample="later")
 
 
 def test_the_end_of_a_period_keeps_its_last_day(partners):
     assert read(partners, "Valid To|9999-12-31|2024-04-23", {"valid_to": DAY}) == "9999-12-31, 2024-04-23"
+
+
+def test_the_review_hears_of_placeholders_and_not_of_their_cells(partners):
+    partners.use_schema({"paid": DAY})
+    partners.write("shop", ["Paid"], ["1753-01-01"], ["2024-04-23"])
+    summary = partners.propose("shop").summary
+    assert "placeholder dates are read as no date" in summary
+    assert "1753" not in summary
 
 
 def test_a_year_keeps_its_sign(partners):
