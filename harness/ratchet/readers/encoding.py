@@ -1,6 +1,7 @@
 """Detects the encoding of a text file, and checks later deliveries against it."""
 
 import codecs
+import re
 import warnings
 from pathlib import Path
 
@@ -15,7 +16,7 @@ ENCODINGS = [
     *["cp932", "cp949", "gb18030", "big5"],
 ]
 MIN_CONFIDENCE = 0.02
-MIN_ADVANTAGE = 1.5
+MIN_ADVANTAGE = 2
 """An encoding has plainly changed only if chardet is so confident of another, and so many times more than of it."""
 BLOCK_BYTES = 1 << 18
 SAMPLE_BYTES = 1 << 14
@@ -82,6 +83,9 @@ def _likelier_encoding(sample: bytes, pinned: str) -> str | None:
     """Return an encoding that gives other text than the pinned one does, if that text is much the likelier."""
     import chardet  # noqa: PLC0415 - slow to import, and a pinned Unicode encoding does not need it
 
+    # chardet's confidence falls with the share of ASCII, so the other cells are left out.
+    cells = [cell for cell in re.split(rb'[,;\t\r\n"]|  +', sample) if not cell.isascii()]
+    sample = b"\n".join(dict.fromkeys(cells)) + b"\n"
     with warnings.catch_warnings(action="ignore"):  # chardet warns of a codec that it does not know.
         answers = chardet.detect_all(
             sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=[*ENCODINGS, pinned]

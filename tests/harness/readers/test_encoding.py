@@ -17,6 +17,7 @@ def table(names, encoding):
     [
         ("cp1250", ["Jiří Dvořák", "Věra Němcová"]),
         ("cp1250", ["Anna Müller", "Ewa Wałęsa"]),
+        ("cp1250", ["Ivana Babić", "Luka Perić"]),
         ("cp1251", ["Ольга Петрова", "Москва"]),
         ("cp1253", ["Γιώργος Παπαδόπουλος", "Αθήνα"]),
         ("cp1257", ["Jānis Bērziņš", "Kęstutis Šiaulių"]),

@@ -3,6 +3,7 @@
 Every module here is imported for every file, so a slow library is imported by the function that uses it.
 """
 
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -16,6 +17,7 @@ MODULES = ["workbook", "parquet", "json_lines", "json", "html", "xml", "delimite
 FORMATS: list[FileFormat] = [import_module(f"{__name__}.{module}").FORMAT for module in MODULES]
 
 START_BYTES = 1 << 20
+XML_WITHOUT_DECLARATION = re.compile(rb"<([\w:.-]+)[^<>]*>\s*<(?!/)[^<>]+>[^<]*<")
 
 
 def format_named(name: str) -> FileFormat:
@@ -47,7 +49,7 @@ def format_of(path: Path, expected: str | None = None) -> FileFormat:
     for file_format in FORMATS:
         if start.extension in file_format.extensions:
             return file_format
-    return format_named("csv")
+    return format_named("xml" if expected != "csv" and XML_WITHOUT_DECLARATION.match(start.text) else "csv")
 
 
 def _read_start(path: Path) -> FileStart:

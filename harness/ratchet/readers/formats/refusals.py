@@ -62,6 +62,9 @@ TEXT_SIGNATURES = {
         rb"(?:#[^\n]*\n|---\s|%YAML[^\n]*\n|\s)*+([\w-]+:( [^\n,;\t\r]*)?\r?\n\s*){0,20}"
         rb"(-\s+[\w\"' -]{1,40}: [^\n]*\n +[\w\"' -]{1,40}:\s|- \{\w+: |[\w-]+:\r?\n +[\w-]+: [^\n]*\n +[\w-]+:)"
     ),
+    "a list of settings, such as YAML or INI": (
+        rb"(?:(?:[A-Za-z][\w .-]{0,40}(?:: |=)[^\n,;\t]*|\[[\w .-]+\]\r?)\n\s*){4,}+[^\n,;\t]*\Z"
+    ),
     "an error message from a server": (
         rb"(?i)HTTP/[\d.]+ [45]\d\d"
         rb"|((error:? )?[45]\d\d:? [a-z ]+|access denied|unauthorized|forbidden|not found|.{0,20}server error)\.?\s*\Z"
@@ -69,7 +72,7 @@ TEXT_SIGNATURES = {
 }
 """These match the start of the text. `--read format=csv` reads such a file all the same."""
 
-MAX_SEARCHED_BYTES = 4096
+MAX_SEARCHED_BYTES = 1 << 15
 CONTROL_BYTES = bytes([*range(2, 8), *range(14, 26)])
 NEXT_STEP = "ask the partner for CSV, xlsx, JSON, XML or Parquet"
 

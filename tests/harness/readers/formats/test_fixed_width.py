@@ -15,6 +15,8 @@ PACKED = "00001Hex bolt  00120050\n00002Washer    00000325\n"
     "content",
     [
         PLAIN,
+        PLAIN.replace(" ", "\xa0"),
+        "STORES     PARTS LIST     NORTH\n\n" + PLAIN,
         PLAIN.replace("\n", "   \r\n").encode("utf-16"),
         RULED + "\n(2 rows affected)\n",
         "Stores      Page 1\n\n" + PLAIN.replace("B22", "\fStores      Page 2\n\n" + PLAIN[:28] + "B22"),
@@ -34,6 +36,7 @@ def test_columns_are_found_with_no_option(save, read, content):
             "Day   Text        Out     In\n1     Rent     900.00\n2     Pay  May          20.00\n",
             ["2", "Pay  May", "", "20.00"],
         ),
+        ("No   Post Code   Age\n1    SW1A 1AA     31\n2    EC2V 7HH      4\n", ["2", "EC2V 7HH", "4"]),
         ("No   Full name   Age\n1    Anna Berg    31\n2    Erik Li       4\n", ["2", "Erik Li", "4"]),
         ("No  Town        Size\n1   mug           20\n2   東京タワー   100\n", ["2", "東京タワー", "100"]),
     ],
@@ -82,3 +85,8 @@ def test_a_change_from_csv_is_drift_until_the_options_are_widened(save, read):
 )
 def test_one_column_stays_one_column(save, read, lines):
     assert read(save("\n".join(lines))) == [[line] for line in lines]
+
+
+def test_a_table_within_a_cell_of_csv_is_text(save, read):
+    cell = "Sizes\n| a | b |\n|---|---|\n| 1 | 2 |"
+    assert read(save(f'id,body\n1,"{cell}"\n2,x\n'))[1] == ["1", cell]

@@ -30,6 +30,7 @@ KINDS = {
     "HL7": "MSH|^~\\&|A|B\rPID|1",
     "vCard": "BEGIN:VCARD\nFN:A\n".encode("utf-16"),
     "YAML": "---\nitems:\n  - sku: a\n    stock: 1\n",
+    "settings": "[a]\nname=Al\nage=3\n[b]\nname=Bo\n",
     "SQL": "-- A dump\n/* of stock */\nINSERT INTO t (a,b) VALUES (1,2);\n",
     "web page": "<!DOCTYPE html><h1>Forbidden</h1>",
     "error message": "404: Not Found",

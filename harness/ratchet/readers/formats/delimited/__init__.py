@@ -51,16 +51,21 @@ def _is_fixed_width(text: str, dialect: Dialect) -> bool:
     first = fixed_width.find_first_line(lines)
     if first is None:
         return False
-    if fixed_width.rule_under(lines, first):
-        return "-\t-" not in text
     rows = dialect.parse_head(text).rows
-    if splits_into_columns(rows):
-        split_rows = (dialect.delimiter.join(row.cells) for row in rows[first:] if len(row.cells) > 1)
-        if dialect.delimiter in ("\t", *lines[first]) or len(dialect.delimiter) > 1:
+    is_split = splits_into_columns(rows)
+    if is_split and first + 1 not in [row.line for row in rows] and any("\n" in "".join(row.cells) for row in rows):
+        return False  # The line is a part of a quoted cell.
+    rule = fixed_width.rule_under(lines, first)
+    if rule and fixed_width.BAR.search(lines[first]):
+        return True
+    if is_split:
+        if dialect.delimiter == "\t":
+            return bool(rule) and "-\t-" not in text  # SQL*Plus pads with tabs, but not in its rule.
+        below = (dialect.delimiter.join(row.cells) for row in rows if row.line > first and len(row.cells) > 1)
+        first_split = next(below, "")
+        if dialect.delimiter in lines[first] or not (" " in first_split if rule else fixed_width.has_gap(first_split)):
             return False
-        if not fixed_width.has_gap(next(split_rows, "")):
-            return False
-    return fixed_width.is_lined_up(lines, first)
+    return bool(rule) or fixed_width.is_lined_up(lines, first)
 
 
 def open_delimited(path: Path, layout: Layout, wanted: Wanted) -> Table:

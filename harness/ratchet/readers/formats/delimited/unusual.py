@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from ratchet.readers.rows import cell_kind
 from ratchet.workspace.errors import AmbiguityError
@@ -11,12 +10,13 @@ RUN_OF_MARKS = re.compile(r"[|^~:#*!@$¦§¬þ‡│\x01\x02\x1c-\x1f]+")
 ALSO_IN_VALUES = ":#*!@$þ"
 """One of these alone is a delimiter only in three columns or more."""
 MAX_LINES = 60
+MAX_CHARACTERS = 1 << 16
 MIN_PACKED_LENGTH = 20
 
 
 def unusual_delimiters(text: str) -> list[str]:
     """Return the marks, or runs of marks such as `::`, that split a row of labels and nearly every line below it."""
-    lines = _first_lines(text)
+    lines = _first_lines(text[:MAX_CHARACTERS])
     runs = Counter(RUN_OF_MARKS.findall("\n".join(lines)))
     return [run for run, _ in runs.most_common(3) if run != "|" and _splits(lines, run)]
 
@@ -32,16 +32,17 @@ def _splits(lines: list[str], delimiter: str) -> bool:
         len(header) < 3 or not all(re.fullmatch(r"[^\W\d][\w ]*", cell) for cell in header)
     ):
         return False
-    if delimiter != "||" and any(mark in cell for cell in header for mark in ",;\t"):
+    if max(map(lines[first].count, ",;\t")) >= len(header) - 1:
         return False
     # A line above the first that splits is a title only if a header follows it. Otherwise it heads one column.
     has_figures = any(cell_kind(cell) != "text" for cell in records[0])
-    return first == 0 or (has_figures and all(cell_kind(cell) == "text" for cell in header))
+    is_wide = len(header) > 2 and delimiter[0] not in ":|"
+    return first == 0 or ((has_figures or is_wide) and all(cell_kind(cell) == "text" for cell in header))
 
 
 def is_split_by_spaces(name: str, text: str) -> bool:
     """Tell whether single spaces part a header and its records. Raise AmbiguityError if they may."""
-    header, *records = (line.split(" ") for line in _first_lines(re.sub(r'"[^"\n]*"', "text", text)))
+    header, *records = (line.split(" ") for line in _first_lines(text))
     if not records or any(len(record) != len(header) for record in records):
         return False
     later_columns = list(zip(*records, strict=True))[1:]
@@ -59,7 +60,7 @@ def is_split_by_spaces(name: str, text: str) -> bool:
 
 def check_not_packed(name: str, text: str) -> None:
     """Raise AmbiguityError if the lines are long, of one length and with no header, as where columns touch."""
-    lines = _first_lines(text, strip=False)
+    lines = [line for line in re.split(r"[\r\n]+", text)[:MAX_LINES] if line.strip()]
     # Such a file may begin and end with a shorter record of its own.
     lengths = {len(line) for line in (lines[1:-1] if len(lines) > 4 else lines)}
     has_digits = all(re.search(r"\d{4}", line) for line in lines)
@@ -71,6 +72,7 @@ def check_not_packed(name: str, text: str) -> None:
         )
 
 
-def _first_lines(text: str, *, strip: bool = True) -> list[str]:
-    lines: Sequence[str] = re.split(r"[\r\n]+", text, maxsplit=MAX_LINES)[:MAX_LINES]
-    return [line.strip(" ") if strip else line for line in lines if line.strip()] or [""]
+def _first_lines(text: str) -> list[str]:
+    """Return the first lines that are not blank, with a word in place of whatever is quoted."""
+    lines = re.split(r"[\r\n]+", text, maxsplit=MAX_LINES)[:MAX_LINES]
+    return [re.sub(r'"[^"]*"', "text", line.strip(" ")) for line in lines if line.strip()] or [""]

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ratchet.readers.columns import Wanted, count_wanted
+from ratchet.readers.rows import cell_kind
 
 OCCUPIED = bytes(ord("0") if byte == ord(" ") else ord("1") for byte in range(256))
 
@@ -109,4 +110,9 @@ def _are_two_columns(
         return False
     if is_narrow or _is_padded(Span(left.end, right.start), with_both):
         return True
-    return any(all(re.search(r"\d", value) for value in _values(span, records)) for span in (left, right))
+    # The values may have a space there by chance, as postcodes do. Joined, they at least stay whole.
+    if left.text_in(header)[:1].isupper() and right.text_in(header).islower():
+        return False
+    kinds = [{cell_kind(value) for value in _values(span, records)} for span in (left, right)]
+    is_key = not header[: left.start].strip() and all(value[-1].isdigit() for value in _values(left, records))
+    return is_key or kinds[0] == {"date"} or kinds[1] <= {"number", "date"}

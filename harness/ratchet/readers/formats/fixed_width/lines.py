@@ -23,6 +23,8 @@ DETAIL = re.compile(rf": |:$|\d{{5}}|{PAGE_NUMBER.pattern}")
 def split_lines(text: str) -> list[str]:
     """Return the lines without a byte-order mark, page breaks or padding, and with spaces for tabs."""
     text = text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\f", "").replace("\r\n", "\n").replace("\r", "\n")
+    if "\xa0\xa0" in text:
+        text = text.replace("\xa0", " ")  # The table was copied from a web page.
     return [line.rstrip(" ") for line in text.expandtabs().split("\n")]
 
 
@@ -78,7 +80,7 @@ def is_lined_up(lines: Sequence[str], first: int) -> bool:
     if first > 0 and lines[first - 1] and max(counts) == 2 and not _is_labels(lines[first]):
         return False  # This is one header over values such as "12  Oak Street".
     edges = Counter(edge for line in with_gaps for part in list(PART.finditer(line))[1:] for edge in part.span())
-    shares_edge = max(edges.values()) >= max(2, 0.75 * len(with_gaps))
+    shares_edge = max(edges.values()) >= max(2, 0.6 * len(with_gaps))
     return shares_edge or (len(set(counts)) == 1 and has_gap(table[0]) and (first == 0 or counts[0] > 2))
 
 
@@ -113,9 +115,11 @@ def _is_labels(line: str) -> bool:
 
 def _is_title(lines: Sequence[str], index: int) -> bool:
     """Tell whether a line is a detail such as `Depot: North   Page 1`, with a header somewhere below it."""
-    if _is_labels(lines[index]):
-        return False
     is_set_apart = not any(lines[index + 1 : index + 2]) and not any(map(has_gap, lines[:index]))
+    if _is_labels(lines[index]):
+        below = list(_with_words(lines[index + 1 :]).values())[:4]
+        is_header_next = len(below) > 1 and has_gap(below[0]) and _is_labels(below[0])
+        return is_set_apart and is_header_next and not any(map(_is_labels, below[1:]))
     is_detail = re.search(r"[^\W\d]: ", lines[index]) or PAGE_NUMBER.search(lines[index])
     has_header_below = any(has_gap(line) and _is_labels(line) for line in _with_words(lines[index:][:12]).values())
     return bool(is_set_apart or is_detail) and has_header_below
