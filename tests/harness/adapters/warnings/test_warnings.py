@@ -103,7 +103,6 @@ def test_scales_with_different_zeros_are_reconciled(partners):
         ("mixed-scale", "cost", {"cost": lambda r: r["cost"] // (10**6 if r["upkeep"] % 3 == 0 else 1)}, None),
         ("placeholder", "cost", sometimes("cost", 0), "0"),
         ("placeholder", "cost", sometimes("cost", -999), "-999"),
-        ("placeholder", "opened", sometimes("opened", "0001-01-01"), "0001-01-01"),
         ("placeholder", "opened", sometimes("opened", "1970-01-01"), "1970-01-01"),
         ("placeholder", "name", {"name": lambda record: "Some Bridge"}, "Some Bridge"),
         ("duplicate-key", "id", sometimes("id", "B-77"), "B-77"),
@@ -117,6 +116,12 @@ def test_a_fault_that_one_source_shows_by_itself(partners, kind, field, change, 
     if shown:
         assert shown in warning.values
         assert shown not in warning.message.split()
+
+
+def test_a_placeholder_date_that_comes_after_onboarding_is_warned_of(partners):
+    partners.onboard("first")
+    partners.deliver("first", **sometimes("opened", "0001-01-01"))
+    assert "0001-01-01" in partners.warnings("first", "placeholder")["opened"].values
 
 
 @pytest.mark.parametrize(
