@@ -166,7 +166,8 @@ def _set_apart(rows: Sequence[TextRow], pin: str | None) -> list[Section]:
     follows_gap = True
     for index, row in enumerate(rows):
         is_gap = len(row.cells) - row.cells.count("") < 2
-        may_begin = follows_gap or not sections or len(row.cells) != len(above[0].cells)
+        is_near_top = not sections and index < MAX_TOP_ROWS
+        may_begin = follows_gap or is_near_top or len(row.cells) != len(above[-1].cells)
         if not is_gap and (
             (pin and fold(row.cells[0]) in fold(pin) and _has_headers(row, pin))
             or (may_begin and _is_header(rows, index, above if sections else []))
