@@ -61,7 +61,7 @@ def _is_fixed_width(text: str, dialect: Dialect) -> bool:
     if is_split:
         if dialect.delimiter == "\t":
             return bool(rule) and "-\t-" not in text  # SQL*Plus pads with tabs, but not in its rule.
-        below = (dialect.delimiter.join(row.cells) for row in rows if row.line > first and len(row.cells) > 1)
+        below = (lines[row.line - 1] for row in rows if first < row.line <= len(lines) and len(row.cells) > 1)
         first_split = next(below, "")
         if dialect.delimiter in lines[first] or not (" " in first_split if rule else fixed_width.has_gap(first_split)):
             return False
