@@ -19,13 +19,15 @@ from ratchet.adapters.values.magnitudes import ten_to
 from ratchet.adapters.values.words import words
 
 _CURRENCY_WORDS = {"currency", "ccy", "cur", "curr", "währung", "devise", "moneda", "valuta"}
+_MAY_BE_MONEY = {"total", "value", "open", "high", "low", "close", "last", "bid", "ask", "nav", "quote"}
 
 
 def currency_by_column(draft: AdapterDraft, field: str, key: str) -> None:
     """Convert the rows that a column of currencies says are in pence, and keep a field of currencies in step."""
     source = draft.source
     rule = draft.rules[field]
-    if not is_money(draft.schema.fields[field]) or rule.scale or names_subunit(key) or currencies_in_name(key):
+    may_be_money = is_money(draft.schema.fields[field]) or not _MAY_BE_MONEY.isdisjoint(words(field))
+    if not may_be_money or rule.scale or names_subunit(key) or currencies_in_name(key):
         return
     for other, codes in code_columns(source, key, draft.kept_columns):
         header = set(words(other))
@@ -39,7 +41,7 @@ def currency_by_column(draft: AdapterDraft, field: str, key: str) -> None:
 
 
 def _are_currencies(codes: list[str], *, has_unit_header: bool) -> bool:
-    small = [code for code in codes if code in SUBUNITS and (has_unit_header or len(code) > 2)]
+    small = [code for code in codes if code in SUBUNITS and (len(code) > 2 or (has_unit_header and code == "p"))]
     return bool(small) and (has_unit_header or all(code in small or code in currency_codes() for code in codes))
 
 

@@ -25,6 +25,7 @@ from ratchet.adapters.values.signs import (
     is_said_to_be_signed,
     may_be_negative,
     side_of,
+    stated_sign,
     stated_sign_of_credits,
 )
 from ratchet.adapters.values.words import words
@@ -49,29 +50,31 @@ def claim_pair(draft: AdapterDraft, fields: Sequence[str]) -> dict[str, str]:
     specs = draft.schema.fields
     candidates = [field for field in fields if takes_both_sides(specs[field])]
     unused = draft.unused_columns(source) if candidates else []
-    free = [key for key in unused if not any(same_name(key, field) for field in specs)]
     wanting = [field for field in candidates if not any(same_name(key, specs[field].keys[-1]) for key in unused)]
     if not wanting or any(spec.kind in AMOUNT_KINDS and side_of(name) for name, spec in specs.items()):
         return {}
     field = max(wanting, key=lambda name: not _AMOUNT_WORDS.isdisjoint(words(name)))
     if _AMOUNT_WORDS.isdisjoint(words(field)) and (wanting != candidates or not stated_sign_of_credits(specs[field])):
         return {}
+    named = [key for key in unused if any(same_name(key, name) for name in specs)]
+    free = [key for key in unused if key not in named]
     has_one_column = any(_AMOUNT_WORDS.intersection(words(key)) and not side_of(key) for key in free)
     in_order = [key for key in free if side_of(key)] + ([] if has_one_column else [key for key, _ in pairwise(free)])
     for key in in_order:
-        partner = other_side(draft, field, key, free)
+        partner = other_side(draft, field, key, taken=named)
         if partner and cells_of(source, key).str.contains(HAS_AMOUNT).any():
             return {field: key}
     return {}
 
 
-def other_side(draft: AdapterDraft, field: str, key: str, free: Collection[str]) -> str | None:
+def other_side(draft: AdapterDraft, field: str, key: str, taken: Collection[str]) -> str | None:
     """Return the column that holds the field's amounts in the rows where `key` has none."""
     source = draft.source
     spec = draft.schema.fields[field]
     if not takes_both_sides(spec) or is_sign_set(draft, field) or not holds_amounts(source, key):
         return None
     has_amount = cells_of(source, key).str.contains(HAS_AMOUNT)
+    free = [other for other in draft.unused_columns(source) if other not in taken]
     side = side_of(key)
     opposites = [other for other in free if side and side_of(other) == -side]
     for other in by_distance(source, key, opposites) + by_distance(source, key, free)[:2]:
@@ -86,9 +89,9 @@ def other_side(draft: AdapterDraft, field: str, key: str, free: Collection[str])
             other_has_amount.any() and not both and (has_amount | other_has_amount).sum() >= 0.9 * len(has_amount)
         )
         # Beside a column with the field's own name, one that says nothing may be any other figure.
-        if same_name(key, field) and not side_of(other):
+        if same_name(key, field) and not _side(spec, other):
             continue
-        if take_turns and (side_of(other) or is_said_to_be_signed(spec) or _sides_by_balance(source, key, other)):
+        if take_turns and (_side(spec, other) or is_said_to_be_signed(spec) or _sides_by_balance(source, key, other)):
             return other
     return None
 
@@ -97,7 +100,7 @@ def join_sides(draft: AdapterDraft, field: str, key: str, other: str) -> None:
     """Let the field's rule, which is fitted to both columns, read whichever has the row's amount."""
     source = draft.source
     spec = draft.schema.fields[field]
-    sides = {column: side for column in (key, other) if (side := side_of(column))}
+    sides = {column: side for column in (key, other) if (side := _side(spec, column))}
     if len(set(sides.values())) < len(sides) or not sides:
         sides = _sides_by_balance(source, key, other)
     if not sides:
@@ -110,6 +113,12 @@ def join_sides(draft: AdapterDraft, field: str, key: str, other: str) -> None:
     cases = _pair_cases(draft, spec, debits, credits)
     draft.rules[field] = draft.rules[field].changed(column=None, cases=cases)
     draft.notes.append(f"{field} takes its debits from {debits} and its credits from {credits}. {_convention(spec)}")
+
+
+def _side(spec: FieldSpec, header: str) -> int | None:
+    """Return a column's side by its own word, or by the schema's: "negative for a loss" makes `Loss` the debits."""
+    sign = stated_sign(spec, header) if _AMOUNT_WORDS.isdisjoint(words(header)) else None
+    return side_of(header) or (sign and sign * (stated_sign_of_credits(spec) or 1))
 
 
 def _sides_by_balance(source: Source, key: str, other: str) -> dict[str, int]:

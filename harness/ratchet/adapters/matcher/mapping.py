@@ -26,8 +26,8 @@ KINDS_WRITTEN_ALIKE = ({"date", "datetime"}, AMOUNT_KINDS)
 
 def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
     """Map each of `fields` that an unused column suits, and note why the others stay unmapped."""
-    for field, key in claim_pair(draft, fields).items():
-        fit_rule(draft, field, draft.source.varied_cells([key])[key], {field: key})
+    for field, side in claim_pair(draft, fields).items():
+        fit_rule(draft, field, draft.source.varied_cells([side])[side], {field: side})
     fields = [field for field in fields if field not in draft.rules]
     if not fields:
         return
@@ -60,8 +60,7 @@ def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
 def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field: Mapping[str, str]) -> None:
     """Fit the field's rule to `cells`. `columns_by_field` has this field and all that are being mapped with it."""
     key = columns_by_field[field]
-    free = [other for other in draft.unused_columns(draft.source) if other not in columns_by_field.values()]
-    if partner := other_side(draft, field, key, free):
+    if partner := other_side(draft, field, key, taken=columns_by_field.values()):
         cells = pl.concat([cells, draft.source.varied_cells([partner])[partner]])
     fit_cells = partial(
         fit,

@@ -10,6 +10,7 @@ from ratchet.adapters.sources.source import Source
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.values.words import words
 
+MAX_DISTANCE = 40
 MAX_CODES = 12
 MAX_BALANCE_ROWS = 300
 MIN_EXPLAINED_SHARE = 0.8
@@ -24,9 +25,12 @@ def cells_of(source: Source, key: str) -> pl.Series:
 
 
 def by_distance(source: Source, key: str, others: Iterable[str]) -> list[str]:
-    """Return the other columns, the nearest first. Of two as near, the one on the right comes first."""
-    places = {name: place for place, name in enumerate(source.sample.columns)}
-    return sorted((other for other in others if other != key), key=lambda other: abs(places[other] - places[key] - 0.1))
+    """Return the other columns that are within reach, the nearest first, and of two as near the right one."""
+    columns = source.sample.columns
+    place = columns.index(key)
+    places = [place + step * distance for distance in range(1, MAX_DISTANCE + 1) for step in (1, -1)]
+    wanted = set(others)
+    return [columns[place] for place in places if 0 <= place < len(columns) and columns[place] in wanted]
 
 
 def is_adjacent(source: Source, key: str, other: str) -> bool:
@@ -35,11 +39,10 @@ def is_adjacent(source: Source, key: str, other: str) -> bool:
 
 def code_columns(source: Source, key: str, others: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
     """Yield each column of a few codes, the nearest first, with the codes that it has beside the amounts in `key`."""
-    has_number = cells_of(source, key).str.contains("[0-9]")
     for other in by_distance(source, key, others):
-        if source.sample.get_column(other).alias("").head(100).n_unique() > MAX_CODES:
+        if len(set(source.sample.get_column(other).head(3 * MAX_CODES))) > MAX_CODES + 1:
             continue
-        codes = cells_of(source, other).filter(has_number).unique(maintain_order=True)
+        codes = cells_of(source, other).filter(cells_of(source, key).str.contains("[0-9]")).unique(maintain_order=True)
         if 0 < (codes != "").sum() <= MAX_CODES and not _is_about_another(source, other, key):
             yield other, [code for code in codes if code]
 

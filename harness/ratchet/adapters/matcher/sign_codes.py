@@ -17,7 +17,7 @@ from ratchet.adapters.matcher.neighbours import (
 from ratchet.adapters.matcher.new_cases import CaseOptions, cases_by_code, question, with_cases
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.values.currencies import is_currency
+from ratchet.adapters.values.currencies import is_currency, is_money
 from ratchet.adapters.values.signs import (
     COMPASS,
     CREDIT,
@@ -56,7 +56,7 @@ class _CodeColumn:
         upper = {code.upper() for code in self.codes}
         if marks := _compass_marks(self.field):
             return {code: -1 if code.upper() in marks[:2] else 1 for code in self.codes if upper <= set(marks)}
-        if self._header & _OTHER_CODES or ("payment" in self._header and not self._is_signed):
+        if self._is_about_something_else:
             return {}
         if upper <= {"-", "+"} and (len(upper) == 2 or self._names_sign):
             return {code: -1 if code == "-" else 1 for code in self.codes}
@@ -88,7 +88,19 @@ class _CodeColumn:
         if self.signs or len(self.codes) != 2:
             return bool(self.signs) and self._is_labelled
         are_letters = self._are_two_short_codes and all(len(code) == 1 and not code.isdigit() for code in self.codes)
-        return self._names_sign or (self._is_near and (self._is_labelled or are_letters))
+        has_sides = stated_sign_of_credits(self.field) or is_money(self.field)
+        return self._names_sign or bool(has_sides and self._is_near and (self._is_labelled or are_letters))
+
+    @property
+    def _is_about_something_else(self) -> bool:
+        """Unless the schema asks for a sign, a doubtful column gives none: `Debit card`, or `in` beside any value."""
+        if self._header & _OTHER_CODES:
+            return True
+        if self._is_signed or self._names_sign:
+            return False
+        is_phrase = any(len(words(code)) > 1 and words(code)[-1] not in ("in", "out") for code in self.codes)
+        is_vague = "value" in words(self.field.name) and max(map(len, self.codes)) <= MAX_SHORT_CODE
+        return is_phrase or is_vague or "payment" in self._header
 
     @cached_property
     def _header(self) -> set[str]:

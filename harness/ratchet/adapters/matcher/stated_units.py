@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from ratchet.adapters.matcher.draft import AdapterDraft
-from ratchet.adapters.matcher.neighbours import all_codes, cells_of, code_columns, is_adjacent
+from ratchet.adapters.matcher.neighbours import all_codes, by_distance, cells_of, code_columns, is_adjacent
 from ratchet.adapters.matcher.new_cases import CaseOptions, cases_by_code, with_cases
 from ratchet.adapters.normalizers.number_spellings import units_setting
 from ratchet.adapters.rules.fitting import fit
@@ -31,7 +31,7 @@ def unit_by_column(draft: AdapterDraft, field: str, key: str) -> None:
     to_unit = rule.to_unit or stated_unit(spec) or possible_unit(spec.name, "")
     if rule.unit or rule.notation or unit_in(key) or (not to_unit and is_money(spec)):
         return
-    others = draft.kept_columns
+    others = by_distance(source, key, draft.kept_columns)
     others = [
         other for other in others if UNIT_WORDS & set(words(other)) or (to_unit and is_adjacent(source, key, other))
     ]

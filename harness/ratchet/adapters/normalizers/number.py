@@ -27,6 +27,7 @@ from ratchet.adapters.values.currencies import (
     group_by_currency,
     is_currency,
     is_in_whole_currency,
+    is_money,
     names_subunit,
     names_whole_currency,
     stated_currencies,
@@ -303,7 +304,7 @@ def _fit_scale(column: NumberColumn, cells: OddCells, chosen: dict[str, Any]) ->
         has_signs = any(parts.suffixes == ["%"] for parts in cells.values())
         in_points = not has_signs and _field_is_fraction(column) and max(_bare_sizes(column), default=0) > 1
         return Suggestion({"scale": 0.01} if in_points else {})
-    if names_subunit(column.header) and not counts_subunits(column.field):
+    if names_subunit(column.header) and _may_be_money(column) and not counts_subunits(column.field):
         return _scale_of_subunits(column)
     shift = _shift_from_header(column)
     if counts_subunits(column.field) and not names_subunit(column.header) and not column.rule.currency:
@@ -311,6 +312,11 @@ def _fit_scale(column: NumberColumn, cells: OddCells, chosen: dict[str, Any]) ->
     if shift < 0:
         return Suggestion({"scale": ten_to(shift), **rounding(column.field)})
     return Suggestion({"scale": ten_to(shift)} if shift else {})
+
+
+def _may_be_money(column: NumberColumn) -> bool:
+    """A word such as pence shows it. The letter of `Temp (c)` does not."""
+    return is_money(column.field) or is_in_whole_currency(column.field) or names_subunit(" ".join(words(column.header)))
 
 
 def _scale_of_subunits(column: NumberColumn) -> Suggestion:

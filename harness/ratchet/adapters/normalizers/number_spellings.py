@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ratchet.adapters.rules.normalizer import ColumnSample, Suggestion
@@ -19,7 +20,7 @@ from ratchet.adapters.values.currencies import (
 )
 from ratchet.adapters.values.measures import endless_rounding, possible_unit, stated_unit, unit_in, unit_rounding
 from ratchet.adapters.values.notations import FRACTION, Notation, read_notation, with_slash
-from ratchet.adapters.values.numbers import UNAMBIGUOUS, NumberParts, split_number
+from ratchet.adapters.values.numbers import NumberParts, split_number
 from ratchet.adapters.values.signs import (
     COMPASS,
     is_said_to_be_signed,
@@ -33,6 +34,7 @@ from ratchet.adapters.values.words import words
 Column = ColumnSample[Any]
 
 _MAX_CELL_LENGTH = 60
+_WITHOUT_NUMBER = str.maketrans("", "", "0123456789.,+-()% ")
 _MIN_NUMERIC_SHARE = 0.5
 _LEDGER_MARKS = (("DR", "CR"), ("DB", "CR"), ("D", "C"), ("S", "H"))
 """The mark of a debit and that of a credit."""
@@ -45,20 +47,31 @@ def fit_spellings(column: Column) -> tuple[Suggestion, Column]:
     suggestion = Suggestion()
     steps = (_fit_ledger_marks, _fit_compass, _fit_duration, _fit_compound, _fit_fraction, _fit_subunits, _fit_meanings)
     odd = _odd_cells(column)
+    if odd:
+        column = _respelt(column)
+        odd = _odd_cells(column)
     for step in steps if odd else ():
         found = step(column, odd)
         suggestion = suggestion.merge(found)
         if found.options:
-            column = replace(column, rule=column.rule.changed(**found.options))
-        if found.options or step is steps[0]:
-            column = _respelt(column)
+            column = _respelt(replace(column, rule=column.rule.changed(**found.options)))
             odd = _odd_cells(column)
     return suggestion, column
 
 
 def _odd_cells(column: Column) -> list[str]:
-    short = [cell for cell in column.counts if len(cell) <= _MAX_CELL_LENGTH and not UNAMBIGUOUS.fullmatch(cell)]
-    return [cell for cell in short if any(map(str.isnumeric, cell))]
+    """Return the cells that have a number and more around it than a currency or a clear unit."""
+    short = [cell for cell in column.counts if len(cell) <= _MAX_CELL_LENGTH]
+    odd = [cell for cell in short if not _is_usual_affix(cell.translate(_WITHOUT_NUMBER))]
+    return [cell for cell in odd if any(map(str.isnumeric, cell))]
+
+
+@lru_cache(maxsize=1024)
+def _is_usual_affix(text: str) -> bool:
+    if not text or is_currency(text):
+        return text not in SUBUNITS
+    unit = common_unit(text)
+    return bool(unit and len(text) > 1 and not comparable(unit, "s") and not meanings_of(text, "litre"))
 
 
 def _respelt(column: Column) -> Column:
@@ -273,7 +286,7 @@ def _fit_subunits(column: Column, odd: list[str]) -> Suggestion:
     if not spellings or not is_money(field) or not _is_mostly_numbers(column, small):
         return Suggestion()
     others = [cell for cell in column.counts.keys() - small if _is_ordinary(cell)]
-    named = [cell for cell in others if affixes.get(cell)]
+    named = [cell for cell in others if cell.translate(_WITHOUT_NUMBER)]
     options: dict[str, Any] = {"subunits": [*rule.subunits, *spellings]}
     stated = stated_currencies(field)
     if counts_subunits(field):

@@ -53,7 +53,7 @@ def _test_of_ids(field: FieldSpec, header: str) -> Callable[[str], object] | Non
     if field.spec.get("format") == "uuid":
         return re.compile("[0-9A-Fa-f-]{36}").fullmatch
     is_id = not _ID_WORDS.isdisjoint(words(f"{field.name} {field.title} {field.description}"))
-    if not is_id and not same_name(header, field.name):
+    if not is_id and not (field.kind == "integer" and same_name(header, field.name)):
         return None
     examples = [str(example) for example in field.examples]
     if field.kind == "integer" or (examples and all(map(str.isdigit, examples))):

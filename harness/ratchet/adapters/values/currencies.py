@@ -23,8 +23,8 @@ SUBUNITS: dict[str, str | None] = {
 }
 _SUBUNIT_IN_NAME = r"(?<![A-Za-z])(?:GBp|ZAc|ILA)(?![A-Za-z])|[(\[](?:p|c|ct)[)\]]|¢"
 MONEY_WORDS = frozenset(
-    {"price", "cost", "amount", "fee", "total", "value", "balance", "sales", "revenue", "profit", "income", "dividend"}
-    | {"commission", "tax", "fare", "salary", "close", "open", "high", "low", "bid", "ask", "nav", "payment"}
+    {"price", "cost", "amount", "fee", "balance", "sales", "revenue", "profit", "income", "dividend"}
+    | {"commission", "tax", "fare", "salary", "payment"}
 )
 
 
@@ -71,7 +71,7 @@ def counts_subunits(field: FieldSpec) -> bool:
     said = re.findall(
         r"(?<!not )(?<!never )\b(?:[Ii]n|of) (?:whole |integer |euro |US |the )?(\w+(?: units?)?)", field.description
     )
-    in_brackets = re.findall(r"\((\w+)\)", field.description)
+    in_brackets = re.findall(r"\((\w{3,})\)", field.description) + field.description.split()[:1]
     return any(map(names_subunit, [field.name, field.title, *said, *in_brackets]))
 
 

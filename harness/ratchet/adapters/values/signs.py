@@ -55,7 +55,7 @@ def may_be_negative(field: FieldSpec) -> bool:
 
 
 def is_said_to_be_signed(field: FieldSpec) -> bool:
-    said = {"signed", *_POLARITY}.intersection(words(f"{field.name} {field.description}"))
+    said = "signed" in words(field.name) or {"signed", "negative"}.intersection(words(field.description))
     return bool(said or stated_sign_of_credits(field)) and may_be_negative(field)
 
 

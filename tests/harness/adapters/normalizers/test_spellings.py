@@ -59,6 +59,7 @@ def values(rule, spec, cells):
         (field("time_s", "Time in seconds"), {"1:30.5": 90.5, "59.1": 59.1}),
         (field("height_cm"), {"5 ft 11 in": 180.34, "6'0\"": 182.88, "5'11": 180.34, "170 cm": 170}),
         (field("weight_lb"), {"7 lb 8 oz": 7.5, "10 st 2 lb": 142}),
+        (KILOS, {"5 t": 5000, "2 t": 2000}),
         (POUNDS, {"412.5p": 4.125, "£27.80": 27.8, "80 GBX": 0.8}),
         (field("price"), {"99¢": 0.99, "$1.20": 1.2}),
         (field("price_pence"), {"412.5p": 412.5, "80": 80}),
