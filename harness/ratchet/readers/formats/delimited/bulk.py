@@ -145,8 +145,9 @@ def _has_padded_quotes(piece: bytes, dialect: Dialect) -> bool:
     if not quote or quote not in piece or dialect.delimiter == " ":
         return False
     # polars searches several times as fast as `bytes` does, and lets other threads run.
-    data = pl.Series([piece]).bin
-    return bool(data.contains(quote + b" ").item() or data.contains(b" " + quote).item())
+    escaped = pl.escape_regex(dialect.quote)
+    text = pl.Series([piece]).cast(pl.String, strict=False)
+    return bool(text.str.contains(f"{escaped} | {escaped}").item())
 
 
 def _without_spacing(piece: bytes, dialect: Dialect) -> bytes:
