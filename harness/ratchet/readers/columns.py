@@ -17,6 +17,11 @@ ROW = "\0row"
 Wanted = Sequence[Sequence[str]]
 """For each column that an adapter reads, the headers that it may have."""
 
+
+class WantedAmongOthers(list[list[str]]):
+    """The columns that an adapter names, where one of its steps may read any other as well."""
+
+
 CellTypes = Literal["text", "numbers", "both"]
 """Whether a column has typed numbers with a decimal point, and if so whether it may also have text that looks alike."""
 

@@ -28,7 +28,7 @@ GROUP_TOTAL_END = " Total"
 COUNT_CELL = re.compile(r"\d+ (rows|records|items|entries|transactions)", re.IGNORECASE)
 SUBTOTAL_STARTS = ("Sub", "SUB")
 SUBTOTAL_LABEL = r"S(ub|UB)(?i:[- ]?totals?):? *"
-FIGURE = re.compile(r"\D{0,4}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,4}")
+FIGURE = re.compile(r"\D{0,4}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,4}|\d+:\d\d(:\d\d)?")
 DASHES = " -–—"
 
 EarlierSums = Callable[[Sequence[int]], dict[int, ColumnSum]]

@@ -34,7 +34,7 @@ def _combine_options() -> type[BaseRule]:
 
 if TYPE_CHECKING:
     # mypy cannot follow the table. Code outside the normalizers reads the common options and those of numbers.
-    from ratchet.adapters.normalizers.number import NumberOptions as AllOptions
+    from ratchet.adapters.normalizers.number_options import NumberOptions as AllOptions
 else:
     AllOptions = _combine_options()
 
@@ -105,7 +105,11 @@ class Rule(AllOptions):
         if self.cases:
             tested = [value for case in self.all_cases if case.when for value in case.when.quoted]
             return tested + [value for case in self.all_cases for value in case.rule.quoted]
-        return [*self.lookup, *(token for token in self.nulls if token.lower() not in USUAL_NULLS)]
+        return [
+            *self.lookup,
+            *getattr(self, "zones", ()),
+            *(token for token in self.nulls if token.lower() not in USUAL_NULLS),
+        ]
 
     @property
     def all_cases(self) -> list[Case]:

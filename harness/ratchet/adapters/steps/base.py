@@ -124,6 +124,11 @@ class BaseStep(Frozen):
         """Whether the step may leave out a source row. If any other step loses one, the read fails."""
         return False
 
+    @property
+    def reads_unnamed(self) -> bool:
+        """Whether the step may read columns other than its `inputs`."""
+        return False
+
     def makes(self, header: str) -> bool:
         """Tell whether a column with this header, after the step, would be of the step's own making."""
         return False

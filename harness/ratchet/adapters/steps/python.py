@@ -36,6 +36,10 @@ class PythonStep(BaseStep):
     def may_drop(self) -> bool:
         return self.reason is not None
 
+    @property
+    def reads_unnamed(self) -> bool:
+        return True
+
     def makes(self, header: str) -> bool:
         return True
 

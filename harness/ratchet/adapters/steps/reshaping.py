@@ -8,7 +8,7 @@ from ratchet.adapters.steps.base import BaseStep
 from ratchet.adapters.steps.reshaped_table import ReshapedTable
 from ratchet.adapters.steps.tables import OtherTables, TableOptions, beside_sheets
 from ratchet.readers import ReadOptions, Table
-from ratchet.readers.columns import Wanted
+from ratchet.readers.columns import Wanted, WantedAmongOthers
 from ratchet.workspace.cache import fingerprint
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, InMemory, sha256
@@ -47,9 +47,11 @@ class Reshaping:
         """Return the columns to ask the reader for: those that a step or a field reads, and no step makes."""
         wanted = [list(names) for names in field_inputs]
         for step in reversed(self.steps):
+            if step.do == "python":
+                continue  # It may pass any column on, and one that it makes is simply not found.
             passed_through = [names for names in wanted if not any(map(step.makes, names))]
             wanted = [*(names for names in step.inputs if names not in passed_through), *passed_through]
-        return wanted
+        return WantedAmongOthers(wanted) if any(step.reads_unnamed for step in self.steps) else wanted
 
     def read_options(self, read: ReadOptions) -> ReadOptions:
         """Return the options that open the main table, under which a joined sheet does not count as left out.

@@ -52,6 +52,10 @@ class UnpivotStep(BaseStep):
     def inputs(self) -> list[list[str]]:
         return [names_of(header) for header in self.columns or self.except_ or []]
 
+    @property
+    def reads_unnamed(self) -> bool:
+        return self.columns is None
+
     def makes(self, header: str) -> bool:
         return is_among(header, self.new_headers)
 

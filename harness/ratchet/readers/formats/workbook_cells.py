@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from ratchet.readers.columns import ROW, Wanted, find_columns
+from ratchet.readers.columns import ROW, Wanted, WantedAmongOthers, find_columns
 from ratchet.readers.formats.workbook_markup import Markup, Place, SheetCells, count_filled, read_cell, write_cells
 from ratchet.readers.formats.workbook_merges import covered_cells, is_amount, spread_headers
 from ratchet.readers.grid import count_blank_columns, load_grid
@@ -119,9 +119,10 @@ class _Records:
     def _keys(self) -> dict[int, str]:
         """The columns that are read, by their place on the sheet. Before there is an adapter, all of them may be."""
         columns = self._table.columns
+        reads_any = not self._wanted or isinstance(self._wanted, WantedAmongOthers)
         read = {column.key for names in self._wanted for column in find_columns(columns, names)}
         keys = enumerate((column.key for column in columns), self._margin)
-        return {position: key for position, key in keys if key in read or not self._wanted}
+        return {position: key for position, key in keys if key in read or reads_any}
 
     def holds_amount(self, place: Place) -> bool:
         position = place.column - self._margin

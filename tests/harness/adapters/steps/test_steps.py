@@ -1,11 +1,13 @@
 import json
 import re
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
 
 from ratchet.adapters.steps import growth, pivot
+from ratchet.readers import open_table
 from ratchet.workspace.errors import DriftError, InputError
 
 PIVOT = {"do": "pivot", "key": ["id"], "names_from": "name", "values_from": "value"}
@@ -242,3 +244,13 @@ def test_a_step_that_fills_down_is_given_the_headings(reshape, rows):
     step = {"do": "fill-down", "columns": ["shop"]}
     assert len(rows(reshape(report, step))) == 3
     assert len(rows(reshape(report, step, read={"odd_rows": "ask"}))) == 2
+
+
+def test_a_formula_without_a_result_stops_an_unpivot_that_does_not_name_its_column(tmp_path, parse_steps):
+    book = openpyxl.Workbook()
+    for row in (["shop", "jan", "feb"], ["North", 1, 2], ["South", 3, "=2+2"], ["West", 5, 6]):
+        book.active.append(row)
+    book.save(tmp_path / "sales.xlsx")
+    adapter = parse_steps({"steps": [{"do": "unpivot", "except": ["shop"], "values_to": "sold"}]})
+    with pytest.raises(DriftError, match="column 'feb', is a formula"):
+        open_table(tmp_path / "sales.xlsx", adapter.read, adapter.reshaping().wanted([["sold"]]))
