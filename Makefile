@@ -1,41 +1,42 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: demo test lint lowest docs benchmark
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/ratchet demo
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # Both demos, on the lowest version of each dependency that pyproject.toml allows.
-lowest: .venv/installed-dev
+lowest: $(VENV)/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable .
 	.venv/lowest/bin/ratchet demo >/dev/null
 	.venv/lowest/bin/ratchet demo --prompts >/dev/null
 
-docs: .venv/installed
+docs: $(VENV)/installed
 	$(BIN)/python docs/generate.py
 
-benchmark: .venv/installed
+benchmark: $(VENV)/installed
 	$(BIN)/pip install --quiet duckdb xlsxwriter
 	$(BIN)/python benchmarks/commands.py
 
 $(BIN)/pip:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@ .venv/installed
+	touch $@ $(VENV)/installed

@@ -150,7 +150,8 @@ def test_reading_a_small_csv_file_imports_no_slow_library(save):
     path = save("sku,stock\na,1\n")
     imported = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert "polars" in imported
-    assert {"python_calamine", "chardet", "numpy", "backports.zstd", "compression.zstd"}.isdisjoint(imported)
+    # From Python 3.14 on, zstd is a part of the standard library, which imports it itself.
+    assert {"python_calamine", "chardet", "numpy", "backports.zstd", "xlrd", "selectolax"}.isdisjoint(imported)
 
 
 def test_a_tar_archive_is_refused_and_a_table_that_happens_to_spell_its_signature_is_not(save, read, tmp_path):

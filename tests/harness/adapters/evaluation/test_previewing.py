@@ -2,7 +2,7 @@
 
 import pytest
 
-from orders import KEY, Orders, field, step
+from orders import KEY, LINE, TEXT, Orders, field, step
 from ratchet.adapters.evaluation import previewing
 from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.evaluation.notes import review_notes
@@ -50,8 +50,9 @@ def test_each_case_gets_a_record_and_the_trace_names_its_case(tmp_path):
 
 def test_rows_columns_items_and_texts_are_bounded(tmp_path):
     headers = ["*", "^a.$", *(f"c{number}" for number in range(40)), "Order", "Sku"]
+    properties = {"id": TEXT, "lines": {"type": "array", "items": LINE}}
     row = ",".join(["x"] * 42 + ["A", "s" * 900])
-    orders = Orders(tmp_path, "\n".join([",".join(headers), *[row] * 30]))
+    orders = Orders(tmp_path, "\n".join([",".join(headers), *[row] * 30]), {"properties": properties})
     (shown,) = preview_of(orders, KEY + ID + SKU).records
     assert (len(shown.sent.rows), shown.sent.more_rows) == (4, 26)
     assert shown.sent.columns == ["*", "^a.$", "c0", "c1", "Order", "Sku"]
