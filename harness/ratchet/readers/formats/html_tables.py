@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,7 +16,13 @@ MAX_HEADER_ROWS = 10
 LINE_BREAK = "\ue000"
 """This stands for a break while the spaces and line ends of the source, which mean nothing, are folded."""
 SPACES = re.compile(r"[ \t\r\n\f]+")
-UNSEEN = "script, style, template, span[hidden], span[style*='display:none'], span[style*='display: none']"
+UNSEEN = "script, style, template, span.sortkey, sup:has(a[href*='#']), a[href*='#'] > sup"
+"""A superscript that links to a place in a page is the mark of a footnote."""
+HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
+SHIFTED_DIGITS = {
+    "sup, span[style*='vertical-align'][style*='super']": str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
+    "sub, span[style*='vertical-align'][style*='sub']": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
+}
 
 
 @dataclass
@@ -29,7 +36,7 @@ class PageTable:
     def width(self) -> int:
         return max(map(len, self.cells), default=0)
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
         """The first row that fills most of the columns, which is what tells one table from another."""
         rows = [[cell for cell in row if cell] for row in self.cells[:MAX_HEADER_ROWS]]
@@ -37,13 +44,10 @@ class PageTable:
         return next(row for row in rows if len(row) > fullest / 2 or not fullest)
 
     def is_continued_by(self, other: "PageTable") -> bool:
-        """Tell whether another table holds more of these records. Pages split off a header, or each page's rows."""
-        if other.width != self.width or other.has_header_cells or other.caption:
+        """Tell whether this is only a header, which a page splits off so that the other's rows scroll under it."""
+        if len(self.cells) > 1 or other.width != self.width or other.has_header_cells or other.caption:
             return False
-        is_header_only = len(self.cells) == 1 and all(cell_kind(cell) == "text" for cell in self.headers)
-        has_same_kinds = list(map(cell_kind, self.cells[-1])) == list(map(cell_kind, other.cells[0]))
-        has_figures = any(cell_kind(cell) != "text" for cell in other.headers)
-        return is_header_only or (has_figures and (has_same_kinds or self.width > 2))
+        return all(cell_kind(cell) == "text" for cell in self.headers)
 
     def extend(self, other: "PageTable") -> None:
         above = len(self.cells)
@@ -55,8 +59,42 @@ class PageTable:
 def read_tables(name: str, page: str) -> list[PageTable]:
     """Return the tables that hold data. Those that only lay the page out are left out, and split ones are joined."""
     tree = LexborHTMLParser(page)
+    _remove_unseen(tree)
+    _write_as_shown(tree)
+    tables: list[PageTable] = []
+    by_header: dict[tuple[int, tuple[str, ...]], PageTable] = {}
+    for node in tree.css("table"):
+        rows = _rows_of(node)
+        if _is_layout(rows) or not any(map(any, (table := _read_table(name, rows, len(page))).cells)):
+            continue
+        table.caption = "".join(_text(child) for child in node.iter() if child.tag == "caption")
+        header = (table.width, tuple(table.headers))
+        if header in by_header:
+            by_header[header].extend(table)
+        elif tables and tables[-1].is_continued_by(table):
+            tables[-1].extend(table)
+        else:
+            tables.append(table)
+            by_header[header] = table
+    return tables
+
+
+def _remove_unseen(tree: LexborHTMLParser) -> None:
+    """Remove what is no part of a cell's value. Hidden rows and columns stay, as they do in a workbook."""
     for node in reversed(tree.css(UNSEEN)):
         node.decompose()
+    for node in reversed(tree.css(":is(td, th) :is([hidden], [style]):not(table, thead, tbody, tfoot, tr, td, th)")):
+        is_hidden = "hidden" in node.attributes or HIDDEN.search(node.attributes.get("style") or "")
+        if is_hidden and not node.css_first("table"):
+            node.decompose()
+
+
+def _write_as_shown(tree: LexborHTMLParser) -> None:
+    """Make the text of each cell what a reader sees. A raised digit stays raised, so it never joins a number."""
+    for selector, digits in SHIFTED_DIGITS.items():
+        for node in reversed(tree.css(selector)):
+            node.insert_after(node.text().translate(digits))
+            node.decompose()
     for node in tree.css("td input[value]:not([type]), td input[value][type=text]"):
         node.insert_after(node.attributes["value"] or "")
     for node in tree.css("table br, table p, table div, table li, table table tr"):
@@ -64,18 +102,6 @@ def read_tables(name: str, page: str) -> list[PageTable]:
         node.insert_after(LINE_BREAK)
     for node in tree.css("table table td"):
         node.insert_after(" ")
-    tables: list[PageTable] = []
-    for node in tree.css("table"):
-        rows = _rows_of(node)
-        if _is_layout(rows) or not any(map(any, (table := _read_table(name, rows, len(page))).cells)):
-            continue
-        table.caption = "".join(_text(child) for child in node.iter() if child.tag == "caption")
-        same = [earlier for earlier in tables if (earlier.headers, earlier.width) == (table.headers, table.width)]
-        if earlier := same or [last for last in tables[-1:] if last.is_continued_by(table)]:
-            earlier[0].extend(table)
-        else:
-            tables.append(table)
-    return tables
 
 
 def _rows_of(table: LexborNode) -> list[list[LexborNode]]:

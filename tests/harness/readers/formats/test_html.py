@@ -27,8 +27,9 @@ MHTML = (
         f"<table>{HEADER}</table><table>{BODY}</table>",
         f"<table><tr><td colspan=2>Parts in the stores<tr>{HEADER}{BODY}</table>",
         MHTML.format(TABLE),
+        f"{TABLE}<table><tr><td>5551234<td>Call us</table>",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_page_gives_its_table(save, read, content):
     assert read(save(content, "p.xls")) == READ
@@ -37,6 +38,21 @@ def test_a_page_gives_its_table(save, read, content):
 def test_a_cell_may_span_rows_and_hold_lines(save, read):
     page = "<table><tr><th>Town<th>Shop<tr><td rowspan=2>Oslo<td>Quay<br>North<tr><td>Mill</table>"
     assert read(save(page))[1:] == [["Oslo", "Quay\nNorth"], ["Oslo", "Mill"]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("850<sup>2</sup>", "850²"),
+        ("<sub><b>1</b></sub>850", "₁850"),
+        ("850<span style='vertical-align: super'>2</span>", "850²"),
+        ("850<sup><a href='#n1'>1</a></sup>", "850"),
+        ("850<a href='#n1'><sup>1</sup></a>", "850"),
+        ("<div style='DISPLAY : none'>00<i hidden>8</i></div>850", "850"),
+    ],
+)
+def test_marks_and_sort_keys_do_not_join_a_number(save, read, cell, text):
+    assert read(save(f"<table><tr><th>Town<th>Size<tr><td>Oslo<td>{cell}</table>"))[1] == ["Oslo", text]
 
 
 def test_one_of_several_tables_is_pinned_by_its_headers(save, read):

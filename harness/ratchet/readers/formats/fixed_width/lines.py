@@ -15,7 +15,7 @@ PART = re.compile(r"[^ ]+(?: [^ ]+)*")
 """This matches words that no run of spaces parts."""
 RULE = re.compile(r"(?=.*(?:--|==|──|━━|══|\|:?-:?\|))[-=+|: \u2500-\u257f]+")
 BAR = re.compile(r"(?<!\\)[|│┃║┆]")
-PAGE_NUMBER = re.compile(r" *\b(?i:page|seite|p[aá]gina|blad|sida|side)[: ]+\d+")
+PAGE_NUMBER = re.compile(r"(?<! ) *+\b(?i:page|seite|p[aá]gina|blad|sida|side)[: ]+\d+")
 DETAIL = re.compile(rf": |:$|\d{{5}}|{PAGE_NUMBER.pattern}")
 """A line with this in it is a detail of the export or a record, and not a header."""
 
