@@ -1,7 +1,8 @@
 """The dates that programs write where they have none, and whether a column means them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, time
 
 from ratchet.adapters.schema import FieldSpec
@@ -21,6 +22,8 @@ NO_DAY = re.compile(
     r"(?:[ T][0:.]+Z?)?"
 )
 _MIN_YEARS_APART = 20
+_PLAUSIBLE_YEARS = range(1800, 2100)
+_MANY_CELLS = 200
 _WORDS_FOR_BIRTH = {"birth", "born", "dob", "birthday", "birthdate"}
 _WORDS_FOR_FOUNDING = {"founded", "founding", "established", "built", "incorporated"}
 WORDS_FOR_THE_PAST = {*_WORDS_FOR_BIRTH, "founded", "established", "past"}
@@ -41,9 +44,9 @@ _WORDS_FOR_NO_VALUE = {"missing", "null", "empty", "blank", "absent", "omitted",
 
 
 def placeholder_dates(
-    cells: Collection[str], field: FieldSpec, parse: Callable[[Iterable[str]], dict[str, datetime]]
+    cells: Mapping[str, int], field: FieldSpec, parse: Callable[[Iterable[str]], dict[str, datetime]]
 ) -> list[str]:
-    """Return the cells that stand for no date. `parse` reads cells as the rule does."""
+    """Return the cells that stand for no date. `cells` has their counts, and `parse` reads cells as the rule does."""
     impossible = [cell for cell in cells if NO_DAY.fullmatch(cell)]
     suspects = {
         cell: moment.date()
@@ -53,7 +56,13 @@ def placeholder_dates(
     if not suspects:
         return impossible
     others = {moment.date() for moment in parse(cell for cell in cells if cell not in suspects).values()}
-    return impossible + [cell for cell, day in suspects.items() if not _is_meant(day, others, field)]
+    counts: Counter[date] = Counter()
+    for cell, day in suspects.items():
+        counts[day] += cells[cell]
+    # A plausible day may come by chance. The sample of a long file may also hold one cell twice.
+    by_chance = 1 if sum(cells.values()) < _MANY_CELLS else 2
+    kept = {day for day in counts if day.year in _PLAUSIBLE_YEARS and (counts[day] <= by_chance or not others)}
+    return impossible + [cell for cell, day in suspects.items() if not (day in kept or _is_meant(day, others, field))]
 
 
 def _is_suspect(moment: datetime) -> bool:
