@@ -21,6 +21,7 @@ _NO_DATE = re.compile(r"(?:1899-12-3[01]|1900-01-01|1970-01-01|12/30/1899|30[./]
 """What a database puts before a time that it keeps in such a column."""
 _MAX_CELLS = 200
 _MIN_SHARE = 0.6
+_STEM_LETTERS = 5
 
 # Headers are folded, so these have no accents. The first two may end a longer word, as in "Startzeit".
 _DATE_WORD = r"date|datum|dato|fecha|data|dag|day|tag|jour|tarih|дата|日期|日付|日|dt|\bdia"
@@ -32,6 +33,8 @@ _ID_WORD = r"\bid|\bname"
 _DURATION = re.compile(
     r"dura[tcz]|dauer|duree|duur|elapsed|length|total|spent|worked|respons|processing|handling|\b(?:hours|lap|pace|wait|break)\b"
 )
+_SPANS = {"run", "running", "prep", "cook", "play", "travel", "lead", "cycle", "up", "down", "over", "idle", "talk"}
+"""With "time" these name a length of time, unless a date is named for them too."""
 _UNITS = {
     "year": r"year|jahr|\b(?:yr|yyyy|annee|an|ano|anno|jaar|ar|rok|год)|年",
     "month": r"month|monat|\b(?:mo|mon|mm|mois|mes|mese|maand|manad|miesiac|месяц)|月",
@@ -91,6 +94,15 @@ class PartColumn:
     @cached_property
     def subject(self) -> frozenset[str]:
         return subject_of(self.header)
+
+    @property
+    def may_be_span(self) -> bool:
+        return bool(self.subject & _SPANS)
+
+    def is_of_another(self, subjects: Collection[str]) -> bool:
+        """Whether its header names a time of something that is none of these, as "Pickup Time" does beside "Date"."""
+        stems = {word[:_STEM_LETTERS] for word in self.subject}
+        return bool(stems) and self.says(_TIME_WORD) and stems.isdisjoint(word[:_STEM_LETTERS] for word in subjects)
 
     def has_gaps_beside(self, other: "PartColumn") -> bool:
         return bool((self._is_blank & ~other._is_blank).any())

@@ -20,8 +20,7 @@ from ratchet.adapters.rules.fitting import Fit, fit
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.values.dates import parse_dates
 from ratchet.adapters.values.measures import AMOUNT_KINDS
-from ratchet.adapters.values.stated_zones import zone_in_header, zone_in_title
-from ratchet.adapters.values.zones import meanings
+from ratchet.adapters.values.stated_zones import is_sure_zone, zone_in_header, zone_in_title
 from ratchet.readers.titles import title_lines
 from ratchet.workspace.errors import AmbiguityError
 
@@ -104,6 +103,7 @@ class _DateParts:
         self.columns = _part_columns(draft)
         self.date = next(column for column in self.columns if column.key == columns_by_field[field])
         self.amounts = {key for name, key in columns_by_field.items() if draft.schema.fields[name].kind in AMOUNT_KINDS}
+        self.taken = {key for name, key in columns_by_field.items() if draft.schema.fields[name].kind != "datetime"}
         self.instants = {
             key: subject_of(name)
             for name, key in {**columns_by_field, field: self.date.key}.items()
@@ -175,7 +175,7 @@ class _DateParts:
         has_rival = not best.subject & own_subject and any(self._score(best) - self._score(time) < 1 for time in others)
         if best.is_fraction_of_day and not best.is_time:
             raise cannot_join(self.field, best, "holds times as fractions of a day")
-        if not is_named and (has_rival or self._score(best) < _MIN_AFFINITY):
+        if not is_named and (has_rival or self._score(best) < _MIN_AFFINITY or self._is_of_another(best)):
             raise self._question(best, f"may hold its times{f', and so may {others[0].key!r}' if has_rival else ''}")
         earlier = [time for time in others if time.position < best.position]
         if not is_named and earlier and _is_ever_earlier(best, earlier[0]):
@@ -189,10 +189,15 @@ class _DateParts:
 
     def _may_hold_times(self, column: PartColumn) -> bool:
         """Bare numbers are times only where they fill no amount, and their header names nothing but this date."""
+        if self._is_of_another(column) and (column.key in self.taken or column.may_be_span):
+            return False
         if not column.is_numeric:
             return True
         is_own = column.subject <= self.date.subject | subject_of(self.field)
         return is_own and (column.key not in self.amounts or column.says("hour"))
+
+    def _is_of_another(self, time: PartColumn) -> bool:
+        return time.is_of_another(self.date.subject | subject_of(self.field))
 
     def _score(self, part: PartColumn) -> float:
         return affinity(part, self.date, self.instants)
@@ -201,7 +206,7 @@ class _DateParts:
         """Return the column of the date's zones, unless a header or the times themselves give the zone."""
         stated = zone_in_header(" ".join(part.header for part in parts))
         in_times = any("%z" in name.lower() for name in time_formats(parts[-1].cells).values())
-        if (stated and meanings(stated)) or in_times:
+        if is_sure_zone(stated) or in_times:
             return []
         zones = [column for column in self.columns if column not in parts and column.is_zone]
         if "timezone" in self.settings:
@@ -219,9 +224,9 @@ class _DateParts:
         """Use the title's zone where nothing nearer states one, and say where the zone came from."""
         dates = cast("DateOptions", fitted.rule)
         stated = zone_in_header(" ".join(part.header for part in parts))
-        if stated and meanings(stated) and fitted.problem:
+        if is_sure_zone(stated) and fitted.problem:
             return fitted
-        source = "header" if stated and meanings(stated) else ""
+        source = "header" if is_sure_zone(stated) else ""
         if not source and (dates.timezone == "UTC" or (stated and fitted.problem)) and (zone := self._title_zone()):
             options = fitted.rule.model_dump(include={"formats", "locales", "pivot", "year"}, exclude_defaults=True)
             kept = {key: json.dumps(value, ensure_ascii=False) for key, value in options.items()}

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from ratchet.adapters.rules.normalizer import ColumnSample, Suggestion
 from ratchet.adapters.values.date_formats import format_regex
 from ratchet.adapters.values.dates import DateReading, parse_dates
-from ratchet.adapters.values.stated_zones import zone_in_header
+from ratchet.adapters.values.stated_zones import may_be_word, zone_in_header
 from ratchet.adapters.values.zones import Meaning, country_of, meanings, zone_setting
 
 if TYPE_CHECKING:
@@ -48,6 +48,10 @@ def _local_times(cells: Collection[str], formats: Sequence[str], reading: DateRe
 def _stated_zone(column: "ColumnSample[DateOptions]", name: str, times: list[datetime]) -> Suggestion:
     """A header that says CET often means the clocks of the place, which show CEST in summer."""
     found = meanings(name)
+    if may_be_word(name):
+        cause = f"ends in {name!r}, which may be the time zone {name.upper()} or an ordinary word"
+        places = {f"the time of {place or zone}": place or zone_setting(zone) for zone, place in found}
+        return Suggestion(problem=column.ambiguity(cause, "timezone", places | {"times in UTC": "UTC"}))
     if len(found) != 1:
         cause = f"is in the time zone {name!r}, which {'has several meanings' if found else 'Ratchet cannot place'}"
         readings = {f"the time of {meaning.place}": meaning.place for meaning in found} or _SOME_ZONE

@@ -14,7 +14,7 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.formats import LOCAL_TIME_FORMATS, OFFSET
 from ratchet.adapters.values.cells import CellError, cell_by_cell
 from ratchet.adapters.values.dates import hour_of_day
-from ratchet.adapters.values.stated_zones import zone_in_header
+from ratchet.adapters.values.stated_zones import may_be_word, zone_in_header
 from ratchet.adapters.values.zones import meanings, time_zone, zone_setting
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
@@ -92,7 +92,8 @@ def fit(column: ColumnSample[TimeOptions]) -> Suggestion:
     local = [cell for cell, offset in offsets.items() if not offset]
     if not local or column.share(local) * 2 < column.share(offsets):
         return Suggestion()
-    stated = meanings(zone_in_header(column.header) or "")
+    name = zone_in_header(column.header) or ""
+    stated = [] if may_be_word(name) else meanings(name)
     if len(stated) == 1 and isinstance(stated[0].zone, timezone):
         return Suggestion({"timezone": zone_setting(stated[0].zone)})
     cause = f'has times such as {local[0]!r} with no UTC offset, which the schema\'s format "time" needs'

@@ -18,8 +18,9 @@ _BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]")
 _US_REGIONS = {"eastern", "central", "mountain", "pacific"}
 _ABBREVIATION = re.compile(r"[a-z]{1,3}[sd]t|[a-z]{1,2}t|utc|msk|wib|[mow]es?z")
 _LOCAL = {"local", "locale", "lokal", "lokale", "localtime", "lt", "ortszeit", "lokalzeit"}
-# These are zones only in capitals, among words that are not.
+# These are words or shortenings too, and so are surely zones only in capitals, among words that are not.
 _ALSO_WORDS = {"act", "art", "cat", "eat", "hat", "ist", "met", "nt", "west", "wet", "wit", "wat", "ut", "amt"}
+_ALSO_WORDS |= {"est", "ct", "mt", "pt"}
 _NO_ZONES = {"at", "dt", "dst", "out", "first", "last", "post", "test", "list", "cost"}
 _TIME_OF_EXPORT = re.compile(r"generated|printed|exported|created|downloaded|erstellt|\brun\b|as of", re.IGNORECASE)
 _SPEAKS_OF_TIMES = re.compile(
@@ -28,10 +29,21 @@ _SPEAKS_OF_TIMES = re.compile(
 
 
 def zone_in_header(header: str) -> str | None:
-    """Return the words that state a zone, even where they name none that is known, as "local" does."""
+    """Return the words that state a zone, even where they name none that is known, as "local" does.
+
+    An abbreviation that may be an ordinary word stays in lower case.
+    """
     if spelt := _SPELT_OFFSET.search(" ".join(words(header))):
         return f"UTC{'+' if spelt[1] == 'plus' else '-'}{spelt[2]}" + (f":{spelt[3]}" if spelt[3] else "")
     return _unmistakable_zone(header) or _abbreviation(header) or _place(header) or _unknown_zone(header)
+
+
+def may_be_word(stated: str) -> bool:
+    return stated in _ALSO_WORDS
+
+
+def is_sure_zone(stated: str | None) -> bool:
+    return bool(stated and not may_be_word(stated) and meanings(stated))
 
 
 def _abbreviation(header: str) -> str | None:
@@ -43,9 +55,9 @@ def _abbreviation(header: str) -> str | None:
             continue
         if word.upper() in bracketed and (len(word) > 2 or meanings(word)):
             return word.upper()
-        is_last = word == all_words[-1] and word not in _ALSO_WORDS and not re.search(r"\(est|est\.", header, re.I)
+        is_last = word == all_words[-1] and not re.search(r"\(est|est\.", header, re.I)
         if (is_capitals or is_last or word == "utc") and meanings(word):
-            return word.upper()
+            return word if may_be_word(word) and not is_capitals else word.upper()
     return None
 
 
@@ -69,12 +81,15 @@ def _unknown_zone(header: str) -> str | None:
 def zone_in_title(line: str) -> str | None:
     """Return the zone of a line such as "All times in CET". That of "Printed at 10:00 CET" is not the records'."""
     if _SPEAKS_OF_TIMES.search(line):
-        return zone_in_header(line.strip(" ,;\t\"'."))
+        stated = zone_in_header(line.strip(" ,;\t\"'."))
+        if stated and may_be_word(stated):
+            return stated.upper() if re.search(rf"(?:\bin|\bare|zone|:)\W+{stated}\b", line, re.I) else None
+        return stated
     if _TIME_OF_EXPORT.search(line):
         return None
     bracketed = [text for text in _BRACKETS.findall(line) if text.isupper() and is_main_abbreviation(text)]
-    stated = _IANA_NAME.search(line) or _OFFSET.search(line)
-    return next(filter(meanings, [stated[0]] if stated else bracketed), None)
+    match = _IANA_NAME.search(line) or _OFFSET.search(line)
+    return next(filter(meanings, [match[0]] if match else bracketed), None)
 
 
 def _unmistakable_zone(text: str) -> str | None:

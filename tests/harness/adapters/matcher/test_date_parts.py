@@ -98,6 +98,7 @@ def values(partners):
         ("Date;Time;AM/PM|01/15/2024;9:30;PM", "2024-01-15 21:30"),
         ("Paid|15JAN2024:09:30:00", "2024-01-15 09:30"),
         ("Paid;Queue Time|2024-01-15;120", "2024-01-15 00:00"),
+        ("Paid;runtime|2024-01-15;1:42", "2024-01-15 00:00"),
         ("Paid;Duration|2024-01-15;01:30:00", "2024-01-15 00:00"),
         ("Paid;Due Date;Due Time|2024-01-15;2024-02-15;10:00", "2024-01-15 00:00"),
         ("Paid|/Date(1700000040000+0100)/", "2023-11-14 22:14"),
@@ -163,6 +164,8 @@ def test_each_date_of_a_row_gets_its_own_time(partners, table, expected):
         ("Paid (local time)|2024-01-15 09:30", "'local time'", "2024-01-15 08:30"),
         ("Paid (store time)|2024-01-15 09:30", "cannot place", "2024-01-15 08:30"),
         ("Paid;utc_offset|2024-01-15 09:30;-300", "cannot place", "2024-01-15 14:30"),
+        ("paid_est|2024-01-15 09:30", "ordinary word", "2024-01-15 14:30"),
+        ("Date;Pickup Time|2024-01-15;09:30", "may hold its times", "2024-01-15 09:30"),
         ("Paid (IST)|2024-01-15 09:30", "several meanings", None),
         ("Paid (CET)|2024-07-15 09:30", "show CEST", "2024-07-15 07:30"),
         ("Paid|2024-01-15 09:30 CST", "several meanings", "2024-01-15 15:30"),
@@ -184,6 +187,11 @@ def test_a_doubt_is_a_question_that_its_first_option_answers(partners, table, ca
     pins = {answers["--map"].split("=")[0]: ["paid"]} if "--map" in answers else {}
     answered = read(partners, table, {"paid": INSTANT}, settings={"paid": {option: value}}, pins=pins)
     assert answered == expected or (expected is None and "None" not in answered)
+
+
+def test_a_time_of_something_else_that_fills_its_own_field_is_left_to_it(partners):
+    fields = {"date": INSTANT, "oven_time": {"type": "string"}}
+    assert read(partners, "date;oven_time|2024-01-15;00:45", fields) == "2024-01-15 00:00 / 00:45"
 
 
 def test_an_end_that_may_be_on_the_next_day_is_a_question(partners):
