@@ -71,7 +71,8 @@ def other_side(draft: AdapterDraft, field: str, key: str, taken: Collection[str]
     """Return the column that holds the field's amounts in the rows where `key` has none."""
     source = draft.source
     spec = draft.schema.fields[field]
-    if not takes_both_sides(spec) or is_sign_set(draft, field) or not holds_amounts(source, key):
+    is_whole = same_name(key, spec.keys[-1])  # A column with the field's own name is not half of it.
+    if is_whole or not takes_both_sides(spec) or is_sign_set(draft, field) or not holds_amounts(source, key):
         return None
     has_amount = cells_of(source, key).str.contains(HAS_AMOUNT)
     free = [other for other in draft.unused_columns(source) if other not in taken]
@@ -88,9 +89,6 @@ def other_side(draft: AdapterDraft, field: str, key: str, taken: Collection[str]
         take_turns = (
             other_has_amount.any() and not both and (has_amount | other_has_amount).sum() >= 0.9 * len(has_amount)
         )
-        # Beside a column with the field's own name, one that says nothing may be any other figure.
-        if same_name(key, field) and not _side(spec, other):
-            continue
         if take_turns and (_side(spec, other) or is_said_to_be_signed(spec) or _sides_by_balance(source, key, other)):
             return other
     return None
@@ -101,7 +99,7 @@ def join_sides(draft: AdapterDraft, field: str, key: str, other: str) -> None:
     source = draft.source
     spec = draft.schema.fields[field]
     sides = {column: side for column in (key, other) if (side := _side(spec, column))}
-    if len(set(sides.values())) < len(sides) or not sides:
+    if len(set(sides.values())) < 2:
         sides = _sides_by_balance(source, key, other)
     if not sides:
         sides = {column: DEBIT for column in (key, other) if _is_mostly_negative(source, column)}

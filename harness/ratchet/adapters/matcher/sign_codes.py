@@ -22,6 +22,7 @@ from ratchet.adapters.values.signs import (
     COMPASS,
     CREDIT,
     DEBIT,
+    LEDGER_WORDS,
     LETTER_PAIRS,
     is_said_to_be_signed,
     may_be_negative,
@@ -33,7 +34,7 @@ from ratchet.adapters.values.words import words
 
 MAX_SHORT_CODE = 3
 MIN_AGREEING_SHARE = 0.8
-_SIGN_WORDS = {"sign", "indicator", "ind", "direction", "dc", "cd", "drcr", "crdr", "sh", "kennzeichen", "vorzeichen"}
+_SIGN_WORDS = {"sign", "indicator", "ind", "direction", "drcr", "crdr", "kennzeichen", "vorzeichen"}
 _TYPE_WORDS = {"type", "kind", "side", "code", "flag", "typ", "tipo"}
 _OTHER_CODES = {"card", "method", "tender", "funding", "account", "grade", "class", "size", "rating"}
 """Debit and Credit under such a header are kinds of card, and C and D are grades."""
@@ -58,10 +59,10 @@ class _CodeColumn:
             return {code: -1 if code.upper() in marks[:2] else 1 for code in self.codes if upper <= set(marks)}
         if self._is_about_something_else:
             return {}
-        if upper <= {"-", "+"} and (len(upper) == 2 or self._names_sign):
+        if upper <= {"-", "+"} and self._is_expected:
             return {code: -1 if code == "-" else 1 for code in self.codes}
         credits_sign = stated_sign_of_credits(self.field) or 1
-        sides = self._sides_by_word()
+        sides = self._sides_by_word if self._is_expected or self._has_ledger_words else {}
         if len(sides) < len(self.codes) and (self._is_labelled or self._are_two_short_codes):
             sides = self._sides_by_balance() | sides
         stated = {code: sign for code in self.codes if (sign := stated_sign(self.field, code))}
@@ -81,7 +82,7 @@ class _CodeColumn:
     @property
     def is_in_doubt(self) -> bool:
         """Whether it looks enough like a column of signs for its unknown codes to be asked about."""
-        if self.has_both_signs:
+        if self.has_both_signs or (len(set(self._sides_by_word.values())) == 2 and not self._is_about_something_else):
             return self._is_labelled or self._is_signed
         if not self._is_signed or self._header & _OTHER_CODES or any(map(is_currency, self.codes)):
             return False
@@ -108,10 +109,21 @@ class _CodeColumn:
 
     @cached_property
     def _names_sign(self) -> bool:
-        letters = "".join(words(self.key)).upper()
-        return bool(self._header & _SIGN_WORDS or any(map(side_of, self._header))) or (
-            "/" in self.key and any(set(letters) <= set(pair) for pair in LETTER_PAIRS)
-        )
+        """Whether the header is like `Sign`, `D/C`, `Paid in/out` or `Is debit`. `Received` or `Credit` is not."""
+        letters = "".join(word for word in words(self.key) if word not in _TYPE_WORDS).upper() or self.key
+        is_pair = any(letters.replace("/", "") in (pair, pair[::-1]) for pair in LETTER_PAIRS)
+        names_both = {DEBIT, CREDIT} <= set(map(side_of, self._header))
+        is_flag = self._header - {"is", "flag"} <= LEDGER_WORDS and (len(self._header) > 1 or self._is_signed)
+        return bool(self._header & _SIGN_WORDS or is_pair or names_both or (is_flag and side_of(self.key)))
+
+    @property
+    def _is_expected(self) -> bool:
+        """Whether more than the codes themselves shows that they are signs."""
+        return self._names_sign or (self._is_signed and self._is_labelled)
+
+    @property
+    def _has_ledger_words(self) -> bool:
+        return {DEBIT, CREDIT} <= {side_of(code) for code in self.codes if LEDGER_WORDS.issuperset(words(code))}
 
     @property
     def _is_labelled(self) -> bool:
@@ -129,15 +141,13 @@ class _CodeColumn:
     def _are_two_short_codes(self) -> bool:
         return len(self.codes) == 2 and max(map(len, self.codes)) <= MAX_SHORT_CODE
 
+    @cached_property
     def _sides_by_word(self) -> dict[str, int]:
-        if (side := side_of(self.key)) and all(code.lower() in _TRUTH for code in self.codes):
+        """The side that each code would stand for, if the column were one of signs."""
+        if self._names_sign and (side := side_of(self.key)) and all(code.lower() in _TRUTH for code in self.codes):
             return {code: side * _TRUTH[code.lower()] for code in self.codes}  # `Is debit`
         letters = {code.upper() for code in self.codes if code}
-        is_expected = self._names_sign or (self._is_signed and self._is_labelled)
-        if len(letters) == 1 and not is_expected:
-            return {}  # One code by itself, such as IN or D, may be anything.
-        pair = next((pair for pair in LETTER_PAIRS if letters <= set(pair)), None)
-        if pair and (self._is_labelled or self._is_signed or self._is_near):
+        if pair := next((pair for pair in LETTER_PAIRS if letters <= set(pair)), None):
             return {code: DEBIT if code.upper() == pair[0] else CREDIT for code in self.codes if code}
         return {code: side for code in self.codes if len(words(code)) <= 2 and (side := side_of(code))}
 

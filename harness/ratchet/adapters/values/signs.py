@@ -22,6 +22,11 @@ _CREDIT_WORDS = """
     entrate entrada insättning inn indsat uznania wpłata alacak кредит приход 入金 收入 贷方
 """
 _SIDES = dict.fromkeys(_DEBIT_WORDS.split(), DEBIT) | dict.fromkeys(_CREDIT_WORDS.split(), CREDIT)
+LEDGER_WORDS = frozenset(
+    {"debit", "credit", "dr", "db", "cr", "dbit", "crdt", "dbt", "cdt", "soll", "haben", "af", "bij", "debet", "kredit"}
+    | {"débit", "crédit", "débito", "crédito", "debito", "credito", "debe", "haber", "дебет", "кредит", "借方", "贷方"}
+)
+"""The words that, as a pair, mean nothing but the two sides. `In` and `Out`, or `Deposit` and `Charge`, may."""
 # A letter says little by itself. Each of these is a debit's and then a credit's.
 LETTER_PAIRS = ("DC", "SH", "DK", "DH", "-+")
 COMPASS = {
