@@ -35,6 +35,9 @@ def propose(brief: Brief) -> Proposal:
         before = parse_adapter(text, path, brief.schema)
         draft = repair_adapter(brief, before)
     use_other_columns(draft)
+    for field, rule in draft.rules.items():
+        if rule.unguard and not (field in before.fields and before.fields[field].unguard):
+            draft.notes.append(f"{field}: unguard is set, which drops an apostrophe before a digit, +, -, = or @.")
     return Proposal(edits=edits_for(path, text, before, draft.adapter), summary="\n".join(dict.fromkeys(draft.notes)))
 
 

@@ -19,6 +19,7 @@ from ratchet.adapters.values.magnitudes import ten_to
 from ratchet.adapters.values.words import words
 
 _CURRENCY_WORDS = {"currency", "ccy", "cur", "curr", "währung", "devise", "moneda", "valuta"}
+_PENCE = [code for code, currency in SUBUNITS.items() if currency == "GBP"]
 _MAY_BE_MONEY = {"total", "value", "open", "high", "low", "close", "last", "bid", "ask", "nav", "quote"}
 
 
@@ -37,6 +38,7 @@ def currency_by_column(draft: AdapterDraft, field: str, key: str) -> None:
                 _convert_subunits(draft, field, other, codes)
             elif header <= {*_CURRENCY_WORDS, "code", *words(key)} and header & _CURRENCY_WORDS:
                 _ask_about_other_currencies(draft, field, other, codes)
+                _expect_pence(draft, field, other)
             return
 
 
@@ -57,6 +59,20 @@ def _ask_about_other_currencies(draft: AdapterDraft, field: str, key: str, codes
         cause = f"Column {key!r} gives the currency {foreign[0]}, but {field} is in {stated[0]}."
         cases = cases_by_code(key, {stated[0]: {}}, "currency")
         raise question(field, cause, {"to have such amounts fail": cases}, key)
+
+
+def _expect_pence(draft: AdapterDraft, field: str, key: str) -> None:
+    """Let a field in pounds convert the pence that only a later delivery may bring."""
+    spec = draft.schema.fields[field]
+    rule = draft.rules[field]
+    in_pounds = "GBP" in stated_currencies(spec) or {"pounds", "sterling"}.intersection(words(spec.description))
+    if not in_pounds or counts_subunits(spec) or rule.currency or rule.subunits:
+        return
+    for name in _fields_filled_by(draft, key):
+        draft.rules[name] = draft.rules[name].changed(lookup=dict.fromkeys(_PENCE, "GBP") | draft.rules[name].lookup)
+    case = {"when": {draft.column_name(draft.source, key): _PENCE}, "scale": 0.01}
+    draft.rules[field] = with_cases(rule, [case, {}])
+    draft.notes.append(f"{field} will be divided by 100 in any row where {key} says pence, as GBX does.")
 
 
 def _convert_subunits(draft: AdapterDraft, field: str, key: str, codes: list[str]) -> None:

@@ -5,8 +5,6 @@ from itertools import pairwise
 
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.neighbours import (
-    HAS_AMOUNT,
-    HAS_MINUS,
     by_distance,
     cells_of,
     holds_amounts,
@@ -22,6 +20,8 @@ from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.adapters.values.signs import (
     CREDIT,
     DEBIT,
+    HAS_AMOUNT,
+    HAS_MINUS,
     is_said_to_be_signed,
     may_be_negative,
     side_of,

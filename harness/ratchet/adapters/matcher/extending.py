@@ -9,7 +9,7 @@ from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.new_cases import with_cases
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
-from ratchet.adapters.matcher.stated_units import options_for_new_header
+from ratchet.adapters.matcher.renamed_amounts import options_for_new_header
 from ratchet.adapters.rules.cases import Cells
 from ratchet.adapters.rules.fitting import Fit, repair
 from ratchet.adapters.rules.rule import Rule

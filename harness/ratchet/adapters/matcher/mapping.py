@@ -14,6 +14,7 @@ from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.matcher.sign_codes import sign_by_code
 from ratchet.adapters.matcher.stated_units import unit_by_column
+from ratchet.adapters.matcher.title_scale import scale_by_title
 from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.schema.headers import same_name
 from ratchet.adapters.values.measures import AMOUNT_KINDS
@@ -85,7 +86,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
 
 
 def use_other_columns(draft: AdapterDraft) -> None:
-    """Give each newly mapped amount the sign, unit or currency that a column beside it states.
+    """Give each newly mapped amount the sign, unit or currency that a column beside it states, or a title.
 
     This comes last, because it matters which of those columns fill fields of their own.
     """
@@ -95,6 +96,7 @@ def use_other_columns(draft: AdapterDraft) -> None:
             continue
         for use_column in (currency_by_column, unit_by_column, sign_by_code):
             use_column(draft, field, key)
+    scale_by_title(draft)
 
 
 def _columns_written_alike(draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str]) -> list[str]:

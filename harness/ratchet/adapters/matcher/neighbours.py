@@ -1,5 +1,6 @@
 """The columns beside a number: those of a few codes, those of other numbers, and a running balance."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -8,16 +9,16 @@ import polars as pl
 
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.currencies import is_currency
+from ratchet.adapters.values.numbers import split_number
 from ratchet.adapters.values.words import words
 
 MAX_DISTANCE = 40
 MAX_CODES = 12
+MAX_AMOUNT_LENGTH = 40
 MAX_BALANCE_ROWS = 300
 MIN_EXPLAINED_SHARE = 0.8
-HAS_AMOUNT = "[1-9]"
-"""A blank, a dash and `0.00` all mean that the amount is in the other column."""
-HAS_MINUS = r"^[^0-9]*[-(−].*[1-9]|[1-9].*-$"
-_AMOUNT = r"^(?:[^\p{L}0-9]|[A-Z]{1,2}\$|[A-Z]{3}|\p{L}{1,3}\.? ){0,4}[0-9][0-9.,'’\s]*[^0-9]{0,6}$"
+MAX_CELLS_TRIED = 100
 
 
 def cells_of(source: Source, key: str) -> pl.Series:
@@ -70,7 +71,13 @@ def holds_amounts(source: Source, key: str) -> bool:
     """Tell whether a column has nothing but numbers and signs for none. A blank one does."""
     cells = cells_of(source, key)
     filled = cells.filter((cells != "") & ~cells.str.to_lowercase().is_in(USUAL_NULLS))
-    return bool(filled.str.contains(_AMOUNT).sum() >= 0.9 * len(filled))
+    tried = filled.gather_every(len(filled) // MAX_CELLS_TRIED + 1)
+    return sum(map(_is_amount, tried)) >= 0.9 * len(tried)
+
+
+def _is_amount(cell: str) -> bool:
+    parts = split_number(cell)
+    return bool(parts and (not parts.prefix or is_currency(parts.prefix)) and len(parts.suffixes) <= 2)
 
 
 def signs_by_balance(
@@ -108,8 +115,13 @@ def _signs_of_groups(
 
 
 def _in_hundredths(cells: pl.Series) -> list[int | None]:
-    cells = cells.head(MAX_BALANCE_ROWS)
-    digits = cells.str.replace_all("[^0-9]", "").cast(pl.Int64, strict=False)
-    places = cells.str.extract(r"[.,]([0-9]{1,2})[^0-9]*$").str.len_chars().fill_null(0)
-    rows = zip(digits, places, cells.str.contains(HAS_MINUS), strict=True)
-    return [None if whole is None else (-whole if minus else whole) * 10 ** (2 - place) for whole, place, minus in rows]
+    return [_hundredths(cell) for cell in cells.head(MAX_BALANCE_ROWS)]
+
+
+def _hundredths(cell: str) -> int | None:
+    parts = split_number(cell) if len(cell) <= MAX_AMOUNT_LENGTH else None
+    if parts is None:
+        return None
+    runs = re.split("[^0-9]", parts.digits)
+    places = len(runs[-1]) if len(runs) > 1 and len(runs[-1]) <= 2 else 0
+    return int("".join(runs) + "0" * (2 - places)) * (-1 if parts.negative else 1)

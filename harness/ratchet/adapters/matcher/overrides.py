@@ -1,5 +1,6 @@
 """Applies `--map` and `--set` to a draft, and changes nothing else."""
 
+import shlex
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import chain
@@ -12,8 +13,9 @@ from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.rules.fitting import with_settings
 from ratchet.adapters.rules.rule import Rule, apply_settings
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.values.units import meanings_of
 from ratchet.readers import find_columns
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import AmbiguityError, InputError
 
 
 def apply_overrides(draft: AdapterDraft) -> None:
@@ -22,6 +24,8 @@ def apply_overrides(draft: AdapterDraft) -> None:
     for field in pinned_fields:
         if pinned_fields.count(field) > 1:
             raise InputError(f"--map gives {field} two columns.", f"keep one, or use --set '{field}.columns=[...]'")
+    for field in overrides.settings:
+        _check_unit(draft, field)
     keys_by_name = {name: _find_columns(draft, name) for name in overrides.pins}
     columns_by_field: dict[str, str] = {}
     for name, fields in overrides.pins.items():
@@ -34,6 +38,16 @@ def apply_overrides(draft: AdapterDraft) -> None:
     for field in overrides.settings:
         if field not in pinned_fields:
             _apply_settings(draft, field)
+
+
+def _check_unit(draft: AdapterDraft, field: str) -> None:
+    """Ask what `--set FIELD.unit=tons` means. A rule that has such a unit already keeps Pint's meaning."""
+    settings = draft.all_settings(field)
+    current = draft.rules[field].model_dump() if field in draft.rules else {}
+    unit, to_unit = settings.get("unit"), settings.get("to_unit") or current.get("to_unit")
+    if unit and to_unit and unit not in (current.get("unit"), to_unit) and (meanings := meanings_of(unit, to_unit)):
+        ways = ", or ".join(f"--set {shlex.quote(f'{field}.unit={meaning}')}" for meaning in meanings)
+        raise AmbiguityError(f"{field}: the unit {unit!r} has several meanings.", f"use {ways}")
 
 
 def _find_columns(draft: AdapterDraft, name: str) -> list[str]:

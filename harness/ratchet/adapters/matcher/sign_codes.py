@@ -6,8 +6,6 @@ from functools import cached_property
 from ratchet.adapters.matcher.debits import is_sign_set, takes_both_sides
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.neighbours import (
-    HAS_AMOUNT,
-    HAS_MINUS,
     all_codes,
     cells_of,
     code_columns,
@@ -22,6 +20,8 @@ from ratchet.adapters.values.signs import (
     COMPASS,
     CREDIT,
     DEBIT,
+    HAS_AMOUNT,
+    HAS_MINUS,
     LEDGER_WORDS,
     LETTER_PAIRS,
     is_said_to_be_signed,

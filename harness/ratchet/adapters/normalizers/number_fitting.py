@@ -32,11 +32,12 @@ from ratchet.adapters.values.measures import (
     rounding,
     stated_bound,
     stated_unit,
+    unclear_unit_in,
     unit_in,
     unit_rounding,
 )
 from ratchet.adapters.values.numbers import UNAMBIGUOUS, NumberParts, digit_readings, rough_sizes, split_number
-from ratchet.adapters.values.units import common_unit, comparable
+from ratchet.adapters.values.units import common_unit, comparable, meanings_of
 from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import InputError
 
@@ -64,8 +65,9 @@ def _fit_ordinary(column: NumberColumn) -> Suggestion:
     with_affixes = odd if column.share([*odd, *plain]) >= 0.3 else {}
     suggestion = _fit_currency(column, with_affixes)
     suggestion = suggestion.merge(_fit_percent(column, with_affixes)).merge(_fit_units(column, with_affixes))
-    # A rule in use keeps its scale, whatever a later header says.
+    # A rule in use keeps its unit and its scale, whatever a later header says.
     if not column.approved and column.rule.scale is None:
+        suggestion = suggestion.merge(_fit_unclear_unit(column))
         suggestion = suggestion.merge(_fit_scale(column, with_affixes, suggestion.options))
     if not column.rule.decimal:
         suggestion = suggestion.merge(fit_decimal_mark(column, odd, plain, suggestion.options))
@@ -187,6 +189,21 @@ def _conversion_to_field_unit(column: NumberColumn, cell_units: set[str]) -> dic
     if convertible == {field_unit}:
         return {"to_unit": field_unit}
     return {"to_unit": field_unit, **unit_rounding(field, convertible, field_unit)} if convertible else {}
+
+
+def _fit_unclear_unit(column: NumberColumn) -> Suggestion:
+    """Ask about a unit with several meanings in the header, unless the rule's `units` say which is meant."""
+    rule = column.rule
+    to_unit = rule.to_unit or stated_unit(column.field)
+    if rule.unit or not to_unit or not (spelling := unclear_unit_in(column.header, to_unit)):
+        return Suggestion()
+    meanings = meanings_of(spelling, to_unit)
+    unit = rule.units.get(spelling, meanings[0])
+    suggestion = Suggestion({"unit": unit, "to_unit": to_unit, **unit_rounding(column.field, [unit], to_unit)})
+    if spelling not in rule.units:
+        cause = f"is ambiguous: the unit {spelling!r} has several meanings"
+        suggestion.problem = column.ambiguity(cause, "unit", {meaning: meaning for meaning in meanings})
+    return suggestion
 
 
 def _is_lone_label(cells: list[str]) -> bool:

@@ -152,9 +152,8 @@ def _options_to_unwrap(rule: Rule, cells: Collection[str], field: FieldSpec) -> 
     if rule.extract or rule.normalizer in ("list", "python"):
         return {}
     extract = extract_for_id(cells, field, str(rule.column)) if rule.normalizer in ("text", "integer") else None
-    # As text, `'98` by itself is more likely a year.
-    evidence = [cell for cell in cells if len(cell) != 3 or not "'10" <= cell <= "'99" or rule.normalizer != "text"]
-    return _not_empty({"unguard": has_guards(evidence) or None, "extract": extract})
+    is_guarded = has_guards(cells, as_text=rule.normalizer == "text")
+    return _not_empty({"unguard": is_guarded or None, "extract": extract})
 
 
 def _not_empty(options: dict[str, Any]) -> dict[str, Any]:

@@ -11,14 +11,22 @@ from ratchet.adapters.rules.base import BaseRule
 from ratchet.adapters.values.cells import BLANKS, USUAL_NULLS, CellError
 
 _GUARDED = r"^'[-+=@0-9]"
-# A quotation has a closing mark, and in `'90s` or `'57 Chevy` the apostrophe stands for the century.
-_OWN_APOSTROPHE = r"'$|^'[0-9]{2}(?:'?s\b|,? \p{L}\p{Ll})"
+# A quotation has a closing mark, and in `'90s`, `'74-'75` or `'57 Chevy` the apostrophe stands for the century.
+_OWN_APOSTROPHE = r"'$|^'[0-9]{2}(?:'?s\b|[^0-9]+'[0-9]{2}\b|,? \p{L}\p{Ll})"
 
 
-def has_guards(cells: Iterable[str]) -> bool:
-    """Tell whether `unguard` would change any of these trimmed cells."""
-    quoted = [cell for cell in cells if cell.startswith("'")]
-    return bool(quoted) and pl.select(_is_guarded(pl.lit(pl.Series(quoted))).any()).item()
+def has_guards(cells: Iterable[str], *, as_text: bool) -> bool:
+    """Tell whether a program has put an apostrophe before some of these trimmed cells.
+
+    In text, `'98` by itself is more likely a year, and beside `'Til Tuesday` only a guarded formula or sign shows it.
+    """
+    quoted = pl.Series([cell for cell in cells if cell.startswith("'")], dtype=pl.String)
+    if quoted.is_empty():
+        return False
+    guarded = pl.select(_is_guarded(pl.lit(quoted))).to_series()
+    if as_text:
+        guarded &= ~quoted.str.contains(r"^'[1-9][0-9]$" if guarded.all() else r"^'[0-9]")
+    return guarded.any()
 
 
 def _is_guarded(text: pl.Expr) -> pl.Expr:

@@ -10,7 +10,7 @@ from ratchet.adapters.values.iso_codes import iso_entries
 from ratchet.adapters.values.words import words
 
 _SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "Rs.": "INR", "zł": "PLN"}
-_SIGNS |= {"Fr.": "CHF", "Kč": "CZK", "R$": "BRL", "kr": "kr", "kr.": "kr"}
+_SIGNS |= {"Fr.": "CHF", "Kč": "CZK", "R$": "BRL", "kr": "kr", "kr.": "kr", "円": "JPY", "원": "KRW", "元": "元"}
 # Many codes are also words (ALL, TOP, PEN), so in a name only these count.
 MAJOR_CURRENCIES = ("usd", "eur", "gbp", "jpy", "chf", "cad", "aud")
 # Hundredths of a currency, each with its currency where it has only one. `GBp` is not `GBP`.

@@ -16,6 +16,15 @@ MAGNITUDES = {
 }
 _BESIDE_CURRENCY = rf"(?:[$€£]|{'|'.join(MAJOR_CURRENCIES)})[ _]?(k|m[mn]?|b)\b|\b([km])[$€£]"
 _THREE_ZEROS = r"(?:[(\[$€£'’]|in |[A-Z]{3} )000(?!\d)|(?<![\d.,])000'?s\b"
+_CURRENCY = rf"(?:[$€£]|\b(?:{'|'.join(MAJOR_CURRENCIES)}))"
+_SINGULAR = rf"(?:thousand|million|billion)(?! (?!{_CURRENCY}|euro|dollar|pound)\w)"  # Thousand Oaks is a town.
+_LARGE = rf"({_SINGULAR}|thousands|millions|billions|tausend|millionen|tsd|mio|mrd|mn|bn)\b"
+_IN_TITLE = (
+    rf"(?:\bin (?:(?:US)?{_CURRENCY} ?)?|\(|{_CURRENCY} ?){_LARGE}"
+    rf"|(?:{_CURRENCY} ?['’]?|\bin ['’]?|\(['’])(000)(?![0-9]|[-.,/ ][0-9])"
+    rf"|{_CURRENCY} ?([km])(?! ?[\w/&-])|\b([kmt])(?:€|eur\b|usd\b|chf\b)"
+)
+_NAMES_OF_POWERS = {3: "thousand", 6: "million", 9: "billion"}
 
 
 def power_of(word: str) -> int | None:
@@ -41,6 +50,16 @@ def power_in_name(name: str) -> int | None:
     for word in letters + spelt_out:
         if power := power_of(word):
             return power
+    return None
+
+
+def magnitude_in_title(line: str) -> str | None:
+    """Return `thousand`, `million` or `billion` for a line such as `Figures in EUR thousands` or `Budget, £000`."""
+    for match in re.finditer(_IN_TITLE, line, re.IGNORECASE):
+        word = next(filter(None, match.groups())).lower()
+        power = 3 if word in ("000", "tsd", "tausend", "t") else power_of(word.removesuffix("en"))
+        if power in _NAMES_OF_POWERS:
+            return _NAMES_OF_POWERS[power]
     return None
 
 

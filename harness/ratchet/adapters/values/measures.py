@@ -7,7 +7,7 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.decimals import PLAIN_NUMBER, number_limits, stated_places
 from ratchet.adapters.values.decimals import OPEN_SCALE
 from ratchet.adapters.values.magnitudes import power_in_name
-from ratchet.adapters.values.units import common_unit, conversion
+from ratchet.adapters.values.units import common_unit, conversion, meanings_of
 from ratchet.adapters.values.words import words
 
 AMOUNT_KINDS = {"integer", "number", "decimal"}
@@ -31,6 +31,14 @@ def unit_in(name: str) -> str | None:
         if "".join(ending) not in _AMBIGUOUS and (unit := _unit_of_words(ending)):
             return unit
     return None
+
+
+def unclear_unit_in(name: str, to_unit: str) -> str | None:
+    """Return the spelling, such as that of `Weight (tons)`, by which a name gives a unit with several meanings."""
+    if "per" in words(name) or "/" in name:
+        return None
+    spellings = [*re.findall(r"[(\[](?:in )?([^)\]]+)[)\]]", name), *words(name)[-1:]]
+    return next((spelling for spelling in spellings if meanings_of(spelling, to_unit)), None)
 
 
 def possible_unit(name: str, other_name: str) -> str | None:

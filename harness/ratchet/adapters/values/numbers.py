@@ -26,6 +26,8 @@ _PARTS = re.compile(
     rf"(?P<prefix>[^0-9]{{0,12}}?)(?P<digits>[.,]?{DIGITS}(?:[.,](?![-0-9]))?)"
     r"(?:[eE](?P<exponent>[+-]?0{0,9}[0-9]{1,3}))?(?P<suffix>(?:[^0-9]{1,24}(?:(?<=[a-z])[23])?)?)"
 )
+# The dash of `7,-` stands for no cents, and is no minus.
+_NO_CENTS = re.compile(r"(?<=[0-9]),--?(?![-0-9])")
 # A plain number whose point, if it has one, cannot be a mark that groups thousands.
 UNAMBIGUOUS = re.compile(r"-?(?:[0-9]+|[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,}))")
 
@@ -49,7 +51,8 @@ class DigitReadings(NamedTuple):
 
 def split_number(cell: str) -> NumberParts | None:
     """Return the parts of a cell, or None if it does not hold exactly one number with at most one sign."""
-    match = _PARTS.fullmatch(cell if cell.isascii() else cell.translate(_TO_ASCII))
+    text = cell if cell.isascii() else cell.translate(_TO_ASCII)
+    match = _PARTS.fullmatch(_NO_CENTS.sub(",00", text) if ",-" in text else text)
     if not match:
         return None
     prefix, digits, exponent, suffix = match.groups()

@@ -10,6 +10,9 @@ from ratchet.adapters.values.measures import stated_bound
 from ratchet.adapters.values.words import words
 
 DEBIT, CREDIT = -1, 1
+HAS_AMOUNT = "[1-9]"
+"""A blank, a dash and `0.00` all mean that the amount is in the other column."""
+HAS_MINUS = r"^[^0-9]*[-(−].*[1-9]|[1-9](?:.*[^,-])?-$"
 
 _DEBIT_WORDS = """
     debit dr db dbit dbt deb withdrawal withdrawn outflow outgoing expense spent spend spending charge leaving

@@ -22,9 +22,11 @@ KILOS = {"weight_kg": NUMBER}
 
 
 def write(partners, name, text):
-    """Rows are divided by a bar, and cells by a semicolon. Each row gets a reference."""
-    header, *rows = (row.split(";") for row in text.split("|"))
-    partners.write(name, ["Ref", *header], *([f"R{number}", *row] for number, row in enumerate(rows)))
+    """Rows are divided by a bar, and cells by a semicolon. Two bars end a title. Each row gets a reference."""
+    title, _, table = text.rpartition("||")
+    above = [[title], []] if title else []
+    header, *rows = (row.split(";") for row in table.split("|"))
+    partners.write(name, *above, ["Ref", *header], *([f"R{number}", *row] for number, row in enumerate(rows)))
 
 
 def onboard(partners, fields, text, **overrides):
@@ -77,6 +79,18 @@ def values(partners, field, delivery="bank"):
         (AMOUNT, "Amount;Is debit|7;yes|5;no", [-7, 5]),
         (AMOUNT, "Amount;+/-|7;-|5;+", [-7, 5]),
         (AMOUNT, "Amount;Entry|7;DBIT|5;CRDT", [-7, 5]),
+        ({"revenue": NUMBER}, "Figures in EUR thousands||Revenue;Note|1.5;a|2;b", [1500, 2000]),
+        ({"revenue": about("In thousands")}, "(in millions)||Revenue;Note|1.5;a|2;b", [1500, 2000]),
+        ({"revenue": NUMBER}, "Firms over EUR 5 million||Revenue;Note|1.5;a|2;b", [1.5, 2]),
+        (
+            {"title": TEXT},
+            "Title|'Til Tuesday|'74-'75|'1979",
+            ["'Til Tuesday", "'74-'75", "'1979"],
+        ),
+        ({"price": {"type": "integer"}}, "Price|1,200円|300円", [1200, 300]),
+        ({"price": NUMBER}, "Price|1200원|300원", [1200, 300]),
+        ({"price": NUMBER}, "Price|7,-|1.200,-|2,50", [7, 1200, 2.5]),
+        (AMOUNT, "Soll;Haben|7,-;|;5,50|2,-;", [-7, 5.5, -2]),
         ({"sales": NUMBER}, "Sales (M)|1.5|2", [1_500_000, 2_000_000]),
     ],
 )
@@ -97,6 +111,8 @@ def test_what_the_file_states_is_used(partners, fields, text, expected):
         (KILOS, "Weight;Unit|500;gr|2;kg", "several meanings", [0.5, 2]),
         (AMOUNT, "Type;Amount|D;7|C;5", "whether 'D' is negative", [-7, 5]),
         (AMOUNT, "Total;Deposit|7;|;5", "which holds the debits", [-7, 5]),
+        (KILOS, "Weight (tons)|2|3", "several meanings", [2000, 3000]),
+        ({"staff": NUMBER}, "Budget, £000||Staff;Note|7;a|5;b", "in thousands", [7000, 5000]),
         ({"weight": NUMBER}, "Weight;Unit|2;kg|500;g", "several units", [2, 0.5]),
     ],
 )
@@ -107,6 +123,18 @@ def test_what_nothing_settles_is_asked_and_the_first_answer_works(partners, fiel
     field, option = setting.split(".")
     partners.propose("bank", settings={field: {option: value}})
     assert values(partners, field) == expected
+
+
+def test_a_unit_with_several_meanings_cannot_be_set(partners):
+    with pytest.raises(AmbiguityError, match="several meanings"):
+        onboard(partners, KILOS, "Weight|2|3", settings={"weight_kg": {"unit": "tons"}})
+
+
+def test_pence_that_first_come_in_a_later_delivery_are_converted(partners):
+    onboard(partners, POUNDS | {"currency": TEXT}, "Price;Currency|4.5;GBP|3;GBP")
+    write(partners, "next", "Price;Currency|412.5;GBX|3;GBP")
+    assert values(partners, "price", "next") == [4.125, 3]
+    assert values(partners, "currency", "next") == ["GBP", "GBP"]
 
 
 def test_a_new_code_or_a_minus_in_a_later_delivery_fails(partners):
