@@ -10,7 +10,7 @@ from ratchet.readers.rows import TextRow, filled_at
 from ratchet.readers.statements import NOTE, is_known_note, is_statement
 from ratchet.readers.table import ContentError, SkipKind
 from ratchet.readers.total_rows import (
-    MAX_COMPARED_ROWS,
+    MAX_RECENT_ROWS,
     TOTAL_LABEL,
     TotalRows,
     has_shape_of_total,
@@ -50,7 +50,7 @@ def find_footer(
         row = rows[index]
         follows_gap = place > 0 and index > not_blank[place - 1] + 1
         is_set_apart = bool(footer) or (follows_gap and len(not_blank) > MIN_FILLED_SHARE * not_blank[-1])
-        reading = _read_note(row, above[-MAX_COMPARED_ROWS:], width, layout, is_set_apart=is_set_apart)
+        reading = _read_note(row, above[-MAX_RECENT_ROWS:], width, layout, is_set_apart=is_set_apart)
         if row.line in odd and not _is_plain_footer(row, odd[row.line], reading):
             continue
         if not _is_count_row(row, width) and totals.is_total(row, above):

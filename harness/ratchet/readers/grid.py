@@ -172,7 +172,7 @@ class Grid:
             # An odd row that was added in with the records is the likelier cause of a wrong total.
             for row in rows[:-1]:
                 if row.line in odd and row.line not in known and row.cells[0] not in SECTION_LABELS:
-                    check_kept(self.name, self.layout, row.line, odd[row.line])
+                    check_kept(self.name, self.layout, row.line, odd[row.line], stops_anyway=True)
             raise
 
     def _kind_to_skip(self, row: TextRow) -> SkipKind | None:
@@ -221,11 +221,12 @@ class Grid:
 
     def _check_record(self, row: TextRow, odd: OddRow | None) -> None:
         """Raise an error if a row is odd and nobody has said to keep it, or cannot have one cell for each column."""
-        if odd and (odd.is_sure or len(row.cells) >= self.width or self.layout.short_rows == "pad"):
-            check_kept(self.name, self.layout, row.line, odd)
+        is_too_short = len(row.cells) < self.width and self.layout.short_rows == "refuse"
+        if odd and (odd.is_sure or not is_too_short):
+            check_kept(self.name, self.layout, row.line, odd, stops_anyway=is_too_short)
         if len(row.cells) <= self.width:
             is_heading = odd is not None and odd.is_sure
-            if len(row.cells) < self.width and self.layout.short_rows == "refuse" and not is_heading:
+            if is_too_short and not is_heading:
                 raise self._short_row_error(row)
         # A blank surplus can be the last cell, pushed along by a stray delimiter, unless that cell is never blank.
         elif row.extent > self.width or not (len(row.cells) == self.usual_length or self.last_column_is_filled):

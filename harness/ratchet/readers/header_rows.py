@@ -8,7 +8,6 @@ from ratchet.readers.likeness import MAX_COMPARED_ROWS, PLACEHOLDER, contrast
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 
 MAX_HEIGHT = 4
-MAX_GROUP_WORDS = 2
 MAX_SEARCHED_ROWS = 200
 
 
@@ -41,7 +40,7 @@ def find_stack(rows: Sequence[TextRow], index: int, *, may_go_up: bool) -> range
             top -= 1
         elif _is_over(rows, bottom) or _names_the_index(rows, top, bottom + 1):
             bottom += 1
-        elif top == bottom and _names_the_index(rows, top, bottom + 2) and _is_labels(rows, bottom + 1):
+        elif top == bottom and _names_the_index(rows, top, bottom + 2) and _names_columns(rows, bottom + 1):
             bottom += 2
         else:
             break
@@ -63,9 +62,9 @@ def _is_over(rows: Sequence[TextRow], index: int) -> bool:
     if index + 2 >= len(rows) or not (rows[index].filled and rows[index + 1].filled):
         return False
     upper, lower, third = rows[index : index + 3]
-    if _names_groups(upper, lower) and _is_labels(rows, index + 1):
+    if _names_groups(upper, lower) and _names_columns(rows, index + 1):
         return True
-    is_middle = _names_groups(lower, third) and _is_labels(rows, index + 2)
+    is_middle = _names_groups(lower, third) and _names_columns(rows, index + 2)
     return is_middle and _names_groups(upper, join_header([lower, third]))
 
 
@@ -77,15 +76,8 @@ def _names_groups(upper: TextRow, lower: TextRow) -> bool:
     lacks_first = not lower.cell(0).strip() and len(upper.filled) > 1
     if lacks_first or any(cell and below in ("", cell) for cell, below in names):
         return True
-    if len(set(lower.filled)) < len(lower.filled):
-        return len(groups) > 1
-    # The lower row would do as a header alone, so the upper must not be a title that is centred or in parts.
-    if upper.cell(0).strip() and any(len(span) == 1 for span in groups):
-        return False
-    most_words = 1 if upper.cell(0).strip() else MAX_GROUP_WORDS
-    are_names = all(len(cell.split()) <= most_words and not _has_digit(cell) for cell in upper.filled)
-    is_centred = len(groups) == 1 and len(groups[0]) > max(2, lower.extent - 2)
-    return are_names and not is_centred
+    # A lower row that names each column once is a whole header, and the upper may be a title.
+    return len(set(lower.filled)) < len(lower.filled) and len(groups) > 1
 
 
 def _groups(upper: TextRow, lower: TextRow) -> list[range]:
@@ -109,7 +101,7 @@ def _is_title(upper: TextRow) -> bool:
     return len(set(upper.filled)) == 1 and bool(upper.cells[0].strip())
 
 
-def _is_labels(rows: Sequence[TextRow], index: int) -> bool:
+def _names_columns(rows: Sequence[TextRow], index: int) -> bool:
     """Tell whether a row names columns: no cell is like those below it, and it could not be a record."""
     row = rows[index]
     if any(cell_kind(cell) in ("number", "address") for cell in row.filled):

@@ -11,7 +11,7 @@ from ratchet.readers.statements import is_known_note
 MAX_COMPARED_COLUMNS = 100
 MAX_COMPARED_ROWS = 30
 MAX_CODE_CHARACTERS = 40
-PLACEHOLDER = re.compile(r"\W*(n/?a|n\.a|nan|null|nil|none|unknown|missing|pending|tb[acd])?\W*", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"\W*+(n/?a|n\.a|nan|null|nil|none|unknown|missing|pending|tb[acd])?\W*", re.IGNORECASE)
 DETAIL_LABEL = re.compile(
     r".*:|(exported|generated|printed|created|(report|run|export) date|as of|period)", re.IGNORECASE
 )

@@ -8,12 +8,11 @@ from itertools import groupby, takewhile
 from ratchet.readers.choices import MAX_TOP_ROWS, Choice, offer_tables
 from ratchet.readers.columns import fold
 from ratchet.readers.layout import Layout
-from ratchet.readers.likeness import PLACEHOLDER, compare
+from ratchet.readers.likeness import MAX_COMPARED_ROWS, PLACEHOLDER, compare
 from ratchet.readers.rows import TextRow, cell_kind, filled_at
 from ratchet.readers.table import ContentError, SkipCounter, SkipKind, Skipped
 from ratchet.workspace.errors import DriftError
 
-MAX_COMPARED_ROWS = 20
 MIN_STREAMED_ROWS = 200
 MARKED_KINDS: dict[str, SkipKind] = {"total": "total", "subtotal": "subtotal", "notes": "note"}
 """What a row is, where a column after the section's name says so."""
@@ -82,17 +81,19 @@ def _choices(sections: Sequence[Section]) -> list[Choice]:
         if any(len(row.filled) > 1 for row in section.rows[1:]):
             tables.setdefault(section.identity, []).append(section)
     titles = [parts[0].title for parts in tables.values()]
+    headers = [identity[1:] for identity in {section.identity for section in sections}]
     choices = []
     for parts in tables.values():
         first = parts[0]
-        pin = first.title if first.is_named and titles.count(first.title) == 1 else first.header_text
+        # A title may be a partner's value, so it is pinned only where the header would not do.
+        needs_title = first.is_named and headers.count(first.identity[1:]) > 1 and titles.count(first.title) == 1
+        pin = first.title if needs_title else first.header_text
         line = first.rows[0].line
         size = sum(len(part.rows) - 1 for part in parts)
         # A section is loaded whole, so a long table under a few details of the export is read as any other is.
         is_main = first is sections[-1] and not first.is_named and line <= MAX_TOP_ROWS and size > MIN_STREAMED_ROWS
         options = {"header_line": str(line)} if is_main else {"section": pin}
-        # A title may be a partner's value, which must not reach a receipt.
-        title = f"the section {first.title!r} at line {line}" if first.is_named else f"the section at line {line}"
+        title = f"the section {pin!r} at line {line}" if needs_title else f"the section at line {line}"
         top_rows = [row.cells for row in first.rows[:MAX_TOP_ROWS]]
         choices.append(Choice(title, options, top_rows, size, headers=frozenset(map(fold, first.headers))))
     # A table that is empty in this delivery is no choice, but its title and header are no records either.
@@ -112,10 +113,11 @@ def _pinned(name: str, sections: Sequence[Section], pin: str) -> list[Section]:
         raise DriftError(f"{name} has no section {pin!r}{f', only {known}' if known else ''}.")
     for part in parts:
         if part.identity != parts[0].identity:
+            by, pinned = ("name", part.title) if part.headers == parts[0].headers else ("header", parts[0].header_text)
             raise ContentError(
                 f"The tables at lines {parts[0].rows[0].line} and {part.rows[0].line} of {name} "
                 f"may each be the section {pin!r}.",
-                f"name one by its header, as in --read {shlex.quote(f'section={parts[0].header_text}')}",
+                f"choose one by its {by}, as in --read {shlex.quote(f'section={pinned}')}",
             )
     return parts
 
@@ -218,9 +220,15 @@ def _ends_table(row: TextRow, below: Sequence[TextRow], table_above: Sequence[Te
         return False
     over_own = _count_words_over_values(row, below)
     over_above = _count_words_over_values(row, records)
-    is_other_width = all(later.extent <= row.extent for later in below) and row.extent != header.extent
+    gap = list(takewhile(lambda earlier: len(earlier.filled) < 2, reversed(table_above)))
+    is_set_apart = not all(earlier.filled for earlier in gap)
+    if not (is_set_apart or over_own or over_above):
+        return False
+    # With no blank row, a lone cell may be a sparse record. So may a row that ends in blanks.
+    has_title &= is_set_apart
+    is_other_width = all(later.extent <= row.extent for later in below) and row.extent > header.extent
     if len(row.cells) != len(header.cells) and below and all(len(later.cells) == len(row.cells) for later in below):
-        return over_own > 0 or not table_above[-1].filled or has_title
+        return over_own > 0 or is_set_apart
     shares_header = not set(map(fold, row.filled)).isdisjoint(map(fold, header.filled))
     if below and has_title and (is_other_width or shares_header):
         return True

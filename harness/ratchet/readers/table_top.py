@@ -7,13 +7,12 @@ from ratchet.readers.columns import Wanted
 from ratchet.readers.header import check_titles, find_header, is_units_row
 from ratchet.readers.header_rows import find_stack, find_wanted_stack, join_header
 from ratchet.readers.layout import Layout
+from ratchet.readers.likeness import MAX_COMPARED_ROWS
 from ratchet.readers.odd_rows.descriptions import find_descriptions
 from ratchet.readers.odd_rows.verdicts import check_kept, is_skipped
 from ratchet.readers.rows import COMMENT_START, TextRow
 from ratchet.readers.table import SkipKind
 from ratchet.readers.trial import ON_TRIAL
-
-MAX_COMPARED_ROWS = 40
 
 
 class TableTop(NamedTuple):

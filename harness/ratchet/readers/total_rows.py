@@ -10,7 +10,7 @@ from ratchet.readers.table import ContentError
 from ratchet.readers.totals import ColumnSum
 from ratchet.workspace.errors import AmbiguityError
 
-MAX_COMPARED_ROWS = 100
+MAX_RECENT_ROWS = 100
 TOTAL_WORDS = (
     r"(grand |sub-? ?|overall )?(totals?|totale|totaal|totalt|totales|total g[eé]n[eé]ral|sum|summe|summa|suma|somme"
     r"|gesamt(summe|ergebnis)?|insgesamt|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|総計|합계)"
@@ -191,7 +191,7 @@ def _text_cells(row: TextRow) -> list[str]:
 
 def _count_gaps(row: TextRow, above: Sequence[TextRow]) -> int:
     """Count the columns that the row leaves blank although every record just above it fills them."""
-    recent = above[-MAX_COMPARED_ROWS:]
+    recent = above[-MAX_RECENT_ROWS:]
     if not recent:
         return 0
     blanks = [position for position in range(len(recent[-1].cells)) if not row.cell(position).strip(DASHES)]

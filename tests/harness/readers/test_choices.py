@@ -22,6 +22,11 @@ def offered(path):
     ("name", "content"),
     [
         ("p.csv", f"Account:,17\n\n{CASH}\n2024-03-16,Rent,unpaid\n\n{CASH}"),
+        ("p.csv", "name,team,city\nAnn,Red,Rome\nBob,Blue,Pisa\nZed,,\nCy,Red,\nDi,Red,\n"),
+        ("p.csv", "name,mail,town\nAnn,a@x.org,Rome\nBo,b@x.org,Pisa\nZed,,\nCy,ask,\nDi,d@x.org,\n"),
+        pytest.param(
+            "p.csv", "id,text\n" + "1,a\n" * 1500 + f'2,"Hi\n\nall\n{"so, on. " * 3000}\n\nBye"\n', id="letter"
+        ),
         ("p.json", json.dumps({"page": 1, "items": ITEMS})),
         ("p.xml", "<r><i><k>a</k><t>1</t><t>2</t></i><i><k>b</k></i></r>"),
     ],
@@ -92,5 +97,7 @@ def test_a_section_keeps_its_row_numbers_and_counts_the_rest(save, gap):
 def test_a_first_column_may_name_the_sections(save, read):
     content = "Info,Header,Key,Value\nInfo,Data,Title,March\nGoods,Header,sku,stock\nGoods,Data,a,1\nGoods,Data,b,2\n"
     path = save(f"{content}Goods,Total,,3\n", "p.csv")
-    assert offered(path) == [{"section": "Info"}, {"section": "Goods"}]
-    assert read(path, section="Goods") == READ
+    assert offered(path) == [{"section": "Key, Value"}, {"section": "sku, stock"}]
+    assert read(path, section="Goods") == read(path, section="sku, stock") == READ
+    twins = save(f"{content}Sold,Header,sku,stock\nSold,Data,c,3\n", "p.csv")
+    assert offered(twins)[1:] == [{"section": "Goods"}, {"section": "Sold"}]

@@ -15,8 +15,8 @@ HEADERS = [
         "SKU, Name, Price Net, Price Gross",
     ),
     (
-        ",,Price, / SKU,Name,Net,Gross / K1,Tray,14.5,15.5 / K2,Mug,3.25,4.25 / K3,Rug,89,90",
-        "SKU, Name, Price Net, Price Gross",
+        ",Alder Ltd, / name,amount,tax / a,1.5,1 / b,2.5,1 / c,4.5,2",
+        "name, amount, tax",
     ),
     (
         "Price list,,, / SKU,Name,Price, / ,,Net,Gross / K1,Tray,14.5,15.5 / K2,Mug,3.25,4.25 / K3,Rug,89,90",

@@ -83,9 +83,6 @@ PLAIN = {
         "SKU,Name,Stock,Price / !,Küche,, / K1,Tray,4,14.50 / K2,Mug,9,3.25 / !,Wohnen,, / "
         "K3,Rug,1,89.00 / K4,Pot,6,6.80"
     ),
-    "headings in capitals": (
-        "Name,Stock,Price / !FRUIT,, / Apple,3,1.20 / Pear,4,1.10 / !VEG,, / Leek,5,0.90 / Kale,2,2.00"
-    ),
     "the top of a page": (
         "^Stock list,,,Page 1 / SKU,Name,Stock,Price / K1,Tray,4,14.50 / K2,Mug,9,3.25 / "
         "!Stock list,,,Page 2 / !SKU,Name,Stock,Price / K3,Rug,1,89.00 / K4,Pot,6,6.80"
@@ -142,6 +139,8 @@ HONEST = {
         "Name,Email,Phone / Ann Lee,, / Bo Ek,bo@x.org,555 0101 / Cy Orr,, / Di Wu,di@x.org,555 0102 / "
         "Ed Ng,ed@x.org, / Flo Ra,flo@x.org,555 0104"
     ),
+    "a sale": "Product,Price / Chemise,20.50 / Pantalon,31.00 / Veste,80.00 / Robe solde,15.00",
+    "a long run of dashes": f"Name,Amount / Ann,1.5 / Bo,2.5 / {'-' * 100_000}x,3",
     "a name given once": ("Region,Shop,Units / North,Alder,12 / ,Birch,7 / ,Cedar,19 / South,Dune,9 / ,Elm,121"),
 }
 UNCLEAR = {
@@ -155,6 +154,12 @@ UNCLEAR = {
     ),
     "a total": "Name,Amount / Ann,120.50 / Bo,75.25 / Cy,9.99 / !Kokku,205.74",
 }
+LOOKALIKES = [
+    "Date,Text,Amount / 2024-01-02,Fee,200.00 / 2024-02-02,Stage,450.00 / 2024-04-02,Final balance,900.00",
+    "Donor,Amount / Ann,10 / Bob,15 / ,25 / Di,40 / Ed,12",
+    "Id,Name,Phone / admin,Site Admin,ask reception / 1001,Bo,5551234 / 1002,Cy,5552345 / 1003,Di,5553456",
+    "Firm,Town,Trade / IBM,, / Acme,Rome,Tools / Bolt,Pisa,Parts / HSBC,, / Crane,Bari,Build / Delta,Oslo,Air",
+]
 
 
 def write(save, table):
@@ -192,7 +197,20 @@ def test_an_unclear_row_is_asked_about_at_onboarding(save, kind):
     assert len(lines_read(path, ReadOptions())) == UNCLEAR[kind].count(" / ")
 
 
-def test_an_adapter_without_the_pin_stops_at_a_sure_odd_row(save):
+@pytest.mark.parametrize("table", LOOKALIKES)
+def test_a_word_or_a_short_sum_only_raises_a_question(save, table):
+    path, lines = write(save, table)
+    with pytest.raises(DriftError, match="may be"):
+        detect(path)
+    assert lines_read(path, ReadOptions()) == lines
+
+
+def test_an_adapter_without_the_pin_reads_a_row_that_no_sum_gives_away(save):
+    path, lines = write(save, PLAIN["headings over names"])
+    assert len(lines_read(path, ReadOptions())) == len(lines) + 2
+
+
+def test_an_adapter_without_the_pin_stops_at_a_proven_odd_row(save):
     path, lines = write(save, PLAIN["group totals"])
     with pytest.raises(DriftError, match=r"Line 4 .* is the total of a group.*odd_rows=ask"):
         lines_read(path, ReadOptions())

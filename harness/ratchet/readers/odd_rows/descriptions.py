@@ -45,12 +45,13 @@ def _judge(header: TextRow, row: TextRow, records: Sequence[TextRow]) -> OddRow 
             typed.append((position, cell))
     if not typed or len(row.filled) <= header.extent / 2 - 1:
         return None
-    # A record may have a word such as "absent" for each of its numbers, but not for its key as well.
     words = {cell for _, cell in typed}
-    if len(words) > 1 and (typed[0][0] == 0 or not row.cells[0].strip() or len(words) > 2):
+    # A record may have a word such as "absent" for each of its numbers, but then it has a name as well.
+    if len(words) > 2 and len(typed) == len(row.filled):
         return OddRow("description", is_sure=True)
-    if any(MARKED.fullmatch(cell) or (_bare(header.cell(at)) or " ") in _bare(cell) for at, cell in typed):
-        return OddRow("description", is_sure=len(typed) > 1 or _count_names(header, row) > 1)
+    hints = sum(bool(MARKED.fullmatch(cell)) or (_bare(header.cell(at)) or " ") in _bare(cell) for at, cell in typed)
+    if hints:
+        return OddRow("description", is_sure=hints > 1 or _count_names(header, row) > 1)
     if len(words) > 1 or all(len(cell.split()) >= MIN_PHRASE_WORDS for cell in words):
         return OddRow("description", is_sure=False)
     return None

@@ -26,7 +26,7 @@ HALF_CENT = 0.0051
 TOTAL_WORD = re.compile(rf"{TOTAL_WORDS}\b", re.IGNORECASE)
 BALANCE_WORD = re.compile(
     r"\W*((opening|closing|beginning|ending|starting|previous|final) balance|(balance )?(brought|carried) forward"
-    r"|balance( [bc]/?[fd]| forward)?\W*$|\w*saldo\b|(\w+ )?(solde|kontostand)\b)",
+    r"|balance( [bc]/?[fd]| forward)?\W*$|\w*saldo\b|(ancien |nouveau )?solde\b|(\w+ )?kontostand\b)",
     re.IGNORECASE,
 )
 
@@ -52,7 +52,7 @@ def judge_figures(found: Survey, profile: Profile, known: Verdicts) -> Verdicts:
         odd |= {one.row.line: fit for one in alike if (fit := _judge_by_fit(one, found, profile, is_rare=is_rare))}
         sums = [_find_sum(alike, number, found, indexes[one.row.line]) for number, one in enumerate(alike)]
         for line, verdict in (_judge_totals(alike, sums, found, profile) | _carried_balances(alike, profile)).items():
-            odd[line] = max(verdict, odd.get(line, verdict), key=lambda either: either.is_sure)
+            odd[line] = max(verdict, odd.get(line, verdict), key=lambda either: (either.is_sure, either.is_proven))
     return odd | _running_balances(figured, found, profile)
 
 
@@ -65,7 +65,7 @@ def _judge_by_fit(one: Suspect, found: Survey, profile: Profile, *, is_rare: boo
     has_key = profile.has_key(one.row)
     is_at_edge = one.place in (0, found.end.place)
     if BALANCE_WORD.match(label) and (is_at_edge or not profile.is_full(one.row)):
-        return OddRow("balance", is_sure=not has_key or (is_at_edge and bool(BALANCE_WORD.fullmatch(label))))
+        return OddRow("balance", is_sure=profile.lacks_date(one.row))
     if has_key or not label:
         return None
     has_words_for_key = any(profile.is_unlike(one.row, place) for place in profile.forms)
@@ -74,7 +74,8 @@ def _judge_by_fit(one: Suspect, found: Survey, profile: Profile, *, is_rare: boo
     is_large = all(abs(figure) > found.largest[place] for place, figure in one.figures.items())
     is_out_of_line = has_words_for_key and len(one.row.filled) < len(profile.usual)
     if is_rare and len(one.figures) == 1 and (is_large or one.is_set_apart or is_out_of_line):
-        return OddRow("balance", is_sure=is_large and one.is_set_apart and len(one.row.filled) == 2)
+        is_plain = is_large and one.is_set_apart and len(one.row.filled) == 2
+        return OddRow("balance", is_sure=is_plain and profile.lacks_date(one.row))
     return None
 
 
@@ -133,7 +134,9 @@ def _judge_totals(alike: Sequence[Suspect], sums: Sequence[_Sum | None], found: 
         elif added.rows > 1 and (is_common or is_whole):
             is_sure = _is_lone_total(one, added, profile, is_whole=is_whole)
         if is_sure is not None:
-            odd[one.row.line] = OddRow("total" if is_whole else "subtotal", is_sure)
+            is_telling = added.rows > 1 and (added.figures > 1 or _is_telling(one.figures.values()))
+            is_proven = is_telling or (is_pattern and proofs > 1)
+            odd[one.row.line] = OddRow("total" if is_whole else "subtotal", is_sure, is_proven)
     return odd
 
 
@@ -148,7 +151,7 @@ def _is_lone_total(one: Suspect, added: _Sum, profile: Profile, *, is_whole: boo
     """Return whether a row that adds up, with no other like it, is surely a total, or None if it is a record."""
     signs = added.figures + (_is_telling(one.figures.values()) or added.rows > 2)
     if not profile.has_key(one.row):
-        return signs > 1 or not profile.label(one.row) or len(one.row.filled) <= len(one.figures) + 1
+        return added.figures > 1 or _is_telling(one.figures.values())
     if any(cell_kind(cell) == "date" for cell in one.row.filled) and added.figures == 1:
         return None
     if signs > 2:
@@ -178,11 +181,13 @@ def _carried_balances(alike: Sequence[Suspect], profile: Profile) -> Verdicts:
     for first, second in pairwise(alike):
         rows = second.place - first.place
         labels = [_label(first, profile), _label(second, profile)]
-        is_named = bool(BALANCE_WORD.match(labels[1])) or not profile.has_key(second.row)
+        has_word = bool(BALANCE_WORD.match(labels[1]))
+        is_named = has_word or not profile.has_key(second.row)
         if all(labels) and _is_carried(first, second) and (is_named or (rows > 1 and not first.place)):
             moves += rows
-            is_sure = is_named or _is_telling(second.figures.values())
-            carried |= dict.fromkeys([first.row.line, second.row.line], OddRow("balance", is_sure))
+            is_proven = _is_telling(second.figures.values()) or (has_word and rows > 1)
+            is_sure = is_proven or has_word or profile.lacks_date(second.row)
+            carried |= dict.fromkeys([first.row.line, second.row.line], OddRow("balance", is_sure, is_proven))
     return carried if moves > 1 and len(carried) > len(alike) * MIN_AGREEING_SHARE else {}
 
 

@@ -71,6 +71,11 @@ class Profile:
         key = next((position for position in self.usual if position not in self.marks), None)
         return key is None or (bool(row.cell(key).strip()) and not self.is_unlike(row, key))
 
+    def lacks_date(self, row: TextRow) -> bool:
+        """Tell whether the records have dates, and the row has none."""
+        dates = [position for position in self.usual if self.forms.get(position) == "date"]
+        return bool(dates) and not any(self.fits(row, position) for position in dates)
+
     def is_full(self, row: TextRow) -> bool:
         return all(row.cell(position).strip() for position in self.usual) and self.has_key(row)
 

@@ -92,7 +92,8 @@ def _judge_lone(one: Suspect, profile: Profile, *, is_series: bool, is_placed: b
         return OddRow("heading", is_sure=False) if is_series or (is_placed and not has_key) else None
     is_out_of_line = len(profile.usual) > 2 and (not has_key or cell == others[-1])
     if is_series and (is_marked or is_styled or is_out_of_line):
-        return OddRow("heading", is_sure=True)
+        # Names such as IBM are in capitals too.
+        return OddRow("heading", is_sure=is_marked or is_out_of_line or cell.endswith(":"))
     if len(profile.usual) > 2 and (is_series or one.is_set_apart or (is_placed and (is_styled or not has_key))):
         return OddRow("heading", is_sure=False)
     return None

@@ -15,6 +15,8 @@ PHRASES: dict[SkipKind, str] = {
 class OddRow(NamedTuple):
     kind: SkipKind
     is_sure: bool
+    is_proven: bool = False
+    """Whether its figures add up in a way that chance would not give."""
 
 
 Verdicts = dict[int, OddRow]
@@ -27,19 +29,24 @@ def is_skipped(layout: Layout, odd: OddRow) -> bool:
     return odd.is_sure or layout.odd_rows == "skip"
 
 
-def check_kept(name: str, layout: Layout, line: int, odd: OddRow) -> None:
+def check_kept(name: str, layout: Layout, line: int, odd: OddRow, *, stops_anyway: bool = False) -> None:
     """Raise ContentError unless a row that is not skipped may be taken for a record.
 
-    An adapter that has never met an odd row is stopped only by a sure one, so that a sparse record raises no alarm.
+    An adapter that has never met an odd row goes on reading what it read before, unless arithmetic proves the row
+    to be no record. Where the read `stops_anyway`, a sure row is named as the cause.
     """
-    if _is_kept(layout, odd) or (layout.odd_rows is None and not odd.is_sure):
+    if _is_kept(layout, odd) or (layout.odd_rows is None and not (odd.is_sure and (odd.is_proven or stops_anyway))):
         return
     what = PHRASES.get(odd.kind, f"a {odd.kind}")
-    cause = f"is {what}, not a record" if odd.is_sure else f"may be {what}, or a record"
+    keep = "--read odd_rows=keep if such rows are records"
+    if odd.kind == "heading":
+        keep += " (with a fill-down step, that also gives a heading's value to the records under it)"
+    if odd.is_sure:
+        raise ContentError(
+            f"Line {line} of {name} is {what}, not a record.", f"use --read odd_rows=ask to skip it, or {keep}"
+        )
     raise ContentError(
-        f"Line {line} of {name} {cause}.",
-        f"use --read odd_rows={'ask' if odd.is_sure else 'skip'} to skip such rows, "
-        "or --read odd_rows=keep if they are records or a step needs them",
+        f"Line {line} of {name} may be {what}, or a record.", f"use {keep}, or --read odd_rows=skip if not"
     )
 
 

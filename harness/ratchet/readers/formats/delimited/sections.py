@@ -18,7 +18,9 @@ from ratchet.readers.table import Table
 from ratchet.workspace.errors import AmbiguityError
 
 MAX_SEARCHED_BYTES = 4 << 20
-GAP_ABOVE_ROWS = re.compile(rb'\n[,;|\t "]*+\r?\n(?:[^\n]*\n){1,3}?[^\n]*\w[^\n]*[,;|\t][^\n]*\n[^\n]*[,;|\t]')
+GAP_ABOVE_ROWS = re.compile(
+    rb'\n[,;|\t "]*+\r?\n(?:[^\n]*+\n){1,3}?[^\w\n]*+\w[^\n,;|\t]*+[,;|\t][^\n]*+\n[^\n,;|\t]*+[,;|\t]'
+)
 """This matches a blank row with at least two rows of cells soon after it."""
 
 
