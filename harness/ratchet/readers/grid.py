@@ -13,6 +13,7 @@ from ratchet.readers.file_format import OptionPhrases
 from ratchet.readers.footer import find_footer
 from ratchet.readers.layout import Layout
 from ratchet.readers.odd_rows import MAX_FIRST_ROWS, OddRowFinder
+from ratchet.readers.odd_rows.charges import find_invoice_foot
 from ratchet.readers.odd_rows.verdicts import OddRow, Verdicts, check_kept, is_skipped
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 from ratchet.readers.sections import take_section, with_skipped
@@ -46,6 +47,7 @@ GRID_OPTIONS: OptionPhrases = {
 """These `[read]` options apply to every format that is made of rows of cells."""
 
 MAX_MEASURED_ROWS = 100
+FIGURED_KINDS = ("subtotal", "balance")
 
 FindOddRows = Callable[[pl.DataFrame], Verdicts]
 """Given a frame of a table's rows, return at least the odd ones among them, by source row number."""
@@ -142,9 +144,12 @@ class Grid:
         candidates, kinds = self.sort_plain_rows(rows)
         frame = rows_frame(candidates, self.width)
         odd = find_odd(frame) if find_odd else {}
+        footed = rows
+        if earlier and self.layout.odd_rows not in (None, "keep"):
+            odd, footed = self._with_charges(rows, kinds, odd)
         settled = {line: row.kind for line, row in odd.items() if is_skipped(self.layout, row)}
         if earlier:
-            kinds |= self._find_footer(rows, earlier, kinds | settled, odd)
+            kinds |= self._find_footer(footed, earlier, kinds | settled, odd)
         skipped = []
         for row in rows:
             if row.line in kinds:
@@ -162,6 +167,18 @@ class Grid:
         account.add_records(frame.height, is_last=earlier is not None)
         return frame
 
+    def _with_charges(
+        self, rows: Sequence[TextRow], kinds: dict[int, SkipKind], odd: Verdicts
+    ) -> tuple[Verdicts, Sequence[TextRow]]:
+        """Return the odd rows with an invoice's charges, and the rows with its total less any that are skipped."""
+        known = {line: row.kind for line, row in odd.items()} | kinds
+        foot = find_invoice_foot(rows, {line for line, kind in known.items() if kind in ("subtotal", "total")})
+        if foot is None or self.layout.total == "keep":
+            return odd, rows
+        if self.layout.odd_rows == "skip":
+            rows = [foot.net_total if row is foot.total else row for row in rows]
+        return odd | foot.verdicts, rows
+
     def _find_footer(
         self, rows: Sequence[TextRow], earlier: EarlierSums, known: dict[int, SkipKind], odd: Verdicts
     ) -> dict[int, SkipKind]:
@@ -169,11 +186,31 @@ class Grid:
         try:
             return find_footer(self.name, rows, self.width, self.layout, totals, known)
         except ContentError:
+            if self.layout.odd_rows == "keep" and (kept := self._kept_totals(rows)):
+                return self._find_footer_without(kept, rows, earlier, known)
             # An odd row that was added in with the records is the likelier cause of a wrong total.
             for row in rows[:-1]:
                 if row.line in odd and row.line not in known and row.cells[0] not in SECTION_LABELS:
                     check_kept(self.name, self.layout, row.line, odd[row.line], stops_anyway=True)
             raise
+
+    def _kept_totals(self, rows: Sequence[TextRow]) -> dict[int, SkipKind]:
+        """Return the sure totals and balances among rows that are all read as records."""
+        frame = rows_frame(self.sort_plain_rows(rows)[0], self.width)
+        odd = self.odd_row_finder.find(frame, lambda: [frame]) or {}
+        return {line: row.kind for line, row in odd.items() if row.is_sure and row.kind in FIGURED_KINDS}
+
+    def _find_footer_without(
+        self, kept: dict[int, SkipKind], rows: Sequence[TextRow], earlier: EarlierSums, known: dict[int, SkipKind]
+    ) -> dict[int, SkipKind]:
+        """Find the footer, and leave the `kept` rows out of the sums that its total is held to."""
+        if earlier([0])[0].rows and "total" not in self.layout.unchecked:
+            raise ContentError(
+                f"The total of {self.name} cannot be checked, as the totals of its groups are kept among the records.",
+                "use --read unchecked=total, or --read odd_rows=ask to skip them",
+            )
+        totals = TotalRows(self.name, self.headers, self.layout, earlier)
+        return find_footer(self.name, rows, self.width, self.layout, totals, known | kept)
 
     def _kind_to_skip(self, row: TextRow) -> SkipKind | None:
         """Return what a row in the body of the table is, or None if it is a record."""

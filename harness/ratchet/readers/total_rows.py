@@ -16,7 +16,7 @@ TOTAL_WORDS = (
     r"|gesamt(summe|ergebnis)?|insgesamt|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|総計|합계)"
 )
 TOTAL_LABEL = re.compile(
-    rf"\W*{TOTAL_WORDS}\b( (amount|value|sum|due|paid|sales))?\W*(\(.*\)|\d+ (rows|records))?", re.IGNORECASE
+    rf"\W*+{TOTAL_WORDS}\b( (amount|value|sum|due|paid|sales))?\W*(\(.*\)|\d+ (rows|records))?", re.IGNORECASE
 )
 STATED_TOTAL = re.compile(
     rf"(?P<label>{TOTAL_WORDS}( amount| value)?) ?[:=] ?(?P<figure>[-$€£]?\d[\d.,]*)", re.IGNORECASE

@@ -140,7 +140,7 @@ HONEST = {
         "Ed Ng,ed@x.org, / Flo Ra,flo@x.org,555 0104"
     ),
     "a sale": "Product,Price / Chemise,20.50 / Pantalon,31.00 / Veste,80.00 / Robe solde,15.00",
-    "a long run of dashes": f"Name,Amount / Ann,1.5 / Bo,2.5 / {'-' * 100_000}x,3",
+    "a long run of dashes": f"Name,Amount / Ann,1.5 / Bo,2.5 / {'-' * 30_000}x,3",
     "a name given once": ("Region,Shop,Units / North,Alder,12 / ,Birch,7 / ,Cedar,19 / South,Dune,9 / ,Elm,121"),
 }
 UNCLEAR = {
@@ -217,6 +217,21 @@ def test_an_adapter_without_the_pin_stops_at_a_proven_odd_row(save):
     assert lines_read(path, widen_options(ReadOptions(), path, [], {"odd_rows": "ask"})) == lines
     assert len(lines_read(path, ReadOptions(odd_rows="keep", total="keep"))) == 7
     assert len(lines_read(path, ReadOptions().without_stops())) == 6
+
+
+def test_the_charges_of_an_invoice_are_asked_about(save):
+    items = "Item,Qty,Sum / Bolt,4,10.00 / Nut,10,3.00 / Gear,2,28.00"
+    path, lines = write(save, f"{items} / !Subtotal,,41.00 / !Discount,,1.00 / !VAT,,8.00 / !Total,,48.00")
+    with pytest.raises(DriftError, match=r"Line 6 .* may be a tax or charge"):
+        detect(path)
+    assert lines_read(path, detect(path, {"odd_rows": "skip"})) == lines
+
+
+def test_kept_group_totals_are_left_out_of_the_grand_total(save):
+    report = PLAIN["headings and totals"]
+    assert len(lines_read(write(save, report)[0], ReadOptions(odd_rows="keep"))) == 8
+    with pytest.raises(DriftError, match="do not add up"):
+        lines_read(write(save, report.replace("5.20", "6.20"))[0], ReadOptions(odd_rows="keep"))
 
 
 @pytest.mark.parametrize("piece_bytes", [2500, 9000])

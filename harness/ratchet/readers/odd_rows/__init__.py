@@ -2,7 +2,8 @@
 
 `profile` learns the columns from the first rows, and `suspects` picks out the rows that do not fit them. `figures` and
 `texts` judge those by what they add up to and where they stand. Words only ever add to that evidence. `descriptions`
-judges the rows directly under the header, and `verdicts` says what the layout does with each odd row.
+judges the rows directly under the header, and `charges` those between an invoice's subtotal and total. `verdicts` says
+what the layout does with each odd row.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -25,7 +25,7 @@ MIN_AGREEING_SHARE = 0.6
 HALF_CENT = 0.0051
 TOTAL_WORD = re.compile(rf"{TOTAL_WORDS}\b", re.IGNORECASE)
 BALANCE_WORD = re.compile(
-    r"\W*((opening|closing|beginning|ending|starting|previous|final) balance|(balance )?(brought|carried) forward"
+    r"\W*+((opening|closing|beginning|ending|starting|previous|final) balance|(balance )?(brought|carried) forward"
     r"|balance( [bc]/?[fd]| forward)?\W*$|\w*saldo\b|(ancien |nouveau )?solde\b|(\w+ )?kontostand\b)",
     re.IGNORECASE,
 )

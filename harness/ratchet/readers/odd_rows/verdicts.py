@@ -17,6 +17,8 @@ class OddRow(NamedTuple):
     is_sure: bool
     is_proven: bool = False
     """Whether its figures add up in a way that chance would not give."""
+    phrase: str = ""
+    """What a question calls it, if its kind does not say."""
 
 
 Verdicts = dict[int, OddRow]
@@ -37,7 +39,7 @@ def check_kept(name: str, layout: Layout, line: int, odd: OddRow, *, stops_anywa
     """
     if _is_kept(layout, odd) or (layout.odd_rows is None and not (odd.is_sure and (odd.is_proven or stops_anyway))):
         return
-    what = PHRASES.get(odd.kind, f"a {odd.kind}")
+    what = odd.phrase or PHRASES.get(odd.kind, f"a {odd.kind}")
     keep = "--read odd_rows=keep if such rows are records"
     if odd.kind == "heading":
         keep += " (with a fill-down step, that also gives a heading's value to the records under it)"
