@@ -57,6 +57,30 @@ def test_a_value_that_overflows_its_column_is_never_cut(save, read, line):
         read(save(f"{PLAIN}{line}\nD4    Nut              1.00\n"))
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN.replace("B22", "      in zinc\nB22"),
+        PLAIN + "      in zinc\n",
+        "Part name      Cost\nHex bolt in    1.50\nzinc\nWasher         3.25\n",
+        "|Bin|Part|Cost|\n|---|---|---|\n|A1|Hex bolt|1.50|\n| |in zinc| |\n|B2|Nut|3.25|\n",
+    ],
+)
+def test_a_wrapped_cell_is_a_question(save, read, content):
+    with pytest.raises(AmbiguityError, match="rest of a cell in the line above"):
+        read(save(content))
+    assert read(save(content), detect(save(content), {"short_rows": "pad", "notes": "keep", "odd_rows": "keep"}))
+
+
+@pytest.mark.parametrize(
+    "other", ["Depot     Staff\nNorth         4\n", "Depot     Staff\n-------   -----\nNorth         4\n"]
+)
+def test_each_of_two_tables_has_its_own_columns(save, read, other):
+    for path in (save(f"{PLAIN}\nDepots\n{other}", "a.txt"), save(f"{other}\n{PLAIN}", "b.txt")):
+        assert read(path, detect(path, {"section": "Bin, Part name, Cost"})) == READ
+        assert read(path, detect(path, {"section": "Depot, Staff"})) == [["Depot", "Staff"], ["North", "4"]]
+
+
 def test_columns_that_touch_need_widths_which_a_wider_delivery_does_not_fit(save, read):
     with pytest.raises(AmbiguityError, match="--read widths="):
         detect(save(PACKED))

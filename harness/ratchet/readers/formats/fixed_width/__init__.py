@@ -2,6 +2,7 @@
 
 The columns are found anew in each delivery, since a program that lines them up makes them as wide as the values.
 Only `widths` that the user gave are pinned. `lines` finds the table, `gaps` its columns, and `cutting` its cells.
+`wrapping` stops at a cell that takes two lines.
 """
 
 from pathlib import Path

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
+from ratchet.readers.choices import MAX_CHOICES
 from ratchet.readers.columns import Wanted
 from ratchet.readers.formats.fixed_width.gaps import Span, gaps_under_header, gaps_without_header
 from ratchet.readers.formats.fixed_width.lines import (
@@ -14,11 +15,13 @@ from ratchet.readers.formats.fixed_width.lines import (
     PART,
     RULE,
     find_first_line,
+    find_headers,
     find_ruled_header,
     has_gap,
     in_positions,
     rule_under,
 )
+from ratchet.readers.formats.fixed_width.wrapping import check_not_wrapped
 from ratchet.readers.layout import Layout
 from ratchet.readers.rows import cell_kind
 from ratchet.readers.table import ContentError
@@ -33,6 +36,26 @@ def cut_into_rows(name: str, lines: list[str], layout: Layout, wanted: Wanted) -
     """Return a row for each line. That of a rule is blank, and that of a title or a note has one cell with text."""
     lines = in_positions(lines, layout.encoding)
     first = _first_line(name, lines, layout)
+    is_given = layout.widths or layout.columns or layout.header_line
+    headers = [first] if is_given else find_headers(lines, first)
+    if len(headers) > MAX_CHOICES:
+        headers = [first]
+    rows: Rows = []
+    for header, end in zip(headers, [*(_top(lines, header) for header in headers[1:]), len(lines)], strict=True):
+        # The tables above are blanked, so that each line keeps its number.
+        rows += _cut_table(name, [""] * len(rows) + lines[len(rows) : end], header, layout, wanted)[len(rows) :]
+    return rows
+
+
+def _top(lines: list[str], header: int) -> int:
+    """Return the index at which a further table begins: that of its header, or of a title under a blank line."""
+    top = header
+    while top and not (has_gap(lines[top - 1]) or rule_under(lines, top - 1)):
+        top -= 1
+    return next((index for index in range(top, header) if not lines[index]), header)
+
+
+def _cut_table(name: str, lines: list[str], first: int, layout: Layout, wanted: Wanted) -> Rows:
     rule = "" if layout.columns else rule_under(lines, first)
     lines = ["" if RULE.fullmatch(line) else line for line in lines]
     lines = _without_page_titles(lines, first)
@@ -42,6 +65,8 @@ def cut_into_rows(name: str, lines: list[str], layout: Layout, wanted: Wanted) -
         rows = _cut_at_bars(name, lines, first)
     else:
         rows = _cut_at_gaps(name, lines, first, rule, layout, wanted)
+    if layout.short_rows != "pad":
+        check_not_wrapped(name, rows, first if layout.columns else first + 1)
     width = len(rows[first])
     return [[cell.replace(FILLER, "").strip() for cell in row] + [""] * (width - len(row)) for row in rows]
 

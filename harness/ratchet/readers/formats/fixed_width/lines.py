@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from statistics import median_high
 
 from ratchet.readers.rows import cell_kind
@@ -68,6 +69,35 @@ def find_first_line(lines: Sequence[str]) -> int | None:
         above -= 1  # This is a record with a blank cell.
     is_header = above in wide and _is_labels(lines[above]) and (above in parts or above == first_full - 1)
     return above if is_header else first_full
+
+
+def find_headers(lines: Sequence[str], first: int) -> list[int]:
+    """Return the index of the header of each table. One in the same columns as the table above is a part of that."""
+    headers: list[int] = []
+    for index, line in enumerate(lines):
+        may_begin = index == 0 or not has_gap(lines[index - 1])
+        if index != first and not (may_begin and has_gap(line) and _heads_records(lines, index)):
+            continue
+        if not headers or not _is_in_columns(line, lines[headers[-1]]):
+            headers.append(index)
+    return headers
+
+
+def _heads_records(lines: Sequence[str], index: int) -> bool:
+    """Tell whether a line is labels over a rule, or over lines in its columns: one with a figure, or two."""
+    header = lines[index]
+    if RULE.fullmatch(header) or BAR.search(header) or not _is_labels(header):
+        return False
+    if rule_under(lines, index):
+        return True
+    records = list(takewhile(lambda line: has_gap(line) and _is_in_columns(line, header), lines[index + 1 : index + 3]))
+    return len(records) > 1 or any(not _is_labels(line) for line in records)
+
+
+def _is_in_columns(line: str, header: str) -> bool:
+    """Tell whether each part of a line begins or ends where a word of the header does."""
+    edges = {edge for word in re.finditer(r"[^ ]+", header) for edge in word.span()}
+    return all(edges.intersection(part.span()) for part in PART.finditer(line))
 
 
 def is_lined_up(lines: Sequence[str], first: int) -> bool:
