@@ -1,17 +1,21 @@
 """Chooses, among the tables that a file could be read as, the one that fits the schema."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.one_column import as_one_column
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.data import SourceData
 from ratchet.readers import ReadOptions, detect_tables, find_columns
 from ratchet.readers.choices import MAX_TOP_ROWS, Choice
+from ratchet.readers.opening import DetectedTable
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError, RatchetError
 
 SURE_SCORE = 4.0
@@ -43,9 +47,9 @@ class _Candidate:
 def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
     """Return how to read the first of the files. Raise AmbiguityError if two of its tables fit about as well."""
     candidates = []
-    for choice, read, is_alone in detect_tables(data.paths[0], brief.overrides.read):
+    for choice, read, is_alone in _detect_tables(brief, data.paths[0]):
         if choice is None or is_alone:
-            return ChosenTable(_or_raise(read), [])
+            return ChosenTable(as_one_column(brief, data.paths[0], read) or _or_raise(read), [])
         candidates.append(_measure(brief, SourceData(data.files[:1]), choice, read))
     for candidate in candidates:
         candidate.score = _score(candidate, candidates)
@@ -65,6 +69,14 @@ def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
         f"To read another, use for example {_as_typed(others[0].choice)}."
     )
     return ChosenTable(_or_raise(best.read), [note])
+
+
+def _detect_tables(brief: Brief, path: Path) -> Iterable[DetectedTable]:
+    """A file that is refused before it is opened is one table that cannot be read."""
+    try:
+        return detect_tables(path, brief.overrides.read)
+    except (AmbiguityError, InputError) as error:
+        return [DetectedTable(None, error, is_alone=True)]
 
 
 def _or_raise(read: ReadOptions | RatchetError) -> ReadOptions:

@@ -86,6 +86,19 @@ def test_the_schema_says_what_a_record_of_json_is(brief, document, records, orie
     assert (read.records, read.orient) == (records, orient)
 
 
+def test_the_schema_says_whether_spaces_part_columns(partners, brief):
+    models = "Full Model Name\nSlate Tab 10.1\nEmber Pad 8.9\n"
+    partners.use_schema({"full_model_name": TEXT, "address": TEXT})
+    assert choose(brief("p.csv", models)).read.delimiter == ""
+    assert choose(brief("p.csv", "address\nFlat 1  High Street\nFlat 2  Mill Lane\n")).read.delimiter == ""
+    assert choose(brief("p.csv", "Address\n\nNo  Address\n1   Mill Lane\n2   Oak Road\n")).read.format == "fixed"
+    partners.use_schema({"name": TEXT})
+    with pytest.raises(AmbiguityError, match="delimiter=none"):
+        choose(brief("p.csv", models))
+    partners.use_schema(dict.fromkeys(HEADER, TEXT))
+    assert choose(brief("p.csv", "sku name price\nK1 Tray 14.5\nK2 Mug 3.25\n")).read.delimiter == " "
+
+
 def test_a_first_row_that_nothing_shows_to_be_a_header_is_a_question(partners, brief):
     partners.use_schema({"patient": TEXT, "country": TEXT})
     rows = "Bob Marsh,France\nCy,Germany\nDi Wu,Italy\n"

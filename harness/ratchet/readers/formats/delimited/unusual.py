@@ -51,11 +51,15 @@ def is_split_by_spaces(name: str, text: str) -> bool:
     if len(header) > 2 and has_fractions:
         return True
     if figures and (len(header) > 2 or has_fractions):
-        raise AmbiguityError(
-            f"{name} is ambiguous: spaces may part {len(header)} columns, or each line may be one value.",
-            "say which with --read delimiter=space or --read delimiter=none",
-        )
+        raise spaces_error(name, len(header))
     return False
+
+
+def spaces_error(name: str, columns: int) -> AmbiguityError:
+    return AmbiguityError(
+        f"{name} is ambiguous: spaces may part {columns} columns, or each line may be one value.",
+        "say which with --read delimiter=space or --read delimiter=none",
+    )
 
 
 def check_not_packed(name: str, text: str) -> None:
