@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MAX_VALUES_SHOWN = 8
 MAX_VALUE_LENGTH = 60
 MIN_QUOTED_LENGTH = 3
+LIKELY_ENCODINGS = ("cp1252", "cp850", "cp437", "cp1250", "iso8859-15", "mac-roman")
 AROUND_NOT_ASCII = r".{0,20}[^\x00-\x7f].{0,20}"
 STRING_LITERAL = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'")
 
@@ -72,7 +73,12 @@ def _decoded_cells(new: Source, deliveries: list[Source]) -> list[str]:
     if not shown:
         return []
     cells = ", ".join(json.dumps(text, ensure_ascii=False) for text in shown)
-    return [f"The guessed encoding gives {cells}. If that is garbled, name another, as in --read encoding=cp1252."]
+    pinned = {layout.encoding for layout in new.adapter.read.layouts}
+    first, *others = [name for name in LIKELY_ENCODINGS if name not in pinned] or LIKELY_ENCODINGS
+    return [
+        f"The guessed encoding gives {cells}. If that is garbled, name another, as in --read encoding={first}. "
+        f"Other likely ones are {', '.join(others)}."
+    ]
 
 
 def _skipped_rows(deliveries: list[Source]) -> list[str]:

@@ -9,6 +9,7 @@ from ratchet.adapters.matcher.header_row import check_header
 from ratchet.adapters.matcher.mapping import map_fields, use_other_columns
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.repairs import repair_adapter
+from ratchet.adapters.matcher.serials import use_workbook_epoch
 from ratchet.adapters.matcher.tables import choose_table
 from ratchet.core.change import Effort
 from ratchet.core.proposal import Proposal
@@ -51,6 +52,7 @@ def _onboard(brief: Brief) -> AdapterDraft:
     apply_overrides(draft)
     check_header(draft)
     map_fields(draft, draft.unmapped_fields)
+    use_workbook_epoch(draft)
     if not draft.rules:
         raise InputError(
             f"No column of {file.name} matches {brief.overrides.only or 'any field of the schema'}.",

@@ -15,6 +15,7 @@ from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.data import SourceData
 from ratchet.readers import ReadOptions, detect_tables, find_columns
 from ratchet.readers.choices import MAX_TOP_ROWS, Choice
+from ratchet.readers.columns import fold
 from ratchet.readers.opening import DetectedTable
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError, RatchetError
 
@@ -27,6 +28,7 @@ GOOD_SCORE = 3.0
 """A table fits well if it scores more than this, or fills more than half of the schema."""
 MIN_SHARED_HEADERS = 0.7
 MAX_NAMED_TABLES = 5
+EXAMPLE_SHEETS = {"example", "examples", "beispiel", "exemple", "ejemplo", "exemplo", "esempio", "voorbeeld"}
 
 
 class ChosenTable(NamedTuple):
@@ -55,7 +57,13 @@ def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
         candidate.score = _score(candidate, candidates)
     best, *others = sorted(candidates, key=lambda candidate: (-round(candidate.score, 1), -candidate.choice.size))
     is_good = best.score > min(GOOD_SCORE, sum(map(_weight, _record_fields(brief))) / 2)
-    if rivals := [other for other in others if _is_rival(other, best, is_good=is_good)]:
+    rivals = [other for other in others if _is_rival(other, best, is_good=is_good)]
+    if "other_sheets" not in brief.overrides.read and (example := _example_sheet([best, *rivals])):
+        overrides = replace(brief.overrides, read={**brief.overrides.read, "other_sheets": example})
+        return choose_table(replace(brief, overrides=overrides), data)
+    if rivals:
+        # Nested records that fit no better than those around them are their details.
+        best, *rivals = sorted([best, *rivals], key=lambda one: any(one.choice.outer is r.choice for r in rivals))
         raise AmbiguityError(
             f"{data.paths[0].name} is ambiguous: it has several tables, and the schema does not decide between "
             f"{_titles([best, *rivals], 'and')}.",
@@ -77,6 +85,15 @@ def _detect_tables(brief: Brief, path: Path) -> Iterable[DetectedTable]:
         return detect_tables(path, brief.overrides.read)
     except (AmbiguityError, InputError) as error:
         return [DetectedTable(None, error, is_alone=True)]
+
+
+def _example_sheet(alike: list[_Candidate]) -> str | None:
+    """Return a sheet that only shows how to fill in a longer one: it has such a name, and a single record."""
+    for candidate in alike:
+        sheet, size = candidate.choice.options.get("sheet", ""), candidate.choice.size
+        if fold(sheet) in EXAMPLE_SHEETS and size == 2 and any(other.choice.size > size for other in alike):
+            return sheet
+    return None
 
 
 def _or_raise(read: ReadOptions | RatchetError) -> ReadOptions:

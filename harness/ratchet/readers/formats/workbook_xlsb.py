@@ -10,7 +10,7 @@ from ratchet.readers.formats.workbook_xlsx import linked_member
 
 BOOK = "xl/workbook.bin"
 STYLES = "xl/styles.bin"
-ROW, FORMAT, STYLE, SHEET, CELL_STYLES = 0, 44, 47, 156, 617
+ROW, FORMAT, STYLE, PROPERTIES, SHEET, CELL_STYLES = 0, 44, 47, 153, 156, 617
 NUMBERS = (2, 5, 9)
 """These are kinds of record, as [MS-XLSB] numbers them."""
 
@@ -26,6 +26,11 @@ def read_xlsb_markup(archive: zipfile.ZipFile, sheet: str, merged: dict[Place, P
         elif kind in NUMBERS and (style := int.from_bytes(record[4:7], "little")) in formats:
             markup.formats[Place(row, int.from_bytes(record[:4], "little"))] = formats[style]
     return markup
+
+
+def counts_from_1904(archive: zipfile.ZipFile) -> bool:
+    flags = next((record[:1] for kind, record in _records(archive.read(BOOK)) if kind == PROPERTIES), b"")
+    return bool(int.from_bytes(flags) & 1)
 
 
 def _codes_by_style(archive: zipfile.ZipFile) -> dict[int, str]:

@@ -13,4 +13,5 @@ def test_a_guessed_encoding_is_shown_as_decoded_cells(tmp_path):
         return "\n".join(review_notes(SourceSet({}), SourceSet({"orders": source}), "orders", orders.files, {}))
 
     assert 'gives "Bodø", "Genève". If that is garbled, name another, as in --read encoding=' in notes("true")
+    assert "cp850, cp437" in notes("true")
     assert "Bodø" not in notes("false")

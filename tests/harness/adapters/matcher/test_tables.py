@@ -2,6 +2,7 @@ import json
 
 import openpyxl
 import pytest
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.matcher import propose
@@ -20,10 +21,11 @@ def brief(partners):
     """Return a function that saves a file, and gives the brief for onboarding it."""
     partners.use_schema({"sku": TEXT, "name": TEXT, "price": {"type": "number"}})
 
-    def brief(name, content, **read):
+    def brief(name, content, epoch=WINDOWS_EPOCH, **read):
         path = partners.root / name
         if name.endswith(".xlsx"):
             book = openpyxl.Workbook(write_only=True)
+            book.epoch = epoch
             for title, rows in content.items():
                 sheet = book.create_sheet(title)
                 for row in rows:
@@ -52,6 +54,25 @@ def test_the_sheet_that_fits_is_pinned_and_the_others_are_named(brief):
 def test_two_tables_that_fit_are_a_question_with_the_likelier_first(brief):
     with pytest.raises(AmbiguityError, match=r"records=sold \(the likelier\) or --read records=held"):
         choose(brief("p.json", {"held": ITEMS[:1], "sold": ITEMS}))
+
+
+def test_nested_records_that_fit_no_better_are_not_the_likelier(brief):
+    with pytest.raises(AmbiguityError, match=r"records=kits \(the likelier\)"):
+        choose(brief("p.json", {"kits": [item | {"parts": ITEMS} for item in ITEMS]}))
+
+
+def test_only_a_sheet_with_one_example_is_left_out_unasked(brief):
+    read = choose(brief("p.xlsx", {"Example": [HEADER, ROWS[0]], "Stock": [HEADER, *ROWS]})).read
+    assert read.other_sheets == ["Example"]
+    with pytest.raises(AmbiguityError, match="does not decide"):
+        choose(brief("p.xlsx", {"March": [HEADER, ROWS[0]], "Stock": [HEADER, *ROWS]}))
+
+
+@pytest.mark.parametrize(("epoch", "name"), [(MAC_EPOCH, "excel1904"), (WINDOWS_EPOCH, "excel")])
+def test_bare_serials_count_from_the_year_that_their_workbook_does(partners, brief, epoch, name):
+    partners.use_schema({"sku": TEXT, "sold": {"type": "string", "format": "date"}})
+    sheets = {"Sales": [["sku", "sold"], ["K1", 43900], ["K2", 43931]]}
+    assert f'["{name}"]' in str(propose(brief("p.xlsx", sheets, epoch)).edits)
 
 
 def test_a_section_with_nearly_the_same_header_is_not_left_out_unasked(partners, brief):

@@ -32,4 +32,4 @@ def _continues(above: list[str], row: list[str], room: int) -> bool:
     if 0 not in lower:
         return True
     # A heading or a record with blanks looks the same, so the cell above must be words that left no room for more.
-    return len(lower) == 1 and " " in upper[0] and len(f"{upper[0]} {lower[0].split()[0]}") > room
+    return len(lower) == 1 and " " in upper[0] and len(lower[0]) <= room < len(f"{upper[0]} {lower[0].split()[0]}")
