@@ -84,7 +84,7 @@ def fit_joined(
     join: str = " ",
     zone: str = "",
 ) -> Fit:
-    """Fit a rule to the parts. `zone` is one that the title states, and counts as a header's does."""
+    """Fit a rule to the parts. `zone` is one that the file states, and counts as a header's does."""
     names = [draft.column_name(draft.source, part.key) for part in parts]
     header = " + ".join(names) + (f" ({zone})" if zone else "")
     spec = draft.schema.fields[field]

@@ -1,4 +1,4 @@
-"""Completes a date's rule from the rest of the file: the columns of its other parts, and a zone in the title."""
+"""Completes a date's rule from the rest of the file: the columns of its other parts, and a zone that it states."""
 
 import json
 import shlex
@@ -13,6 +13,7 @@ from ratchet.adapters.matcher.date_columns import (
     time_formats,
     units_beside,
 )
+from ratchet.adapters.matcher.date_file_zones import FileZone, zone_of_file
 from ratchet.adapters.matcher.date_joining import cannot_join, fit_joined, joined_formats, leave_out
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.normalizers.date import DateOptions
@@ -20,8 +21,7 @@ from ratchet.adapters.rules.fitting import Fit, fit
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.values.dates import parse_dates
 from ratchet.adapters.values.measures import AMOUNT_KINDS
-from ratchet.adapters.values.stated_zones import is_sure_zone, zone_in_header, zone_in_title
-from ratchet.readers.titles import title_lines
+from ratchet.adapters.values.stated_zones import is_sure_zone, zone_in_header
 from ratchet.workspace.errors import AmbiguityError
 
 _MIN_AFFINITY = 1
@@ -221,29 +221,33 @@ class _DateParts:
         return sorted(zones, key=self._score, reverse=True)[:1]
 
     def _with_stated_zone(self, fitted: Fit, parts: list[PartColumn]) -> Fit:
-        """Use the title's zone where nothing nearer states one, and say where the zone came from."""
+        """Use the file's zone where nothing nearer states one, and say where the zone came from."""
         dates = cast("DateOptions", fitted.rule)
         stated = zone_in_header(" ".join(part.header for part in parts))
         if is_sure_zone(stated) and fitted.problem:
             return fitted
         source = "header" if is_sure_zone(stated) else ""
-        if not source and (dates.timezone == "UTC" or (stated and fitted.problem)) and (zone := self._title_zone()):
+        is_open = "timezone" not in self.settings and (dates.timezone == "UTC" or (stated and fitted.problem))
+        if not source and is_open and (zone := zone_of_file(self.draft, [part.key for part in parts])):
+            if not zone.is_sure:
+                raise self._zone_question(zone)
             options = fitted.rule.model_dump(include={"formats", "locales", "pivot", "year"}, exclude_defaults=True)
             kept = {key: json.dumps(value, ensure_ascii=False) for key, value in options.items()}
-            fitted = fit_joined(self.draft, self.field, parts, self.settings | kept, zone=zone)
-            source = "title"
+            if zone_in_header(f"({zone.name})") != zone.name and zone.setting:
+                kept["timezone"] = zone.setting  # A document may name a zone in words that a header would not.
+            fitted = fit_joined(self.draft, self.field, parts, self.settings | kept, zone=zone.name)
+            source = zone.where
         if source and (timezone := cast("DateOptions", fitted.rule).timezone):
             self.draft.notes.append(f"{self.field}: its times are in {timezone}, as the {source} says.")
         return fitted
 
-    def _title_zone(self) -> str | None:
-        part = self.draft.source.parts[0]
-        above = [rows for rows in part.summarize().skipped if rows.what in ("title", "comment")]
-        if not above:
-            return None
-        count = max(rows.line + rows.rows for rows in above) - 1
-        lines = title_lines(part.file.path, self.draft.source.adapter.read, count)
-        return next(filter(None, map(zone_in_title, lines)), None)
+    def _zone_question(self, zone: FileZone) -> AmbiguityError:
+        setting = shlex.quote(f"{self.field}.timezone={zone.setting or 'Europe/Berlin'}")
+        utc = shlex.quote(f"{self.field}.timezone=UTC")
+        return AmbiguityError(
+            f"The times of column {self.date.key!r} have no zone, and the {zone.where} is {zone.name!r}.",
+            f"add --set {setting} for that or another zone, or --set {utc} for times in UTC",
+        )
 
     def _question(self, time: PartColumn, cause: str) -> AmbiguityError:
         columns = json.dumps([self.date.header, time.header], ensure_ascii=False)

@@ -66,6 +66,10 @@ def values(partners):
             "All times in UTC+2||Ref;Paid;Sum|a;2024-07-15 09:30;1|b;2024-07-15 10:30;2",
             "2024-07-15 07:30, 2024-07-15 08:30",
         ),
+        (
+            'Ref;Paid;Sum|Ref no;Paid on;How much?|{id};{"timeZone":"America/Denver"};{q}|a;2024-07-15 09:30;1',
+            "2024-07-15 15:30",
+        ),
         ("Paid|2024-01-15 09:30 CET|2024-07-15 09:30 CEST", "2024-01-15 08:30, 2024-07-15 07:30"),
         ("Paid|Jul 15, 2024 9:30:00 PM PDT", "2024-07-16 04:30"),
         ("Paid|Mon Jan 15 09:30:00 AEST 2024", "2024-01-14 23:30"),
@@ -187,6 +191,26 @@ def test_a_doubt_is_a_question_that_its_first_option_answers(partners, table, ca
     pins = {answers["--map"].split("=")[0]: ["paid"]} if "--map" in answers else {}
     answered = read(partners, table, {"paid": INSTANT}, settings={"paid": {option: value}}, pins=pins)
     assert answered == expected or (expected is None and "None" not in answered)
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ('{"timezone": "W. Europe Standard Time", "items": [{"paid": "2024-07-15T09:30"}]}', "2024-07-15 07:30"),
+        ('<?xml version="1.0"?><a tz="Asia/Tokyo"><b paid="2024-07-15T09:30"/><b/></a>', "2024-07-15 00:30, None"),
+        ('{"user": {"timezone": "Asia/Tokyo"}, "items": [{"paid": "2024-07-15T09:30"}]}', None),
+    ],
+)
+def test_a_zone_beside_the_records_is_used_or_asked_about(partners, document, expected):
+    partners.use_schema({"paid": INSTANT})
+    (partners.root / "shop.csv").write_text(document)
+    overrides = {"read": {"format": "json" if document.startswith("{") else "xml"}}
+    if expected:
+        partners.propose("shop", **overrides)
+        assert values(partners) == expected
+    else:
+        with pytest.raises(AmbiguityError, match="Asia/Tokyo"):
+            partners.propose("shop", **overrides)
 
 
 def test_a_time_of_something_else_that_fills_its_own_field_is_left_to_it(partners):
