@@ -101,6 +101,10 @@ class Grid:
     """How many cells a row usually has. This is more than `width` where rows end in a delimiter."""
     last_column_is_filled: bool
 
+    @property
+    def titles(self) -> list[str]:
+        return [" ".join(row.filled) for kind, row in self.skipped_above if kind in ("title", "comment")]
+
     @cached_property
     def width(self) -> int:
         return len(self.headers)
@@ -331,6 +335,7 @@ def load_rows(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     records = grid.records(body, account, no_earlier_records, grid.find_odd_rows)
     table = LoadedTable(name, grid.headers, records, types=types if typed else None)
     table.row_options = account.row_options
+    table.titles = grid.titles
     table.skipped = with_skipped(account.skipped, outside)
     table.depends_on_wanted = True
     return table

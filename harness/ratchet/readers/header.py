@@ -132,7 +132,7 @@ def _guess_by_shape(rows: Sequence[TextRow]) -> _Guess:
     later = [index for index in candidates if index > best]
     for index in later[:MAX_LATER_CANDIDATES]:
         # A header has records below it, and its repetition is no new candidate.
-        if index == candidates[-1] or rows[index].cells == rows[best].cells or not _is_labels(rows[index]):
+        if index == candidates[-1] or rows[index].cells == rows[best].cells or not rows[index].is_labels:
             continue
         if (
             _is_below_details(rows, best, index)
@@ -212,14 +212,10 @@ def _has_colon_label(row: TextRow) -> bool:
     return row.filled[0].endswith(":")
 
 
-def _is_labels(row: TextRow) -> bool:
-    return all(cell_kind(cell) in ("text", "year") for cell in row.filled)
-
-
 def _is_caption(row: TextRow) -> bool:
     """Tell whether a row is a title, or a detail of the export such as `Printed:,2024-06-30`."""
     is_title = len(row.filled) == 1 and len(row.filled[0].split()) > 2
-    return is_title or _has_colon_label(row) or not _is_labels(row)
+    return is_title or _has_colon_label(row) or not row.is_labels
 
 
 def _looks_like_header(rows: Sequence[TextRow], index: int) -> bool:

@@ -32,6 +32,11 @@ class TextRow(NamedTuple):
             count -= 1
         return count
 
+    @property
+    def is_labels(self) -> bool:
+        """Whether it has cells, and all are words or years, as headers are."""
+        return bool(self.filled) and all(cell_kind(cell) in ("text", "year") for cell in self.filled)
+
     def cell(self, position: int) -> str:
         """Return the cell at `position`, which is blank if the row ends before it."""
         return self.cells[position] if position < len(self.cells) else ""

@@ -136,7 +136,7 @@ def _named_in_first_column(rows: Sequence[TextRow]) -> list[Section]:
     sections: list[Section] = []
     for title, group in groupby((row for row in rows if row.extent > 1), key=lambda row: row.cells[0].strip()):
         run = [TextRow(row.line, row.cells[1:]) for row in group]
-        if not title or not _is_labels(run[0]) or (len(run) < 2 and not sections):
+        if not title or not run[0].is_labels or (len(run) < 2 and not sections):
             return []
         sections.append(Section(run, title, is_named=True))
     if len(sections) > 1 and len({section.rows[0].cells[0] for section in sections}) == 1:
@@ -198,7 +198,7 @@ def _take_title(above: list[TextRow]) -> str:
 def _is_header(rows: Sequence[TextRow], index: int, table_above: Sequence[TextRow]) -> bool:
     """Tell whether a row begins a table, and is no record of the one above."""
     row = rows[index]
-    if not _is_labels(row) or row.filled[0].endswith(":"):
+    if not row.is_labels or row.filled[0].endswith(":"):
         return False
     below = rows[index + 1 : index + MAX_COMPARED_ROWS]
     below = list(takewhile(lambda later: len(later.filled) > 1 and len(later.cells) == len(below[0].cells), below))
@@ -235,10 +235,6 @@ def _ends_table(row: TextRow, below: Sequence[TextRow], table_above: Sequence[Te
     # One word among the figures of a column may be a record's, so it takes a further sign.
     signs = max(over_own, over_above, compare(row, records).unlike if over_above else 0)
     return signs > 0 and signs + has_title + is_other_width + shares_header + (over_own != over_above) > 1
-
-
-def _is_labels(row: TextRow) -> bool:
-    return bool(row.filled) and all(cell_kind(cell) in ("text", "year") for cell in row.filled)
 
 
 def _count_words_over_values(row: TextRow, records: Sequence[TextRow]) -> int:

@@ -62,6 +62,8 @@ class Table(ABC):
         """Whether numbers come from typed cells, so that "1.125" has a decimal point in any language."""
         self.skipped: list[Skipped] = []
         """The rows that were neither records nor the header, as far as the table has been read."""
+        self.titles: list[str] = []
+        """The text of the rows above the header, which may say how the cells are meant."""
         self.progress = 0.0
         """The share of the file that has been read."""
         self.detected: dict[str, object] = {}

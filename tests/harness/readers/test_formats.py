@@ -162,3 +162,21 @@ def test_a_tar_archive_is_refused_and_a_table_that_happens_to_spell_its_signatur
         archive.add(path, "partner.csv")
     with pytest.raises(InputError, match="not a table"):
         read(tmp_path / "partner.tar")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("sales.csv.gz", gzip.compress(b"Figures in thousands\n\nshop,sales\nNorth,1\nSouth,2\n")),
+        (
+            "sales.xls",
+            b"<html><table><tr><td colspan=2>Figures in thousands<tr><th>shop<th>sales<tr><td>North<td>1"
+            b"<tr><td>South<td>2</table></html>",
+        ),
+    ],
+)
+def test_a_table_keeps_the_text_of_its_titles(save, name, content):
+    path = save(content, name)
+    table = open_table(path, detect(path))
+    assert sum(batch.height for batch in table.batches()) == 2
+    assert table.titles == ["Figures in thousands"]

@@ -8,7 +8,6 @@ from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.values.stated_zones import is_sure_zone, zone_in_header, zone_in_title
 from ratchet.adapters.values.zones import meanings, zone_setting
 from ratchet.readers.surroundings import description_cells, wrapper_members
-from ratchet.readers.titles import title_lines
 
 _ZONE_KEY = re.compile(r"time[ _-]?zone|zeitzone|(?<![a-z])tz(?:id|name)?(?![a-z])|(?:utc|gmt)[ _-]?offset", re.I)
 _PLAIN_ZONE_KEY = re.compile(r"[\W\d_]*(?:time[ _-]?zone|zeitzone|tz)[ _-]?(?:id|name)?", re.IGNORECASE)
@@ -37,10 +36,8 @@ def zone_of_file(draft: AdapterDraft, keys: Collection[str]) -> FileZone | None:
         stated = map(zone_in_header, description_cells(path, read, skipped["description"], keys))
         if name := next(filter(is_sure_zone, stated), None):
             return FileZone(name, "column's description")
-    if above := [skipped[what].stop - 1 for what in skipped if what in ("title", "comment")]:
-        stated = map(zone_in_title, title_lines(path, read, max(above)))
-        if name := next(filter(None, stated), None):
-            return FileZone(name, "title")
+    if name := next(filter(None, map(zone_in_title, part.summarize().titles)), None):
+        return FileZone(name, "title")
     members = [member for member in wrapper_members(path, read, _ZONE_KEY) if member.value != "0"]
     plain = [member for member in members if member.is_of_records and _PLAIN_ZONE_KEY.fullmatch(member.key)]
     if not members:

@@ -10,7 +10,6 @@ from ratchet.adapters.values.currencies import is_money, names_subunit, names_wh
 from ratchet.adapters.values.magnitudes import magnitude_in_title, power_in_name
 from ratchet.adapters.values.measures import AMOUNT_KINDS, stated_unit, unit_in
 from ratchet.adapters.values.words import words
-from ratchet.readers.titles import title_lines
 from ratchet.workspace.errors import AmbiguityError
 
 _NEVER_SCALED = {"id", "code", "year", "month", "rank", "percent", "percentage", "pct", "ratio"}
@@ -21,7 +20,7 @@ _NO_SUBJECT = {"figures", "amounts", "values", "numbers", "all", "in", "thousand
 def scale_by_title(draft: AdapterDraft) -> None:
     """Scale the newly mapped fields of money, and ask about any other amount that the title may speak of."""
     columns = {field: key for field, key in draft.new_columns.items() if _has_open_scale(draft, field, key)}
-    lines = _lines_above(draft) if columns else []
+    lines = draft.source.parts[0].summarize().titles if columns else []
     stating = {line: magnitude for line in lines if (magnitude := magnitude_in_title(line))}
     if not stating:
         return
@@ -53,12 +52,6 @@ def _has_open_scale(draft: AdapterDraft, field: str, key: str) -> bool:
     if rule.scale or rule.magnitudes or rule.percent:
         return False
     return not (power_in_name(key) or unit_in(key) or "%" in key or names_subunit(key))
-
-
-def _lines_above(draft: AdapterDraft) -> list[str]:
-    part = draft.source.parts[0]
-    ends = [rows.line + rows.rows for rows in part.summarize().skipped if rows.what in ("title", "comment")]
-    return title_lines(part.file.path, draft.source.adapter.read, max(ends) - 1) if ends else []
 
 
 def _scaling(draft: AdapterDraft, field: str, key: str, magnitude: str) -> dict[str, Any]:

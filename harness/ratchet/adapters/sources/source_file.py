@@ -37,6 +37,7 @@ class FileSummary(Frozen):
     filled: dict[str, int]
     """For each column, how many cells hold anything."""
     skipped: list[Skipped]
+    titles: list[str]
     counts: RowCounts
 
 
@@ -189,7 +190,9 @@ class SourceFile:
             rows += batch.height
             yield batch
         self.file.require_unchanged()
-        self._summary = FileSummary(rows=rows, filled=filled, skipped=table.skipped, counts=row_counts(table, rows))
+        self._summary = FileSummary(
+            rows=rows, filled=filled, skipped=table.skipped, titles=table.titles, counts=row_counts(table, rows)
+        )
         self._sample = sampler.sample()
         self._save_frame(fingerprint("sample", self.key), self._sample)
         self._cache.save(fingerprint("summary", self.key), self._summary)

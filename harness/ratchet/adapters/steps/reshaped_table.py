@@ -122,6 +122,7 @@ class ReshapedTable(Table):
             self.skipped = self.original.skipped
             yield batch
         self.progress = 1.0
+        self.titles = self.original.titles
         self.skipped = self.original.skipped
         self._counts = ledger.counts
 

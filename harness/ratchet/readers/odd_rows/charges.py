@@ -43,6 +43,8 @@ def find_invoice_foot(rows: Sequence[TextRow], subtotals: Collection[int]) -> In
         for end in range(min(len(foot) - 1, start + MAX_CHARGES + 1), start + 1, -1):
             total, charges = foot[end], foot[start + 1 : end]
             is_record = len(total.filled) >= len(foot[start - 1].filled) and not has_shape_of_total(total)
+            full = max(len(foot[start - 1].filled), len(subtotal.filled) + 1)
+            is_record = is_record or all(len(row.filled) >= full for row in charges)
             is_group = any(row.line in subtotals for row in charges) or total.cells[0] == subtotal.cells[0] != ""
             if not (is_record or is_group) and _adds_up([row.cell(position) for row in foot[start : end + 1]]):
                 cells = [*total.cells[:position], subtotal.cells[position], *total.cells[position + 1 :]]

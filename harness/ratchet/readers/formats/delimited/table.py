@@ -76,6 +76,7 @@ class DelimitedTable(Table):
         for frame, progress in self._read(positions, checked, account, with_foot=True):
             self.progress = progress
             self.skipped = account.skipped
+            self.titles = self._grid.titles
             self.row_options = account.row_options
             yield frame
 
