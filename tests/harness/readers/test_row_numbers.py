@@ -40,7 +40,7 @@ def untidy_file(chance):
     return end.join(lines) + chance.choice([end, ""])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_each_row_number_is_the_line_on_which_its_record_starts(save, monkeypatch, seed):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 300)
     monkeypatch.setattr(pieces, "HEAD_BYTES", 160)

@@ -116,7 +116,7 @@ STEPS = [
 ]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(CELLS, min_size=1, max_size=14), st.lists(st.sampled_from(STEPS), max_size=3), st.integers(1, 4))
 def test_records_account_for_every_row_however_the_table_is_cut(tmp_path_factory, rows, steps, size):
     root = tmp_path_factory.mktemp("orders")

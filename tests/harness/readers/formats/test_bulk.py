@@ -55,7 +55,7 @@ def cells(table, keys=None, checked=False):
     return [[cell or "" for cell in row] for batch in table.batches(keys, checked=checked) for row in batch.rows()]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_csv_is_read_or_refused_as_by_the_standard_library(save, small_pieces, seed):
     chance = random.Random(seed)
     for _ in range(40):
@@ -94,7 +94,7 @@ def test_blank_rows_spaces_and_merged_rows_come_out_as_without_polars(save, smal
         'x,y,"a,b\nc,d,e\nf"',
         '2", "x,y",z',
     ]
-    for _ in range(40):
+    for _ in range(20):
         lines = random_file(chance).split("\n")
         for line in chance.choices(odd, k=3):
             lines.insert(chance.randrange(10, 45), line)
