@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
+from ratchet.adapters.guesses import Guess
 from ratchet.adapters.rules.modules import with_imports
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Schema
@@ -31,6 +32,7 @@ class Adapter(Frozen):
     steps: list[SerializeAsAny[BaseStep]] = []
     record: RecordOptions | None = None
     fields: dict[str, Rule] = {}
+    guesses: list[Guess] = []
 
     @field_validator("steps", mode="before")
     @classmethod

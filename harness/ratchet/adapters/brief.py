@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ratchet.adapters.examples.example import Examples
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
@@ -23,6 +24,8 @@ class Overrides:
     only: str | None = None
     """`--field`: the one field to work on."""
     goal: str = ""
+    examples: Examples | None = None
+    """`--example`: right records that the change must give."""
 
     @property
     def fields(self) -> set[str]:

@@ -6,6 +6,7 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import adapter_path
+from ratchet.adapters.guesses import Guess, Topic
 from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.pairs import PairScorer
 from ratchet.adapters.named_fields import with_named_fields
@@ -34,6 +35,7 @@ class AdapterDraft:
         """The file that `--sample` named."""
         self.peers = [SampledSource(peer) for peer in brief.peers if peer.name != brief.name]
         self.rules = dict(adapter.fields)
+        self.guesses = list(adapter.guesses)
         self.notes: list[str] = []
         """The lines of the proposal's summary."""
         self.pinned_columns: set[str] = set()
@@ -45,7 +47,7 @@ class AdapterDraft:
     def adapter(self) -> Adapter:
         """The adapter as it is now, with its rules in the schema's order."""
         rules = {field: self.rules[field] for field in self.schema.fields if field in self.rules}
-        return self.source.adapter.model_copy(update={"fields": rules})
+        return self.source.adapter.model_copy(update={"fields": rules, "guesses": self.guesses})
 
     @property
     def deliveries(self) -> list[Source]:
@@ -100,6 +102,17 @@ class AdapterDraft:
         settings = self.all_settings(field)
         is_complete = settings == self.settings(field)
         self.rules[field] = fitted.rule if is_complete else with_settings(fitted.rule, field, settings)
+
+    def guess(self, field: str, about: Topic, probability: float | None = None) -> None:
+        """Record a doubt. It becomes a question in a terminal, and otherwise a warning."""
+        self.settle(field, about)
+        self.guesses.append(Guess(field=field, about=about, probability=probability))
+
+    def settle(self, field: str, *topics: Topic) -> None:
+        """Take back the field's guesses about these topics, or all of them if none is named."""
+        self.guesses = [
+            guess for guess in self.guesses if guess.field != field or (topics and guess.about not in topics)
+        ]
 
     def note_left_alone(self, field: str) -> None:
         """Say that a rule which is not plain was not repaired."""

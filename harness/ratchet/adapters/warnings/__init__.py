@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.evaluation.scores import FieldWarning
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.warnings.guesses import guess_warnings
 from ratchet.adapters.warnings.peers import compare_with_peer
 from ratchet.adapters.warnings.single_source import check_alone
 from ratchet.adapters.warnings.votes import Vote, VoteList, decide_warnings
@@ -35,7 +36,7 @@ def warn(sources: Sequence[Source], *, count: Collection[str] = ()) -> dict[str,
         votes = []
         for other in compared_with[sampled]:
             votes += checks[sampled, other].result()
-        warnings[sampled.name] = decide_warnings(sampled.source.schema.fields, votes)
+        warnings[sampled.name] = decide_warnings(sampled.source.schema.fields, votes) + guess_warnings(sampled.source)
     return warnings
 
 
