@@ -1,7 +1,7 @@
 """What `onboard`, `fix` and `retire` share: their options, the choice of proposer, and the cycle on a source."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,6 +41,9 @@ SubagentOption = Annotated[
     Literal["brief", "check", "submit"] | None,
     typer.Option("--subagent", help="For the /ratchet skill: write the brief, check --edits without gold, or submit."),
 ]
+ExampleOption = Annotated[
+    Path | None, typer.Option("--example", metavar="FILE", help="Right records, which the change must give.")
+]
 GoalOption = Annotated[str, typer.Option(metavar="TEXT", help="What the agent should achieve.", show_default=False)]
 
 
@@ -62,6 +65,14 @@ def parse_overrides(
         is_repeated_list = key in LIST_OPTIONS and key in overrides.read
         overrides.read[key] = f"{overrides.read[key]},{option}" if is_repeated_list else option
     return overrides
+
+
+def with_examples(overrides: Overrides, workspace: Workspace, name: str, path: Path | None) -> Overrides:
+    if path is None:
+        return overrides
+    from ratchet.adapters.examples.admission import admit_examples  # noqa: PLC0415 - few cycles have examples
+
+    return replace(overrides, examples=admit_examples(workspace, name, path))
 
 
 def _split_setting(text: str) -> tuple[str, str, str]:

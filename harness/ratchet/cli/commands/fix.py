@@ -17,6 +17,7 @@ from ratchet.cli.common import JsonOption, SourceArgument, YesOption, open_works
 from ratchet.cli.schema_cycle import run_with_schema
 from ratchet.cli.source_cycle import (
     EditsOption,
+    ExampleOption,
     GoalOption,
     MapOption,
     ProposerOption,
@@ -26,6 +27,7 @@ from ratchet.cli.source_cycle import (
     SubagentOption,
     WorktreeOption,
     parse_overrides,
+    with_examples,
 )
 from ratchet.core.change import Target
 
@@ -40,6 +42,7 @@ def command(
     allow_loss: Annotated[
         list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Let it lose or rewrite values; SOURCE.* is all.")
     ] = None,
+    example: ExampleOption = None,
     proposer: ProposerOption = None,
     pins: MapOption = None,
     settings: SetOption = None,
@@ -52,7 +55,7 @@ def command(
 ) -> None:
     workspace = open_workspace()
     target = Target(track=TRACK_NAME, action="fix", name=source, sample=workspace.location(sample) if sample else None)
-    overrides = parse_overrides(pins, settings, reading, field, goal)
+    overrides = with_examples(parse_overrides(pins, settings, reading, field, goal), workspace, target.name, example)
     request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
     is_plain_worktree = worktree and not (proposer or edits or subagent_step or pins or settings or reading)
     if is_plain_worktree and (carried := schema_edits(workspace, source)):

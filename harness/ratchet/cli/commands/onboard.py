@@ -13,6 +13,7 @@ from ratchet.adapters.config import TRACK_NAME, source_name
 from ratchet.cli.common import JsonOption, YesOption, open_workspace
 from ratchet.cli.source_cycle import (
     EditsOption,
+    ExampleOption,
     GoalOption,
     MapOption,
     ProposerOption,
@@ -22,6 +23,7 @@ from ratchet.cli.source_cycle import (
     SubagentOption,
     WorktreeOption,
     parse_overrides,
+    with_examples,
 )
 from ratchet.core.change import Target
 
@@ -29,6 +31,7 @@ from ratchet.core.change import Target
 def command(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A partner's file, or a glob in quotes.")],
     name: Annotated[str | None, typer.Option(metavar="SOURCE", help="By default, the file's stem.")] = None,
+    example: ExampleOption = None,
     proposer: ProposerOption = None,
     pins: MapOption = None,
     settings: SetOption = None,
@@ -42,5 +45,5 @@ def command(
 ) -> None:
     workspace = open_workspace()
     target = Target(track=TRACK_NAME, action="onboard", name=source_name(name, file), location=workspace.location(file))
-    overrides = parse_overrides(pins, settings, reading, None, goal)
+    overrides = with_examples(parse_overrides(pins, settings, reading, None, goal), workspace, target.name, example)
     SourceRequest(workspace, target, yes, as_json, overrides).run(proposer, edits, worktree, subagent_step)
