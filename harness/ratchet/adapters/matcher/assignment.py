@@ -1,53 +1,63 @@
-"""Gives each field at most one column, so that the pairs' scores add up to the most."""
+"""Gives each field at most one column, judging each pair against its rivals."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
-from munkres import Munkres
-
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
+from ratchet.adapters.matcher.rivals import best_assignment, choose, with_probabilities
 from ratchet.adapters.schema.headers import same_name
 
 MAX_PAIRS = 2000
 MIN_SHORTLIST = 4
-MIN_RUNNER_UP_SCORE = -3.0
+MIN_SCORE = -5.0
+"""A pair that scores less is neither a candidate nor a rival."""
+MAX_LEAD = 5.0
+"""A rival that is further behind changes nothing."""
+RIVALS = 2
 
 
 class ColumnAssigner:
-    """Measuring a pair costs far more than estimating it, so only the pairs that could win are measured."""
+    """Measuring a pair costs far more than estimating it, so only the leading pairs and their rivals are measured."""
 
     def __init__(self, scorer: PairScorer) -> None:
         self.scorer = scorer
         self._pairs: dict[str, dict[str, ScoredPair]] = {}
         """By field and then by column, the pairs that are still possible."""
+        self._judged: list[ScoredPair] = []
 
     def assign(self, fields: Sequence[str], columns: Sequence[str]) -> dict[str, ScoredPair]:
-        """Return the chosen pairs by field. A field is left out if no free column is more likely right than wrong."""
-        filled = [key for key in columns if not self.scorer.columns[key].is_blank]
-        max_columns = max(MIN_SHORTLIST, MAX_PAIRS // max(1, len(fields)))
-        for field in fields:
-            self._pairs[field] = self._first_scores(field, filled, max_columns)
-            self._measure_best(field)
-        while True:
-            likely = []
-            for field in fields:
-                likely += self._pairs_above(0, field)
-            chosen = _best_assignment(likely)
-            estimates = [pair for pair in chosen if pair.is_estimate]
-            if not estimates:
-                return {pair.field: pair for pair in chosen}
-            taken = {pair.column for pair in chosen}
-            for pair in estimates:
-                self._measure(pair)
-                self._measure_best(pair.field, without=taken - {pair.column})
+        """Return the chosen pairs by field. A field is left out if no free column is likely enough."""
+        self._judged = with_probabilities(self.contenders(fields, columns))
+        return {pair.field: pair for pair in choose(self._judged)}
+
+    def likeliest(self, field: str, count: int) -> list[ScoredPair]:
+        """Return the field's likeliest pairs in the last assignment, or else in one of all fields and columns."""
+        if field not in self._pairs:
+            self.assign(list(self.scorer.fields), list(self.scorer.columns))
+        # Columns that were too far behind to matter to the assignment may still be offered to a person.
+        judged = {pair.column: pair for pair in self._judged if pair.field == field}
+        if len(judged) < count:
+            self._measure_leaders(self._pairs[field].values(), count, max_lead=float("inf"))
+            judged = {
+                pair.column: pair for pair in with_probabilities(self._measured()) if pair.field == field
+            } | judged
+        return sorted(judged.values(), key=attrgetter("probability"), reverse=True)[:count]
 
     def runner_up(self, field: str, chosen: str | None) -> ScoredPair | None:
-        """Return the best of the field's other pairs. It decides nothing, so at most one more pair is measured."""
-        without = [] if chosen is None else [chosen]
-        best = _best(self._pairs_above(MIN_RUNNER_UP_SCORE, field, without))
-        if best and best.is_estimate:
-            self._measure(best)
-        return _best([pair for pair in self._pairs_above(MIN_RUNNER_UP_SCORE, field, without) if not pair.is_estimate])
+        """Return the likeliest of the field's other pairs in the last assignment."""
+        others = [pair for pair in self._judged if pair.field == field and pair.column != chosen]
+        return max(others, key=attrgetter("probability"), default=None)
+
+    def contenders(self, fields: Sequence[str], columns: Sequence[str]) -> list[ScoredPair]:
+        """Return, measured, the pairs of the assignment with the highest total score, and their closest rivals."""
+        filled = [key for key in columns if not self.scorer.columns[key].is_blank]
+        max_columns = max(MIN_SHORTLIST, MAX_PAIRS // max(1, len(fields)))
+        self._pairs = {field: self._first_scores(field, filled, max_columns) for field in fields}
+        for pairs in self._pairs.values():
+            self._measure_leaders(pairs.values(), 1 + RIVALS)
+        for column in [pair.column for pair in self._measure_assignment()]:
+            self._measure_leaders([pairs[column] for pairs in self._pairs.values() if column in pairs], 2)
+        return self._measured()
 
     def _first_scores(self, field: str, columns: list[str], max_columns: int) -> dict[str, ScoredPair]:
         if len(columns) > max_columns:
@@ -62,32 +72,40 @@ class ColumnAssigner:
     def _shortlist(self, field: str, columns: list[str], limit: int) -> list[str]:
         return sorted(columns, key=lambda key: self.scorer.rough_score(field, key), reverse=True)[:limit]
 
-    def _pairs_above(self, score: float, field: str, without: Collection[str] = ()) -> list[ScoredPair]:
-        return [pair for pair in self._pairs[field].values() if pair.column not in without and pair.score > score]
+    def _possible(self) -> list[ScoredPair]:
+        return [pair for pairs in self._pairs.values() for pair in pairs.values() if pair.score > MIN_SCORE]
 
-    def _measure_best(self, field: str, without: Collection[str] = ()) -> None:
-        """Measure the field's pairs from the highest estimate down, until the best pair is a measured one."""
-        while (best := _best(self._pairs_above(0, field, without))) and best.is_estimate:
-            self._measure(best)
+    def _measured(self) -> list[ScoredPair]:
+        return [pair for pair in self._possible() if not pair.is_estimate]
 
-    def _measure(self, pair: ScoredPair) -> None:
+    def _measure_assignment(self) -> list[ScoredPair]:
+        """Measure pairs until the assignment with the highest total has no estimate, and return it."""
+        while True:
+            chosen = best_assignment(self._possible(), lambda pair: pair.score - MIN_SCORE)
+            estimates = [pair for pair in chosen if pair.is_estimate]
+            if not estimates:
+                return chosen
+            taken = {pair.column for pair in chosen}
+            for pair in estimates:
+                self._measure(pair)
+                self._measure_leaders(self._pairs[pair.field].values(), 1, without=taken - {pair.column})
+
+    def _measure_leaders(
+        self, pairs: Iterable[ScoredPair], count: int, without: Collection[str] = (), max_lead: float = MAX_LEAD
+    ) -> None:
+        """Measure pairs from the highest estimate down, until the `count` best are measured ones."""
+        scores: list[float] = []
+        for pair in sorted(pairs, key=attrgetter("score"), reverse=True):
+            if pair.score <= MIN_SCORE or pair.column in without:
+                continue
+            if scores and (pair.score < scores[0] - max_lead or (len(scores) >= count and pair.score <= scores[-1])):
+                return
+            if measured := self._measure(pair) if pair.is_estimate else pair:
+                scores = sorted([*scores, measured.score], reverse=True)[:count]
+
+    def _measure(self, pair: ScoredPair) -> ScoredPair | None:
         if measured := self.scorer.measure(pair.field, pair.column):
             self._pairs[pair.field][pair.column] = measured
         else:
             del self._pairs[pair.field][pair.column]
-
-
-def _best(pairs: Sequence[ScoredPair]) -> ScoredPair | None:
-    return max(pairs, key=attrgetter("score"), default=None)
-
-
-def _best_assignment(pairs: Sequence[ScoredPair]) -> list[ScoredPair]:
-    """Return the one-to-one choice with the highest total. A cost of 0 stands for leaving the field out."""
-    by_cell = {(pair.field, pair.column): pair for pair in pairs}
-    fields = list(dict.fromkeys(pair.field for pair in pairs))
-    columns = list(dict.fromkeys(pair.column for pair in pairs))
-    costs = []
-    for field in fields:
-        costs.append([-by_cell[field, key].score if (field, key) in by_cell else 0.0 for key in columns])
-    cells = [(fields[row], columns[column]) for row, column in Munkres().compute(costs)]
-    return [by_cell[cell] for cell in cells if cell in by_cell]
+        return measured

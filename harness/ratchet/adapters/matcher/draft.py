@@ -42,6 +42,8 @@ class AdapterDraft:
         """The columns that `--map` has mapped or left out."""
         self.new_columns: dict[str, str] = {}
         """The column of each field whose rule has been fitted afresh."""
+        self.unreadable: dict[str, str] = {}
+        """For each unmapped field, the key of a column whose header suits it but which no rule can read yet."""
 
     @property
     def adapter(self) -> Adapter:

@@ -150,4 +150,5 @@ def _match_new_columns(draft: AdapterDraft, delivery: Source, fields: list[str])
     first_fields = {delivery.missing[field]: field for field in reversed(fields)}
     new_columns = [key for key in draft.unused_columns(delivery) if key not in old_keys]
     pairs = assigner.assign(list(first_fields.values()), new_columns)
-    return {delivery.missing[field]: pair for field, pair in pairs.items()}
+    # The old column may simply be gone, so having no rival does not make a new one its successor.
+    return {delivery.missing[field]: pair for field, pair in pairs.items() if pair.score > 0}

@@ -51,6 +51,8 @@ class ScoredPair:
     """Whether the field's normalizer has yet to run on the column."""
     allowance: float = 0.0
     """What an estimate adds for the signals that the normalizer may improve."""
+    probability: float = 0.0
+    """How likely the pair is to be right, given its rivals. It is known once `ColumnAssigner` has judged the pair."""
 
     @cached_property
     def score(self) -> float:
@@ -60,11 +62,15 @@ class ScoredPair:
         return max(total, 0.1) if has_field_name else total
 
     @property
+    def in_favour(self) -> list[Signal]:
+        """The signals that give a reason for the pair, with the strongest first."""
+        signals = [signal for signal in self.signals if signal.reason and signal.score > 0.3]
+        return sorted(signals, key=lambda signal: -signal.score)
+
+    @property
     def reasons(self) -> str:
         """The three strongest reasons for the pair."""
-        in_favour = [signal for signal in self.signals if signal.reason and signal.score > 0.3]
-        in_favour.sort(key=lambda signal: -signal.score)
-        return "; ".join(signal.reason for signal in in_favour[:3]) or "there is no evidence against it"
+        return "; ".join(signal.reason for signal in self.in_favour[:3]) or "there is no evidence against it"
 
 
 class PairScorer:
@@ -83,6 +89,7 @@ class PairScorer:
     ) -> None:
         self._sampled = sampled
         self._source = sampled.source
+        self.fields = sampled.source.schema.fields
         self._all_peers = peers
         self._settings = settings
         self._replacements = replacements

@@ -122,7 +122,7 @@ def _fit_columns(draft: AdapterDraft, choice: Choice) -> dict[str, float]:
     for field, pair in draft.assigner.assign(list(specs), [column.key for column in columns]).items():
         # A table is no worse for having further columns.
         score = pair.score - sum(signal.score for signal in pair.signals if signal.kind == "spare_columns")
-        fits[field] = _weight(specs[field]) * min(1, score / SURE_SCORE)
+        fits[field] = _weight(specs[field]) * min(1, max(0, score) / SURE_SCORE)
     for name, fields in draft.brief.overrides.pins.items():
         if find_columns(columns, [name]):
             fits |= dict.fromkeys(fields, REQUIRED_WEIGHT)

@@ -70,7 +70,7 @@ CASES = {
         {"a": STOCK[:14] + NAMES[:6], "b": STOCK[:14] + [""] * 6},
         right="b",
     ),
-    "strict_field": Case("due", DATE, {"a": NAMES[:2], "b": ["2024-03-17", "2023-11-25"]}, right="b"),
+    "strict_field": Case("due", DATE, {"Booked": ["2024-03-17", "2023-11-25"]}, right="Booked"),
     "rewritten": Case("due", DATE, {"a": [2024, 2023], "b": ["2024-03-17", "2023-11-25"]}, right="b"),
     "bounds": Case("score", INTEGER | {"minimum": 0, "maximum": 100}, {"a": [1, 2, 4], "b": [3, 55, 98]}, right="b"),
     "example_form": Case("part", TEXT | {"examples": ["AB-1234"]}, {"a": NAMES[:2], "b": ["XY-5678", "QR-9012"]}, "b"),
