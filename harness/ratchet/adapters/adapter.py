@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
+from ratchet.adapters.answers import Answers
 from ratchet.adapters.guesses import Guess
 from ratchet.adapters.rules.modules import with_imports
 from ratchet.adapters.rules.rule import Rule
@@ -33,6 +34,7 @@ class Adapter(Frozen):
     record: RecordOptions | None = None
     fields: dict[str, Rule] = {}
     guesses: list[Guess] = []
+    answers: Answers = Answers()
 
     @field_validator("steps", mode="before")
     @classmethod
@@ -64,9 +66,10 @@ class Adapter(Frozen):
 
     @property
     def quoted_values(self) -> set[str]:
-        """The partner's values that its rules and steps hold."""
+        """The partner's values that its rules, steps and answers hold."""
         in_rules = {value for rule in self.fields.values() for value in rule.quoted}
-        return in_rules | {value for step in self.steps for value in step.quoted}
+        in_answers = {code for codes in self.answers.invalid.values() for code in codes}
+        return in_rules | in_answers | {value for step in self.steps for value in step.quoted}
 
     def loads(self, files: Files) -> list[str]:
         """Return the workspace files that it names, and every module that its functions can import."""

@@ -28,6 +28,11 @@ class Overrides:
     """`--example`: right records that the change must give."""
 
     @property
+    def left_out(self) -> list[str]:
+        """The columns that `--map` leaves out."""
+        return [column for column, fields in self.pins.items() if not fields]
+
+    @property
     def fields(self) -> set[str]:
         """The fields that the person has named in any of these options."""
         named = {*self.settings, *(name for names in self.pins.values() for name in names)}

@@ -34,9 +34,10 @@ class MatcherDraft:
 
 
 def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
-    left_out = [column for column, fields in brief.overrides.pins.items() if not fields]
     draft = _ask_matcher(brief, scope)
     current = own_adapter(brief, brief.files)
+    left_out_earlier = current.answers.left_out if current else []
+    left_out = brief.overrides.left_out + [column for column in left_out_earlier if column not in brief.overrides.pins]
     schema = with_named_fields(brief.schema, current.fields if current else [], sorted(brief.overrides.fields))
     adapters = [adapter for adapter in (draft.adapter, current) if adapter]
     deliveries = [Delivery.read(brief, data, adapters) for data in (brief.data, brief.sample) if data]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from ratchet.adapters.answers import Answers
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import SourceConfig, adapter_path, with_source
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
@@ -119,8 +120,10 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         )
         verdict = scored.verdict(require_progress=not (reasons or sample.is_progress or earlier.differs))
         reasons += verdict.reasons
-        if by_agent and self._pins:
-            reasons += self._violated_pins(scores_after.sources[self._name], changes)
+        if by_agent:
+            answers = before.sources[self._name].adapter.answers if self._name in before.sources else Answers()
+            reasons += self._violated_pins(scores_after.sources[self._name], changes, answers.left_out)
+            reasons += self._invented_answers(answers, after.sources[self._name].adapter.answers)
 
         edited = {path: text for path, text in files.items() if text is not None and path.startswith(OWN_FOLDERS)}
         profiled = affected if self._with_profiles and not reasons else []
@@ -210,17 +213,25 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
                     required.append(field)
         return dead_mappings(deliveries, changes) + bad_rows(deliveries, attempt.proposal.trace, required)
 
-    def _violated_pins(self, score: SourceScore, changes: list[FieldChange]) -> list[Reason]:
-        """The matcher keeps to `--map` by construction. An agent has only been asked to."""
+    def _violated_pins(self, score: SourceScore, changes: list[FieldChange], left_out: list[str]) -> list[Reason]:
+        """The matcher keeps to `--map` and `[answers]` by construction. An agent has only been asked to."""
         columns = {change.field: change.columns for change in changes if change.source == self._name}
         messages = []
-        for column, pinned in self._pins.items():
+        pins: dict[str, list[str]] = {column: [] for column in left_out}
+        for column, pinned in {**pins, **self._pins}.items():
             readers = [field for field, header in score.mapping.items() if column in (header, *columns.get(field, []))]
             if pinned:
                 messages += [f"{field} must read column {column!r}." for field in pinned if field not in readers]
             else:
                 messages += [f"{field} may not read column {column!r}." for field in readers]
         return [Reason(code="out-of-scope", message=message, source=self._name) for message in messages]
+
+    def _invented_answers(self, before: Answers, after: Answers) -> list[Reason]:
+        """An answer is a person's word, so an agent may add only the columns that `--map` leaves out."""
+        given = before.merged(Answers(left_out=[column for column, fields in self._pins.items() if not fields]))
+        if given.includes(after):
+            return []
+        return [Reason(code="out-of-scope", message="Only a person may add to [answers].", source=self._name)]
 
     @cached_property
     def _hand_edit_notes(self) -> list[str]:

@@ -7,6 +7,7 @@ from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.sources.source import Source
 from ratchet.core.gaps import Example, Gap
+from ratchet.readers import find_columns
 
 MAX_SHAPES_PER_FIELD = 10
 MAX_FIELDS_TRIED = 10
@@ -72,9 +73,10 @@ def _failure_gaps(source: Source) -> Iterator[Gap]:
 
 
 def _unused_columns(source: Source) -> dict[str, int]:
-    """Return the number of filled cells in each column that has some and that no field reads."""
+    """Return the number of filled cells in each column that has some, that no field reads, and that is not left out."""
     used = {key for field in source.converters for key in source.bind(field, source.columns).keys}
     used.update(key for part in source.parts for key in part.header.used)
+    used.update(column.key for column in find_columns(source.columns, source.adapter.answers.left_out))
     unused = {}
     for column in source.columns:
         cells = sum(part.summarize().filled.get(column.key, 0) for part in source.parts)
@@ -85,7 +87,7 @@ def _unused_columns(source: Source) -> dict[str, int]:
 
 def _unmapped_field_gaps(source: Source, unused: list[str]) -> Iterator[Gap]:
     for field, spec in source.schema.fields.items():
-        if not spec.required or field in source.converters:
+        if not spec.required or not _lacks_column(source, field):
             continue
         columns = [key for key in unused if _could_fill(source, key, field)]
         if columns:
@@ -105,7 +107,7 @@ def _unmapped_field_gaps(source: Source, unused: list[str]) -> Iterator[Gap]:
 
 def _unused_column_gaps(source: Source, unused: dict[str, int]) -> Iterator[Gap]:
     """An unused column is urgent only while it could fill some field that has no rule."""
-    unmapped = [field for field in source.schema.fields if field not in source.converters]
+    unmapped = [field for field in source.schema.fields if _lacks_column(source, field)]
     for key, cells in unused.items():
         urgent = any(_could_fill(source, key, field) for field in unmapped[:MAX_FIELDS_TRIED])
         gap = partial(Gap, kind="unused-column", source=source.name, records=cells, urgent=urgent)
@@ -114,6 +116,10 @@ def _unused_column_gaps(source: Source, unused: dict[str, int]) -> Iterator[Gap]
             yield gap(message="No field reads a column that a step made.", examples=[name], why="is its header")
         else:
             yield gap(message=f"No field reads column {key!r}.", column=key)
+
+
+def _lacks_column(source: Source, field: str) -> bool:
+    return field not in source.converters and field not in source.adapter.answers.no_column
 
 
 def _could_fill(source: Source, key: str, field: str) -> bool:

@@ -27,7 +27,7 @@ class ScoredChange:
 
     def verdict(self, *, require_progress: bool) -> Verdict:
         """Judge it on every source and approved sample. To mend an adapter or to edit the schema is progress."""
-        is_progress = self.changes_schema or self.before.is_broken(self.name)
+        is_progress = self.changes_schema or self.before.is_broken(self.name) or self._settles_something()
         must_improve = require_progress and self.action in MUST_IMPROVE and not is_progress
         allowed = self.scope.allow_loss
         rewritable = []
@@ -44,3 +44,11 @@ class ScoredChange:
         )
         on_earlier = self.earlier.verdict(allowed, rewritable)
         return Verdict(own.reasons + on_earlier.reasons, own.losses + on_earlier.losses)
+
+    def _settles_something(self) -> bool:
+        """Tell whether the adapter has a further answer, or no longer has one of its guesses."""
+        old, new = self.before.get(self.name), self.after.get(self.name)
+        if old is None or new is None:
+            return False
+        guessed, still_guessed = ({(one.field, one.about) for one in side.adapter.guesses} for side in (old, new))
+        return not old.adapter.answers.includes(new.adapter.answers) or not guessed <= still_guessed

@@ -27,19 +27,39 @@ class Matcher(Proposer[Brief]):
 
 def propose(brief: Brief) -> Proposal:
     """Propose a new adapter for the source, or a repair of the one that it has."""
-    path = adapter_path(brief.name)
-    text = read_text(brief.files, path)
-    if text is None:
-        before = Adapter()
-        draft = _onboard(brief)
-    else:
-        before = parse_adapter(text, path, brief.schema)
-        draft = repair_adapter(brief, before)
+    draft = draft_adapter(brief)
+    return proposal_for(brief, draft.adapter, draft.notes)
+
+
+def draft_adapter(brief: Brief) -> AdapterDraft:
+    """Do all the matcher's work. The questions in a terminal call this again with each answer."""
+    before = current_adapter(brief)
+    draft = _onboard(brief) if before is None else repair_adapter(brief, before)
     use_other_columns(draft)
     for field, rule in draft.rules.items():
-        if rule.unguard and not (field in before.fields and before.fields[field].unguard):
+        if rule.unguard and not (before and field in before.fields and before.fields[field].unguard):
             draft.notes.append(f"{field}: unguard is set, which drops an apostrophe before a digit, +, -, = or @.")
-    return Proposal(edits=edits_for(path, text, before, draft.adapter), summary="\n".join(dict.fromkeys(draft.notes)))
+    return draft
+
+
+def current_adapter(brief: Brief) -> Adapter | None:
+    """Return the adapter that the source has, or None at onboarding."""
+    path = adapter_path(brief.name)
+    text = read_text(brief.files, path)
+    return None if text is None else parse_adapter(text, path, brief.schema)
+
+
+def proposal_for(brief: Brief, adapter: Adapter, notes: list[str]) -> Proposal:
+    """Return the edits that give the source this adapter."""
+    before = current_adapter(brief)
+    if before is None and not adapter.fields:
+        raise InputError(
+            f"No column of {brief.data.paths[0].name} matches {brief.overrides.only or 'any field of the schema'}.",
+            "name the pairs yourself with --map COLUMN=FIELD",
+        )
+    path = adapter_path(brief.name)
+    edits = edits_for(path, read_text(brief.files, path), before or Adapter(), adapter)
+    return Proposal(edits=edits, summary="\n".join(dict.fromkeys(notes)))
 
 
 def _onboard(brief: Brief) -> AdapterDraft:
@@ -53,9 +73,4 @@ def _onboard(brief: Brief) -> AdapterDraft:
     check_header(draft)
     map_fields(draft, draft.unmapped_fields)
     use_workbook_epoch(draft)
-    if not draft.rules:
-        raise InputError(
-            f"No column of {file.name} matches {brief.overrides.only or 'any field of the schema'}.",
-            "name the pairs yourself with --map COLUMN=FIELD",
-        )
     return draft

@@ -84,13 +84,13 @@ def _day_of(time: PartColumn, columns: list[PartColumn]) -> PartColumn | None:
 
 
 def _part_columns(draft: AdapterDraft) -> list[PartColumn]:
-    """Return the source's columns, but for those that `--map` leaves out."""
+    """Return the source's columns, but for those that are left out."""
     if draft not in _COLUMNS_BY_DRAFT:
-        left_out = {name.strip() for name, fields in draft.brief.overrides.pins.items() if not fields}
+        kept = set(draft.kept_columns)
         _COLUMNS_BY_DRAFT[draft] = [
             PartColumn(column.key, column.header, position, draft.source.sample.get_column(column.key).alias(""))
             for position, column in enumerate(draft.source.columns)
-            if left_out.isdisjoint((column.key, column.header.strip()))
+            if column.key in kept
         ]
     return _COLUMNS_BY_DRAFT[draft]
 

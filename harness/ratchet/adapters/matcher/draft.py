@@ -36,6 +36,7 @@ class AdapterDraft:
         self.peers = [SampledSource(peer) for peer in brief.peers if peer.name != brief.name]
         self.rules = dict(adapter.fields)
         self.guesses = list(adapter.guesses)
+        self.answers = adapter.answers
         self.notes: list[str] = []
         """The lines of the proposal's summary."""
         self.pinned_columns: set[str] = set()
@@ -49,7 +50,10 @@ class AdapterDraft:
     def adapter(self) -> Adapter:
         """The adapter as it is now, with its rules in the schema's order."""
         rules = {field: self.rules[field] for field in self.schema.fields if field in self.rules}
-        return self.source.adapter.model_copy(update={"fields": rules, "guesses": self.guesses})
+        guesses = [guess for guess in self.guesses if not self.answers.settles(guess)]
+        adapter = self.source.adapter.model_copy(update={"fields": rules, "guesses": guesses})
+        answers = self.answers.still_true(rules, [name for names in adapter.inputs for name in names])
+        return adapter.model_copy(update={"answers": answers})
 
     @property
     def deliveries(self) -> list[Source]:
@@ -57,7 +61,11 @@ class AdapterDraft:
 
     @property
     def unmapped_fields(self) -> list[str]:
-        return [field for field in self.schema.fields if field not in self.rules and self.in_scope(field)]
+        return [field for field in self.schema.fields if self.needs_column(field) and self.in_scope(field)]
+
+    def needs_column(self, field: str) -> bool:
+        """Return whether the field has no rule, unless a person has said that it has no column and not named it now."""
+        return field not in self.rules and (field not in self.answers.no_column or field in self.brief.overrides.fields)
 
     @cached_property
     def assigner(self) -> ColumnAssigner:
@@ -65,17 +73,16 @@ class AdapterDraft:
         return ColumnAssigner(PairScorer(SampledSource(self.source), self.peers, settings))
 
     def unused_columns(self, delivery: Source) -> list[str]:
-        """Return the columns that no rule reads and that `--map` does not name."""
+        """Return the columns that no rule reads, that `--map` does not name, and that are not left out."""
         used = set(self.pinned_columns)
-        for names in self.adapter.inputs:
+        for names in (*self.adapter.inputs, self.answers.left_out):
             used.update(column.key for column in find_columns(delivery.columns, names))
         return [column.key for column in delivery.columns if column.key not in used]
 
     @property
     def kept_columns(self) -> list[str]:
-        """The source's columns, less those that `--map` leaves out."""
-        left_out = [name for name, fields in self.brief.overrides.pins.items() if not fields]
-        dropped = find_columns(self.source.columns, left_out)
+        """The source's columns, less those that a person has left out, now or earlier."""
+        dropped = find_columns(self.source.columns, [*self.brief.overrides.left_out, *self.answers.left_out])
         return [column.key for column in self.source.columns if column not in dropped]
 
     def in_scope(self, field: str) -> bool:

@@ -34,7 +34,7 @@ def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
         return
     columns = draft.unused_columns(draft.source)
     # Fields that are out of scope compete too, so that their columns do not go to fields that suit them less.
-    competing = [field for field in draft.schema.fields if field in fields or field not in draft.rules]
+    competing = [field for field in draft.schema.fields if field in fields or draft.needs_column(field)]
     pairs = [pair for pair in draft.assigner.assign(competing, columns).values() if pair.field in fields]
     map_pairs(draft, pairs)
     fields_by_column = {pair.column: pair.field for pair in pairs}

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import chain
 
+from ratchet.adapters.answers import Answers
+from ratchet.adapters.guesses import Topic
 from ratchet.adapters.matcher.date_parts import use_zone_of_headers
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.extending import add_header, can_add_header, extend_rule
@@ -16,6 +18,13 @@ from ratchet.adapters.sources.source import Source
 from ratchet.adapters.values.units import meanings_of
 from ratchet.readers import find_columns
 from ratchet.workspace.errors import AmbiguityError, InputError
+
+TOPICS_OF_OPTIONS: dict[str, tuple[Topic, ...]] = {
+    **dict.fromkeys(("column", "columns", "constant"), ("column", "default", "constant")),
+    **dict.fromkeys(("sign", "minus", "plus", "cases"), ("sign",)),
+    "lookup": ("lookup",),
+}
+"""The guesses that a person settles by setting an option. `--map` sets `column`."""
 
 
 def apply_overrides(draft: AdapterDraft) -> None:
@@ -32,12 +41,25 @@ def apply_overrides(draft: AdapterDraft) -> None:
         keys = keys_by_name[name]
         draft.pinned_columns.update(keys)
         columns_by_field |= dict.fromkeys(fields, keys[0])
-        if not fields:
+        if fields:
+            draft.answers = draft.answers.still_true(fields, keys[:1])
+        else:
             _leave_out(draft, name, keys, pinned_fields)
     _apply_pins(draft, columns_by_field)
     for field in overrides.settings:
         if field not in pinned_fields:
             _apply_settings(draft, field)
+    _settle_guesses(draft, pinned_fields)
+
+
+def _settle_guesses(draft: AdapterDraft, pinned_fields: Iterable[str]) -> None:
+    """Take back the guesses of the adapter that the draft started from, where the person has now decided."""
+    options = [(field, "column") for field in pinned_fields]
+    for field, settings in draft.brief.overrides.settings.items():
+        options += [(field, option.partition(".")[0]) for option in settings]
+    for field, option in options:
+        if topics := TOPICS_OF_OPTIONS.get(option):
+            draft.settle(field, *topics)
 
 
 def _check_unit(draft: AdapterDraft, field: str) -> None:
@@ -67,6 +89,7 @@ def _find_columns(draft: AdapterDraft, name: str) -> list[str]:
 
 def _leave_out(draft: AdapterDraft, name: str, keys: list[str], pinned_fields: Collection[str]) -> None:
     """Remove the rules that read the column, except those of fields that `--map` gives another."""
+    draft.answers = draft.answers.merged(Answers(left_out=keys))
     for field, rule in list(draft.rules.items()):
         others = [names for names in rule.inputs if {name, *keys}.isdisjoint(names)]
         is_tested = not {name, *keys}.isdisjoint(chain.from_iterable(rule.tested))
@@ -77,6 +100,8 @@ def _leave_out(draft: AdapterDraft, name: str, keys: list[str], pinned_fields: C
         if rule.cases and others:
             raise InputError(f"{name} cannot be left out: the cases of {field} need it beside others.", draft.by_hand)
         del draft.rules[field]
+        draft.settle(field)
+        draft.answers = draft.answers.without([field])
         draft.notes.append(f"{field} is no longer filled: {name} is left out.")
 
 

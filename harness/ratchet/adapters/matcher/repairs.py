@@ -102,7 +102,7 @@ def _close_gap(draft: AdapterDraft, kind: str, field: str | None) -> None:
     elif not draft.in_scope(field):
         return
     elif field not in draft.rules:
-        map_fields(draft, [field])
+        map_fields(draft, [field] if draft.needs_column(field) else [])
     elif field not in draft.source.missing:
         rule = draft.rules[field]
         remedies = (_remap_wrong_column, rescale) if kind == "warning" else (extend_rule, rescale, _remap_wrong_column)
@@ -115,6 +115,8 @@ def _close_gap(draft: AdapterDraft, kind: str, field: str | None) -> None:
 def _remap_wrong_column(draft: AdapterDraft, field: str) -> None:
     """If the field has a `wrong-column` warning, match it again, among the mapped columns and the unused ones."""
     source = draft.source
+    if draft.answers.is_confirmed(field, "column"):
+        return
     warnings = warn([source, *(peer.source for peer in draft.peers)])[source.name]
     if not any(warning.field == field and warning.kind == "wrong-column" for warning in warnings):
         return
@@ -122,7 +124,8 @@ def _remap_wrong_column(draft: AdapterDraft, field: str) -> None:
         draft.note_left_alone(field)
         return
     plain = [name for name, rule in draft.rules.items() if not what_is_not_plain(rule)]
-    current = {name: keys[0] for name in plain if len(keys := source.keys(name)) == 1}
+    movable = [name for name in plain if not draft.answers.is_confirmed(name, "column")]
+    current = {name: keys[0] for name in movable if len(keys := source.keys(name)) == 1}
     columns = list(dict.fromkeys([*current.values(), *draft.unused_columns(source)]))
     pairs = draft.assigner.assign(list(current), columns)
     moves = []

@@ -72,7 +72,9 @@ def _differences(old: Source, new: Source, renamed: Mapping[str, str]) -> Iterat
 def _renamed_adapter(adapter: Adapter, renamed: Mapping[str, str]) -> Adapter:
     key = [renamed.get(field, field) for field in adapter.key]
     record = RecordOptions(key=key) if key else None
-    return adapter.model_copy(update={"fields": _with_new_keys(adapter.fields, renamed), "record": record})
+    guesses = [guess.model_copy(update={"field": renamed.get(guess.field, guess.field)}) for guess in adapter.guesses]
+    fields, answers = _with_new_keys(adapter.fields, renamed), adapter.answers.renamed(renamed)
+    return adapter.model_copy(update={"fields": fields, "record": record, "guesses": guesses, "answers": answers})
 
 
 def _refusal(source: Source, field: str | None, cause: str) -> Reason:

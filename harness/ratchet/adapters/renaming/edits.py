@@ -97,7 +97,12 @@ def _in_config(text: str, sources: list[str], old: str, new: str) -> str:
 
 def _in_adapter(text: str, path: str, rename: Rename) -> str:
     def names_field(place: Place) -> bool:
-        return place in (Place(("fields",), None), Place(("record", "key"), place.key))
+        match place:
+            case ("fields",) | ("answers", "confirmed" | "invalid"), None:
+                return True
+            case (("record", "key") | ("answers", "no_column"), int()) | (("guesses", int()), "field"):
+                return True
+        return False
 
     for old, new in rename.paths.items():
         text = replace_in_toml(text, old, new, names_field)
