@@ -1,0 +1,110 @@
+"""Says which examples an adapter does not give, and how its records differ from them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from ratchet.adapters.examples.comparing import NO_VALUE, table_of_examples, table_of_records
+from ratchet.adapters.examples.example import Example, Examples
+from ratchet.adapters.examples.pairing import exact_pairs
+from ratchet.adapters.sources.source import Source
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a record is."""
+
+    record: int
+    """Its number, from 1 over all the files of its source."""
+    file: str
+    rows: list[int]
+
+
+@dataclass(frozen=True)
+class FieldDifference:
+    """Both values are as `comparable` gives them. Under the path of a list of objects, they are its lengths."""
+
+    field: str
+    item: int | None
+    """The item's number from 1, if the field is in a list of objects."""
+    expected: str | None
+    found: str | None
+
+
+@dataclass(frozen=True)
+class Miss:
+    example: Example
+    nearest: Place | None
+    """The record that is most like it, of those that no other example has."""
+    differences: list[FieldDifference]
+    """This is empty if there is no such record."""
+
+
+class Misses:
+    """The examples that are not given. Their number is known at once, and the rest is worked out when asked for."""
+
+    def __init__(self, examples: Examples, sources: tuple[Source, ...]) -> None:
+        self.examples = examples
+        self.wanted = table_of_examples(examples, sources[0].schema)
+        self.records, self.places = table_of_records(sources, self.wanted)
+        self._exact = exact_pairs(self.wanted, self.records)
+
+    def __len__(self) -> int:
+        return self.wanted.height - self._exact.height
+
+    def __iter__(self) -> Iterator[Miss]:
+        by_example = defaultdict(list)
+        for example, *difference in self.differences.select("example", "field", "item", "expected", "found").rows():
+            by_example[example].append(FieldDifference(*difference))
+        places = dict(zip(self._nearest["example"], self.places[self._nearest["record"]].iter_rows(), strict=True))
+        for example in _without(self.wanted.positions, self._exact["example"]):
+            nearest = Place(*places[example]) if example in places else None
+            yield Miss(self.examples.records[example], nearest, by_example[example])
+
+    @cached_property
+    def differences(self) -> pl.DataFrame:
+        """Each `field` and `item` that differs: the positions of `example` and `record`, `expected` and `found`."""
+        pairs = self._nearest
+        frames = []
+        for aligned in self.wanted.beside(pairs["example"], self.records, pairs["record"]):
+            for path, (expected, found) in aligned.texts.items():
+                frame = aligned.places.with_columns(field=pl.lit(path), expected=expected, found=found)
+                frames.append(frame.filter(pl.col("expected") != pl.col("found")))
+        differing = pl.concat(frames).sort("pair", "position", maintain_order=True)
+        values = pl.col("expected", "found").replace(NO_VALUE, None)
+        return pairs[differing["pair"]].hstack(differing.select("field", values, item=pl.col("position") + 1))
+
+    @property
+    def without_record(self) -> pl.Series:
+        """The positions of the examples that no record is like."""
+        return _without(self.wanted.positions, self._exact["example"], self._nearest["example"])
+
+    @property
+    def without_example(self) -> pl.Series:
+        """The positions of the records that give no example, and are the nearest to none."""
+        return _without(self.records.positions, self._exact["record"], self._nearest["record"])
+
+    @cached_property
+    def _nearest(self) -> pl.DataFrame:
+        missed = _without(self.wanted.positions, self._exact["example"])
+        spare = _without(self.records.positions, self._exact["record"])
+        if missed.is_empty() or spare.is_empty():
+            return self._exact.clear()
+        from ratchet.adapters.examples.nearest import nearest_pairs  # noqa: PLC0415 - it loads numpy
+
+        return nearest_pairs(self.wanted, self.records, missed, spare)
+
+
+def find_misses(examples: Examples, source: Source, *samples: Source) -> Misses:
+    """Compare examples with the records that `run` would write, each of which can give one example.
+
+    The result is false if every example is given. Raise a `RatchetError` if the files cannot be read.
+    """
+    return Misses(examples, (source, *samples))
+
+
+def _without(positions: pl.Series, *taken: pl.Series) -> pl.Series:
+    return positions.filter(~positions.is_in(pl.concat(taken).implode()))
