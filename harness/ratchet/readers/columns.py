@@ -10,6 +10,7 @@ from typing import Literal
 import polars as pl
 
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading
 
 ROW = "\0row"
 """The column of source row numbers: where a person would look for each record in its file, counted from 1."""
@@ -88,8 +89,11 @@ def count_wanted(headers: Iterable[str], wanted: Wanted) -> int:
     return sum(not folded.isdisjoint(map(fold, names)) for names in wanted)
 
 
-def merge_duplicates(batch: pl.DataFrame, duplicates: Sequence[Column]) -> pl.Series:
-    """Return the cells of a column that may be in the file more than once. Its copies must hold the same values."""
+def merge_duplicates(batch: pl.DataFrame, duplicates: Sequence[Column], field: str | None = None) -> pl.Series:
+    """Return the cells of a column that may be in the file more than once. Its copies must hold the same values.
+
+    With the `field` that is to read it, the error offers each copy as a choice.
+    """
     cells = batch.get_column(duplicates[0].key)
     for other in duplicates[1:]:
         if not cells.fill_null("").equals(batch.get_column(other.key).fill_null("")):
@@ -98,5 +102,6 @@ def merge_duplicates(batch: pl.DataFrame, duplicates: Sequence[Column]) -> pl.Se
                 f"The header {other.header!r} is duplicated: columns {duplicates[0].key!r} and {other.key!r} "
                 "both match it and hold different values.",
                 f"choose one with {choices}",
+                [Reading(f"column {one.key!r}", pins={one.key: [field]}) for one in duplicates] if field else [],
             )
     return cells

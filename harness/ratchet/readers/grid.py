@@ -32,6 +32,7 @@ from ratchet.readers.total_rows import (
 )
 from ratchet.readers.typed_numbers import types_of
 from ratchet.workspace.errors import AmbiguityError, InputError
+from ratchet.workspace.readings import Reading
 
 ODD_ROW_PHRASES = {"ask": "skipped where they are plain", "skip": "skipped", "keep": "kept"}
 GRID_OPTIONS: OptionPhrases = {
@@ -278,6 +279,8 @@ class Grid:
             f"{self._describe_length(row)}: the row is short, so either it was cut off or broken, "
             "or its last cells are blank.",
             "correct that line or, if the partner leaves out blank cells at the end, use --read short_rows=pad",
+            [Reading("its last cells are blank, as are those of any other short row", {"short_rows": "pad"})],
+            row.cells,
         )
 
     def _long_row_error(self, row: TextRow) -> InputError:

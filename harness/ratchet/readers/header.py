@@ -11,6 +11,7 @@ from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at, w
 from ratchet.readers.table import ContentError
 from ratchet.readers.total_rows import has_shape_of_total
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
+from ratchet.workspace.readings import TYPED, Reading
 
 MAX_SEARCHED_ROWS = 200
 MAX_LATER_CANDIDATES = 20
@@ -112,13 +113,26 @@ def _check_guess(name: str, rows: Sequence[TextRow], guess: _Guess, layout: Layo
         raise AmbiguityError(
             f"{name} is ambiguous: its header may be on line {header.line} or on line {rival.line}.",
             f"say which, as in --read header_line={likelier.line}",
+            [_header_on(row.line) for row in (likelier, rival if likelier is header else header)],
         )
     if _looks_like_record(rows, guess.best):
         raise AmbiguityError(
             f"{name} seems to have no header row: line {header.line} looks like the records below it.",
             f"name its {header.extent} columns with --read columns=NAME,NAME,... "
             f"or, if that line is the header, use --read header_line={header.line}",
+            header_or_record(header.line),
+            header.cells,
         )
+
+
+def header_or_record(line: int) -> list[Reading]:
+    """Return the readings of a first line that may be a record."""
+    names = "The columns' names, such as id,name,amount"
+    return [Reading(f"line {line} is a record", {"columns": TYPED}, asks_for=names), _header_on(line)]
+
+
+def _header_on(line: int) -> Reading:
+    return Reading(f"line {line} is the header", {"header_line": str(line)})
 
 
 def _guess_by_shape(rows: Sequence[TextRow]) -> _Guess:

@@ -9,6 +9,7 @@ from ratchet.readers.rows import TextRow, cell_kind, filled_at
 from ratchet.readers.table import ContentError
 from ratchet.readers.totals import ColumnSum
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading
 
 MAX_RECENT_ROWS = 100
 TOTAL_WORDS = (
@@ -124,6 +125,8 @@ class TotalRows:
                 f"Line {row.line} of {self._name} is ambiguous: it may be a total row, "
                 f"or a record named {row.filled[0]!r}.",
                 "say which with --read total=skip or --read total=keep",
+                [Reading("it is a total, to skip", {"total": "skip"}), Reading("it is a record", {"total": "keep"})],
+                row.cells,
             )
         return True
 

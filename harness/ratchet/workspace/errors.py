@@ -1,5 +1,9 @@
 """The failures that a user can act on. Any other exception is a bug of ours."""
 
+from collections.abc import Sequence
+
+from ratchet.workspace.readings import Reading
+
 
 class RatchetError(Exception):
     """A failure whose `cause` names the thing that went wrong, and whose `next_step` says what to do about it."""
@@ -20,7 +24,17 @@ class InputError(RatchetError):
 
 
 class AmbiguityError(InputError):
-    """A file can be read in two ways, and only its owner knows which."""
+    """A file can be read in two ways, and only its owner knows which.
+
+    In a terminal, a person picks one of the `choices`. `row` has the cells of the line in doubt, if it is about one.
+    """
+
+    def __init__(
+        self, cause: str, next_step: str = "", choices: Sequence[Reading] = (), row: Sequence[str] = ()
+    ) -> None:
+        super().__init__(cause, next_step)
+        self.choices = list(choices)
+        self.row = list(row)
 
 
 class SetupError(RatchetError):

@@ -20,6 +20,7 @@ from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.values.date_formats import lacks_year
 from ratchet.adapters.values.dates import parse_dates
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import leaving_out
 
 _ISO_FORMATS = ["%Y-%m-%d", *(f"%Y-%m-%d{mark}%H:%M{seconds}" for mark in " T" for seconds in (":%S", ""))]
 
@@ -103,6 +104,7 @@ def cannot_join(field: str, part: PartColumn, cause: str) -> AmbiguityError:
     return AmbiguityError(
         f"{field} needs the time or the time zone in column {part.key!r}, which {cause}.",
         f"ask for an export that shows dates and times as text, or add {leave_out(part)}",
+        [leaving_out(part.key)],
     )
 
 

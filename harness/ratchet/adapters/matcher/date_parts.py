@@ -18,11 +18,13 @@ from ratchet.adapters.matcher.date_joining import cannot_join, fit_joined, joine
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.normalizers.date import DateOptions
 from ratchet.adapters.rules.fitting import Fit, fit
+from ratchet.adapters.rules.normalizer import AnyValue
 from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.adapters.values.dates import parse_dates
 from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.adapters.values.stated_zones import is_sure_zone, zone_in_header
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading, leaving_out
 
 _MIN_AFFINITY = 1
 _COLUMNS_BY_DRAFT: WeakKeyDictionary[AdapterDraft, list[PartColumn]] = WeakKeyDictionary()
@@ -244,17 +246,25 @@ class _DateParts:
     def _zone_question(self, zone: FileZone) -> AmbiguityError:
         setting = shlex.quote(f"{self.field}.timezone={zone.setting or 'Europe/Berlin'}")
         utc = shlex.quote(f"{self.field}.timezone=UTC")
+        zones = dict.fromkeys([zone.setting or "UTC", "UTC"])
+        choices = [Reading(f"times in {name}", settings={self.field: {"timezone": name}}) for name in zones]
         return AmbiguityError(
             f"The times of column {self.date.key!r} have no zone, and the {zone.where} is {zone.name!r}.",
             f"add --set {setting} for that or another zone, or --set {utc} for times in UTC",
+            [*choices, AnyValue("time zone", "Europe/Berlin").reading(self.field, "timezone")],
         )
 
     def _question(self, time: PartColumn, cause: str) -> AmbiguityError:
         columns = json.dumps([self.date.header, time.header], ensure_ascii=False)
         pin, setting = shlex.quote(f"{self.date.key}={self.field}"), shlex.quote(f"{self.field}.columns={columns}")
+        settings = {self.field: {"columns": columns}}
         return AmbiguityError(
             f"Column {self.date.key!r} has no time of day for {self.field}. Column {time.key!r} {cause}.",
             f"add --map {pin} --set {setting} to read them together, or {leave_out(time)}",
+            [
+                Reading("read them together", settings=settings, pins={self.date.key: [self.field]}),
+                leaving_out(time.key),
+            ],
         )
 
 

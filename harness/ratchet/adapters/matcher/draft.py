@@ -135,8 +135,8 @@ class AdapterDraft:
         """The next step where the matcher cannot make a change."""
         return f"edit {adapter_path(self.brief.name)}, then ratchet fix {self.brief.name} --worktree"
 
-    def column_name(self, delivery: Source, key: str) -> str:
-        """Return what the adapter should call a column.
+    def column_name(self, delivery: Source, key: str, field: str | None = None) -> str:
+        """Return what the adapter should call a column. `field` is the one that is to read it, if that is known.
 
         Raise an error if another column has the same header and other values, unless `--map` chooses between them.
         """
@@ -145,5 +145,5 @@ class AdapterDraft:
         pins = self.brief.overrides.pins
         if not header or any(column.key in pins for column in same_header if column.key != header):
             return key
-        merge_duplicates(delivery.sample, same_header)
+        merge_duplicates(delivery.sample, same_header, field)
         return header

@@ -94,7 +94,7 @@ def add_header(draft: AdapterDraft, field: str, delivery: Source, key: str) -> N
     """Let the field's rule find its column under the header that it has in `delivery` too."""
     rule = draft.rules[field]
     old_names = names_of(rule.column or [])
-    name = draft.column_name(delivery, key)
+    name = draft.column_name(delivery, key, field)
     options = options_for_new_header(draft, field, old_names[0], delivery, key)
     if options is None:
         raise InputError(f"{field}: the unit of {key} cannot be converted to that of {old_names[0]}.", draft.by_hand)

@@ -11,6 +11,7 @@ from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.readers import ROW
 from ratchet.readers.formats import format_named
+from ratchet.readers.header import header_or_record
 from ratchet.readers.rows import cell_kind
 from ratchet.workspace.errors import AmbiguityError
 
@@ -46,6 +47,8 @@ def check_header(draft: AdapterDraft) -> None:
         "and is text like the records below it.",
         "name its columns with --read columns=NAME,NAME,... "
         f"or, if that line is the header, use --read header_line={line}",
+        header_or_record(line),
+        [column.header for column in draft.source.columns],
     )
 
 

@@ -65,7 +65,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
         cells = pl.concat([cells, draft.source.varied_cells([partner])[partner]])
     fit_cells = partial(
         fit,
-        draft.column_name(draft.source, key),
+        draft.column_name(draft.source, key, field),
         cells,
         draft.schema.fields[field],
         draft.brief.files,

@@ -7,6 +7,7 @@ from typing import Any
 from ratchet.adapters.matcher.edits import inline_toml
 from ratchet.adapters.rules.rule import Rule
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading, leaving_out
 
 CaseOptions = dict[str, Any]
 
@@ -47,8 +48,8 @@ def _both(new: CaseOptions, old: CaseOptions) -> CaseOptions:
 
 def question(field: str, cause: str, readings: Mapping[str, Sequence[CaseOptions]], ignoring: str) -> AmbiguityError:
     """Return a question whose readings are lists of cases. `ignoring` is the column that `--map` can leave out."""
-    ways = [
-        f"--set {shlex.quote(f'{field}.cases={inline_toml(list(cases))}')} {name}" for name, cases in readings.items()
-    ]
+    settings = {name: inline_toml(list(cases)) for name, cases in readings.items()}
+    ways = [f"--set {shlex.quote(f'{field}.cases={cases}')} {name}" for name, cases in settings.items()]
     ways.append(f"--map {shlex.quote(f'{ignoring}=')} if that column says nothing about {field}")
-    return AmbiguityError(cause, f"add {', or '.join(ways)}")
+    choices = [Reading(name, settings={field: {"cases": cases}}) for name, cases in settings.items()]
+    return AmbiguityError(cause, f"add {', or '.join(ways)}", [*choices, leaving_out(ignoring)])

@@ -18,6 +18,7 @@ from ratchet.adapters.sources.source import Source
 from ratchet.adapters.values.units import meanings_of
 from ratchet.readers import find_columns
 from ratchet.workspace.errors import AmbiguityError, InputError
+from ratchet.workspace.readings import Reading
 
 TOPICS_OF_OPTIONS: dict[str, tuple[Topic, ...]] = {
     **dict.fromkeys(("column", "columns", "constant"), ("column", "default", "constant")),
@@ -69,7 +70,8 @@ def _check_unit(draft: AdapterDraft, field: str) -> None:
     unit, to_unit = settings.get("unit"), settings.get("to_unit") or current.get("to_unit")
     if unit and to_unit and unit not in (current.get("unit"), to_unit) and (meanings := meanings_of(unit, to_unit)):
         ways = ", or ".join(f"--set {shlex.quote(f'{field}.unit={meaning}')}" for meaning in meanings)
-        raise AmbiguityError(f"{field}: the unit {unit!r} has several meanings.", f"use {ways}")
+        choices = [Reading(meaning, settings={field: {"unit": meaning}}) for meaning in meanings]
+        raise AmbiguityError(f"{field}: the unit {unit!r} has several meanings.", f"use {ways}", choices)
 
 
 def _find_columns(draft: AdapterDraft, name: str) -> list[str]:

@@ -13,6 +13,7 @@ from ratchet.adapters.values.measures import possible_unit, stated_unit, unit_in
 from ratchet.adapters.values.units import common_unit, comparable, conversion, meanings_of
 from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading, leaving_out
 
 UNIT_WORDS = {"unit", "units", "uom", "um", "measure", "einheit", "unité", "unidad", "unità", "eenheid"}
 
@@ -66,9 +67,13 @@ def _options_of_units(
         unit = draft.rules[field].units.get(code)
         if not unit and (meanings := meanings_of(code, to_unit)):
             known = draft.rules[field].units
-            settings = {unit: shlex.quote(f"{field}.units={units_setting(known | {code: unit})}") for unit in meanings}
-            ways = ", or ".join(f"--set {setting} for {meaning}" for meaning, setting in settings.items())
-            raise AmbiguityError(f"Column {key!r} is ambiguous: the unit {code!r} has several meanings.", f"add {ways}")
+            tables = {meaning: units_setting(known | {code: meaning}) for meaning in meanings}
+            ways = [f"--set {shlex.quote(f'{field}.units={table}')} for {name}" for name, table in tables.items()]
+            raise AmbiguityError(
+                f"Column {key!r} is ambiguous: the unit {code!r} has several meanings.",
+                f"add {', or '.join(ways)}",
+                [Reading(meaning, settings={field: {"units": table}}) for meaning, table in tables.items()],
+            )
         spellings = filter(None, (unit, common_unit(code), code, common_unit(f"°{code}")))
         if unit := next((unit for unit in spellings if conversion(unit, to_unit)), None):
             options[code] = {"unit": unit}
@@ -84,4 +89,5 @@ def _ask_for_unit(draft: AdapterDraft, field: str, key: str, other: str, units: 
         raise AmbiguityError(
             f"Column {other!r} gives {key!r} several units, and the schema does not say which one {field} is in.",
             f"add {ways}, or --map {shlex.quote(f'{other}=')} if that column says nothing about {field}",
+            [*(Reading(unit, settings={field: {"to_unit": unit}}) for unit in units), leaving_out(other)],
         )

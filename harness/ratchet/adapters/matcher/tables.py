@@ -18,6 +18,7 @@ from ratchet.readers.choices import MAX_TOP_ROWS, Choice
 from ratchet.readers.columns import fold
 from ratchet.readers.opening import DetectedTable
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError, RatchetError
+from ratchet.workspace.readings import Reading
 
 SURE_SCORE = 4.0
 """A pair with this score counts as one whole field. Tables are measured in such fields."""
@@ -68,6 +69,7 @@ def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
             f"{data.paths[0].name} is ambiguous: it has several tables, and the schema does not decide between "
             f"{_titles([best, *rivals], 'and')}.",
             f"choose one, as in {_as_typed(best.choice)} (the likelier) or {_as_typed(rivals[0].choice)}",
+            [Reading(one.choice.title, one.choice.options) for one in (best, *rivals)],
         )
     others = [other for other in others if not other.choice.is_unusual or "sheet" in other.choice.options]
     if not others:

@@ -11,6 +11,7 @@ from ratchet.adapters.values.magnitudes import magnitude_in_title, power_in_name
 from ratchet.adapters.values.measures import AMOUNT_KINDS, stated_unit, unit_in
 from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading
 
 _NEVER_SCALED = {"id", "code", "year", "month", "rank", "percent", "percentage", "pct", "ratio"}
 _SELDOM_SCALED = {"price", "fare", "per", "unit", "average", "avg", "rate", "dividend", "count", "number"}
@@ -38,9 +39,13 @@ def scale_by_title(draft: AdapterDraft) -> None:
     if doubtful:
         ways = " ".join(f"--set {shlex.quote(f'{field}.scale={scale}')}" for field, scale in doubtful.items())
         names = ", ".join(repr(columns[field]) for field in doubtful)
+        # One column is settled at a time, since the title may hold for only some of them.
+        field, scale = next(iter(doubtful.items()))
+        scales = {f"{columns[field]!r} is in {magnitude}s": str(scale), f"{columns[field]!r} is as it stands": "1"}
         raise AmbiguityError(
             f"The title gives figures in {magnitude}s, and does not say whether that holds for {names}.",
             f"add {ways} if it does, with a scale of 1 for a column that is not in {magnitude}s",
+            [Reading(label, settings={field: {"scale": setting}}) for label, setting in scales.items()],
         )
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from ratchet.adapters.normalizers.date_zones import fit_zones
 from ratchet.adapters.rules.base import BaseRule, Locales, TextList, option
-from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normalizer, Suggestion
+from ratchet.adapters.rules.normalizer import AnyValue, CellParser, ColumnSample, Normalizer, Suggestion, either
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import (
     BatchParser,
@@ -165,10 +165,12 @@ def _ask_for_year(column: ColumnSample[DateOptions], formats: list[str], locales
     if column.share(dates) < 0.9:
         return Suggestion(all_fail=True)  # Scores and ranges have this shape too.
     cause = f"has dates with no year, such as {next(iter(dates))!r}"
-    problem = column.ambiguity(cause, "year", {"dates that are all in that year": str(dt.date.today().year)})
+    problem = column.ambiguity(
+        cause, "year", {"dates that are all in that year": AnyValue("year", str(dt.date.today().year))}
+    )
     if re.fullmatch("%[mb].%d", formats[0]):
         other = column.ambiguity(cause, "formats", {"a month and its year": formats[0].replace("%d", "%y")})
-        problem.next_step += f", or {other.next_step}"
+        problem = either(problem, other)
     return Suggestion(problem=problem)
 
 

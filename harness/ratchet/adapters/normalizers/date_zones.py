@@ -8,11 +8,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from ratchet.adapters.rules.normalizer import ColumnSample, Suggestion
+from ratchet.adapters.rules.normalizer import AnyValue, ColumnSample, Suggestion
 from ratchet.adapters.values.date_formats import format_regex
 from ratchet.adapters.values.dates import DateReading, parse_dates
 from ratchet.adapters.values.stated_zones import may_be_word, zone_in_header
 from ratchet.adapters.values.zones import Meaning, country_of, meanings, zone_setting
+from ratchet.workspace.readings import TYPED
 
 if TYPE_CHECKING:
     from ratchet.adapters.normalizers.date import DateOptions
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _FIRST_CELLS = 50
 _MAX_NAMES_SHOWN = 6
 _EXAMPLE = "Europe/Berlin"
-_SOME_ZONE = {"that or another zone": _EXAMPLE, "times in UTC": "UTC"}
+_SOME_ZONE: dict[str, str | AnyValue] = {"that or another zone": AnyValue("time zone", _EXAMPLE), "times in UTC": "UTC"}
 
 
 def fit_zones(column: "ColumnSample[DateOptions]", formats: Sequence[str], reading: DateReading) -> Suggestion:
@@ -54,8 +55,8 @@ def _stated_zone(column: "ColumnSample[DateOptions]", name: str, times: list[dat
         return Suggestion(problem=column.ambiguity(cause, "timezone", places | {"times in UTC": "UTC"}))
     if len(found) != 1:
         cause = f"is in the time zone {name!r}, which {'has several meanings' if found else 'Ratchet cannot place'}"
-        readings = {f"the time of {meaning.place}": meaning.place for meaning in found} or _SOME_ZONE
-        return Suggestion(problem=column.ambiguity(cause, "timezone", readings))
+        readings = {f"the time of {meaning.place}": meaning.place for meaning in found}
+        return Suggestion(problem=column.ambiguity(cause, "timezone", readings or _SOME_ZONE))
     zone, place = found[0]
     if not place or name == "GMT":
         return Suggestion({"timezone": zone_setting(zone)})
@@ -96,7 +97,12 @@ def _settle_names(column: "ColumnSample[DateOptions]", names: list[str]) -> Sugg
             open_names.append(name)
     if not open_names:
         return Suggestion({"zones": zones})
-    readings = {label: _as_table(zones | table) for label, table in _choices(open_names).items()}
+    readings: dict[str, str | AnyValue] = {
+        label: _as_table(zones | table) for label, table in _choices(open_names).items()
+    }
+    if not readings:
+        setting = _as_table(zones | {open_names[0]: TYPED})
+        readings["that or another zone"] = AnyValue(f"time zone that {open_names[0]!r} means", _EXAMPLE, setting)
     shown = ", ".join(map(repr, open_names[:_MAX_NAMES_SHOWN]))
     doubt = "has several meanings" if meanings(open_names[0]) else "Ratchet cannot place"
     return Suggestion({"zones": zones}, column.ambiguity(f"has a time zone that {doubt}: {shown}", "zones", readings))
@@ -112,8 +118,7 @@ def _choices(names: list[str]) -> dict[str, dict[str, str]]:
                 f"{unit} {side} UTC": {name: zone_setting(timezone(sign * offset)) for name, offset in offsets.items()}
                 for side, sign in (("ahead of", 1), ("behind", -1))
             }
-    known = {f"that of {meaning.place}": {names[0]: zone_setting(meaning.zone)} for meaning in meanings(names[0])}
-    return known or {"that or another zone": {names[0]: _EXAMPLE}}
+    return {f"that of {meaning.place}": {names[0]: zone_setting(meaning.zone)} for meaning in meanings(names[0])}
 
 
 def _as_table(zones: dict[str, str]) -> str:

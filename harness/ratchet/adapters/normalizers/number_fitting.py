@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 from collections import Counter
 from dataclasses import replace
 from statistics import median
@@ -12,7 +11,7 @@ from ratchet.adapters.normalizers.number_marks import fit_decimal_mark, fit_grou
 from ratchet.adapters.normalizers.number_options import NumberColumn, NumberOptions, OddCells
 from ratchet.adapters.normalizers.number_spellings import fit_spellings
 from ratchet.adapters.normalizers.text import guard_long_ids
-from ratchet.adapters.rules.normalizer import Suggestion
+from ratchet.adapters.rules.normalizer import Suggestion, either
 from ratchet.adapters.values.currencies import (
     counts_subunits,
     currencies_in_name,
@@ -221,8 +220,8 @@ def _keep_unit_of_cells(column: NumberColumn, units: dict[str, str], with_magnit
         suggestion.problem = column.ambiguity(cause, "to_unit", {unit: unit for unit in by_frequency[:3]})
     elif with_magnitude and by_frequency == ["m"]:
         cause = f"is ambiguous: {with_magnitude[0]!r} is metres or millions"
-        suggestion.problem = column.ambiguity(cause, "magnitudes", {"millions": "true"})
-        suggestion.problem.next_step += f", or --set {shlex.quote(f'{name}.to_unit=m')} for metres"
+        millions = column.ambiguity(cause, "magnitudes", {"millions": "true"})
+        suggestion.problem = either(millions, column.ambiguity(cause, "to_unit", {"metres": "m"}))
     return suggestion
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from ratchet.adapters.rules.normalizer import ColumnSample, Suggestion
+from ratchet.adapters.rules.normalizer import ColumnSample, Suggestion, either
 from ratchet.adapters.values.currencies import (
     SUBUNITS,
     counts_subunits,
@@ -149,12 +149,17 @@ def _fit_ledger_marks(column: Column, odd: list[str]) -> Suggestion:
         cause = f"marks credits only, as in {example!r}, and the schema does not say which sign a credit has"
     else:
         return suggestion
-    readings = [(f'["{debit}", ""]', credit), (debit, f'["{credit}", ""]'), (credit, f'["{debit}", ""]')]
+    readings = {
+        f"{debit} and no mark are negative": (f'["{debit}", ""]', credit),
+        f"only {debit} is negative": (debit, f'["{credit}", ""]'),
+        f"only {credit} is negative": (credit, f'["{debit}", ""]'),
+    }
     ways = [
         f"--set {shlex.quote(f'{field.name}.minus={a}')} --set {shlex.quote(f'{field.name}.plus={b}')}"
-        for a, b in readings
+        for a, b in readings.values()
     ]
     suggestion.problem = column.ambiguity(cause, "minus", {})
+    suggestion.problem.choices = [column.reading(label, minus=a, plus=b) for label, (a, b) in readings.items()]
     suggestion.problem.next_step = f'add {", or ".join(ways)}, where "" stands for an amount with no mark'
     return suggestion
 
@@ -273,6 +278,7 @@ def _fit_fraction(column: Column, odd: list[str]) -> Suggestion:
     cause = f"is ambiguous: {fractions[0]!r} may be a fraction, a date or a score"
     problem = column.ambiguity(cause, "notation", {"a fraction": "fraction"})
     problem.next_step += f", or --set {shlex.quote(f'{column.field.name}.notation=[]')} to have such cells fail"
+    problem.choices.append(column.reading("no fraction, so that such cells fail", notation="[]"))
     is_settled = "notation" in column.rule.model_fields_set
     return Suggestion({}, problem if _is_named_for_field(column) and not is_settled else None)
 
@@ -299,11 +305,10 @@ def _fit_subunits(column: Column, odd: list[str]) -> Suggestion:
         if not stated or owners <= set(stated):
             return Suggestion(options)
     cause = f"has amounts in pence or cents, such as {next(iter(small))!r}, and {field.name} may be in another currency"
-    problem = column.ambiguity(cause, "subunits", {"dividing them by 100": spellings})
-    problem.next_step += (
-        f", or {column.ambiguity(cause, 'currency', {'taking them as they are': spellings}).next_step[4:]}"
+    dividing = column.ambiguity(cause, "subunits", {"dividing them by 100": spellings})
+    return Suggestion(
+        options, either(dividing, column.ambiguity(cause, "currency", {"taking them as they are": spellings}))
     )
-    return Suggestion(options, problem)
 
 
 def _fit_meanings(column: Column, odd: list[str]) -> Suggestion:

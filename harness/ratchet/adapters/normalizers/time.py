@@ -9,7 +9,7 @@ import polars as pl
 
 from ratchet.adapters.normalizers.date import DateOptions
 from ratchet.adapters.rules.base import BaseRule, option
-from ratchet.adapters.rules.normalizer import CellParser, ColumnSample, Normalizer, Suggestion
+from ratchet.adapters.rules.normalizer import AnyValue, CellParser, ColumnSample, Normalizer, Suggestion
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.formats import LOCAL_TIME_FORMATS, OFFSET
 from ratchet.adapters.values.cells import CellError, cell_by_cell
@@ -97,7 +97,8 @@ def fit(column: ColumnSample[TimeOptions]) -> Suggestion:
     if len(stated) == 1 and isinstance(stated[0].zone, timezone):
         return Suggestion({"timezone": zone_setting(stated[0].zone)})
     cause = f'has times such as {local[0]!r} with no UTC offset, which the schema\'s format "time" needs'
-    problem = column.ambiguity(cause, "timezone", {"times in UTC": "UTC", "that or another offset": "+01:00"})
+    offset = AnyValue("offset", "+01:00")
+    problem = column.ambiguity(cause, "timezone", {"times in UTC": "UTC", "that or another offset": offset})
     problem.next_step += f"; or, {_KEEP_LOCAL}"
     return Suggestion({"timezone": "UTC"}, problem)
 

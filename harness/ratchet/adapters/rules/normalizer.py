@@ -15,6 +15,7 @@ from ratchet.adapters.values.cells import BatchParser, ColumnParser
 from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import AmbiguityError, InputError
 from ratchet.workspace.files import Files
+from ratchet.workspace.readings import TYPED, Reading
 
 RuleType = TypeVar("RuleType", bound=BaseRule)
 
@@ -43,6 +44,19 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
+class AnyValue:
+    """The value of an option that the person must type, since there are too many to offer."""
+
+    what: str
+    example: str
+    setting: str = TYPED
+
+    def reading(self, field: str, option: str) -> Reading:
+        asks_for = f"The {self.what}, such as {self.example}"
+        return Reading(f"give the {self.what}", settings={field: {option: self.setting}}, asks_for=asks_for)
+
+
+@dataclass(frozen=True)
 class ColumnSample(Generic[RuleType]):
     """All that a normalizer may choose its options from."""
 
@@ -63,13 +77,28 @@ class ColumnSample(Generic[RuleType]):
         """Return the fraction of the cells that hold one of `texts`."""
         return sum(self.counts[text] for text in texts) / max(1, sum(self.counts.values()))
 
-    def ambiguity(self, cause: str, option: str, readings: Mapping[str, str | list[str]]) -> AmbiguityError:
+    def ambiguity(self, cause: str, option: str, readings: Mapping[str, str | list[str] | AnyValue]) -> AmbiguityError:
         """Return a question for the user. `readings` names each reading, with the option's value that chooses it."""
-        ways = []
+        ways, choices = [], []
         for name, value in readings.items():
-            setting = shlex.quote(f"{self.field.name}.{option}={_as_setting(value)}")
-            ways.append(f"--set {setting} for {name}")
-        return AmbiguityError(f"Column {self.header!r} {cause}.", f"add {', or '.join(ways)}")
+            if isinstance(value, AnyValue):
+                setting = value.setting.replace(TYPED, value.example)
+                choices.append(value.reading(self.field.name, option))
+            else:
+                setting = _as_setting(value)
+                choices.append(self.reading(name, **{option: setting}))
+            ways.append(f"--set {shlex.quote(f'{self.field.name}.{option}={setting}')} for {name}")
+        return AmbiguityError(f"Column {self.header!r} {cause}.", f"add {', or '.join(ways)}", choices)
+
+    def reading(self, label: str, **settings: str) -> Reading:
+        """Return the reading that these `--set` options of the field choose."""
+        return Reading(label, settings={self.field.name: settings})
+
+
+def either(first: AmbiguityError, second: AmbiguityError) -> AmbiguityError:
+    """Return one question with the choices of both, whose answers are values of different options."""
+    next_step = f"{first.next_step}, or {second.next_step.removeprefix('add ')}"
+    return AmbiguityError(first.cause, next_step, [*first.choices, *second.choices])
 
 
 def _as_setting(value: str | list[str]) -> str:

@@ -21,6 +21,7 @@ from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import Skipped, Table
 from ratchet.workspace.errors import AmbiguityError, InputError
+from ratchet.workspace.readings import Reading
 
 if TYPE_CHECKING:
     from ratchet.readers.formats.html_tables import PageTable
@@ -89,6 +90,10 @@ def _choose_table(name: str, tables: list["PageTable"], layout: Layout, wanted: 
         raise AmbiguityError(
             f"{name} is ambiguous: it holds {len(candidates)} tables.",
             f"name one by its headers, as in --read {shlex.quote('section=' + ', '.join(largest.headers))}",
+            [
+                Reading(f"table {number}", {"section": ", ".join(table.headers)})
+                for number, table in enumerate(candidates, 1)
+            ],
         )
     return candidates[fits.index(max(fits))], False
 

@@ -23,6 +23,7 @@ from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, check_orient, json_t
 from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import LoadedTable, Table
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
+from ratchet.workspace.readings import Reading
 
 MIN_STREAMED_CHARACTERS = 4_000_000
 WRAPPER_KEYS = ("meta", "metadata", "header", "info", "summary", "pagination", "paging", "links")
@@ -152,6 +153,7 @@ def _find_records(name: str, document: Any, layout: Layout) -> list[Container]:
         raise AmbiguityError(
             f"{name} is ambiguous: {paths} each hold a list of records.",
             f"choose one, as in --read {shlex.quote(f'records={candidates[0].path}')}",
+            [Reading(f"the list at {one.path!r}", {"records": one.path}) for one in candidates],
         )
     return candidates
 

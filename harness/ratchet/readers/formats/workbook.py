@@ -28,6 +28,7 @@ from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, Table
 from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
+from ratchet.workspace.readings import Reading
 
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 ENCRYPTED = re.compile("EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\0.{16}(\x86\0\0\0)?\x2f\0", re.DOTALL)
@@ -158,6 +159,7 @@ def _choose_sheet(name: str, sheets: dict[str, SheetCells], wanted: Wanted) -> s
         raise AmbiguityError(
             f"{name} is ambiguous: sheets {', '.join(map(repr, best))} each hold a table.",
             f"choose one, as in --read {shlex.quote(f'sheet={best[0]}')}",
+            [Reading(f"sheet {sheet!r}", {"sheet": sheet}) for sheet in best],
         )
     return best[0]
 

@@ -21,6 +21,7 @@ from ratchet.readers.nested import DOCUMENT_OPTIONS, EACH, Pairs, check_orient, 
 from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import Table
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
+from ratchet.workspace.readings import Reading
 
 ElementGroups = dict[str, list[Element]]
 TagPath = tuple[str, ...]
@@ -175,6 +176,7 @@ def _find_records(name: str, root: Element) -> str:
             raise AmbiguityError(
                 f"{name} is ambiguous: {' and '.join(map(repr, paths[:5]))} may each be its records.",
                 f"choose one, as in --read {shlex.quote(f'records={paths[0]}')}",
+                [Reading(f"the elements at {path!r}", {"records": path}) for path in paths],
             )
         if paths:
             return paths[0]

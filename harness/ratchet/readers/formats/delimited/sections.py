@@ -16,6 +16,7 @@ from ratchet.readers.rows import TextRow
 from ratchet.readers.sections import offer_sections
 from ratchet.readers.table import Table
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import TYPED, Reading
 
 MAX_SEARCHED_BYTES = 4 << 20
 GAP_ABOVE_ROWS = re.compile(
@@ -37,6 +38,8 @@ def open_section(path: Path, dialect: Dialect, head: list[TextRow], layout: Layo
                 f"Line {row.line} of {path.name} is ambiguous: a quote either holds several lines of text, "
                 "or is unclosed and swallows the records below it.",
                 "correct that line or, if it is one cell, use --read multiline=COLUMN",
+                [Reading("it is one cell", {"multiline": TYPED}, asks_for="The header of its column")],
+                row.cells,
             )
         rows.append(without_formulas(row))
     return load_rows(path.name, rows, layout, wanted, typed=False)

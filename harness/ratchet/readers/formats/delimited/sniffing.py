@@ -11,6 +11,7 @@ from ratchet.readers.formats.delimited.unusual import unusual_delimiters
 from ratchet.readers.layout import Layout, character_name
 from ratchet.readers.rows import TextRow
 from ratchet.workspace.errors import AmbiguityError, DriftError
+from ratchet.workspace.readings import Reading
 
 DELIMITERS = "\t;|,"
 DECIMAL_LIST = re.compile(r"[^,;|\t\r\n]+[\r\n]+-?[\d.]+,\d+(?:[\r\n]+-?[\d.]+(?:,\d+)?)*\s*")
@@ -63,6 +64,7 @@ def sniff(name: str, text: str, layout: Layout, extension: str) -> Dialect:
         raise AmbiguityError(
             f"{name} is ambiguous: its delimiter may be {first} or {second}.",
             f"say which, as in --read delimiter={first}",
+            [Reading(f"the delimiter is {mark}", {"delimiter": mark}) for mark in (first, second)],
         )
     return best[0]
 

@@ -23,6 +23,7 @@ from ratchet.readers.table import SkipCounter, Table, rows_frame
 from ratchet.readers.text import TextPiece
 from ratchet.readers.totals import ColumnSum
 from ratchet.workspace.errors import AmbiguityError, InputError
+from ratchet.workspace.readings import Reading
 
 BULK_THREADS = 2
 
@@ -181,6 +182,8 @@ class DelimitedTable(Table):
                 f"Line {row.line} of {self.name} is ambiguous: a quote in column {key!r} either holds several lines "
                 "of text, or is unclosed and swallows the records below it.",
                 f"correct that line or, if it is one cell, use --read {shlex.quote(f'multiline={key}')}",
+                [Reading("it is one cell of several lines", {"multiline": key})],
+                row.cells,
             )
 
     def _check_not_cut_off(self, last_row: TextRow) -> None:

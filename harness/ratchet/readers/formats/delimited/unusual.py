@@ -5,12 +5,14 @@ from collections import Counter
 
 from ratchet.readers.rows import cell_kind
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import TYPED, Reading
 
 RUN_OF_MARKS = re.compile(r"[|^~:#*!@$¦§¬þ‡│\x01\x02\x1c-\x1f]+")
 ALSO_IN_VALUES = ":#*!@$þ"
 """One of these alone is a delimiter only in three columns or more."""
 MAX_LINES = 60
 MAX_CHARACTERS = 1 << 16
+ONE_VALUE_A_LINE = Reading("each line is one value", {"delimiter": "none"})
 MIN_PACKED_LENGTH = 20
 
 
@@ -59,6 +61,7 @@ def spaces_error(name: str, columns: int) -> AmbiguityError:
     return AmbiguityError(
         f"{name} is ambiguous: spaces may part {columns} columns, or each line may be one value.",
         "say which with --read delimiter=space or --read delimiter=none",
+        [Reading("spaces part the columns", {"delimiter": "space"}), ONE_VALUE_A_LINE],
     )
 
 
@@ -73,6 +76,11 @@ def check_not_packed(name: str, text: str) -> None:
             f"{name} seems to be fixed-width text with no header, and nothing need separate its columns.",
             "give their widths and names, as in --read widths=8,20,10 --read columns=id,name,amount, "
             "or use --read delimiter=none if each line is one value",
+            [
+                Reading("give the columns' widths", {"widths": TYPED}, asks_for="The widths, such as 8,20,10"),
+                ONE_VALUE_A_LINE,
+            ],
+            lines[:1],
         )
 
 

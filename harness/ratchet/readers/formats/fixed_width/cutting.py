@@ -26,9 +26,11 @@ from ratchet.readers.layout import Layout
 from ratchet.readers.rows import cell_kind
 from ratchet.readers.table import ContentError
 from ratchet.workspace.errors import AmbiguityError, DriftError
+from ratchet.workspace.readings import TYPED, Reading
 
 Rows = list[list[str]]
 MAX_FOOT_LINES = 3
+TYPED_WIDTHS = Reading("give the columns' widths", {"widths": TYPED}, asks_for="The widths, such as 8,20,10")
 GIVE_WIDTHS = "give the width of each column, as in --read widths=8,20,10"
 
 
@@ -154,13 +156,18 @@ def _cut_at_gaps(name: str, lines: list[str], first: int, rule: str, layout: Lay
     if layout.columns:
         gaps = gaps_without_header(table, len(layout.columns))
         if gaps is None:
-            raise AmbiguityError(f"The spaces in {name} do not set {len(layout.columns)} columns apart.", GIVE_WIDTHS)
+            raise AmbiguityError(
+                f"The spaces in {name} do not set {len(layout.columns)} columns apart.",
+                GIVE_WIDTHS,
+                [TYPED_WIDTHS],
+                [lines[first]],
+            )
     else:
         gaps = gaps_under_header(lines[first], rule, table[1:], wanted)
         if (misfit := _find_misfit(table, rule, gaps)) is not None:
             if len({len(PART.findall(line)) for line in table}) == 1 and has_gap(table[0]):
                 return [PART.findall(line) for line in lines]
-            raise _misfit_error(name, lines.index(misfit) + 1)
+            raise _misfit_error(name, lines.index(misfit) + 1, misfit)
     cuts = [gap.end for gap in gaps]
     return [
         _cut_outsider(name, lines, index, first, gaps) if index in outside else _cut(line, cuts)
@@ -235,11 +242,13 @@ def _cut_outsider(name: str, lines: list[str], index: int, first: int, gaps: lis
     is_note = not lines[index - 1] or line.startswith("(") or ":" in line or len(line.split()) <= len(gaps)
     if index < first or (is_note and len(PART.findall(line)) <= len(gaps)):
         return [line]
-    raise _misfit_error(name, index + 1)
+    raise _misfit_error(name, index + 1, line)
 
 
-def _misfit_error(name: str, number: int) -> AmbiguityError:
+def _misfit_error(name: str, number: int, line: str) -> AmbiguityError:
     return AmbiguityError(
         f"Line {number} of {name} runs from one fixed-width column into the next, so a value could be cut.",
         f"correct that line or, if the columns touch, {GIVE_WIDTHS}",
+        [TYPED_WIDTHS],
+        [line],
     )

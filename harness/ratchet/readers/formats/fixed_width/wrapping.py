@@ -3,6 +3,7 @@
 from ratchet.readers.formats.fixed_width.lines import PART
 from ratchet.readers.rows import cell_kind
 from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.readings import Reading
 
 
 def check_not_wrapped(name: str, rows: list[list[str]], start: int) -> None:
@@ -15,6 +16,8 @@ def check_not_wrapped(name: str, rows: list[list[str]], start: int) -> None:
             raise AmbiguityError(
                 f"Line {index + 1} of {name} is ambiguous: it may be the rest of a cell in the line above.",
                 "ask the partner for CSV or, if it is a row of its own, use --read short_rows=pad",
+                [Reading("it is a row of its own", {"short_rows": "pad"})],
+                row,
             )
 
 
