@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, JsonValue
 
 from ratchet.adapters.evaluation.scores import Evaluation, SourceScore
+from ratchet.adapters.examples.outcome import ExampleOutcome
 from ratchet.adapters.previews import Outlines, Preview
 from ratchet.adapters.standard.entry import StandardEntry
 from ratchet.core.change import Evidence, Regime
@@ -146,6 +147,7 @@ class AdapterEvidence(Evidence):
         **Evidence.GENERAL_MESSAGES,
         "bad-trace": "A trace row was missing, or did not replay.",
         "dead-mapping": "A field that the change maps or alters produces nothing.",
+        "example-missed": "The change does not give one of the examples.",
         "tests-failed": "The workspace's tests failed on the candidate.",
     }
 
@@ -160,6 +162,7 @@ class AdapterEvidence(Evidence):
     outlines: dict[str, Outlines] = {}
     """The steps and the key of each affected source that has or had any."""
     previews: list[Preview] = []
+    examples: ExampleOutcome | None = None
 
     def preview(self, source: str, *, in_sample: bool = False) -> Preview | None:
         return next((one for one in self.previews if (one.source, one.in_sample) == (source, in_sample)), None)
@@ -172,6 +175,7 @@ class AdapterEvidence(Evidence):
             "standard": self.standard,
             "earlier_samples": self.earlier_samples,
             "renamed": self.renamed,
+            "examples": self.examples.counts if self.examples else None,
         }
 
     def figures(self, *, across_versions: bool) -> object:

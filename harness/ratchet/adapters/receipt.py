@@ -9,6 +9,7 @@ from ratchet.adapters.config import adapter_path
 from ratchet.adapters.evaluation.judge import altered_fields, find_losses, value_losses
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterRegime, EarlierSample, Trace, warning_key
+from ratchet.adapters.examples.outcome import EXAMPLE_MISSED, ExampleCounts
 from ratchet.adapters.governance import GOVERNED_PATH, TEST_FOLDER
 from ratchet.adapters.standard.entry import BARS, StandardEntry
 from ratchet.core.change import Loss
@@ -23,7 +24,7 @@ REASON_CODES = ("bad-trace", "dead-mapping", "tests-failed", "regression", "no-p
 
 
 class AdapterReceipt(Receipt):
-    VOCABULARY: ClassVar = frozenset({"matcher", *GAP_KINDS, *REASON_CODES})
+    VOCABULARY: ClassVar = frozenset({"matcher", *GAP_KINDS, *REASON_CODES, EXAMPLE_MISSED})
 
     track: Literal["adapter"]
     action: Literal["onboard", "fix", "rename", "retire", "undo", "adopt"]
@@ -37,6 +38,8 @@ class AdapterReceipt(Receipt):
     """The samples of earlier approvals that the change was also held to."""
     renamed: dict[str, str] = Field(default={}, exclude_if=lambda renamed: not renamed)
     """The new name of each field that a rename, or the undoing of one, changed. `before` uses that name too."""
+    examples: ExampleCounts | None = Field(default=None, exclude_if=lambda examples: examples is None)
+    """The examples that a person gave, which the change had to give."""
     prompt: None = Field(default=None, exclude=True)
     """`show --json` has this key for every receipt of format version 1."""
 
@@ -53,6 +56,8 @@ class AdapterReceipt(Receipt):
         warnings = {warning_key(self.name, *kind) for kind in score.warning_kinds()} if score else set()
         if not warnings.issubset(decision.over_warnings):
             problems.append("Its decision leaves out one of its warnings.")
+        if self.examples and self.examples.missed != 0:
+            problems.append("It has landed without giving its examples.")
         if self.status == "approved":
             problems += self._unscored_steps(self.after) + self._policy_problems()
             # A receipt's keys are sorted, so its fields are no longer in the order in which they were judged.

@@ -14,6 +14,8 @@ from ratchet.adapters.evaluation.evaluator import evaluate
 from ratchet.adapters.evaluation.gaps import find_gaps, is_narrowed
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.examples.outcome import EXAMPLE_MISSED
+from ratchet.adapters.examples.packing import pack
 from ratchet.adapters.governance import TEST_FOLDER
 from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.sources.data import SourceData
@@ -44,6 +46,8 @@ class SourceSubject(Subject[Brief, AdapterEvidence]):
             return self.gap.model_copy(update={"records": score.records})
         if self.target.action != "fix" or evidence.after is None:
             return self.gap
+        if self.gap.kind == EXAMPLE_MISSED:
+            return self.gap
         after = self.evaluator.candidate(evidence.files)
         for gap in self.brief.gaps:
             source = after.get(name, in_sample=gap.in_sample)
@@ -68,11 +72,15 @@ def file_scope(name: str) -> FileScope:
 
 def open_source(workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str]) -> SourceSubject:
     """Read the source as the last commit has it, and find its gaps."""
-    evaluator = CandidateEvaluator(workspace, workspace.repo.head(), target, overrides.pins)
+    if overrides.examples:
+        target = target.model_copy(update={"examples": pack(overrides.examples)})
+    head = workspace.repo.head()
+    evaluator = CandidateEvaluator(workspace, head, target, overrides.pins, examples=overrides.examples)
     _check_names(evaluator, target, overrides, allow_loss)
     if target.sample and evaluator.sample:
         note_location(workspace, target.sample, evaluator.sample)
     catalog = evaluator.catalog
+    missed = evaluator.examples.gaps(evaluator.before) if target.action == "fix" else []
     brief = Brief(
         name=target.name,
         schema=catalog.schema(target.name),
@@ -80,16 +88,18 @@ def open_source(workspace: Workspace, target: Target, overrides: Overrides, allo
         sample=evaluator.sample,
         files=VisibleFiles(evaluator.head, catalog.protection.read),
         peers=list(evaluator.peers.values()),
-        gaps=_starting_gaps(evaluator, target, overrides),
+        gaps=missed + _starting_gaps(evaluator, target, overrides),
         overrides=overrides,
         cache=catalog.cache,
     )
     # `--field` says where to work, and not what the values should be.
-    named = sorted(replace(overrides, only=None).fields) if target.action == "fix" else []
+    named = replace(overrides, only=None).fields if target.action == "fix" else set()
+    if missed:
+        named |= evaluator.examples.rules_at_fault(evaluator.before)
     scope = Scope(
         files=file_scope(target.name),
         allow_loss=list(allow_loss),
-        allow_rewrite=[f"{target.name}.{field}" for field in named],
+        allow_rewrite=[f"{target.name}.{field}" for field in sorted(named)],
     )
     return SourceSubject(target, scope, brief, evaluator)
 

@@ -67,12 +67,14 @@ def parse_overrides(
     return overrides
 
 
-def with_examples(overrides: Overrides, workspace: Workspace, name: str, path: Path | None) -> Overrides:
+def with_examples(
+    overrides: Overrides, workspace: Workspace, name: str, path: Path | None, *, with_edited_schema: bool = False
+) -> Overrides:
     if path is None:
         return overrides
     from ratchet.adapters.examples.admission import admit_examples  # noqa: PLC0415 - few cycles have examples
 
-    return replace(overrides, examples=admit_examples(workspace, name, path))
+    return replace(overrides, examples=admit_examples(workspace, name, path, with_edited_schema=with_edited_schema))
 
 
 def _split_setting(text: str) -> tuple[str, str, str]:

@@ -88,6 +88,15 @@ class Effort(Frozen):
         return f"{who} ({self.model}), attempt {self.attempts}, {tokens}{cost}, {self.seconds:.1f} s"
 
 
+class KeptExamples(Frozen):
+    """Right answers that a person gave as an instruction. They stay with the change, and reach no receipt."""
+
+    name: str
+    sha256: str
+    packed: str = Field(repr=False)
+    """The examples themselves, in a form that only their track reads."""
+
+
 class Target(Frozen):
     """What a cycle is about."""
 
@@ -100,6 +109,7 @@ class Target(Frozen):
     """Where the subject's data is, if this change adds that to the config."""
     sample: str | None = None
     """Where there is further data on which the change must hold too."""
+    examples: KeptExamples | None = Field(default=None, exclude_if=lambda examples: examples is None)
     removes: list[str] = []
     """The files that Ratchet itself removes. No proposer can remove a file."""
     revises: str | None = None

@@ -121,9 +121,12 @@ def _differences(
         )
         is_unlike = any(entry.unlike for entry in receipt.standard)
         gains_on_sample = any(sample.differs for sample in receipt.earlier_samples)
+        # A receipt does not hold its examples, so it is taken at its word on them.
+        gains_examples = bool(receipt.examples and receipt.examples.missed_before)
+        is_progress = is_unlike or gains_on_sample or gains_examples
         reasons = [reason for name in names for reason in dead_mappings(after.deliveries(name), changes)]
         # If only a warning got better, another version of the evaluator cannot be asked to agree.
-        reasons += scored.verdict(require_progress=with_warnings and not (is_unlike or gains_on_sample)).reasons
+        reasons += scored.verdict(require_progress=with_warnings and not is_progress).reasons
         yield from (f"The judge would refuse it: {reason.code}." for reason in reasons)
 
 

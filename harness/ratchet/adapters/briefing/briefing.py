@@ -7,6 +7,7 @@ from ratchet.adapters import matcher
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.briefing.disclosure import disclosed_files, own_adapter
+from ratchet.adapters.briefing.examples import show_examples
 from ratchet.adapters.briefing.excerpt import Excerpt
 from ratchet.adapters.briefing.reference import reference_sections
 from ratchet.adapters.briefing.tables import Delivery
@@ -59,9 +60,11 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
             files[f"{path}.columns.md"] = "\n".join(excerpt.profiles)
 
     read = deliveries[-1].source.adapter.read
+    examples = show_examples(brief.overrides.examples, records)
     sections = {
         f"Brief: source {brief.name}": _task_lines(brief, scope, list(files)),
         "Gaps, the one to close first": map(_gap_line, gaps),
+        **examples.sections,
         "Schema": _schema_lines(schema),
         **{
             f"Columns of {quoted(item.name)}{item.stage} ({path})": _column_lines(path, item)
@@ -74,7 +77,7 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
     }
     text = "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in sections.items())
 
-    sends = [excerpt.describe() for excerpt in excerpts.values()]
+    sends = [excerpt.describe() for excerpt in excerpts.values()] + examples.sends
     further = {example.value.strip() for gap in gaps for example in gap.examples}
     further |= (draft.adapter or Adapter()).quoted_values
     further.difference_update((current or Adapter()).quoted_values, *(excerpt.values for excerpt in excerpts.values()))

@@ -1,4 +1,4 @@
-"""Evaluates a change to adapters: the trace, the tests, the scores and the judge. It writes nothing but the cache."""
+"""Evaluates a change to adapters: the trace, the tests, the scores and the judge. It writes no file of the user's."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,6 +9,7 @@ from ratchet.adapters.config import SourceConfig, adapter_path, with_source
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
 from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
+from ratchet.adapters.evaluation.examples import ExampleCheck
 from ratchet.adapters.evaluation.notes import review_notes
 from ratchet.adapters.evaluation.previewing import outlines, previews
 from ratchet.adapters.evaluation.samples import ApprovedSamples
@@ -17,6 +18,7 @@ from ratchet.adapters.evaluation.suite import Suite
 from ratchet.adapters.evaluation.trace import bad_rows, dead_mappings
 from ratchet.adapters.evaluation.verdict import ScoredChange
 from ratchet.adapters.evidence import AdapterEvidence, AdapterRegime, Delivery, FieldChange
+from ratchet.adapters.examples.example import Examples
 from ratchet.adapters.governance import TEST_FOLDER
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
@@ -40,7 +42,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
     """The base commit and its data, ready for any number of proposals about one source.
 
     `pins` are the person's `--map` options, to which an agent's proposal is held. Profiles take time and matter only
-    once a change lands, so they are made only `with_profiles`.
+    once a change lands, so they are made only `with_profiles`. `examples` spares it the unpacking of the target's.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         target: Target,
         pins: Mapping[str, list[str]] | None = None,
         *,
+        examples: Examples | None = None,
         with_profiles: bool = False,
     ) -> None:
         self.head = head
@@ -61,6 +64,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         self._pins = pins or {}
         self._with_profiles = with_profiles
         self._approved_samples = ApprovedSamples(workspace, head, target)
+        self.examples = ExampleCheck(workspace, target, examples)
 
     @cached_property
     def data(self) -> SourceData:
@@ -118,12 +122,17 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
             changes,
             earlier,
         )
-        verdict = scored.verdict(require_progress=not (reasons or sample.is_progress or earlier.differs))
-        reasons += verdict.reasons
+        violations = []
         if by_agent:
             answers = before.sources[self._name].adapter.answers if self._name in before.sources else Answers()
-            reasons += self._violated_pins(scores_after.sources[self._name], changes, answers.left_out)
-            reasons += self._invented_answers(answers, after.sources[self._name].adapter.answers)
+            violations += self._violated_pins(scores_after.sources[self._name], changes, answers.left_out)
+            violations += self._invented_answers(answers, after.sources[self._name].adapter.answers)
+        # A missed example shows a record's values, and an agent may not see those of a column that was left out.
+        examples = self.examples.unjudged() if violations else self.examples.review(before, after, files, is_final=gold)
+        reasons += examples.reasons
+        is_progress = sample.is_progress or earlier.differs or examples.is_progress
+        verdict = scored.verdict(require_progress=not (reasons or is_progress))
+        reasons += verdict.reasons + violations
 
         edited = {path: text for path, text in files.items() if text is not None and path.startswith(OWN_FOLDERS)}
         profiled = affected if self._with_profiles and not reasons else []
@@ -142,12 +151,14 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
             outlines=outlines(before, after, affected),
             # Without gold, the evidence only gives a proposer its feedback, and no person reads it.
             previews=previews(after, self._name) if gold else [],
-            notes=notes + earlier.notes + sample.notes + self._hand_edit_notes,
+            examples=examples.outcome,
+            notes=examples.notes + notes + earlier.notes + sample.notes + self._hand_edit_notes,
         )
 
     def evaluate_base(self, *, gold: bool) -> AdapterEvidence:
         scores = evaluate(self.before, self.base if gold else None)
-        return AdapterEvidence(before=scores, regime=build_regime(self.catalog, self.base, self.before))
+        regime = build_regime(self.catalog, self.base, self.before)
+        return AdapterEvidence(before=scores, regime=regime, examples=self.examples.unjudged().outcome)
 
     def config_edits(self, attempt: Attempt) -> dict[str, str]:
         """Ratchet itself, and never a proposer, says where a source is."""

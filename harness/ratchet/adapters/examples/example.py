@@ -22,6 +22,8 @@ class Examples:
     name: str
     """What messages call them: their file's name."""
     records: list[Example]
+    sha256: str | None = None
+    """The digest of their file, if they are those of one file."""
 
     @property
     def fields(self) -> list[str]:

@@ -40,8 +40,6 @@ def by_key(owners: list[int], objects: list[dict[str, Any]]) -> dict[str, Given]
 
 def read_columns(path: Path, known: Collection[str]) -> dict[str, Given]:
     """Return the file's records by key. The `known` keys tell its table or its list of records from any others."""
-    if not path.is_file():
-        raise InputError(f"The example file {path} does not exist, or is not a file.", "check the path")
     if not path.stat().st_size:
         return {}
     try:

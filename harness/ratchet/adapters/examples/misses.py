@@ -1,6 +1,6 @@
 """Says which examples an adapter does not give, and how its records differ from them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -86,6 +86,28 @@ class Misses:
     def without_example(self) -> pl.Series:
         """The positions of the records that give no example, and are the nearest to none."""
         return _without(self.records.positions, self._exact["record"], self._nearest["record"])
+
+    @cached_property
+    def absent_values(self) -> Counter[str]:
+        """For each field, how many of the examples that no record is like have a value there that no record has."""
+        lost = self.without_record
+        counts: Counter[str] = Counter()
+        if lost.is_empty():
+            return counts
+        for path, texts in self.wanted.texts.items():
+            counts[path] = int((~texts.gather(lost).is_in(self.records.texts[path].implode())).sum())
+        for list_path, items in self.wanted.lists.items():
+            owners = items.places["owner"]
+            for path, texts in items.texts.items():
+                is_absent = ~texts.is_in(self.records.lists[list_path].texts[path].implode())
+                counts[path] = owners.filter(owners.is_in(lost.implode()) & is_absent).n_unique()
+        return +counts
+
+    @property
+    def by_field(self) -> dict[str, int]:
+        """How many examples each field misses, the most first."""
+        counts = Counter(dict(self.differences.group_by("field").agg(pl.col("example").n_unique()).rows()))
+        return dict(sorted((counts + self.absent_values).items(), key=lambda pair: (-pair[1], pair[0])))
 
     @cached_property
     def _nearest(self) -> pl.DataFrame:

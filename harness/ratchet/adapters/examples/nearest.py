@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ratchet.adapters.examples.comparing import NO_VALUE, TextTable
 from ratchet.adapters.examples.pairing import pair_in_order
+from ratchet.adapters.examples.values import ITEM_SEPARATOR
 from ratchet.adapters.records.columns import lists_of
 
 MAX_LOOKALIKES = 3
@@ -111,11 +112,11 @@ class _Search:
         self, evidence: NDArray[np.float64], agreeing: NDArray[np.int32], given: NDArray[np.int32]
     ) -> NDArray[np.bool_]:
         """The shared values single the record out, or they are most of the example's, or all but one."""
-        return (agreeing > 0) & ((evidence >= self._enough) | (agreeing * 2 > given) | (agreeing + 1 == given))
+        is_most = (agreeing * 2 > given) | (agreeing + 1 == given)
+        return np.asarray((agreeing > 0) & ((evidence >= self._enough) | is_most))
 
     def _agreement(self, example: int, column: int) -> NDArray[np.bool_]:
-        is_same: NDArray[np.bool_] = self._offered[:, column] == self._wanted[:, example]
-        return is_same & self._is_given[:, example]
+        return np.asarray((self._offered[:, column] == self._wanted[:, example]) & self._is_given[:, example])
 
     def _take(self, examples: Positions, columns: Positions) -> None:
         self.nearest[examples] = self._free[columns]
@@ -133,5 +134,5 @@ def _whole_fields(table: TextTable) -> list[pl.Series]:
     for items in table.lists.values():
         for texts in items.texts.values():
             lists = lists_of(texts.replace(NO_VALUE, None), items.places["owner"], table.height)
-            columns += [lists.list.join("\x1f"), lists.list.first()]
+            columns += [lists.list.join(ITEM_SEPARATOR), lists.list.first()]
     return columns

@@ -20,6 +20,7 @@ from ratchet.adapters.values.cells import BLANKS
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import InMemory
 
+ITEM_SEPARATOR = "\x1f"
 _NUMBERS = ("integer", "year", "number", "decimal")
 _FLOAT_DIGITS = 14  # Two programs that do the same sum in floats may differ in the digits beyond these.
 _NUMBER = r"^-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
@@ -137,7 +138,7 @@ def comparable(value: Any, spec: FieldSpec) -> str | None:
     if isinstance(value, list | pl.Series):
         item = spec.items if spec.kind == "list" else spec
         texts = [comparable(one, item) or "" for one in value]
-        return "[" + "\x1f".join(texts) + "]" if texts else None
+        return "[" + ITEM_SEPARATOR.join(texts) + "]" if texts else None
     if value is None or isinstance(value, bool):
         return None if value is None else json.dumps(value)
     if isinstance(value, float) and not value.is_integer():
@@ -170,7 +171,7 @@ def comparable_column(values: pl.Series, spec: FieldSpec) -> pl.Series:
     if isinstance(dtype, pl.List):
         items, positions = items_of(values)
         items = comparable_column(items, spec.items if spec.kind == "list" else spec).fill_null("")
-        texts = "[" + lists_of(items, positions, len(values)).list.join("\x1f") + "]"
+        texts = "[" + lists_of(items, positions, len(values)).list.join(ITEM_SEPARATOR) + "]"
     elif dtype.is_integer() or dtype in (pl.Boolean, pl.Date, pl.Null):
         texts = values.cast(pl.String)
     elif dtype.is_decimal():

@@ -7,6 +7,7 @@ from itertools import groupby, product
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterEvidence, ChangedRecord, FieldChange, TracedRecord
 from ratchet.adapters.previews import SentRows
+from ratchet.adapters.views.examples import example_advice
 from ratchet.adapters.views.previews import flow_lines, record_lines, sent_lines
 from ratchet.adapters.views.rows import flow, item_notes
 from ratchet.adapters.views.scores import YIELD_HEADINGS, gold_moves, warning_lines, yield_change
@@ -222,4 +223,4 @@ def _advice(attempt: Attempt, evidence: AdapterEvidence) -> list[str]:
         advice.append("Only a person changes tests: first remove those that need the removed files, and commit.")
     if first_code == "no-progress" and not evidence.diff:
         advice.append("Say what to change with --map or --set, or ask an agent with --proposer claude.")
-    return advice
+    return advice + example_advice(attempt, evidence)

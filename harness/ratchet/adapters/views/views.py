@@ -7,6 +7,7 @@ from ratchet.adapters.evaluation.judge import describe_loss
 from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.receipt import AdapterReceipt
+from ratchet.adapters.views.examples import describe_examples
 from ratchet.adapters.views.previews import flow_lines, record_text
 from ratchet.adapters.views.review import describe_difference, place_of, review_text, sent_row_of
 from ratchet.adapters.views.rows import accounts, flow, item_notes
@@ -25,6 +26,7 @@ class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
         for function in (
             accounts,
             describe_difference,
+            describe_examples,
             flow,
             gold_moves,
             item_notes,
@@ -39,7 +41,10 @@ class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
 
     def receipt_sections(self, receipt: AdapterReceipt) -> list[list[str]]:
         deliveries = receipt.regime.deliveries(receipt.name) + receipt.regime.deliveries(receipt.name, in_sample=True)
-        sections = [labelled([("Data", f"{file.name}, BLAKE3 {file.blake3[:12]}") for file in deliveries], 14)]
+        inputs = [("Data", f"{file.name}, BLAKE3 {file.blake3[:12]}") for file in deliveries]
+        if receipt.examples:
+            inputs.append(("Examples", describe_examples(receipt.examples)))
+        sections = [labelled(inputs, 14)]
         for name in dict.fromkeys([receipt.name, *(trace.source for trace in receipt.trace)]):
             for label, in_sample in ((name, False), (f"{name} (sample)", True)):
                 before = receipt.before.score(name, in_sample=in_sample)

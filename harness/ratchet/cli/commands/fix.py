@@ -55,10 +55,12 @@ def command(
 ) -> None:
     workspace = open_workspace()
     target = Target(track=TRACK_NAME, action="fix", name=source, sample=workspace.location(sample) if sample else None)
-    overrides = with_examples(parse_overrides(pins, settings, reading, field, goal), workspace, target.name, example)
-    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
     is_plain_worktree = worktree and not (proposer or edits or subagent_step or pins or settings or reading)
-    if is_plain_worktree and (carried := schema_edits(workspace, source)):
+    carried = schema_edits(workspace, source) if is_plain_worktree else []
+    overrides = parse_overrides(pins, settings, reading, field, goal)
+    overrides = with_examples(overrides, workspace, target.name, example, with_edited_schema=bool(carried))
+    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
+    if carried:
         run_with_schema(request, carried)
     else:
         request.run(proposer, edits, worktree, subagent_step)
