@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 import typer
 
-from ratchet.core.views.text import printable
+from ratchet.core.views.text import inline, printable
 
 QUIET_SECONDS = 1.0
 
@@ -50,7 +50,7 @@ class ProgressBar:
 PROGRESS_BAR = ProgressBar()
 
 
-def say(lines: Iterable[str], *, stderr: bool = False) -> None:
+def say(lines: Iterable[str], *, stderr: bool = False, end: str = "\n") -> None:
     PROGRESS_BAR.hide()
     stream: TextIO | None = sys.stderr if stderr else sys.stdout
     if stream is None:
@@ -58,7 +58,7 @@ def say(lines: Iterable[str], *, stderr: bool = False) -> None:
     encoding = stream.encoding or "utf-8"
     text = printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding)
     try:
-        print(text, file=stream, flush=True)
+        print(text, end=end, file=stream, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader such as `head` has seen enough. That must not change the exit status, which is the verdict.
@@ -68,6 +68,23 @@ def say(lines: Iterable[str], *, stderr: bool = False) -> None:
 
 def in_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
+
+
+def can_ask_questions() -> bool:
+    """A script that captures standard error would wait for the answer to a question that nobody sees."""
+    return in_terminal() and sys.stderr is not None and sys.stderr.isatty()
+
+
+def read_line(prompt: str) -> str:
+    """Return what the person types, trimmed. Ctrl-C and Ctrl-D end the command."""
+    say([inline(prompt)], stderr=True, end="")
+    try:
+        return input().encode(errors="replace").decode().strip()
+    except UnicodeDecodeError:
+        return read_line(prompt)
+    except (EOFError, KeyboardInterrupt):
+        say([""], stderr=True)
+        raise typer.Exit(130) from None
 
 
 def confirm(question: str) -> bool:

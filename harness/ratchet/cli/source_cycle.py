@@ -14,7 +14,9 @@ from ratchet.adapters.subject import open_source
 from ratchet.agents.handover import Handover
 from ratchet.agents.implementer import Subagent
 from ratchet.cli.common import report, split_option
+from ratchet.cli.console import can_ask_questions, say
 from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
+from ratchet.cli.questions import Terminal
 from ratchet.core.change import Target
 from ratchet.core.cycle import Cycle, begin_cycle
 from ratchet.core.proposal import Proposal
@@ -43,6 +45,10 @@ SubagentOption = Annotated[
 ]
 ExampleOption = Annotated[
     Path | None, typer.Option("--example", metavar="FILE", help="Right records, which the change must give.")
+]
+NoQuestionsOption = Annotated[
+    bool,
+    typer.Option("--no-questions", help="Ask nothing in a terminal: an ambiguity stops, and a guess is a warning."),
 ]
 GoalOption = Annotated[str, typer.Option(metavar="TEXT", help="What the agent should achieve.", show_default=False)]
 
@@ -103,6 +109,7 @@ class SourceRequest:
     as_json: bool
     overrides: Overrides = field(default_factory=Overrides)
     allow_loss: list[str] = field(default_factory=list)
+    no_questions: bool = False
 
     def run(self, proposer: str | None, edits: Path | None, worktree: bool, subagent_step: str | None) -> None:
         if subagent_step is None:
@@ -115,7 +122,25 @@ class SourceRequest:
             self._run_subagent_step(subagent_step, edits)
 
     def run_with(self, proposer: Proposer[Brief]) -> None:
-        show_outcome(self.workspace, self._begin(proposer).run(), self.as_json, offer_approval=not self.yes)
+        cycle = self._begin(proposer)
+        if proposer.kind == "matcher" and not (self.no_questions or self.as_json) and can_ask_questions():
+            cycle = self._with_answers(cycle)
+        show_outcome(self.workspace, cycle.run(), self.as_json, offer_approval=not self.yes)
+
+    def _with_answers(self, cycle: Cycle[Brief, AdapterEvidence]) -> Cycle[Brief, AdapterEvidence]:
+        """Let the matcher ask, and return the cycle that judges its proposal. A wider scope is agreed again."""
+        from ratchet.adapters.questions.interview import interview  # noqa: PLC0415 - it loads the matcher
+
+        outcome = interview(cycle.subject.brief, Terminal())
+        proposer = ReadyEdits(outcome.proposal, cycle.proposer.kind)
+        if outcome.overrides == self.overrides and not outcome.may_lose:
+            return replace(cycle, proposer=proposer)
+        allow_loss = list(dict.fromkeys(self.allow_loss + outcome.may_lose))
+        subject = open_source(self.workspace, self.target, outcome.overrides, allow_loss)
+        if subject.scope == cycle.scope:
+            return replace(cycle, subject=subject, proposer=proposer)
+        say(["", "Your answers widen the scope."], stderr=True)
+        return begin_cycle(self.workspace, subject, proposer, scope_gate(self.workspace, self.yes))
 
     def _begin(self, proposer: Proposer[Brief]) -> Cycle[Brief, AdapterEvidence]:
         ask = scope_gate(self.workspace, self.yes)

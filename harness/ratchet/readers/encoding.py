@@ -3,7 +3,9 @@
 import codecs
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ratchet.readers import limits
 from ratchet.readers.compression import decompress
@@ -15,6 +17,9 @@ ENCODINGS = [
     *["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "iso-8859-2", "mac-roman"],
     *["cp932", "cp949", "gb18030", "big5"],
 ]
+COMMONEST_ENCODING = "cp1252"
+MAX_ENCODINGS_OFFERED = 4
+MAX_CELLS_OFFERED = 3
 MIN_CONFIDENCE = 0.02
 MIN_ADVANTAGE = 2
 """An encoding has plainly changed only if chardet is so confident of another, and so many times more than of it."""
@@ -79,17 +84,43 @@ def _check_sample(name: str, sample: bytes, layout: Layout) -> None:
         )
 
 
-def _likelier_encoding(sample: bytes, pinned: str) -> str | None:
-    """Return an encoding that gives other text than the pinned one does, if that text is much the likelier."""
+def likely_encodings(path: Path) -> dict[str, list[str]]:
+    """Return the likeliest encodings that spell a file differently, each with some of its cells. Unicode has none."""
+    detected = detect_encoding(path)
+    if is_unicode(detected):
+        return {}
+    cells = _cells_beyond_ascii(_sample(path))
+    spellings: dict[tuple[str, ...], str] = {}
+    for name in [detected, COMMONEST_ENCODING, *(answer["encoding"] for answer in _rank_encodings(cells, detected))]:
+        with suppress(UnicodeDecodeError):
+            if name and not is_unicode(name):
+                spellings.setdefault(tuple(cell.decode(name) for cell in cells), codecs.lookup(name).name)
+    texts = list(spellings)[:MAX_ENCODINGS_OFFERED]
+    # The cells that tell most of these encodings apart come first.
+    rows = sorted(zip(*texts, strict=True), key=lambda row: -len(set(row)))[:MAX_CELLS_OFFERED]
+    return {spellings[text]: [row[position] for row in rows] for position, text in enumerate(texts)}
+
+
+def _cells_beyond_ascii(sample: bytes) -> list[bytes]:
+    return list(dict.fromkeys(cell for cell in re.split(rb'[,;\t\r\n"]|  +', sample) if not cell.isascii()))
+
+
+def _rank_encodings(cells: list[bytes], pinned: str) -> list[Any]:
+    """Return chardet's answers for these cells alone, because its confidence falls with the share of ASCII."""
     import chardet  # noqa: PLC0415 - slow to import, and a pinned Unicode encoding does not need it
 
-    # chardet's confidence falls with the share of ASCII, so the other cells are left out.
-    cells = [cell for cell in re.split(rb'[,;\t\r\n"]|  +', sample) if not cell.isascii()]
-    sample = b"\n".join(dict.fromkeys(cells)) + b"\n"
+    sample = b"\n".join(cells) + b"\n"
     with warnings.catch_warnings(action="ignore"):  # chardet warns of a codec that it does not know.
-        answers = chardet.detect_all(
+        return chardet.detect_all(
             sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=[*ENCODINGS, pinned]
         )
+
+
+def _likelier_encoding(sample: bytes, pinned: str) -> str | None:
+    """Return an encoding that gives other text than the pinned one does, if that text is much the likelier."""
+    cells = _cells_beyond_ascii(sample)
+    sample = b"\n".join(cells) + b"\n"
+    answers = _rank_encodings(cells, pinned)
     best = answers[0]
     if best["encoding"] is None or best["confidence"] < MIN_CONFIDENCE:
         return None

@@ -18,10 +18,15 @@ def edits_for(path: str, text: str | None, before: Adapter, after: Adapter) -> l
     if old == new:
         return []
     if not text:
-        return [Edit(file=path, old_string="", new_string=tomlkit.dumps(_tidy(new)))]
+        return [Edit(file=path, old_string="", new_string=adapter_text(after))]
     newline = "\r\n" if "\r\n" in text else "\n"
     changed = keeping_comments(text.replace("\r\n", "\n"), lambda bare: _rewrite(bare, old, new))
     return [_smallest_edit(path, text, changed.replace("\n", newline))]
+
+
+def adapter_text(adapter: Adapter) -> str:
+    """Return the adapter as a new file."""
+    return tomlkit.dumps(_tidy(adapter.model_dump(mode="json", exclude_defaults=True)))
 
 
 def _rewrite(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:

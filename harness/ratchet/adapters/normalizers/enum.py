@@ -41,7 +41,7 @@ def has_vocabulary(rule: BaseRule) -> bool:
 
 
 def build(rule: EnumOptions, field: FieldSpec, files: Files) -> CellParser:
-    members = _members(rule, field, files)
+    members = members_of(rule, field, files)
     if not members:
         raise InputError(
             f"{field.name} has no values to choose from.", 'give it an "enum" in the schema, or the rule a vocabulary'
@@ -59,7 +59,7 @@ def build(rule: EnumOptions, field: FieldSpec, files: Files) -> CellParser:
     return CellParser(_DTYPES[type(members[0])], parse)
 
 
-def _members(rule: BaseRule, field: FieldSpec, files: Files) -> list[Any]:
+def members_of(rule: BaseRule, field: FieldSpec, files: Files) -> list[Any]:
     """Return the values to choose from. A column holds one type, so a mixed enum gives only its texts, or numbers."""
     if isinstance(rule, EnumOptions) and rule.vocabulary:
         return _read_vocabulary(rule.vocabulary, rule.vocabulary_column, files)
@@ -112,7 +112,7 @@ def member_spellings(
     cells: Iterable[str], rule: BaseRule, field: FieldSpec, files: Files, *, abbreviations: bool
 ) -> dict[str, str]:
     """Return a lookup for the cells that differ from exactly one member only in spacing, accents or punctuation."""
-    members = _members(rule, field.items if rule.normalizer == "list" else field, files)
+    members = members_of(rule, field.items if rule.normalizer == "list" else field, files)
     keyed = [(_match_key(member), member) for member in members if isinstance(member, str)]
     if not keyed:
         return {}

@@ -20,6 +20,7 @@ from ratchet.cli.source_cycle import (
     ExampleOption,
     GoalOption,
     MapOption,
+    NoQuestionsOption,
     ProposerOption,
     ReadOption,
     SetOption,
@@ -50,6 +51,7 @@ def command(
     edits: EditsOption = None,
     worktree: WorktreeOption = False,
     subagent_step: SubagentOption = None,
+    no_questions: NoQuestionsOption = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -59,7 +61,7 @@ def command(
     carried = schema_edits(workspace, source) if is_plain_worktree else []
     overrides = parse_overrides(pins, settings, reading, field, goal)
     overrides = with_examples(overrides, workspace, target.name, example, with_edited_schema=bool(carried))
-    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
+    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [], no_questions)
     if carried:
         run_with_schema(request, carried)
     else:

@@ -1,0 +1,95 @@
+"""The matcher's draft while a person's answers change it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.answers import Answers
+from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.config import adapter_path
+from ratchet.adapters.guesses import Guess, Topic
+from ratchet.adapters.matcher.assignment import ColumnAssigner
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.edits import adapter_text
+from ratchet.adapters.matcher.pairs import ScoredPair
+from ratchet.adapters.questions.ambiguities import Drafting
+from ratchet.adapters.questions.question import Person
+from ratchet.adapters.rules.rule import Rule
+from ratchet.core.gaps import Gap
+from ratchet.workspace.files import Overlay, encoded
+
+MAX_COLUMNS_OFFERED = 3
+
+
+class Revision:
+    """Each answer is applied to the adapter that the person was shown, so no other choice shifts behind their back."""
+
+    def __init__(self, brief: Brief, draft: AdapterDraft, person: Person) -> None:
+        self.brief = brief
+        self.person = person
+        self.notes: list[str] = []
+        """What the answers have changed, for the proposal's summary."""
+        self.unreadable = dict(draft.unreadable)
+        self.typed_rows: dict[str, int] = {}
+        """For each field whose right value was typed, the position of that row in the sample."""
+        self.draft = AdapterDraft(brief, draft.adapter)
+        self.adapter = self.draft.adapter
+        self._scored = draft
+        self._assigner: ColumnAssigner | None = None
+
+    def accept(self, adapter: Adapter, notes: Sequence[str] = (), answers: Answers | None = None) -> None:
+        """Go on with this adapter and these further answers. Raise `InputError` if it does not work."""
+        adapter = adapter.model_copy(update={"answers": adapter.answers.merged(answers or Answers())})
+        draft = AdapterDraft(self.brief, adapter)
+        draft.source.compile()
+        if draft.source.pipeline.table_key != self.draft.source.pipeline.table_key:
+            self._scored = draft
+            self.unreadable.clear()
+        self.draft, self.adapter, self._assigner = draft, draft.adapter, None
+        self.notes += notes
+
+    def confirm(self, fields: Collection[str], about: Topic, note: str, adapter: Adapter | None = None) -> None:
+        """Go on with a person's word on a topic of these fields, and with any change to the adapter that it means."""
+        self.accept(adapter or self.adapter, [note], Answers(confirmed={field: [about] for field in fields}))
+
+    def redraft(self, adapter: Adapter, overrides: Overrides, gaps: Sequence[Gap] = ()) -> AdapterDraft:
+        """Return what `fix` would make of an adapter under these options. It may lead to a further question."""
+        files = Overlay(self.brief.files, encoded({adapter_path(self.brief.name): adapter_text(adapter)}))
+        return Drafting(replace(self.brief, files=files, overrides=overrides, gaps=list(gaps)), self.person).finish()
+
+    def with_rule(self, field: str, rule: Rule) -> Adapter:
+        return self.adapter.model_copy(update={"fields": self.adapter.fields | {field: rule}})
+
+    def without(self, fields: Collection[str]) -> Adapter:
+        """Return the adapter without the fields' rules, guesses and answers. A field of the key keeps its rule."""
+        adapter = self.adapter
+        rules = {field: rule for field, rule in adapter.fields.items() if field not in fields or field in adapter.key}
+        guesses = [guess for guess in adapter.guesses if guess.field not in fields or guess.about in ("key", "rows")]
+        return adapter.model_copy(
+            update={"fields": rules, "guesses": guesses, "answers": adapter.answers.without(fields)}
+        )
+
+    def guessed(self, about: Topic) -> list[Guess]:
+        return [guess for guess in self.adapter.guesses if guess.about == about]
+
+    def column_of(self, field: str) -> str | None:
+        """Return the key of the first column that the field reads."""
+        keys = self.draft.source.keys(field) if field in self.adapter.fields else []
+        return keys[0] if keys else None
+
+    @property
+    def assigner(self) -> ColumnAssigner:
+        """The fields whose column is open, judged against the columns that no sure field has taken."""
+        if self._assigner is None:
+            guessed = [guess.field for guess in self.guessed("column")]
+            fields = [field for field in self.draft.schema.fields if field in guessed or self.draft.needs_column(field)]
+            columns = [*self.draft.unused_columns(self.draft.source), *filter(None, map(self.column_of, guessed))]
+            scorer = self._scored.assigner.scorer
+            self._assigner = ColumnAssigner(scorer)
+            self._assigner.assign([field for field in fields if field in scorer.fields], list(dict.fromkeys(columns)))
+        return self._assigner
+
+    def likeliest(self, field: str) -> list[ScoredPair]:
+        assigner = self.assigner
+        pairs = assigner.likeliest(field, MAX_COLUMNS_OFFERED) if field in assigner.scorer.fields else []
+        return [pair for pair in pairs if pair.column in self.draft.kept_columns]

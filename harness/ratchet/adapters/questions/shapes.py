@@ -1,0 +1,63 @@
+"""Asks whether the matcher has guessed right how a table is reshaped, and which of its rows make one record."""
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.answers import Answers
+from ratchet.adapters.brief import Overrides
+from ratchet.adapters.questions import showing
+from ratchet.adapters.questions.question import Option, Question, put
+from ratchet.adapters.questions.revision import Revision
+from ratchet.core.gaps import Gap
+from ratchet.core.views.text import count
+
+
+def ask_about_key(revision: Revision, field: str) -> None:
+    source = revision.draft.source
+    fields = [guess.field for guess in revision.guessed("key")]
+    key = ", ".join(revision.adapter.key)
+    without_key = revision.adapter.model_copy(update={"record": None})
+    options = [
+        Option(
+            f"yes: {count(source.rows, 'row')} are {count(source.records, 'record')}",
+            lambda _: revision.confirm(fields, "key", f"Rows with the same {key} are one record: confirmed."),
+        ),
+        Option(
+            "no: each row is a record",
+            lambda _: revision.confirm(fields, "key", "Each row is a record: as answered.", without_key),
+        ),
+    ]
+    put(Question(f"Are rows with the same {key} one record?", options, showing.reshaped_lines(source)), revision.person)
+
+
+def ask_about_steps(revision: Revision, field: str) -> None:
+    source = revision.draft.source
+    fields = [guess.field for guess in revision.guessed("rows")]
+    plain = source.with_adapter(Adapter(read=revision.adapter.read))
+    options = [
+        Option(
+            f"yes: it then has {count(source.rows, 'row')}",
+            lambda _: revision.confirm(fields, "rows", "The steps are confirmed."),
+            showing.reshaped_lines(source),
+        ),
+        Option(
+            f"no: read its {count(plain.rows, 'row')} as they stand",
+            lambda _: _drop_steps(revision, fields, plain.sample.columns),
+            showing.reshaped_lines(plain),
+        ),
+    ]
+    steps = [f"{number}. {step.describe()}" for number, step in enumerate(revision.adapter.steps, 1)]
+    put(Question("Should the table be reshaped by these steps?", options, steps), revision.person)
+
+
+def _drop_steps(revision: Revision, guessed: list[str], columns: list[str]) -> None:
+    """Keep the rules that need no step, and let the matcher look for the other fields in the plain table."""
+    source, adapter = revision.draft.source, revision.adapter
+    lost = [field for field in adapter.fields if not set(source.bind(field, source.columns).keys) <= set(columns)]
+    plain = Adapter(
+        read=adapter.read,
+        fields={field: rule for field, rule in adapter.fields.items() if field not in lost},
+        guesses=[guess for guess in adapter.guesses if guess.field not in lost and guess.about not in ("key", "rows")],
+        answers=adapter.answers.without(lost).merged(Answers(confirmed={field: ["rows"] for field in guessed})),
+    )
+    gap = Gap(kind="unused-column", source=source.name, records=0, message="The steps are gone.")
+    draft = revision.redraft(plain, Overrides(), [gap])
+    revision.accept(draft.adapter, ["The table is read as it stands: as answered.", *draft.notes])
