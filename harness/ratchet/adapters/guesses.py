@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ratchet.workspace.models import Frozen
 
-Topic = Literal["column", "default", "lookup", "sign", "constant", "key", "rows"]
+Topic = Literal["column", "default", "lookup", "sign", "constant", "key", "rows", "cases", "reading"]
 
 
 class Guess(Frozen):

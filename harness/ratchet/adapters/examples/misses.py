@@ -55,6 +55,10 @@ class Misses:
     def __len__(self) -> int:
         return self.wanted.height - self._exact.height
 
+    @property
+    def missed(self) -> list[Example]:
+        return [self.examples.records[example] for example in _without(self.wanted.positions, self._exact["example"])]
+
     def __iter__(self) -> Iterator[Miss]:
         by_example = defaultdict(list)
         for example, *difference in self.differences.select("example", "field", "item", "expected", "found").rows():

@@ -34,7 +34,12 @@ def propose(brief: Brief) -> Proposal:
 def draft_adapter(brief: Brief) -> AdapterDraft:
     """Do all the matcher's work. The questions in a terminal call this again with each answer."""
     before = current_adapter(brief)
-    draft = _onboard(brief) if before is None else repair_adapter(brief, before)
+    if examples := brief.overrides.examples:
+        from ratchet.adapters.matcher.by_example import draft_by_example  # noqa: PLC0415 - it loads numpy
+
+        draft = draft_by_example(brief, before, examples)
+    else:
+        draft = _onboard(brief) if before is None else repair_adapter(brief, before)
     use_other_columns(draft)
     for field, rule in draft.rules.items():
         if rule.unguard and not (before and field in before.fields and before.fields[field].unguard):

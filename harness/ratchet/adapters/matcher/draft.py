@@ -55,6 +55,14 @@ class AdapterDraft:
         answers = self.answers.still_true(rules, [name for names in adapter.inputs for name in names])
         return adapter.model_copy(update={"answers": answers})
 
+    def continued(self, brief: Brief, adapter: Adapter) -> "AdapterDraft":
+        """Return a draft that starts from another adapter, with the notes so far. It reads no file again needlessly."""
+        draft = AdapterDraft(brief, adapter)
+        draft.notes = list(self.notes)
+        draft.pinned_columns = set(self.pinned_columns)
+        draft.source.reuse(self.source)
+        return draft
+
     @property
     def deliveries(self) -> list[Source]:
         return [self.source, self.further_delivery] if self.further_delivery else [self.source]

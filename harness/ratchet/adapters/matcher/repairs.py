@@ -33,7 +33,7 @@ def repair_adapter(brief: Brief, before: Adapter) -> AdapterDraft:
     _check_zones_of_new_headers(draft, before)
     if draft.further_delivery:
         _extend_failing_rules(draft, draft.further_delivery)
-    if not has_overrides and draft.adapter.model_dump() == before.model_dump():
+    if not (has_overrides or overrides.examples) and draft.adapter.model_dump() == before.model_dump():
         _close_top_gap(draft)
     return draft
 

@@ -49,10 +49,14 @@ class Source:
 
     def with_adapter(self, adapter: Adapter) -> "Source":
         other = Source(self.name, self.data, adapter, self.schema, self.files, self.cache)
-        if other.pipeline.table_key == self.pipeline.table_key:
-            for old_part, new_part in zip(self.parts, other.parts, strict=True):
-                new_part.reuse(old_part)
+        other.reuse(self)
         return other
+
+    def reuse(self, other: "Source") -> None:
+        """Take over what another source has read, if it makes the same tables of the same files."""
+        if other.data is self.data and other.pipeline.table_key == self.pipeline.table_key:
+            for old_part, new_part in zip(other.parts, self.parts, strict=True):
+                new_part.reuse(old_part)
 
     def with_data(self, data: SourceData) -> "Source":
         return Source(self.name, data, self.adapter, self.schema, self.files, self.cache)

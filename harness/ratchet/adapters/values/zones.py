@@ -83,6 +83,18 @@ def meanings(name: str) -> list[Meaning]:
     return found or _places(key) or _both_seasons(key)
 
 
+def zones_with_offsets(offsets: Mapping[datetime, timedelta]) -> list[str]:
+    """Return a few zones that are so far from UTC at these instants. No two of them keep the same time all year."""
+    year = max(offsets).year
+    sundays = [datetime(year, 1, 1, 12, tzinfo=UTC) + timedelta(weeks=week) for week in range(52)]
+    by_course: dict[tuple[timedelta | None, ...], str] = {}
+    for place in _all_places():
+        zone = ZoneInfo(place)
+        if all(moment.astimezone(zone).utcoffset() == offset for moment, offset in offsets.items()):
+            by_course.setdefault(tuple(day.astimezone(zone).utcoffset() for day in sundays), place)
+    return list(by_course.values())[:4]
+
+
 def is_main_abbreviation(name: str) -> bool:
     return _key(name) in _main_abbreviations()
 

@@ -14,6 +14,8 @@ DOUBTS: dict[Topic, str] = {
     "constant": "That it has one value in every record is a guess",
     "key": "Which rows make one record is a guess",
     "rows": "How the table is reshaped for it is a guess",
+    "cases": "Which of its cases some rows belong to is a guess",
+    "reading": "How its cells are read is a guess",
 }
 
 

@@ -1,0 +1,150 @@
+"""Searches the adapter's own vocabulary for the shortest adapter that gives a person's examples."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.brief import Brief
+from ratchet.adapters.examples.example import Example, Examples
+from ratchet.adapters.examples.misses import find_misses
+from ratchet.adapters.matcher.by_example.finishing import fill_unshown, finish, with_solution
+from ratchet.adapters.matcher.by_example.limit import TimeLimit
+from ratchet.adapters.matcher.by_example.solving import Solution, solve
+from ratchet.adapters.matcher.by_example.studied import studied_examples, varied
+from ratchet.adapters.matcher.by_example.table import Table
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.overrides import apply_overrides
+from ratchet.adapters.matcher.repairs import repair_adapter
+from ratchet.adapters.matcher.serials import use_workbook_epoch
+from ratchet.adapters.matcher.shapes import Shape, candidate_shapes
+from ratchet.adapters.matcher.tables import ChosenTable, choose_table
+from ratchet.workspace.errors import AmbiguityError, InputError, RatchetError
+
+MAX_ROUNDS = 6
+MAX_QUESTIONS = 2
+STEP_COST = 1.5
+DROPPING_TOTALS_GAIN = 5.0
+"""No example can show that a total is no record, so such a step is taken wherever it loses no example."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    solution: Solution
+    steps_cost: float = 0.0
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return self.solution.misses, self.solution.cost + self.steps_cost
+
+
+def draft_by_example(brief: Brief, before: Adapter | None, examples: Examples) -> AdapterDraft:
+    return _onboard(brief, examples) if before is None else _repair(repair_adapter(brief, before), examples)
+
+
+def _onboard(brief: Brief, examples: Examples) -> AdapterDraft:
+    """Return a first adapter. The examples choose its table, its steps, its key and its rules."""
+    brief = replace(brief, schema=brief.schema.for_paths(examples.fields))
+    limit = TimeLimit()
+    studied = varied(examples.records)
+    tables, question = _tables(brief)
+    found = [one for table in tables if (one := _best_shape(brief, table, studied, limit))]
+    if not found:
+        raise question or InputError(
+            f"{brief.data.paths[0].name} has a header but no records.", "onboard a delivery that has some"
+        )
+    best, *others = sorted(found, key=lambda one: one.rank)
+    if question and (best.solution.misses or any(_is_rival(other, best) for other in others)):
+        raise question
+    solution = _for_all_examples(best.solution, examples, studied, limit)
+    draft = finish(solution, limit)
+    fill_unshown(draft, solution)
+    use_workbook_epoch(draft)
+    return draft
+
+
+def _repair(draft: AdapterDraft, examples: Examples) -> AdapterDraft:
+    """Change those rules of an adapter that do not give the examples. Its steps stay as they are."""
+    brief = draft.brief
+    if not find_misses(examples, *(delivery.with_adapter(draft.adapter) for delivery in draft.deliveries)):
+        return draft
+    limit = TimeLimit()
+    studied = varied(examples.records)
+    solutions = []
+    for delivery in draft.deliveries:
+        own = replace(brief, data=delivery.data, sample=None, schema=draft.schema.for_paths(examples.fields))
+        table = Table(draft.continued(own, draft.adapter))
+        solutions.append(solve(table, studied_examples(studied, table), limit))
+    best = min(solutions, key=lambda solution: (solution.lost, solution.misses))
+    repaired = finish(_for_all_examples(best, examples, studied, limit), limit)
+    return repaired.continued(brief, repaired.adapter)
+
+
+def _tables(brief: Brief, depth: int = 0) -> tuple[list[ChosenTable], AmbiguityError | None]:
+    """Return how to read the file or, if that is in doubt, each way to read it and the question."""
+    try:
+        return [choose_table(brief, brief.data)], None
+    except AmbiguityError as question:
+        tables = []
+        for choice in question.choices if depth < MAX_QUESTIONS else []:
+            if choice.read and not choice.asks_for:
+                overrides = replace(brief.overrides, read={**brief.overrides.read, **choice.read})
+                with suppress(RatchetError):
+                    tables += _tables(replace(brief, overrides=overrides), depth + 1)[0]
+        return tables, question
+
+
+def _is_rival(other: _Found, best: _Found) -> bool:
+    """Tell whether another way to read the file gives the examples too, and gives other rows."""
+    return not other.solution.misses and not other.solution.table.sample.equals(best.solution.table.sample)
+
+
+def _best_shape(brief: Brief, chosen: ChosenTable, examples: list[Example], limit: TimeLimit) -> _Found | None:
+    best: _Found | None = None
+    problem = None
+    for shape in candidate_shapes(brief, chosen.read):
+        steps_cost = _steps_cost(shape)
+        if best and not best.solution.misses and best.rank[1] <= best.solution.least_cost + steps_cost:
+            continue
+        if best and limit.has_passed():
+            break
+        try:
+            draft = AdapterDraft(brief, shape.adapter)
+            draft.notes += filter(None, [*chosen.notes, shape.note])
+            if not draft.source.rows:
+                continue
+            apply_overrides(draft)
+            table = Table(draft)
+            rival = best.solution if best else None
+            found = _Found(solve(table, studied_examples(examples, table), limit, rival), steps_cost)
+        except RatchetError as error:
+            problem = problem or error  # A column that `--map` names may be in another shape alone.
+            continue
+        best = min(best or found, found, key=lambda one: one.rank)
+    if best is None and problem:
+        raise problem
+    return best
+
+
+def _steps_cost(shape: Shape) -> float:
+    costs = [
+        -DROPPING_TOTALS_GAIN if move.kind == "totals" else STEP_COST - move.plausibility / 2 for move in shape.moves
+    ]
+    return sum(costs)
+
+
+def _for_all_examples(solution: Solution, examples: Examples, studied: list[Example], limit: TimeLimit) -> Solution:
+    """Only some of many examples are studied. Those that the result misses are added, and the search is run again."""
+    best, fewest = solution, len(examples.records) + 1
+    for _ in range(MAX_ROUNDS if len(studied) < len(examples.records) else 0):
+        draft = with_solution(solution)
+        misses = find_misses(examples, solution.table.source.with_adapter(draft.adapter))
+        if len(misses) >= fewest:
+            break
+        best, fewest = solution, len(misses)
+        known = {example.number for example in studied}
+        further = varied([example for example in misses.missed if example.number not in known])
+        if not further or limit.has_passed():
+            break
+        studied = [*studied, *further]
+        solution = solve(solution.table, studied_examples(studied, solution.table), limit)
+    return best

@@ -1,0 +1,122 @@
+"""Proposes rules that state values, where the file does not hold them: constants, lookups and null tokens.
+
+Enough of these would give any examples, so each is allowed only where it can be more than a memory of them.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from ratchet.adapters.guesses import Topic
+from ratchet.adapters.matcher.by_example.columns import COLUMN_COST, tried
+from ratchet.adapters.matcher.by_example.goal import RIGHT, Candidate, Goal
+from ratchet.adapters.matcher.by_example.likeness import form_of
+from ratchet.adapters.matcher.by_example.table import MAX_HEADER_COST, Table, trimmed
+from ratchet.adapters.matcher.new_cases import cases_by_code
+from ratchet.adapters.rules.converter import FAILED
+from ratchet.adapters.rules.rule import Rule
+from ratchet.adapters.schema.headers import SchemaWords
+from ratchet.adapters.values.currencies import currency_codes
+
+CONSTANT_COST = 4.2
+ENTRY_COST = 0.6
+LOOKUP_COST = 1.0
+MAX_CONSTANTS = 4
+MAX_LOOKUP_COLUMNS = 8
+MIN_SURE_EXAMPLES = 3
+MIN_NAME_SIMILARITY = 0.6
+MIN_PURITY = 0.6
+_CODED_KINDS = {"enum", "boolean", "country", "language"}
+
+
+def is_coded(goal: Goal) -> bool:
+    """Tell whether the field's values come from a short list, so that two examples may well share one."""
+    spec = goal.field
+    return spec.kind in _CODED_KINDS or "enum" in spec.spec or currency_codes().issuperset(goal.values)
+
+
+def constants(table: Table, goal: Goal) -> Iterator[Candidate]:
+    normalizer = Rule.normalizer_for(goal.field)
+    asked = Counter(goal.texts.filter(goal.is_first).drop_nulls())
+    for value, count in asked.most_common(MAX_CONSTANTS):
+        is_everywhere = len(asked) == 1 and count > 1
+        if not normalizer or not (is_coded(goal) or is_everywhere or count >= MIN_SURE_EXAMPLES):
+            continue
+        if candidate := tried(table, goal, Rule(constant=value, normalizer=normalizer), CONSTANT_COST):
+            if len(asked) > 1:
+                yield candidate.costing(-CONSTANT_COST + 2 * ENTRY_COST)  # It can only be one of several cases.
+            elif _columns_with_unseen_codes(table, goal):
+                yield replace(candidate.costing(10), doubts=("constant",))
+            else:
+                yield replace(candidate, doubts=("constant",) if count < MIN_SURE_EXAMPLES else ())
+
+
+def _columns_with_unseen_codes(table: Table, goal: Goal) -> list[str]:
+    """Return the columns named like the field that have one code in the examples' rows, and others elsewhere."""
+    names = SchemaWords(table.source.schema)
+    named = [key for key in table.code_columns if names.name_similarity(key, goal.field) >= MIN_NAME_SIMILARITY]
+    return [
+        key for key in named if trimmed(goal.rows[key].filter(goal.likely)).n_unique() == 1 < len(table.counts(key))
+    ]
+
+
+def lookups(table: Table, goal: Goal, keys: list[str]) -> Iterator[Candidate]:
+    """Yield, for each column of codes, the rule that looks up what the examples show each code to mean."""
+    normalizer = Rule.normalizer_for(goal.field)
+    if normalizer in (None, "list") or form_of(goal.field) == "date":
+        return
+    # Any column of codes would give a value that never changes.
+    coded = table.code_columns if goal.wanted.n_unique() > 1 else _columns_with_unseen_codes(table, goal)
+    coded = [key for key in coded if key in keys and _purity(goal, key) > MIN_PURITY]
+    coded.sort(key=lambda key: table.header_cost(goal.field.name, key))
+    for key in coded[:MAX_LOOKUP_COLUMNS]:
+        # With no likeness of values to go by, the header counts for more.
+        cost = COLUMN_COST + LOOKUP_COST + 2 * table.header_cost(goal.field.name, key)
+        base = tried(table, goal, Rule(column=table.name(key), normalizer=str(normalizer)), cost)
+        if base and (candidate := with_exceptions(table, goal, base, key)):
+            yield candidate
+
+
+def _purity(goal: Goal, key: str) -> float:
+    """Return the share of the examples' rows whose value is the commonest for their code."""
+    rows = pl.DataFrame({"cell": trimmed(goal.rows[key]), "value": goal.wanted}).filter(goal.likely)
+    counts = rows.filter(pl.col("cell") != "").group_by("cell", "value").len()
+    return float(counts.group_by("cell").agg(pl.col("len").max())["len"].sum()) / max(1, int(counts["len"].sum()))
+
+
+def with_exceptions(table: Table, goal: Goal, base: Candidate, key: str) -> Candidate | None:
+    """Return the rule with a lookup and null tokens for the cells that it gets wrong, as far as they are codes."""
+    rule = base.rule
+    assert rule is not None
+    cells = trimmed(goal.rows[key])
+    fails = table.bind(rule, goal.field).convert(goal.rows)["state"] == FAILED
+    meanings: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for place in map(int, goal.likely.nonzero()[0]):
+        meanings[cells[place]][goal.texts[place]] += 1
+    is_patch = goal.gives_values(base.grades) or bool(((base.grades == RIGHT) & (cells != "").to_numpy()).any())
+    is_repeated = any(sum(counts.values()) > 1 for cell, counts in meanings.items() if cell)
+    entries: dict[str, str | None] = {}
+    for place in goal.to_learn(base.grades):
+        cell = cells[place]
+        ((meaning, witnesses),) = meanings[cell].most_common(1)
+        is_code = table.counts(key).get(cell, 0) > 1 and form_of(goal.field) == "text"
+        if is_patch:
+            is_allowed = fails[place] or witnesses > 1 or (is_code and (meaning is None or is_coded(goal)))
+        else:
+            is_allowed = is_coded(goal) or (is_repeated and len(goal.values) > 1)
+        if cell and is_allowed and meaning == goal.texts[place] and (meaning is None or rule.normalizer != "list"):
+            entries[cell] = meaning
+    if not entries:
+        return None
+    lookup = {cell: meaning for cell, meaning in entries.items() if meaning is not None}
+    rule = rule.changed(lookup=rule.lookup | lookup, nulls=[*rule.nulls, *(entries.keys() - lookup.keys())])
+    rule = rule.changed(nulls=sorted(set(rule.nulls)))
+    if not is_patch and not is_coded(goal) and not rule.cases:
+        # Any text would pass for a value, so a code that no example shows has to be stopped.
+        rule = rule.changed(cases=cases_by_code(table.name(key), {cell: {} for cell in ["", *entries]}, "meaning"))
+    candidate = tried(table, goal, rule, base.cost + ENTRY_COST * min(len(entries), 8))
+    is_sure = is_patch or is_repeated or table.header_cost(goal.field.name, key) < MAX_HEADER_COST / 3
+    doubts: tuple[Topic, ...] = () if is_sure else ("lookup",)
+    return candidate and replace(candidate, question=base.question, doubts=(*base.doubts, *doubts))

@@ -1,0 +1,87 @@
+"""Turns what the search has found into a draft, and leaves to the matcher alone what the examples do not show."""
+
+from contextlib import suppress
+
+from ratchet.adapters.adapter import RecordOptions
+from ratchet.adapters.matcher.by_example.columns import tried
+from ratchet.adapters.matcher.by_example.limit import MAX_SECONDS, TimeLimit
+from ratchet.adapters.matcher.by_example.solving import Solution
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.edits import inline_toml
+from ratchet.adapters.matcher.mapping import map_fields, use_other_columns
+from ratchet.adapters.rules.rule import Rule
+from ratchet.workspace.errors import AmbiguityError, InputError
+
+
+def with_solution(solution: Solution) -> AdapterDraft:
+    start = solution.table.draft
+    rules = {field: rule for field, rule in start.rules.items() if field not in solution.rules}
+    rules |= {field: found.rule for field, found in solution.rules.items() if found.rule}
+    rules = {field: rule for field, rule in rules.items() if f"{field}[]" not in rules}
+    record = RecordOptions(key=solution.key) if solution.key else start.adapter.record
+    return start.continued(start.brief, start.adapter.model_copy(update={"fields": rules, "record": record}))
+
+
+def finish(solution: Solution, limit: TimeLimit) -> AdapterDraft:
+    """Raise the matcher's question about a column if the examples leave it open."""
+    draft = with_solution(solution)
+    for field, found in solution.rules.items():
+        if found.question and not found.is_settled:
+            asked = found.question
+            raise AmbiguityError(
+                f"{asked.cause} The examples fit more than one reading.", asked.next_step, asked.choices
+            )
+        _note_rule(draft, solution, field)
+    if solution.key and solution.key != solution.table.source.adapter.key:
+        draft.notes.append(f"Rows with the same {' and '.join(solution.key)} are one record.")
+    if solution.lost:
+        draft.notes.append("Some examples, or some of their items, are like no row of the file.")
+    if limit.has_cut_short:
+        draft.notes.append(f"The search was stopped after {MAX_SECONDS} seconds. --map and --set leave it less to try.")
+    return draft
+
+
+def _note_rule(draft: AdapterDraft, solution: Solution, field: str) -> None:
+    found = solution.rules[field]
+    if found.rule != solution.table.draft.rules.get(field):
+        draft.settle(field)
+        draft.notes.append(_describe(field, found.rule, solution.missed.get(field, 0)))
+    elif solution.missed.get(field):
+        draft.notes.append(f"{field}: no rule that was tried gives the examples' values.")
+    for topic in found.doubts:
+        draft.guess(field, topic)
+
+
+def fill_unshown(draft: AdapterDraft, solution: Solution) -> None:
+    """Map the fields that no example speaks of, and those that are blank in all if the matcher is sure of a column."""
+    map_fields(draft, [field for field in draft.unmapped_fields if field not in solution.goals])
+    blank = [field for field in draft.unmapped_fields if field in solution.goals and not solution.missed.get(field)]
+    if not blank:
+        return
+    trial = draft.continued(draft.brief, draft.adapter)
+    with suppress(InputError):
+        map_fields(trial, blank)
+        use_other_columns(trial)
+    for field in filter(trial.rules.__contains__, blank):
+        goal = solution.goals[field]
+        found = tried(solution.table, goal, trial.rules[field], 0)
+        guesses = [guess for guess in trial.guesses if guess.field == field]
+        if found and not goal.missed(found) and all(guess.about != "column" for guess in guesses):
+            draft.rules[field] = trial.rules[field]
+            draft.guesses += guesses
+            draft.notes.append(f"{field} <- {_inputs(trial.rules[field])}: no example shows a value from it.")
+
+
+def _describe(field: str, rule: Rule | None, missed: int) -> str:
+    if rule is None:
+        return f"{field} is left unmapped: " + ("no rule gives its values." if missed else "the examples have none.")
+    outcome = "the closest to the examples, but it misses some" if missed else "it gives the examples"
+    return f"{field} <- {_inputs(rule)}: {outcome}."
+
+
+def _inputs(rule: Rule) -> str:
+    if rule.is_constant:
+        return f"the constant {inline_toml(rule.constant)}"
+    tested = [names[0] for names in rule.tested if names not in rule.inputs]
+    read = ", ".join(names[0] for names in rule.inputs) or "constants"
+    return f"{read}, by {', '.join(dict.fromkeys(tested))}" if tested else read
