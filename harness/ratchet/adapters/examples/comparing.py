@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ratchet.adapters.examples.example import Examples, Values
+from ratchet.adapters.examples.example import Example, Examples, Values
 from ratchet.adapters.examples.values import comparable_column
 from ratchet.adapters.records.columns import items_of, parts_of, where
 from ratchet.adapters.schema import FieldSpec, Node, Schema
@@ -70,7 +70,7 @@ class Aligned:
 def table_of_examples(examples: Examples, schema: Schema) -> TextTable:
     records = examples.records
     specs = schema.for_paths(examples.fields).fields
-    texts = _example_texts([example.values for example in records], specs)
+    texts = _example_texts([_with_empty_maps(example, specs) for example in records], specs)
     lists = {}
     for path in dict.fromkeys(path for example in records for path in example.items):
         given = [example.items.get(path) for example in records]
@@ -79,6 +79,13 @@ def table_of_examples(examples: Examples, schema: Schema) -> TextTable:
         item_texts = _example_texts([item for items in given for item in items or ()], specs)
         lists[path] = Items(_item_places(lengths), item_texts)
     return TextTable(len(records), texts, lists)
+
+
+def _with_empty_maps(example: Example, specs: dict[str, FieldSpec]) -> Values:
+    if not example.empty_maps:
+        return example.values
+    starts = tuple(f"{path}." for path in example.empty_maps)
+    return {path: None for path in specs if path.startswith(starts) and "[]" not in path} | example.values
 
 
 def _example_texts(rows: list[Values], specs: dict[str, FieldSpec]) -> dict[str, pl.Series]:

@@ -1,5 +1,6 @@
 """An example, as the values that it asks of each field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ class Example:
     """The fields outside of lists of objects. A list of plain values is one value here, under its path without `[]`."""
     items: dict[str, list[Values]]
     """The whole of each list of objects that it gives, by a path such as `variants[]`."""
+    empty_maps: Sequence[str] = ()
+    """The maps that it gives as null or `{}`. They have no value under any key that an adapter may name."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from ratchet.workspace.errors import InputError, RatchetError
 
 # Every row under the header is an example, even one that looks like a total or a heading.
 _KEEP_EVERY_ROW = {"total": "keep", "notes": "keep", "odd_rows": "keep", "short_rows": "pad"}
+_HOW_TO_WRITE_JSON = 'write each as {"FIELD": VALUE}, with double quotes, no comments and no comma before a bracket'
 _BETWEEN_OBJECTS = re.compile(r"[\s,\ufeff]*")
 
 
@@ -66,7 +67,7 @@ def _json_records(path: Path, known: Collection[str]) -> list[dict[str, Any]]:
         except (ValueError, RecursionError) as error:
             line = content.count("\n", 0, position) + 1
             cause = str(error) if isinstance(error, json.JSONDecodeError) else f"{error}, from line {line}"
-            raise InputError(f"{path.name} is not valid JSON: {cause}.", "correct it") from None
+            raise InputError(f"{path.name} is not valid JSON: {cause}.", _HOW_TO_WRITE_JSON) from None
         records += value if isinstance(value, list) else [value]
         position = _next_object(content, end)
     if len(records) == 1 and isinstance(records[0], dict):

@@ -12,7 +12,7 @@ from ratchet.workspace.files import sha256
 
 
 def pack(examples: Examples) -> KeptExamples:
-    content = to_json([(example.number, example.values, example.items) for example in examples.records])
+    content = to_json([(one.number, one.values, one.items, one.empty_maps) for one in examples.records])
     packed = b64encode(zlib.compress(content, level=1)).decode()
     return KeptExamples(name=examples.name, sha256=examples.sha256 or sha256(content), packed=packed)
 

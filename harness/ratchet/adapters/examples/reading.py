@@ -90,6 +90,7 @@ class _Collector:
         self._item_owners: list[int] = []
         self._leaves: dict[str, None] = {}
         self._empty_objects: list[tuple[str, list[int]]] = []
+        self._empty_maps: dict[int, tuple[str, ...]] = {}
 
     def add(self, path: str, given: Given) -> None:
         """Add what the records have under a path, or what the items have if the path is in a list."""
@@ -117,6 +118,9 @@ class _Collector:
                 raise self._error(path, owner, self._schema.explain(path), "correct it, or leave it out")
         empty = [owner for owner, value in zip(*objects, strict=True) if node.is_map and not value]
         self._empty_objects.append((path, rest.owners + empty))
+        if "[]" not in path and any(child.is_map for child in node.walk()):
+            for owner in rest.owners + empty:
+                self._empty_maps[owner] = (*self._empty_maps.get(owner, ()), path)
         for child in node.walk() if rest.owners else ():
             if child.shape == "list":
                 self._add_items(child, Given(rest.owners, [None] * len(rest.owners)))
@@ -129,7 +133,10 @@ class _Collector:
             for values in self._holders(path, owners):
                 values.update({leaf: None for leaf in below if leaf not in values})
         owners = sorted(self._values.keys() | self._lists.keys())
-        examples = [Example(owner + 1, self._values[owner], self._lists[owner]) for owner in owners]
+        examples = [
+            Example(owner + 1, self._values[owner], self._lists[owner], self._empty_maps.get(owner, ()))
+            for owner in owners
+        ]
         return [example for example in examples if _has_value(example)]
 
     def _node(self, path: str, *, is_needed: bool) -> Node | None:

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from ratchet.adapters.records.column_types import unfilled_type
-from ratchet.adapters.records.columns import items_of, lists_of
+from ratchet.adapters.records.columns import items_of, lists_of, where
 from ratchet.adapters.records.json_text import as_text
 from ratchet.adapters.rules.converter import FAILED, Converter
 from ratchet.adapters.rules.fitting import fit
@@ -24,6 +24,8 @@ ITEM_SEPARATOR = "\x1f"
 _NUMBERS = ("integer", "year", "number", "decimal")
 _FLOAT_DIGITS = 14  # Two programs that do the same sum in floats may differ in the digits beyond these.
 _NUMBER = r"^-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$"
+_WHOLE_SECOND = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z$"
 _PLAIN_FORMS = {
     **dict.fromkeys(_NUMBERS, _NUMBER),
     "boolean": "^(?:true|false)$",
@@ -109,6 +111,8 @@ def _converted(texts: pl.Series, spec: FieldSpec) -> list[Any]:
         cause = f"{text[:80]!r} is not a value of {spec.name}: it {converter.explain(text)}{others}."
         members = spec.spec.get("enum", [])
         advice = f"use one of {', '.join(map(str, members))}" if 0 < len(members) <= 12 else "correct it"
+        if spec.kind in _NUMBERS and not members:
+            advice = "correct it, and write numbers with no mark between thousands"
         raise InvalidValueError(cause, _HOW_TO_WRITE.get(spec.kind, advice), failed[0])
     values = as_text(converted["value"])
     if values.dtype in (pl.Date, pl.List(pl.Date)):
@@ -175,11 +179,28 @@ def comparable_column(values: pl.Series, spec: FieldSpec) -> pl.Series:
     elif dtype.is_integer() or dtype in (pl.Boolean, pl.Date, pl.Null):
         texts = values.cast(pl.String)
     elif dtype.is_decimal():
-        texts = values.cast(pl.String).str.replace(r"(?:\.0*|(\.[0-9]*[1-9])0*)$", "$1")
+        texts = _without_trailing_zeros(values.cast(pl.String))
     elif dtype == pl.String and spec.kind not in (*_NUMBERS, "datetime"):
         texts = values.str.strip_chars(BLANKS).replace("", None)
     else:
-        distinct = values.drop_nulls().unique()
-        known = pl.Series([comparable(value, spec) for value in distinct.to_list()], dtype=pl.String)
-        texts = values.replace_strict(distinct, known, default=None, return_dtype=pl.String)
+        texts = _where_plain(values, spec)
+        distinct = values.filter(texts.is_null()).drop_nulls().unique()
+        if len(distinct):
+            known = pl.Series([comparable(value, spec) for value in distinct.to_list()], dtype=pl.String)
+            texts = texts.fill_null(values.replace_strict(distinct, known, default=None, return_dtype=pl.String))
     return texts.alias(name)
+
+
+def _where_plain(values: pl.Series, spec: FieldSpec) -> pl.Series:
+    """Return the texts of the numbers and times that need no parsing or rounding, and null for the others."""
+    if values.dtype == pl.Datetime or spec.kind == "datetime":
+        texts = as_text(values).cast(pl.String)
+        return where(texts.str.contains(_WHOLE_SECOND).fill_null(False), texts)
+    texts = values.cast(pl.String)
+    is_plain = texts.str.contains(_PLAIN_NUMBER) & (texts.str.len_bytes() <= _FLOAT_DIGITS)
+    return where(is_plain.fill_null(False), _without_trailing_zeros(texts).replace("-0", "0"))
+
+
+def _without_trailing_zeros(texts: pl.Series) -> pl.Series:
+    trimmed = texts.str.strip_chars_end("0").str.strip_suffix(".")
+    return trimmed.zip_with(texts.str.contains(".", literal=True).fill_null(False), texts)

@@ -69,6 +69,7 @@ def test_examples_are_given_in_any_order_and_with_any_keys_left_out(shop):
         ({"note": "old"}, ("note", None, "old", None)),
         ({"maker": {"since": "1999-01-02"}}, ("maker.since", None, "1999-01-02", None)),
         ({"traits": {"size": "S"}}, ("traits.size", None, "S", None)),
+        ({"traits": None}, ("traits.colour", None, None, "navy")),
         ({"tags": ["blue"]}, ("tags", None, "[blue]", "[blue\x1fsmall]")),
         ({"variants": [{"sku": "c1"}]}, ("variants[]", None, "1", "2")),
         ({"variants": [{"sku": "c1"}, {"price": "6.01"}]}, ("variants[].price", 2, "6.01", "6")),
