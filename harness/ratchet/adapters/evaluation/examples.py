@@ -55,7 +55,7 @@ class ExampleCheck:
             return []
         gaps = []
         for path, missed in misses.by_field.items() or [(None, len(misses))]:
-            message = f"{path or 'The adapter'} misses {missed:,} of the {count(misses.wanted.height, 'example')}."
+            message = f"{path or 'The adapter'} misses {missed:,} of {count(misses.wanted.height, 'example')}."
             gaps.append(Gap(kind=EXAMPLE_MISSED, source=self._name, records=missed, field=path, message=message))
         return gaps
 

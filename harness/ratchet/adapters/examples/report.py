@@ -38,7 +38,7 @@ def refusals(misses: Misses, source: str) -> list[Reason]:
     for differences in sorted(by_field, key=lambda frame: -frame["example"].n_unique()):
         field = differences["field"][0]
         what = f"The number of items in {field}" if field in misses.wanted.lists else field
-        lines = [inline(f"{what} differs in {differences['example'].n_unique():,} of the {_size(misses)}.")]
+        lines = [inline(f"{what} differs in {differences['example'].n_unique():,} of {_size(misses)}.")]
         # Cases that differ in different ways say the most.
         cases = differences.unique(["expected", "found"], keep="first", maintain_order=True).head(MAX_CASES)
         lines += [
@@ -78,7 +78,7 @@ def _place(misses: Misses, record: int) -> str:
 
 def _without_record(misses: Misses) -> str:
     """This quotes the examples alone. A record that gives one example cannot give another, even an equal one."""
-    lines = [f"No record is left that is like {len(misses.without_record):,} of the {_size(misses)}."]
+    lines = [f"No record is left that is like {len(misses.without_record):,} of {_size(misses)}."]
     if absent := list(misses.absent_values)[:MAX_CASES]:
         lines[0] += inline(f" No record has the value given for {', '.join(absent)}.")
     for example in (misses.examples.records[at] for at in misses.without_record.head(MAX_CASES)):

@@ -20,8 +20,6 @@ def describe_examples(counts: ExampleCounts) -> str:
 def example_advice(attempt: Attempt, evidence: AdapterEvidence) -> list[str]:
     """Say where the differences are, and how to go on from a draft that was refused for them."""
     outcome = evidence.examples
-    if outcome and outcome.counts.missed_before == 0 and not evidence.diff:
-        return ["The adapter gives every example already."]
     if outcome is None or outcome.differences is None:
         return []
     lines = ["", "Every difference is listed in:", f"  {inline(outcome.differences)}"]

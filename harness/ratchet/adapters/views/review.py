@@ -222,5 +222,7 @@ def _advice(attempt: Attempt, evidence: AdapterEvidence) -> list[str]:
     if first_code == "tests-failed" and attempt.removes:
         advice.append("Only a person changes tests: first remove those that need the removed files, and commit.")
     if first_code == "no-progress" and not evidence.diff:
+        if evidence.examples:
+            advice.append("The adapter gives every example already.")
         advice.append("Say what to change with --map or --set, or ask an agent with --proposer claude.")
     return advice + example_advice(attempt, evidence)

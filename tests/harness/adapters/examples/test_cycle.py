@@ -60,7 +60,7 @@ def test_a_refusal_shows_where_an_old_script_differs_and_its_draft_can_be_taken(
     edits.write_text(json.dumps({"edits": [{"file": EDITS[0][0], "old_string": "", "new_string": EDITS[0][2]}]}))
     refused = small.ratchet(*ONBOARD, "--example", old, "--edits", edits, "--yes")
     assert refused.code == 1
-    assert "example-missed: name differs in 1 of the 3 examples." in refused.text
+    assert "example-missed: name differs in 1 of 3 examples." in refused.text
     assert 'example 1 has "Cy", and record 3 (row 4) has "=Cy()"' in refused.text
     assert "Examples with no record: 1. Records with no example: 1, namely record 2 (row 3)" in refused.text
     assert "Cy" not in small.ratchet("show", refused.out.split()[2].rstrip(":"), "--json").ok().out
@@ -103,8 +103,18 @@ def test_an_agent_is_shown_a_few_examples_as_the_gate_says_and_hears_which_it_mi
     trace = [{"field": "employees", "input": "1"}]
     rules = '[fields.employees]\nconstant = 6\nnormalizer = "integer"\n\n'
     checked = onboarded.add(rules, "--example", file, "--subagent", "check", trace=trace)
-    assert "employees differs in 600 of the 600 examples" in checked.out
+    assert "employees differs in 600 of 600 examples" in checked.out
     assert not (onboarded.root / ".git/ratchet/refused").exists()
+
+
+def test_an_agent_that_reads_a_column_that_is_left_out_is_not_told_its_values(onboarded):
+    first = acme(onboarded)[0]
+    file = examples(onboarded, {"id": first["id"], "name": "Another"})
+    options = ("fix", "acme", "--example", file, "--map", "Attribute_2=", "--subagent")
+    onboarded.propose(*options, "brief").ok()
+    checked = onboarded.propose(*options, "check", edits=[(ADAPTER, CITY, f"{CITY}# A comment\n")])
+    assert "out-of-scope" in checked.reasons
+    assert first["name"] not in checked.out
 
 
 @pytest.mark.parametrize("how", ["itself", "link", "copy"])

@@ -12,6 +12,7 @@ from ratchet.adapters.examples.comparing import TextTable
 from ratchet.adapters.examples.misses import FieldDifference, Place, find_misses
 from ratchet.adapters.examples.pairing import exact_pairs
 from ratchet.adapters.examples.reading import read_examples
+from ratchet.adapters.examples.report import refusals
 
 TEXT = {"type": "string"}
 PRICE = {"type": "string", "format": "decimal"}
@@ -84,6 +85,25 @@ def test_a_miss_has_its_record_and_both_values(shop, given, difference):
 def test_two_equal_examples_need_two_records(shop):
     (miss,) = misses_of(shop, {"id": "cup"}, {"id": "cup"})
     assert (miss.example.number, miss.nearest, miss.differences) == (2, None, [])
+
+
+def test_an_example_that_no_record_is_like_counts_against_the_fields_whose_values_are_nowhere(shop):
+    misses = misses_of(shop, {"id": "pot", "note": None, "variants": [{"sku": "p1"}, {"sku": "p2"}, {"sku": "p3"}]})
+    assert misses.by_field == {"id": 1, "variants[]": 1, "variants[].sku": 1}
+
+
+def test_a_further_delivery_may_give_an_example_but_not_by_repeating_a_file(shop):
+    shop.write("later", ROWS[0], ["pot", *[""] * 6])
+    examples = misses_of(shop, {"id": "pot"}, {"id": "jug"}, {"id": "jug"}).examples
+    source = shop.source("shop")
+    assert len(find_misses(examples, source, source.with_data(shop.data("later")))) == 1
+    assert len(find_misses(examples, source, source.with_data(shop.data("shop")))) == 2
+
+
+def test_a_long_value_is_shown_where_it_differs(shop):
+    shop.write("shop", ROWS[0], ["cup", "very " * 30 + "new", *[""] * 5])
+    (reason,) = refusals(misses_of(shop, {"id": "cup", "status": "very " * 30 + "old"}), "shop")
+    assert 'very old", and record 1 (row 2) has "...very' in reason.message
 
 
 def test_as_many_examples_are_given_as_any_pairing_could_give():
