@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint lowest docs benchmark
+.PHONY: demo test lint lowest docs benchmark fit-matcher
 
 demo: $(VENV)/installed
 	$(BIN)/ratchet demo
@@ -29,6 +29,10 @@ docs: $(VENV)/installed
 benchmark: $(VENV)/installed
 	$(BIN)/pip install --quiet duckdb xlsxwriter
 	$(BIN)/python benchmarks/commands.py
+
+# make fit-matcher DOMAINS=FOLDER rewrites the matcher's fitted weights, and prints the tables of docs/figures.md.
+fit-matcher: $(VENV)/installed
+	$(BIN)/python benchmarks/fit_matcher.py $(DOMAINS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

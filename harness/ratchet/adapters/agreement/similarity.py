@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from operator import mul
-from statistics import fmean
+from statistics import fmean, median
 
 from ratchet.adapters.agreement.profiles import ColumnProfile, Histogram
 
@@ -31,11 +31,36 @@ def typicality(examples: ColumnProfile, column: ColumnProfile) -> float:
     return (fmean(centralities) + form_similarity(column, examples)) / 2
 
 
+def density_at(examples: ColumnProfile, column: ColumnProfile) -> float:
+    """Score from -1 to 1 how many of the column's values are near each example. A tenth of them scores 0."""
+    scores = []
+    for number in examples.numbers:
+        reach = abs(number) / 5
+        near = bisect_right(column.numbers, number + reach) - bisect_left(column.numbers, number - reach)
+        scores.append(math.log10(0.1 + 10 * near / (len(column.numbers) + 1)))
+    return fmean(scores) if scores else 0.0
+
+
 def distribution_similarity(column: ColumnProfile, reference: ColumnProfile) -> float:
     """Score whether the values could come from the same population. The reference needs more than a few values."""
     if reference.is_quantity:
         return 1 - _kolmogorov_smirnov_distance(column.numbers, reference.numbers)
-    return (value_overlap(column, reference) + _coefficient(column.trigrams, reference.trigrams)) / 2
+    return (value_overlap(column, reference) + trigram_similarity(column, reference)) / 2
+
+
+def trigram_similarity(first: ColumnProfile, second: ColumnProfile) -> float:
+    return _coefficient(first.trigrams, second.trigrams)
+
+
+def size_distance(first: ColumnProfile, second: ColumnProfile) -> float:
+    """Score how far apart the usual sizes are. It is 1 from a factor of a hundred."""
+    sizes = [median(profile.absolute_numbers or [1e-9]) for profile in (first, second)]
+    return min(1.0, abs(math.log10(sizes[0]) - math.log10(sizes[1])) / 2)
+
+
+def fraction_difference(column: ColumnProfile, examples: ColumnProfile) -> float:
+    """Score whether only one of the two has fractions."""
+    return float((column.integer_share < 0.95) != (examples.integer_share < 0.95))
 
 
 def value_overlap(first: ColumnProfile, second: ColumnProfile) -> float:

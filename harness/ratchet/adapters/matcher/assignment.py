@@ -1,18 +1,17 @@
 """Gives each field at most one column, judging each pair against its rivals."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
-from ratchet.adapters.matcher.rivals import best_assignment, choose, with_probabilities
+from ratchet.adapters.matcher.rivals import MAX_LEAD, best_assignment, choose, with_probabilities
 from ratchet.adapters.schema.headers import same_name
 
 MAX_PAIRS = 2000
 MIN_SHORTLIST = 4
 MIN_SCORE = -5.0
 """A pair that scores less is neither a candidate nor a rival."""
-MAX_LEAD = 5.0
-"""A rival that is further behind changes nothing."""
 RIVALS = 2
 
 
@@ -24,28 +23,30 @@ class ColumnAssigner:
         self._pairs: dict[str, dict[str, ScoredPair]] = {}
         """By field and then by column, the pairs that are still possible."""
         self._judged: list[ScoredPair] = []
+        self.unreadable: dict[str, ScoredPair] = {}
+        """By field, the pairs that won in the last assignment although the field's normalizer cannot read them."""
 
     def assign(self, fields: Sequence[str], columns: Sequence[str]) -> dict[str, ScoredPair]:
         """Return the chosen pairs by field. A field is left out if no free column is likely enough."""
         self._judged = with_probabilities(self.contenders(fields, columns))
-        return {pair.field: pair for pair in choose(self._judged)}
+        chosen = choose(self._judged)
+        self.unreadable = {pair.field: pair for pair in chosen if not pair.is_readable}
+        return {pair.field: pair for pair in chosen if pair.is_readable}
 
     def likeliest(self, field: str, count: int) -> list[ScoredPair]:
         """Return the field's likeliest pairs in the last assignment, or else in one of all fields and columns."""
         if field not in self._pairs:
             self.assign(list(self.scorer.fields), list(self.scorer.columns))
-        # Columns that were too far behind to matter to the assignment may still be offered to a person.
-        judged = {pair.column: pair for pair in self._judged if pair.field == field}
+        judged = self._readable(self._judged, field)
         if len(judged) < count:
-            self._measure_leaders(self._pairs[field].values(), count, max_lead=float("inf"))
-            judged = {
-                pair.column: pair for pair in with_probabilities(self._measured()) if pair.field == field
-            } | judged
+            # Columns that were too far behind to matter to the assignment may still be offered to a person.
+            self._measure_leaders(self._pairs[field].values(), count, max_lead=math.inf)
+            judged = self._readable(with_probabilities(self._measured()), field) | judged
         return sorted(judged.values(), key=attrgetter("probability"), reverse=True)[:count]
 
     def runner_up(self, field: str, chosen: str | None) -> ScoredPair | None:
         """Return the likeliest of the field's other pairs in the last assignment."""
-        others = [pair for pair in self._judged if pair.field == field and pair.column != chosen]
+        others = [pair for key, pair in self._readable(self._judged, field).items() if key != chosen]
         return max(others, key=attrgetter("probability"), default=None)
 
     def contenders(self, fields: Sequence[str], columns: Sequence[str]) -> list[ScoredPair]:
@@ -58,6 +59,10 @@ class ColumnAssigner:
         for column in [pair.column for pair in self._measure_assignment()]:
             self._measure_leaders([pairs[column] for pairs in self._pairs.values() if column in pairs], 2)
         return self._measured()
+
+    @staticmethod
+    def _readable(pairs: Iterable[ScoredPair], field: str) -> dict[str, ScoredPair]:
+        return {pair.column: pair for pair in pairs if pair.field == field and pair.is_readable}
 
     def _first_scores(self, field: str, columns: list[str], max_columns: int) -> dict[str, ScoredPair]:
         if len(columns) > max_columns:
@@ -104,8 +109,9 @@ class ColumnAssigner:
                 scores = sorted([*scores, measured.score], reverse=True)[:count]
 
     def _measure(self, pair: ScoredPair) -> ScoredPair | None:
-        if measured := self.scorer.measure(pair.field, pair.column):
-            self._pairs[pair.field][pair.column] = measured
+        field, key = pair.field, pair.column
+        if measured := self.scorer.measure(field, key) or self.scorer.measure_unreadable(field, key):
+            self._pairs[field][key] = measured
         else:
-            del self._pairs[pair.field][pair.column]
+            del self._pairs[field][key]
         return measured

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import regex
+
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.compare import LinkedComparer
-from ratchet.adapters.agreement.expectations import example_values, is_amount
-from ratchet.adapters.agreement.profiles import ColumnProfile, evenly_spaced
+from ratchet.adapters.agreement.expectations import example_values, is_amount, is_identifier, is_partners_own
+from ratchet.adapters.agreement.profiles import MAX_CHARACTERS, ColumnProfile, evenly_spaced
 from ratchet.adapters.matcher.gazetteers import Gazetteer, all_gazetteers, gazetteers_for
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.headers import STOP_WORDS
@@ -16,6 +18,26 @@ from ratchet.adapters.values.words import words
 LENIENT_KINDS = {"text", "list", *AMOUNT_KINDS}
 # Text with a space, an email address, a time, a date, a fraction or a word.
 NOT_AN_IDENTIFIER = r"\s|@|\d:\d\d|^\d+[-/.]\d\d?[-/.]\d+$|^-?\d+\.\d+$|^\p{L}\p{Ll}+$"
+LOOKS = {
+    "digits": r"^\d+$",
+    "amount": r"^[-+\p{Sc}]*\d[\d,]*[.,]\d+$|^-\d+$",
+    "time": r"^\d{4}-\d\d-\d\d|^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|^\d\d?:\d\d",
+    "link": r"^(https?://|www\.)",
+    "email": r"^\S+@\S+\.\w+$",
+    "phone": r"^(\+|\d ?)?\(?\d{1,4}\)?([ .-]\(?\d{1,8}\)?){1,4}[ .-]\d{2,8}$|^\+\d{8,}$",
+    "flag": r"(?i)^(true|false|yes|no|y|n)$",
+}
+"""Sorts of value that can be told at sight."""
+LOOK_WORDS = {
+    "digits": {"code", "number", "ref", "reference", "postcode", "zip"},
+    "time": {"time", "date", "timestamp"},
+    "link": {"url", "link", "website", "image", "images"},
+    "email": {"email"},
+    "phone": {"phone", "telephone", "mobile", "fax"},
+    "flag": {"whether"},
+}
+CATEGORY_WORDS = {"type", "kind", "category", "class", "group", "status", "level", "tier", "sex", "gender", "whether"}
+MAX_CATEGORIES = 8
 
 
 @dataclass(frozen=True)
@@ -55,6 +77,32 @@ class TargetField:
             all_words.update(words(example))
         return {word for word in all_words if len(word) > 2 and word.isalpha()} - STOP_WORDS
 
+    @cached_property
+    def looks(self) -> set[str]:
+        """The sorts of value that the examples or the peers have, or that the field's name suggests."""
+        said = {*words(f"{self.spec.name} {self.spec.description}"), self.spec.items.kind}
+        looks = {look for look, clues in LOOK_WORDS.items() if clues & said}
+        if self.is_identifier:
+            looks |= {"digits", "link"}
+        for values in [*filter(None, [self.examples]), *(peer.values for peer in self.peers)]:
+            looks.update(look for look, share in _looks(values).items() if share > 0.2)
+        return looks
+
+    @cached_property
+    def is_identifier(self) -> bool:
+        return (
+            is_identifier(self.spec) or is_partners_own(self.spec) or "identifier" in words(self.spec.description)[:5]
+        )
+
+    @cached_property
+    def is_category(self) -> bool:
+        """Whether it holds text that takes only a few values, to judge by its name or by the peers."""
+        if self.spec.kind != "text":
+            return False
+        counts = [peer.values.profile.distinct_share * peer.values.profile.count for peer in self.peers]
+        has_few = bool(counts) and min(counts) <= MAX_CATEGORIES and max(counts) <= 3 * MAX_CATEGORIES
+        return has_few or not CATEGORY_WORDS.isdisjoint(words(self.spec.name)[-1:] + words(self.spec.description)[:1])
+
     @property
     def is_strict(self) -> bool:
         """Whether few columns hold values that are valid for it."""
@@ -84,6 +132,10 @@ class CandidateColumn:
         return set(cells.str.extract_all(r"\p{L}+").explode().unique())
 
     @cached_property
+    def looks(self) -> dict[str, float]:
+        return _looks(self.cells)
+
+    @cached_property
     def bare_year_share(self) -> float:
         """The share of the values that are four digits and no more."""
         return self._share_matching(r"^\d{4}(\.0+)?$")
@@ -99,6 +151,14 @@ class CandidateColumn:
 
     def _share_matching(self, pattern: str) -> float:
         return int(self.cells.preview.str.contains(pattern).sum()) / len(self.cells.preview)
+
+
+def _looks(values: ColumnValues) -> dict[str, float]:
+    """Return the share of the values that are of each sort."""
+    cells = values.preview.str.head(MAX_CHARACTERS).to_list()
+    return {
+        look: sum(bool(regex.search(pattern, cell)) for cell in cells) / len(cells) for look, pattern in LOOKS.items()
+    }
 
 
 def is_serial_number(profile: ColumnProfile) -> bool:

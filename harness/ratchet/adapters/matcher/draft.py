@@ -8,7 +8,7 @@ from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.guesses import Guess, Topic
 from ratchet.adapters.matcher.assignment import ColumnAssigner
-from ratchet.adapters.matcher.pairs import PairScorer
+from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
 from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.rules.fitting import Fit, with_settings
 from ratchet.adapters.rules.rule import Rule
@@ -43,6 +43,8 @@ class AdapterDraft:
         """The columns that `--map` has mapped or left out."""
         self.new_columns: dict[str, str] = {}
         """The column of each field whose rule has been fitted afresh."""
+        self.picks: dict[str, ScoredPair] = {}
+        """The pair of each field whose column the matcher has chosen."""
         self.unreadable: dict[str, str] = {}
         """For each unmapped field, the key of a column whose header suits it but which no rule can read yet."""
 

@@ -84,7 +84,7 @@ def all_gazetteers() -> list[Gazetteer]:
         Gazetteer("currency codes", {"currency"}, [_folded(english.currencies)]),
         Gazetteer("languages", {"language"}, [language_names, language_codes]),
         Gazetteer("time zones", {"timezone"}, [_folded(zones)]),
-        Gazetteer("cities", {"city", "town"}, [cities], coverage=0.1),
+        Gazetteer("cities", {"city", "town"}, [cities], coverage=0.1, min_distinct=6),
         Gazetteer("subdivisions", {"state", "province"}, subdivisions, coverage=0.7, min_distinct=12),
     ]
 

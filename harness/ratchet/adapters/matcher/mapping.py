@@ -1,6 +1,5 @@
 """Maps columns to fields in a draft, fits their rules, and notes the reasons."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -10,17 +9,16 @@ from ratchet.adapters.matcher.currency_codes import currency_by_column
 from ratchet.adapters.matcher.date_parts import first_date_part, with_date_parts
 from ratchet.adapters.matcher.debits import claim_pair, join_sides, other_side
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
+from ratchet.adapters.matcher.explaining import describe_pair, why_unmapped
 from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.matcher.sign_codes import sign_by_code
 from ratchet.adapters.matcher.stated_units import unit_by_column
 from ratchet.adapters.matcher.title_scale import scale_by_title
 from ratchet.adapters.rules.fitting import fit
-from ratchet.adapters.schema.headers import same_name
 from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.workspace.errors import InputError
 
-MIN_CONFIDENT_SCORE = 1.0
 KINDS_WRITTEN_ALIKE = ({"date", "datetime"}, AMOUNT_KINDS)
 """One file usually writes all its dates in one way, and all its numbers in one way."""
 
@@ -36,6 +34,7 @@ def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
     # Fields that are out of scope compete too, so that their columns do not go to fields that suit them less.
     competing = [field for field in draft.schema.fields if field in fields or draft.needs_column(field)]
     pairs = [pair for pair in draft.assigner.assign(competing, columns).values() if pair.field in fields]
+    unreadable = draft.assigner.unreadable
     map_pairs(draft, pairs)
     fields_by_column = {pair.column: pair.field for pair in pairs}
     for field in fields:
@@ -43,8 +42,10 @@ def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
             continue
         if first := first_date_part(draft, field):
             fit_rule(draft, field, draft.source.varied_cells([first])[first], {field: first})
-        else:
-            draft.notes.append(f"{field} is left unmapped: {_why_unmapped(draft, field, columns, fields_by_column)}.")
+            continue
+        if field in unreadable:
+            draft.unreadable[field] = unreadable[field].column
+        draft.notes.append(f"{field} is left unmapped: {why_unmapped(draft, field, columns, fields_by_column)}.")
 
 
 def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
@@ -54,7 +55,11 @@ def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
     cells = draft.source.varied_cells(list(columns_by_field.values()))
     for pair in pairs:
         fit_rule(draft, pair.field, cells[pair.column], columns_by_field)
-        draft.notes.append(_describe(pair, draft.assigner.runner_up(pair.field, pair.column)))
+        draft.notes.append(describe_pair(pair, draft.assigner.runner_up(pair.field, pair.column)))
+        draft.picks[pair.field] = pair
+        draft.settle(pair.field, "column")
+        if pair.is_guess:
+            draft.guess(pair.field, "column", round(pair.probability, 2))
         rescale(draft, pair.field)
 
 
@@ -108,24 +113,3 @@ def _columns_written_alike(draft: AdapterDraft, field: str, columns_by_field: Ma
     kinds = next((kinds for kinds in KINDS_WRITTEN_ALIKE if specs[field].kind in kinds), set())
     similar = {key for name, key in mapped.items() if name != field and specs[name].kind in kinds}
     return [key for key in source.sample.columns if key in similar]
-
-
-def _describe(pair: ScoredPair, runner_up: ScoredPair | None) -> str:
-    reasons = pair.reasons if pair.score >= MIN_CONFIDENT_SCORE else f"a guess; {pair.reasons}"
-    second = f"runner-up {runner_up.column} scores {runner_up.score:.1f}" if runner_up else "no runner-up"
-    return f"{pair.field} <- {pair.column}: {reasons} (score {pair.score:.1f}; {second})."
-
-
-def _why_unmapped(draft: AdapterDraft, field: str, columns: Sequence[str], fields_by_column: Mapping[str, str]) -> str:
-    if key := next((key for key in columns if same_name(key, field) and key not in fields_by_column), None):
-        if draft.assigner.scorer.columns[key].is_blank:
-            return f"column {key} is blank throughout, and will not be read even if a later delivery fills it"
-        pin = shlex.quote(f"{key}={field}")
-        return f"column {key} has the field's name, but none of its values is valid. To see why, use --map {pin}"
-    closest = draft.assigner.runner_up(field, None)
-    if closest is None:
-        return "no column suits it"
-    reason = f"the closest column, {closest.column}, scores {closest.score:.1f}"
-    if closest.column in fields_by_column:
-        reason += f" and is mapped to {fields_by_column[closest.column]}"
-    return reason

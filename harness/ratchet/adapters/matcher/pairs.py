@@ -14,28 +14,27 @@ from ratchet.adapters.agreement.profiles import evenly_spaced
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.agreement.similarity import form_similarity
 from ratchet.adapters.matcher.candidates import CandidateColumn, PeerField, TargetField
-from ratchet.adapters.matcher.signals import header_signals, value_signals
+from ratchet.adapters.matcher.header_signals import HeaderScorer
+from ratchet.adapters.matcher.signals import value_signals
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.rules.converter import Converter
 from ratchet.adapters.rules.fitting import Fit, fit
-from ratchet.adapters.schema.headers import SchemaWords, meaningful_headers, same_name
+from ratchet.adapters.rules.rule import Rule
+from ratchet.adapters.schema.headers import meaningful_headers, same_name
 
+MIN_SURE = 0.95
+MIN_SURE_BY_NAME = 0.7
 MAX_PEERS = 6
 MAX_TRIAL_CELLS = 200
 MAX_CONVERTED_CELLS = 1000
 MIN_VALID_SHARE = 0.1
 MAX_VARYING_SHARE = 0.5
-FIXED_SIGNALS = {
-    "prior",
-    "spare_columns",
-    "has_header",
-    "gazetteer",
-    "other_gazetteer",
-    "identifier",
-    "few_values",
-    "serial_number",
-}
-"""No normalizer can change these, so an estimate keeps them even where they count against the pair."""
+NORMALIZED_SIGNALS = ("yield", "rewritten", "bounds", "example_", "peer_", "linked_")
+"""The signals that start like this may improve once the normalizer has run."""
+LIKENESS_SIGNALS = ("bounds", "example_", "peer_", "few_values", "one_value", "other_look", "serial_number")
+MAX_EXCUSED = 0.7
+MIN_HEADER_STRENGTH = 0.6
+"""A column that cannot be read competes for a field only if its header names the field this well."""
 LENIENT_ALLOWANCE = 0.5
 STRICT_ALLOWANCE = 2.0
 DATE_ALLOWANCE = 3.0
@@ -51,6 +50,8 @@ class ScoredPair:
     """Whether the field's normalizer has yet to run on the column."""
     allowance: float = 0.0
     """What an estimate adds for the signals that the normalizer may improve."""
+    is_readable: bool = True
+    """Whether the field's normalizer reads the column without a person's help."""
     probability: float = 0.0
     """How likely the pair is to be right, given its rivals. It is known once `ColumnAssigner` has judged the pair."""
 
@@ -58,8 +59,16 @@ class ScoredPair:
     def score(self) -> float:
         total = self.allowance + sum(signal.score for signal in self.signals)
         # A column with the field's own name can lose to a better one, but is otherwise mapped, so its failures show.
-        has_field_name = any(signal.kind == "field_name" and signal.strength == 1 for signal in self.signals)
-        return max(total, 0.1) if has_field_name else total
+        return max(total, 0.1) if self.has_field_name else total
+
+    @property
+    def has_field_name(self) -> bool:
+        return any(signal.kind == "field_name" and signal.strength == 1 for signal in self.signals)
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether a person should confirm the pair. A column with the field's own name needs a real rival for that."""
+        return self.probability < (MIN_SURE_BY_NAME if self.has_field_name else MIN_SURE)
 
     @property
     def in_favour(self) -> list[Signal]:
@@ -112,8 +121,8 @@ class PairScorer:
         return columns
 
     @cached_property
-    def _schema_words(self) -> SchemaWords:
-        return SchemaWords(self._source.schema)
+    def headers(self) -> HeaderScorer:
+        return HeaderScorer(self._source.schema, self.columns)
 
     @cached_property
     def _comparers(self) -> dict[SampledSource, LinkedComparer]:
@@ -140,7 +149,7 @@ class PairScorer:
         target = self.target(field)
         reference = target.peers[0].values if target.peers else target.examples
         form = form_similarity(column.cells.profile, reference.profile) if reference else 0.0
-        return form + 2 * self._schema_words.name_similarity(column.header, target.spec)
+        return form + 2 * self.headers.spelling.name_similarity(column.header, target.spec)
 
     def estimate(self, field: str, key: str) -> ScoredPair:
         """Score a pair from its raw cells, optimistically, so that a pair that could win is not passed over."""
@@ -149,7 +158,9 @@ class PairScorer:
         signals = self._signals(field, key, cells, valid_share=1.0)
         needs_normalizing = target.is_strict or (is_amount(target.spec) and cells.numbers is None)
         if needs_normalizing:
-            signals = [signal for signal in signals if signal.score > 0 or signal.kind in FIXED_SIGNALS]
+            signals = [
+                signal for signal in signals if signal.score > 0 or not signal.kind.startswith(NORMALIZED_SIGNALS)
+            ]
         if target.spec.kind == "date" and cells.numbers is None:
             allowance = DATE_ALLOWANCE
         else:
@@ -178,11 +189,20 @@ class PairScorer:
             values = ColumnValues(converter.convert(needed)["value"])
         return ScoredPair(field, key, self._signals(field, key, values, valid_share))
 
-    def measure_header(self, field: str, key: str) -> ScoredPair | None:
-        """Score a pair by its header alone. Return None if the field's normalizer reads nothing in the column."""
-        if self._fit(field, key, self._trial_cells(key)) is None:
+    def measure_unreadable(self, field: str, key: str) -> ScoredPair | None:
+        """Score a pair for which `measure` gives nothing. Return None unless the header names the field."""
+        target = self.target(field)
+        is_named = self.headers.strength(self.columns[key].header, target) >= MIN_HEADER_STRENGTH
+        if not is_named or Rule.normalizer_for(target.spec) is None or self._varies_within_records(field, key):
             return None
-        return ScoredPair(field, key, header_signals(self.columns[key], self.target(field), self._schema_words))
+        signals = [*self._signals_without_values(field, key), Signal("unreadable", 1)]
+        return ScoredPair(field, key, signals, is_readable=False)
+
+    def measure_header(self, field: str, key: str) -> ScoredPair | None:
+        """Score a pair by its header alone, and by whether the field's normalizer reads anything in the column."""
+        if self._fit(field, key, self._trial_cells(key)) is None:
+            return self.measure_unreadable(field, key)
+        return ScoredPair(field, key, self.headers.signals(self.columns[key], self.target(field)))
 
     def _approved_headers(self, field: str) -> list[str]:
         adapters = [peer.source.adapter for peer in self._all_peers if self._sampled.shares_field(peer, field)]
@@ -197,13 +217,26 @@ class PairScorer:
     def _signals(self, field: str, key: str, values: ColumnValues, valid_share: float) -> list[Signal]:
         column = self.columns[key]
         target = self.target(field)
-        columns_per_field = len(self.columns) / len(self._source.schema.fields)
-        return [
+        signals = self._signals_without_values(field, key)
+        # Partners cover other places and sizes, and have their own codes. A header that names the field says more.
+        excused = MAX_EXCUSED * self.headers.strength(column.header, target)
+        for signal in value_signals(column, values, valid_share, target):
+            is_unlike = signal.score < 0 and signal.kind.startswith(LIKENESS_SIGNALS)
+            signals.append(signal.scaled(1 - excused) if is_unlike else signal)
+        return signals
+
+    def _signals_without_values(self, field: str, key: str) -> list[Signal]:
+        target = self.target(field)
+        spare = math.log(max(1, len(self.columns) / len(self.fields)))
+        signals = [
             Signal("prior", 1),
-            Signal("spare_columns", math.log(max(1, columns_per_field))),
-            *header_signals(column, target, self._schema_words),
-            *value_signals(column, values, valid_share, target),
+            Signal("spare_columns", spare / 2 if target.is_strict else spare),
+            Signal("required", target.spec.required),
+            *self.headers.signals(self.columns[key], target),
         ]
+        if self.peers:
+            signals.append(Signal("often_filled", (len(target.peers) - len(self.peers) / 2) / (len(self.peers) + 1)))
+        return signals
 
     def _varies_within_records(self, field: str, key: str) -> bool:
         """Tell whether a field that has one value for each record would often get several from this column."""

@@ -1,4 +1,4 @@
-"""Measures each signal for one pair of a column and a field."""
+"""Measures what a column's values say about the field that it fills."""
 
 import math
 from bisect import bisect_right
@@ -6,36 +6,27 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from ratchet.adapters.agreement.columns import ColumnValues
-from ratchet.adapters.agreement.expectations import is_identifier, is_key
+from ratchet.adapters.agreement.expectations import is_key
 from ratchet.adapters.agreement.profiles import ColumnProfile
-from ratchet.adapters.agreement.similarity import distribution_similarity, form_similarity, typicality, value_overlap
+from ratchet.adapters.agreement.similarity import (
+    density_at,
+    distribution_similarity,
+    form_similarity,
+    fraction_difference,
+    size_distance,
+    trigram_similarity,
+    typicality,
+    value_overlap,
+)
 from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number
 from ratchet.adapters.matcher.weights import Signal
-from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.values.measures import stated_bound
 
 MAX_YEAR = 2200
 TIE_BREAK = 0.1
 MIN_VALUES_FOR_ROLE = 30
+MIN_VALUES_FOR_CONSTANT = 5
 MAX_FLAG_VALUES = 5
-
-
-def header_signals(column: CandidateColumn, target: TargetField, schema_words: SchemaWords) -> list[Signal]:
-    position = Signal("same_position", column.key == target.column_in_old_position, "it is where the old column was")
-    header = column.header
-    if not header:
-        return [position]
-    name = schema_words.name_similarity(header, target.spec)
-    description = schema_words.description_similarity(header, target.spec)
-    approved = max((schema_words.similarity(header, other) for other in target.approved_headers), default=0.0)
-    name_reason = "the header is the field's name" if name == 1 else "the header is similar to the field's name"
-    return [
-        position,
-        Signal("has_header", 1),
-        Signal("field_name", name**2, name_reason),
-        Signal("field_description", description, "the schema describes the field with the header's words"),
-        Signal("approved_header", max(0.0, approved**2 - name**2), "a similar header was approved for the field"),
-    ]
 
 
 def value_signals(
@@ -44,7 +35,13 @@ def value_signals(
     """`values` is what the field's normalizer makes of the column, and `valid_share` is the share that it can read."""
     agreement = _agreement_signals(values, target)
     appearance = [*_example_signals(column, values, target), *_peer_signals(column, values, target)]
-    if is_identifier(target.spec):
+    if target.spec.kind in {"date", "datetime"}:
+        # Each partner covers its own period.
+        appearance = [signal.scaled(0.5) if signal.score < 0 else signal for signal in appearance]
+    elif target.spec.kind == "text" and not target.is_strict and column.looks["digits"] > 0.9:
+        # Any column of whole numbers looks like a code of digits.
+        appearance = [signal.scaled(0.6) if signal.score > 0 else signal for signal in appearance]
+    if target.is_identifier:
         # Each partner makes up its own identifiers, so it means little that they differ.
         appearance = [signal.scaled(0.3) for signal in appearance]
         agreement = [signal for signal in agreement if signal.strength > 0]
@@ -56,6 +53,7 @@ def value_signals(
         *_gazetteer_signals(column, target),
         *_identifier_signals(column, target),
         *_role_signals(column, target),
+        *_look_signals(column, target),
         *appearance,
         *agreement,
     ]
@@ -101,9 +99,13 @@ def _example_signals(column: CandidateColumn, values: ColumnValues, target: Targ
     examples = target.examples.profile
     if examples.is_quantity:
         yield Signal("example_size", typicality(examples, profile) - 0.4, "its values are of the examples' size")
+        yield Signal("example_density", density_at(examples, profile))
+        yield Signal("example_distance", size_distance(profile, examples))
+        yield Signal("example_fractions", fraction_difference(profile, examples))
         return
     word_share = len(target.example_words & column.words) / len(target.example_words) if target.example_words else 0.0
     yield Signal("example_form", form_similarity(profile, examples) - 0.6, "its values look like the examples")
+    yield Signal("example_letters", trigram_similarity(profile, examples), "its values are spelt like the examples")
     yield Signal("example_values", _share_of_examples_in(profile, target), "it contains the examples")
     yield Signal("example_words", word_share, "it contains words from the examples")
 
@@ -131,7 +133,7 @@ def _identifier_signals(column: CandidateColumn, target: TargetField) -> Iterato
     reason = "its values look like identifiers"
     if is_key(target.spec):
         yield Signal("identifier", 2 * uniqueness**8 * column.identifier_score - 1, reason)
-    elif is_identifier(target.spec):
+    elif target.is_identifier:
         yield Signal("identifier", max(column.identifier_score, 0.5) - 0.5, reason)
     elif target.spec.name.lower() in {"name", "title"}:
         yield Signal("identifier", uniqueness - 0.5, "few of its values repeat")
@@ -142,13 +144,28 @@ def _role_signals(column: CandidateColumn, target: TargetField) -> Iterator[Sign
     profile = column.cells.profile
     if target.is_strict or profile.count < MIN_VALUES_FOR_ROLE:
         return
-    if round(profile.distinct_share * profile.count) <= MAX_FLAG_VALUES:
+    if target.is_category:
+        yield Signal("many_values", profile.distinct_share)
+    elif round(profile.distinct_share * profile.count) <= MAX_FLAG_VALUES:
         # If the examples are among the few values, these are categories and not a flag.
         yield Signal("few_values", 1 - _share_of_examples_in(profile, target))
     # Some fields do number their records, as a rank does.
-    expects_serial = is_identifier(target.spec) or any(is_serial_number(peer.values.profile) for peer in target.peers)
+    expects_serial = target.is_identifier or any(is_serial_number(peer.values.profile) for peer in target.peers)
     if is_serial_number(profile) and not expects_serial:
         yield Signal("serial_number", 1)
+
+
+def _look_signals(column: CandidateColumn, target: TargetField) -> Iterator[Signal]:
+    """Any column is valid text, but dates, links and amounts are seldom what a field of text asks for."""
+    profile = column.cells.profile
+    yield Signal("blanks", 1 - profile.filled_share)
+    if profile.count >= MIN_VALUES_FOR_CONSTANT and round(profile.distinct_share * profile.count) == 1:
+        yield Signal("one_value", 1 - _share_of_examples_in(profile, target))
+    if target.spec.kind in {"text", "list"} and not target.is_strict:
+        unexpected = [share for look, share in column.looks.items() if look not in target.looks]
+        yield Signal("other_look", max(unexpected, default=0.0))
+        expected = [share for look, share in column.looks.items() if look in target.looks and look != "digits"]
+        yield Signal("same_look", max(expected, default=0.0), "its values are of the sort that the field has")
 
 
 def _peer_signals(column: CandidateColumn, values: ColumnValues, target: TargetField) -> Iterator[Signal]:
@@ -158,6 +175,10 @@ def _peer_signals(column: CandidateColumn, values: ColumnValues, target: TargetF
     similarity, source = max((distribution_similarity(values.profile, other), name) for name, other in profiles.items())
     by_chance = 0.45 if profiles[source].is_quantity else 0.3
     yield Signal("peer_distribution", similarity - by_chance, f"its values are similar to {source}'s")
+    forms = [form_similarity(values.profile, other) for other in profiles.values()]
+    yield Signal("peer_form", (max(forms) + fmean(forms)) / 2 - 0.7, "its values look like those of other sources")
+    if profiles[source].is_quantity:
+        yield Signal("peer_distance", min(size_distance(values.profile, other) for other in profiles.values()))
     # A longer column repeats itself more, so this is only a rough signal.
     distinctness = column.cells.profile.distinct_share**0.5
     yield Signal("peer_distinctness", min(abs(distinctness - other.distinct_share**0.5) for other in profiles.values()))

@@ -129,11 +129,11 @@ def _best_match(word: str, phrase: Words) -> float:
     """Score the word against the phrase's initials, or else against the most similar of its words."""
     if 1 < len(word) <= len(phrase) <= len(word) + 1 and word in _initials(phrase):
         return 0.7
-    return max((_word_similarity(word, other) for other in phrase), default=0.0)
+    return max((word_similarity(word, other) for other in phrase), default=0.0)
 
 
 @lru_cache(maxsize=65536)
-def _word_similarity(first: str, second: str) -> float:
+def word_similarity(first: str, second: str) -> float:
     short, long = sorted((first, second), key=len)
     if short == long:
         return 1.0

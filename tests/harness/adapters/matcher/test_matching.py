@@ -144,7 +144,7 @@ def test_a_wide_file_is_matched_by_name_and_a_matching_name_that_is_left_out_is_
     summary = partners.propose("wide").summary
     assert partners.source("wide").mapping == {name: name.upper() for name in names[2:]}
     assert "BA is blank throughout" in summary
-    assert "BE has the field's name, but none of its values is valid" in summary
+    assert "BE seems to hold it, but needs a rule that can read it" in summary
 
 
 def test_a_header_alone_is_not_blamed_on_the_columns(partners):

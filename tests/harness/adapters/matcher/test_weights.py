@@ -1,11 +1,15 @@
-"""For each weight, a small file in which its signal alone leads to the right pick."""
+"""For each weight, a small file in which its signal favours the right column. None depends on the fitted weights."""
 
 import random
 from dataclasses import dataclass, field
 
 import pytest
 
-from ratchet.adapters.matcher.weights import WEIGHTS
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.agreement.samples import SampledSource
+from ratchet.adapters.matcher.pairs import PairScorer
+from ratchet.adapters.matcher.weights import FITTED, WEIGHTS
+from ratchet.adapters.sources.source import Source
 
 rng = random.Random(3)
 TEXT = {"type": "string"}
@@ -36,103 +40,89 @@ class Case:
     field_name: str
     spec: dict
     columns: dict[str, list]
-    """The wrong column comes first, so that a tie goes to it. A single letter is a meaningless header."""
-    right: str | None
-    """The column that the field should get, or None if it should stay unmapped."""
+    """The wrong column and then the right one. A single letter is a meaningless header."""
     peer: dict[str, list] = field(default_factory=dict)
     """The columns of an approved source. Its last one fills the field."""
-    earlier: dict[str, list] = field(default_factory=dict)
-    """The columns of an earlier delivery, in which the field's column had the field's name."""
 
 
+FEW = [3, 5]
+LINKS = [f"https://example.org/{name}" for name in NAMES[:5]]
+METRES = {"type": "number", "description": "Reach in metres."}
+STOCK_LIKE = INTEGER | {"examples": [5000]}
 CASES = {
-    # Barely more than half of the values are distinct, which is too little to make them names.
-    "prior": Case("name", TEXT, {"a": NAMES[:11] + NAMES[:9]}, right=None),
-    # Any of ten columns could be the name.
-    "spare_columns": Case("name", TEXT, {header: names(10) for header in "abcdefghij"}, right=None),
-    "has_header": Case("name", TEXT, {"Supplier": names(10), "b": names(10)}, right="b"),
-    "field_name": Case("quantity", INTEGER, {"floor": [3, 5], "qty": [5, 3]}, right="qty"),
-    "field_description": Case(
-        "stock",
-        INTEGER | {"description": "Units in the warehouse."},
-        {"Floor": [3, 5], "Warehouse": [5, 3]},
-        right="Warehouse",
-    ),
-    "approved_header": Case(
-        "stock", INTEGER, {"Regal": [3, 5], "Bestand": [5, 3]}, right="Bestand", peer={"Bestand": [3, 5]}
-    ),
-    "same_position": Case(
-        "stock", INTEGER, {"a": [3, 5], "b": [5, 3]}, right="b", earlier={"floor": [3, 5], "stock": [3, 5]}
-    ),
-    "yield": Case(
-        "stock",
-        INTEGER | {"examples": [5000]},
-        {"a": STOCK[:14] + NAMES[:6], "b": STOCK[:14] + [""] * 6},
-        right="b",
-    ),
-    "strict_field": Case("due", DATE, {"Booked": ["2024-03-17", "2023-11-25"]}, right="Booked"),
-    "rewritten": Case("due", DATE, {"a": [2024, 2023], "b": ["2024-03-17", "2023-11-25"]}, right="b"),
-    "bounds": Case("score", INTEGER | {"minimum": 0, "maximum": 100}, {"a": [1, 2, 4], "b": [3, 55, 98]}, right="b"),
-    "example_form": Case("part", TEXT | {"examples": ["AB-1234"]}, {"a": NAMES[:2], "b": ["XY-5678", "QR-9012"]}, "b"),
-    "example_size": Case("stock", INTEGER | {"examples": [5000]}, {"a": amounts(1, 30, 20), "b": STOCK[:20]}, "b"),
-    "example_values": Case(
-        "grade", TEXT | {"examples": ["K1", "K2"]}, {"a": ["M1", "M2", "M3"], "b": ["K1", "K2", "K3"]}, right="b"
-    ),
+    "has_header": Case("name", TEXT, {"Supplier": NAMES, "b": NAMES}),
+    "later_column": Case("stock", INTEGER, {"Floor": FEW, "Shelf": FEW}),
+    "field_name": Case("quantity", INTEGER, {"floor": FEW, "qty": FEW}),
+    "field_description": Case("stock", INTEGER | {"description": "In the cellar."}, {"Floor": FEW, "Cellar": FEW}),
+    "name_meaning": Case("stock", INTEGER, {"Regal": FEW, "Bestand": FEW}),
+    "description_meaning": Case("spare", INTEGER | {"description": "The stock."}, {"Regal": FEW, "Bestand": FEW}),
+    "approved_header": Case("stock", INTEGER, {"Kerlin": FEW, "Bodama": FEW}, peer={"Bodama": FEW}),
+    "other_meaning": Case("stock", INTEGER, {"Floor": FEW, "Bodama": FEW}),
+    "other_field": Case("stock", INTEGER, {"Origin": FEW, "Bodama": FEW}),
+    "others_are_named": Case("stock", INTEGER, {"Bodama": FEW, "Stock": FEW}),
+    "same_quantity": Case("span", METRES, {"Bodama": FEW, "Kerlin (ft)": FEW}),
+    "other_quantity": Case("span", METRES, {"Kerlin (kg)": FEW, "Bodama": FEW}),
+    "same_position": Case("stock", INTEGER, {"a": FEW, "b": FEW}),
+    "yield": Case("stock", INTEGER, {"a": STOCK[:14] + NAMES[:6], "b": STOCK[:14] + [""] * 6}),
+    "strict_field": Case("due", DATE, {"a": ["2024-03-17", "soon"], "b": ["2024-03-17", "2023-11-25"]}),
+    "rewritten": Case("due", DATE, {"a": [2024, 2023], "b": ["2024-03-17", "2023-11-25"]}),
+    "bounds": Case("score", INTEGER | {"minimum": 0, "maximum": 100}, {"a": [1, 2, 4], "b": [3, 55, 98]}),
+    "unreadable": Case("stock", INTEGER, {"Stock": NAMES[:2], "b": FEW}),
+    "example_form": Case("part", TEXT | {"examples": ["AB-1234"]}, {"a": NAMES[:2], "b": ["XY-5678", "QR-9012"]}),
+    "example_size": Case("stock", STOCK_LIKE, {"a": amounts(1, 30, 20), "b": STOCK[:20]}),
+    "example_density": Case("stock", STOCK_LIKE, {"a": [10, 5000, 90000], "b": [4900, 5000, 5100]}),
+    "example_distance": Case("stock", STOCK_LIKE, {"a": FEW, "b": [300, 500]}),
+    "example_fractions": Case("span", METRES | {"examples": [4.5]}, {"a": FEW, "b": [3.1, 5.2]}),
+    "example_letters": Case("part", TEXT | {"examples": ["AB-12"]}, {"a": ["XY-56", "XY-78"], "b": ["AB-56", "AB-78"]}),
+    "example_values": Case("grade", TEXT | {"examples": ["K1", "K2"]}, {"a": ["M1", "M2"], "b": ["K1", "K2"]}),
     "example_words": Case(
         "structure",
         TEXT | {"examples": ["Kerlinas Bridge"]},
         {"a": [f"{name} Tunnel" for name in NAMES[:5]], "b": [f"{name} Bridge" for name in NAMES[:5]]},
-        right="b",
     ),
-    "gazetteer": Case("currency", TEXT, {"a": OTHER_CODES, "b": CURRENCIES}, right="b"),
-    "other_gazetteer": Case("depot", TEXT | {"examples": ["QZZ"]}, {"a": CURRENCIES, "b": OTHER_CODES}, right="b"),
-    "identifier": Case("id", TEXT, {"a": ["K-1", "K-2", "K-1", "K-2"], "b": ["K-1", "K-2", "K-3", "K-4"]}, right="b"),
-    "few_values": Case("owner", TEXT | {"examples": ["Kerlinas"]}, {"a": NAMES[:2] * 20, "b": NAMES}, right="b"),
-    "serial_number": Case(
-        "lanes", INTEGER | {"examples": [20]}, {"a": list(range(1, 41)), "b": [*range(4, 43), 42]}, right="b"
-    ),
-    "peer_distribution": Case(
-        "stock", INTEGER, {"a": amounts(10, 900), "b": amounts(1000, 9000)}, right="b", peer={"z": STOCK}
-    ),
-    # Column a is spread more like the peer's, but repeats each of its values.
-    "peer_distinctness": Case(
-        "stock",
-        INTEGER,
-        {"a": [amount + 1 for amount in sorted(STOCK)[2::4]] * 4, "b": [amount + 900 for amount in STOCK]},
-        right="b",
-        peer={"z": STOCK},
-    ),
-    "linked_agreement": Case(
-        "stock",
-        INTEGER,
-        {"n": NAMES, "a": STOCK[::-1], "b": STOCK},
-        right="b",
-        peer={"n": NAMES, "z": STOCK},
-    ),
+    "gazetteer": Case("currency", TEXT, {"a": OTHER_CODES, "b": CURRENCIES}),
+    "other_gazetteer": Case("depot", TEXT | {"examples": ["QZZ"]}, {"a": CURRENCIES, "b": OTHER_CODES}),
+    "identifier": Case("id", TEXT, {"a": ["K-1", "K-2", "K-1", "K-2"], "b": ["K-1", "K-2", "K-3", "K-4"]}),
+    "few_values": Case("owner", TEXT | {"examples": ["Kerlinas"]}, {"a": NAMES[:2] * 20, "b": NAMES}),
+    "many_values": Case("owner_type", TEXT, {"a": NAMES, "b": NAMES[:2] * 20}),
+    "serial_number": Case("lanes", INTEGER, {"a": list(range(1, 41)), "b": [*range(4, 43), 42]}),
+    "blanks": Case("stock", INTEGER, {"a": [3, ""], "b": FEW}),
+    "one_value": Case("owner", TEXT, {"a": NAMES[:1] * 5, "b": NAMES[:5]}),
+    "same_look": Case("image", TEXT, {"a": NAMES[:5], "b": LINKS}),
+    "other_look": Case("owner", TEXT, {"a": LINKS, "b": NAMES[:5]}),
+    "peer_distribution": Case("stock", INTEGER, {"a": amounts(10, 900), "b": amounts(1000, 9000)}, peer={"z": STOCK}),
+    "peer_form": Case("part", TEXT, {"a": NAMES[:2], "b": ["XY-56", "QR-90"]}, peer={"z": ["AB-12", "CD-34"]}),
+    "peer_distance": Case("stock", INTEGER, {"a": FEW, "b": [300, 500]}, peer={"z": STOCK}),
+    "peer_distinctness": Case("stock", INTEGER, {"a": STOCK[:10] * 4, "b": STOCK}, peer={"z": STOCK}),
+    "linked_agreement": Case("stock", INTEGER, {"n": NAMES, "a": STOCK[::-1], "b": STOCK}, {"n": NAMES, "z": STOCK}),
 }
+ALIKE_FOR_ALL_COLUMNS = {"prior", "spare_columns", "required", "often_filled"}
+LEADS = {"field_lead", "column_lead"}
 
 
-def pick(partners, case):
-    """Return the column that the matcher gives the case's field."""
-    # With a second field, the source has an adapter even where the first stays unmapped.
-    partners.use_schema({case.field_name: case.spec, "origin": TEXT})
-    origin = {"origin": {"constant": "test"}}
-    partners.adapter_file("shop").unlink(missing_ok=True)
-    if case.peer and not partners.adapter_file("peer").exists():
-        partners.write_columns("peer", case.peer)
-        partners.propose("peer", pins={list(case.peer)[-1]: [case.field_name]}, settings=origin)
-    partners.write_columns("shop", case.earlier or case.columns)
-    partners.propose("shop", settings=origin)
-    if not case.earlier:
-        return partners.source("shop").mapping.get(case.field_name)
-    partners.write_columns("next", case.columns)
-    partners.propose("shop", sample="next")
-    return partners.source("shop").with_data(partners.data("next")).mapping.get(case.field_name)
-
-
-@pytest.mark.parametrize("signal", WEIGHTS)
-def test_the_signal_decides_the_pick(partners, monkeypatch, signal):
+@pytest.mark.parametrize("signal", sorted(WEIGHTS.keys() - ALIKE_FOR_ALL_COLUMNS - LEADS))
+def test_the_signal_favours_the_right_column(partners, signal):
     case = CASES[signal]
-    assert pick(partners, case) == case.right
-    monkeypatch.setitem(WEIGHTS, signal, 0.0)
-    assert pick(partners, case) != case.right, "The case no longer depends on this signal."
+    partners.use_schema({case.field_name: case.spec, "origin": TEXT})
+    if case.peer:
+        partners.write_columns("peer", case.peer)
+        pins = {list(case.peer)[-1]: [case.field_name]}
+        partners.propose("peer", pins=pins, settings={"origin": {"constant": "test"}})
+    wrong, right = list(case.columns)[-2:]
+    columns = dict(reversed(case.columns.items())) if signal == "later_column" else case.columns
+    partners.write_columns("shop", columns)
+    source = Source("shop", partners.data("shop"), Adapter(), partners.schema, partners.files, partners.cache)
+    peers = [SampledSource(peer) for peer in partners.sources()]
+    scorer = PairScorer(SampledSource(source), peers, replacements={case.field_name: right})
+
+    def score(key):
+        pair = scorer.measure_unreadable(case.field_name, key) if signal == "unreadable" else None
+        pair = pair or scorer.measure(case.field_name, key)
+        return sum(one.score for one in pair.signals if one.kind == signal)
+
+    assert score(right) > score(wrong)
+
+
+def test_every_signal_has_a_fitted_weight_that_does_not_reverse_it():
+    assert FITTED.keys() == WEIGHTS.keys(), "Run make fit-matcher."
+    assert all(FITTED[signal] * weight >= 0 for signal, weight in WEIGHTS.items())
