@@ -23,6 +23,7 @@ from ratchet.workspace.errors import AmbiguityError, InputError, RatchetError
 MAX_ROUNDS = 6
 MAX_QUESTIONS = 2
 STEP_COST = 1.5
+RIVAL_MARGIN = 0.35
 DROPPING_TOTALS_GAIN = 5.0
 """No example can show that a total is no record, so such a step is taken wherever it loses no example."""
 
@@ -46,16 +47,7 @@ def _onboard(brief: Brief, examples: Examples) -> AdapterDraft:
     brief = replace(brief, schema=brief.schema.for_paths(examples.fields))
     limit = TimeLimit()
     studied = varied(examples.records)
-    tables, question = _tables(brief)
-    found = [one for table in tables if (one := _best_shape(brief, table, studied, limit))]
-    if not found:
-        raise question or InputError(
-            f"{brief.data.paths[0].name} has a header but no records.", "onboard a delivery that has some"
-        )
-    best, *others = sorted(found, key=lambda one: one.rank)
-    if question and (best.solution.misses or any(_is_rival(other, best) for other in others)):
-        raise question
-    solution = _for_all_examples(best.solution, examples, studied, limit)
+    solution = _for_all_examples(_best_reading(brief, studied, limit).solution, examples, studied, limit)
     draft = finish(solution, limit)
     fill_unshown(draft, solution)
     use_workbook_epoch(draft)
@@ -79,26 +71,32 @@ def _repair(draft: AdapterDraft, examples: Examples) -> AdapterDraft:
     return repaired.continued(brief, repaired.adapter)
 
 
-def _tables(brief: Brief, depth: int = 0) -> tuple[list[ChosenTable], AmbiguityError | None]:
-    """Return how to read the file or, if that is in doubt, each way to read it and the question."""
+def _best_reading(brief: Brief, examples: list[Example], limit: TimeLimit, depth: int = 0) -> _Found:
+    """If the file can be read in several ways, try each. Raise the question unless the examples settle it."""
     try:
-        return [choose_table(brief, brief.data)], None
+        return _best_shape(brief, choose_table(brief, brief.data), examples, limit)
     except AmbiguityError as question:
-        tables = []
+        found = []
         for choice in question.choices if depth < MAX_QUESTIONS else []:
             if choice.read and not choice.asks_for:
                 overrides = replace(brief.overrides, read={**brief.overrides.read, **choice.read})
                 with suppress(RatchetError):
-                    tables += _tables(replace(brief, overrides=overrides), depth + 1)[0]
-        return tables, question
+                    one = _best_reading(replace(brief, overrides=overrides), examples, limit, depth + 1)
+                    one.solution.table.draft.notes.append(f"{question.cause} The examples settle it: {choice.label}.")
+                    found.append(one)
+        found.sort(key=lambda one: one.rank)
+        if not found or found[0].solution.misses or any(_is_rival(other, found[0]) for other in found[1:]):
+            raise
+        return found[0]
 
 
 def _is_rival(other: _Found, best: _Found) -> bool:
-    """Tell whether another way to read the file gives the examples too, and gives other rows."""
-    return not other.solution.misses and not other.solution.table.sample.equals(best.solution.table.sample)
+    """Tell whether another way to read the file gives the examples about as well, and gives other rows."""
+    is_close = other.rank < (0, best.rank[1] + RIVAL_MARGIN)
+    return is_close and not other.solution.table.sample.equals(best.solution.table.sample)
 
 
-def _best_shape(brief: Brief, chosen: ChosenTable, examples: list[Example], limit: TimeLimit) -> _Found | None:
+def _best_shape(brief: Brief, chosen: ChosenTable, examples: list[Example], limit: TimeLimit) -> _Found:
     best: _Found | None = None
     problem = None
     for shape in candidate_shapes(brief, chosen.read):
@@ -120,8 +118,9 @@ def _best_shape(brief: Brief, chosen: ChosenTable, examples: list[Example], limi
             problem = problem or error  # A column that `--map` names may be in another shape alone.
             continue
         best = min(best or found, found, key=lambda one: one.rank)
-    if best is None and problem:
-        raise problem
+    if best is None:
+        name = brief.data.paths[0].name
+        raise problem or InputError(f"{name} has a header but no records.", "onboard a delivery that has some")
     return best
 
 

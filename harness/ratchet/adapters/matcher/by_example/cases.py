@@ -79,11 +79,12 @@ def _distinct_branches(goal: Goal, candidates: Sequence[Candidate]) -> list[Cand
 
 def _tests(table: Table, goal: Goal, branches: Sequence[Candidate]) -> Iterator[Test]:
     """Yield each test that tells some of the examples' rows from the others."""
+    names = SchemaWords(table.source.schema)
     patterns = {
         (one.rule.column, one.rule.extract) for one in branches if one.rule and isinstance(one.rule.column, str)
     }
     for key in table.keys:
-        written = list(_ways_to_test(table, goal, key))
+        written = list(_ways_to_test(table, goal, key, names))
         name = table.name(key)
         written += sorted((({"matches": found}, 0.3) for own, found in patterns if own == name and found), key=str)
         for test, cost in written:
@@ -94,7 +95,7 @@ def _tests(table: Table, goal: Goal, branches: Sequence[Candidate]) -> Iterator[
                 yield Test(key, {"not": test}, ~holds, cost + 0.2 * (test != ""))
 
 
-def _ways_to_test(table: Table, goal: Goal, key: str) -> Iterator[tuple[Any, float]]:
+def _ways_to_test(table: Table, goal: Goal, key: str, names: SchemaWords) -> Iterator[tuple[Any, float]]:
     cells = trimmed(goal.rows[key])
     yield "", 1.5
     if cells.str.contains("^[^1-9a-zA-Z]+$").any() and cells.str.contains("^[^a-zA-Z]*[1-9][^a-zA-Z]*$").any():
@@ -103,7 +104,6 @@ def _ways_to_test(table: Table, goal: Goal, key: str) -> Iterator[tuple[Any, flo
         return
     known = table.counts(key)
     cost = 1.0 + np.log10(max(1, len(known))) - 0.6 * bool(_KIND_WORDS.intersection(words(key)))
-    names = SchemaWords(table.source.schema)
     for code in cells.filter(cells != "").unique(maintain_order=True).head(MAX_CODES_TESTED):
         is_telling = side_of(code) or stated_sign(goal.field, code) or names.name_similarity(code, goal.field) > 0.5
         own = cost - 0.7 * bool(is_telling) + 1.5 * bool(re.search(r"[0-9].*[0-9]", code))
@@ -123,7 +123,7 @@ def _best_case(
     if is_met.all():
         return None
     free = np.array([test.holds for test in tests]) & ~taken
-    best, best_rank = None, (0.0, 0.0)
+    best, best_rank = None, (0, 0, 0.0)
     for branch in branches:
         after = goal.met(np.where(free, branch.grades, grades))
         gains = np.where((is_met & ~after).any(axis=1), 0, (after & ~is_met).sum(axis=1))
@@ -134,8 +134,10 @@ def _best_case(
                 (test, int(goal.met(np.where(test.holds & ~taken, branch.grades, grades)).sum() - is_met.sum()))
             )
         for test, gain in scored:
-            rank = (gain, -branch.cost - _test_cost(table, test, branch))
-            if rank > best_rank or best is None:
+            # A record whose value is the default is met with no row at all, but more likely has one too.
+            records = int(goal.met_by_any(test.holds).sum()) if goal.is_by_record else 0
+            rank = (gain, records, -branch.cost - _test_cost(table, test, branch))
+            if rank > best_rank:
                 best, best_rank = (test, branch), rank
     return best
 
@@ -153,6 +155,8 @@ def _lists_of_codes(tests: Sequence[Test]) -> Iterator[Test]:
 
 def _test_cost(table: Table, test: Test, branch: Candidate) -> float:
     """To read a column where it has a value is usual. To list the values that it is read for is mere memory."""
+    if branch.rule and branch.rule.is_constant:
+        return test.cost + 2 * bool(test.codes)  # A lookup says the same, and stops the codes that it does not know.
     if branch.rule is None or branch.rule.column != table.name(test.key):
         return test.cost
     return 0.1 if test.asks_for_value else test.cost + 2 * bool(test.codes)

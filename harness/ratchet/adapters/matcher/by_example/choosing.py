@@ -35,6 +35,8 @@ class _Finalist(NamedTuple):
 class RuleSearch:
     table: Table
     goal: Goal
+    earlier: Candidate | None = None
+    """What was chosen under other steps. Most steps leave most columns as they are."""
 
     def __post_init__(self) -> None:
         field = self.goal.field.name
@@ -68,9 +70,14 @@ class RuleSearch:
         if (own and not goal.missed(own)) or (not self._current and not goal.missed(goal.blank)):
             yield [own] if own else []
             return
+        again = self._earlier_again()
+        if again and again.rule and again.rule.inputs:
+            yield [again]
+            return
         found = [own, *columns.variants(table, goal, own)] if own else []
         like = columns.like_columns(table, goal, self._keys)
         yield found + [candidate for key in like for candidate in columns.from_column(table, goal, key)]
+        yield [again] if again else []
 
         places = goal.to_learn(min(self._candidates or [goal.blank], key=goal.missed).grades)
         others = columns.other_columns(table, goal, [key for key in self._keys if key not in like])
@@ -87,6 +94,23 @@ class RuleSearch:
         if not self._is_fixed or own:
             found += with_cases(table, goal, [*self._candidates, *found])
         yield found + ([] if self._is_fixed else [goal.blank])
+
+    def _earlier_again(self) -> Candidate | None:
+        """Return the earlier choice, if it was a simple one and is still right."""
+        earlier = self.earlier
+        rule = earlier and earlier.rule
+        if (
+            not earlier
+            or not rule
+            or rule.cases
+            or rule.columns
+            or earlier.cost - earlier.penalty > codes.CONSTANT_COST
+        ):
+            return None
+        again = columns.tried(self.table, self.goal, rule, 0)
+        if not again or self.goal.missed(again):
+            return None
+        return replace(earlier, grades=again.grades, cost=earlier.cost - earlier.penalty)
 
     def _patched(self, candidates: list[Candidate]) -> Iterator[Candidate]:
         """Yield the best rules on one column, with exceptions for the cells that they get wrong."""
@@ -110,7 +134,7 @@ class RuleSearch:
             return leading[0]
         best, *others = sorted(map(self._on_sample, leading[:MAX_FINALISTS]), key=lambda one: one.candidate.cost)
         doubts = set(best.candidate.doubts)
-        question = None
+        question = None if best.candidate.is_settled else best.candidate.question
         for other in others:
             if other.failures > best.failures or not _differ(best, other):
                 continue
@@ -134,7 +158,8 @@ class RuleSearch:
                 * (converted["value"].null_count() - failures)
                 / sample.height
             )
-        return _Finalist(candidate.costing(cost), comparable_column(converted["value"], goal.field), failures)
+        values = comparable_column(converted["value"], goal.field)
+        return _Finalist(replace(candidate.costing(cost), penalty=cost), values, failures)
 
 
 def _differ(first: _Finalist, second: _Finalist) -> bool:

@@ -6,6 +6,8 @@ Enough of these would give any examples, so each is allowed only where it can be
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,7 +16,7 @@ from ratchet.adapters.matcher.by_example.columns import COLUMN_COST, tried
 from ratchet.adapters.matcher.by_example.goal import RIGHT, Candidate, Goal
 from ratchet.adapters.matcher.by_example.likeness import form_of
 from ratchet.adapters.matcher.by_example.table import MAX_HEADER_COST, Table, trimmed
-from ratchet.adapters.matcher.new_cases import cases_by_code
+from ratchet.adapters.matcher.new_cases import CaseOptions, cases_by_code
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema.headers import SchemaWords
@@ -22,6 +24,9 @@ from ratchet.adapters.values.currencies import currency_codes
 
 CONSTANT_COST = 4.2
 ENTRY_COST = 0.6
+OVERRULING_COST = 1.5
+"""What an entry costs for a cell that the rule could read as it is."""
+MAX_COSTED = 8
 LOOKUP_COST = 1.0
 MAX_CONSTANTS = 4
 MAX_LOOKUP_COLUMNS = 8
@@ -46,7 +51,7 @@ def constants(table: Table, goal: Goal) -> Iterator[Candidate]:
             continue
         if candidate := tried(table, goal, Rule(constant=value, normalizer=normalizer), CONSTANT_COST):
             if len(asked) > 1:
-                yield candidate.costing(-CONSTANT_COST + 2 * ENTRY_COST)  # It can only be one of several cases.
+                yield candidate.costing(-1)  # It can only be one of several cases.
             elif _columns_with_unseen_codes(table, goal):
                 yield replace(candidate.costing(10), doubts=("constant",))
             else:
@@ -68,7 +73,11 @@ def lookups(table: Table, goal: Goal, keys: list[str]) -> Iterator[Candidate]:
     if normalizer in (None, "list") or form_of(goal.field) == "date":
         return
     # Any column of codes would give a value that never changes.
-    coded = table.code_columns if goal.wanted.n_unique() > 1 else _columns_with_unseen_codes(table, goal)
+    coded = (
+        table.code_columns
+        if goal.wanted.filter(~goal.is_left_out).n_unique() > 1
+        else _columns_with_unseen_codes(table, goal)
+    )
     coded = [key for key in coded if key in keys and _purity(goal, key) > MIN_PURITY]
     coded.sort(key=lambda key: table.header_cost(goal.field.name, key))
     for key in coded[:MAX_LOOKUP_COLUMNS]:
@@ -88,35 +97,62 @@ def _purity(goal: Goal, key: str) -> float:
 
 def with_exceptions(table: Table, goal: Goal, base: Candidate, key: str) -> Candidate | None:
     """Return the rule with a lookup and null tokens for the cells that it gets wrong, as far as they are codes."""
-    rule = base.rule
-    assert rule is not None
+    assert base.rule is not None
     cells = trimmed(goal.rows[key])
-    fails = table.bind(rule, goal.field).convert(goal.rows)["state"] == FAILED
-    meanings: dict[str, Counter[str | None]] = defaultdict(Counter)
-    for place in map(int, goal.likely.nonzero()[0]):
-        meanings[cells[place]][goal.texts[place]] += 1
-    is_patch = goal.gives_values(base.grades) or bool(((base.grades == RIGHT) & (cells != "").to_numpy()).any())
-    is_repeated = any(sum(counts.values()) > 1 for cell, counts in meanings.items() if cell)
-    entries: dict[str, str | None] = {}
-    for place in goal.to_learn(base.grades):
-        cell = cells[place]
-        ((meaning, witnesses),) = meanings[cell].most_common(1)
-        is_code = table.counts(key).get(cell, 0) > 1 and form_of(goal.field) == "text"
-        if is_patch:
-            is_allowed = fails[place] or witnesses > 1 or (is_code and (meaning is None or is_coded(goal)))
-        else:
-            is_allowed = is_coded(goal) or (is_repeated and len(goal.values) > 1)
-        if cell and is_allowed and meaning == goal.texts[place] and (meaning is None or rule.normalizer != "list"):
-            entries[cell] = meaning
-    if not entries:
+    is_patch = bool(((base.grades == RIGHT) & (cells != "").to_numpy()).any())
+    is_repeated = cells.filter(goal.likely & (cells != "").to_numpy()).is_duplicated().any()
+    if not (is_patch or is_coded(goal) or (is_repeated and len(goal.values) > 1)):
         return None
-    lookup = {cell: meaning for cell, meaning in entries.items() if meaning is not None}
-    rule = rule.changed(lookup=rule.lookup | lookup, nulls=[*rule.nulls, *(entries.keys() - lookup.keys())])
-    rule = rule.changed(nulls=sorted(set(rule.nulls)))
+    entries = [entry for entry in _entries(table, goal, base, key) if not is_patch or _is_exception(goal, entry)]
+    lookup = {entry.cell: entry.meaning for entry in entries if entry.meaning and base.rule.normalizer != "list"}
+    nulls = [entry.cell for entry in entries if entry.meaning is None]
+    if not lookup and not nulls:
+        return None
+    rule = base.rule.changed(lookup=base.rule.lookup | lookup, nulls=[*base.rule.nulls, *nulls])
     if not is_patch and not is_coded(goal) and not rule.cases:
         # Any text would pass for a value, so a code that no example shows has to be stopped.
-        rule = rule.changed(cases=cases_by_code(table.name(key), {cell: {} for cell in ["", *entries]}, "meaning"))
-    candidate = tried(table, goal, rule, base.cost + ENTRY_COST * min(len(entries), 8))
+        codes: dict[str, CaseOptions] = {cell: {} for cell in ["", *lookup, *nulls]}
+        rule = rule.changed(cases=cases_by_code(table.name(key), codes, "meaning"))
+    cost = sum(ENTRY_COST if entry.fails or not is_patch else OVERRULING_COST for entry in entries[:MAX_COSTED])
+    candidate = tried(table, goal, rule, base.cost + cost)
     is_sure = is_patch or is_repeated or table.header_cost(goal.field.name, key) < MAX_HEADER_COST / 3
     doubts: tuple[Topic, ...] = () if is_sure else ("lookup",)
     return candidate and replace(candidate, question=base.question, doubts=(*base.doubts, *doubts))
+
+
+class _Entry(NamedTuple):
+    cell: str
+    meaning: str | None
+    witnesses: int
+    """How many examples give the cell this meaning."""
+    is_code: bool
+    """Whether the file has the cell more than once."""
+    fails: bool
+
+
+def _entries(table: Table, goal: Goal, base: Candidate, key: str) -> list[_Entry]:
+    """Return each cell that the rule gets wrong, with what most examples make of it."""
+    assert base.rule is not None
+    cells = trimmed(goal.rows[key]).to_list()
+    texts = goal.texts.to_list()
+    fails = (table.bind(base.rule, goal.field).convert(goal.rows)["state"] == FAILED).to_list()
+    meanings: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for cell, text in compress(zip(cells, texts, strict=True), goal.likely):
+        meanings[cell][text] += 1
+    entries = {}
+    for place in goal.to_learn(base.grades):
+        cell = cells[place]
+        ((meaning, witnesses),) = meanings[cell].most_common(1)
+        if cell and meaning == texts[place]:
+            entries[cell] = _Entry(cell, meaning, witnesses, table.counts(key).get(cell, 0) > 1, fails[place])
+    return list(entries.values())
+
+
+def _is_exception(goal: Goal, entry: _Entry) -> bool:
+    """Tell whether a rule that is right elsewhere may treat this cell apart. Otherwise the example may be mistyped."""
+    is_figure = form_of(goal.field) != "text" and any(map(str.isdigit, entry.cell))
+    if entry.meaning is None:
+        return entry.is_code or (entry.fails and not is_figure)
+    if is_figure:
+        return False
+    return entry.witnesses > 1 or (entry.fails and entry.is_code) or (is_coded(goal) and (entry.fails or entry.is_code))

@@ -40,6 +40,8 @@ class Candidate:
     question: AmbiguityError | None = None
     """The matcher's question, to which this rule is one answer."""
     doubts: tuple[Topic, ...] = ()
+    penalty: float = 0.0
+    """The part of the cost that comes from how the rule does on the rest of the file."""
     is_settled: bool = True
     """False if the examples allow another answer to the question, which gives other values."""
 

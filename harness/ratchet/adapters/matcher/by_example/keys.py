@@ -1,5 +1,6 @@
 """Finds the fields whose values make several rows one record."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -25,14 +26,14 @@ class Key(NamedTuple):
     merges_rows: bool
 
 
-def find_key(table: Table, examples: list[Example]) -> Key | None:
+def find_key(table: Table, examples: list[Example], earlier: Mapping[str, Candidate]) -> Key | None:
     """Return the finest key that every row of each example's record has, or the adapter's own."""
     rules = table.draft.rules
     if own := table.source.adapter.key:
         if any(example.values.get(field) is None for example in examples for field in own):
             return None
         return Key({}, _grouped(table, examples, {field: rules[field] for field in own}), merges_rows=True)
-    possible = _possible_fields(table, examples)
+    possible = _possible_fields(table, examples, earlier)
     if not possible:
         return None
     values = pl.DataFrame({field: _values(table, field, one.rule, table.sample) for field, one in possible.items()})
@@ -50,7 +51,7 @@ def find_key(table: Table, examples: list[Example]) -> Key | None:
     return Key(chosen, layout, whole.n_unique() < whole.height or any(len(spot.rows) > 1 for spot in layout.spots))
 
 
-def _possible_fields(table: Table, examples: list[Example]) -> dict[str, Candidate]:
+def _possible_fields(table: Table, examples: list[Example], earlier: Mapping[str, Candidate]) -> dict[str, Candidate]:
     """Return the plain fields that can be read in the rows of the items too."""
     schema = table.source.schema
     plain = [
@@ -58,20 +59,21 @@ def _possible_fields(table: Table, examples: list[Example]) -> dict[str, Candida
         for field, spec in schema.fields.items()
         if spec.kind not in _NEVER_KEYS and all(example.values.get(field) is not None for example in examples)
     ]
-    plain.sort(key=lambda field: -len({example.values[field] for example in examples}))
+    distinct = {field: len({example.values[field] for example in examples}) for field in plain}
+    plain.sort(key=lambda field: -distinct[field])
     items: list[Values] = [one.values | item for one in examples for own in one.items.values() for item in own]
     layouts = [Layout.find(table, [example.values for example in examples])]
     layouts += [Layout.find(table, items, tie_breaks=plain)] if items else []
     layout = _together(layouts)
-    possible = {}
-    for position, field in enumerate(plain):
-        if goal := layout.goal(field):
-            search = RuleSearch(table, goal)
-            best = search.simple() or (search.thorough() if position < MAX_FIELDS_TRIED else None)
-            if best and best.rule and best.rule.inputs and goal.met(best.grades).mean() >= MIN_SHARE_GIVEN:
-                possible[field] = (goal.missed(best), best)
-    fewest = min((missed for missed, _ in possible.values()), default=0)
-    return {field: best for field, (missed, best) in possible.items() if missed == fewest}
+    searches = {field: RuleSearch(table, goal, earlier.get(field)) for field in plain if (goal := layout.goal(field))}
+    found = {field: best for field, search in searches.items() if (best := search.simple()) and best.rule}
+    for field in list(searches)[:MAX_FIELDS_TRIED]:
+        # A rule that takes longer to find is worth it only for a field that tells more examples apart.
+        if all(distinct[field] > distinct[other] for other in found):
+            best = searches[field].thorough()
+            if best.rule and best.rule.inputs and searches[field].goal.met(best.grades).mean() >= MIN_SHARE_GIVEN:
+                found[field] = best
+    return found
 
 
 def _together(layouts: list[Layout]) -> Layout:

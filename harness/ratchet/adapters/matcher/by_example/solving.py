@@ -64,6 +64,10 @@ class _Solver:
     limit: TimeLimit
     rival: Solution | None
 
+    @property
+    def _earlier(self) -> dict[str, Candidate]:
+        return self.rival.rules if self.rival else {}
+
     def row_by_row(self) -> Solution:
         lists = [items for example in self.examples for items in example.items.values()]
         spare = sum(len(item) for items in lists for item in items[1:])
@@ -71,7 +75,7 @@ class _Solver:
         return self._solve_fields(Solution(self.table, lost=spare), Layout.find(self.table, wanted))
 
     def by_key(self) -> Solution | None:
-        key = find_key(self.table, self.examples)
+        key = find_key(self.table, self.examples, self._earlier)
         if key is None or not key.merges_rows:
             return None
         solution = Solution(self.table, dict(key.rules), list(key.rules) or self.table.source.adapter.key)
@@ -89,7 +93,7 @@ class _Solver:
         hard = {}
         for name in fields:
             if goal := layout.goal(name):
-                search = RuleSearch(self.table, goal)
+                search = RuleSearch(self.table, goal, self._earlier.get(name))
                 if simple := search.simple():
                     self._take(solution, layout, goal, simple)
                 else:
@@ -118,7 +122,7 @@ class _Solver:
         self._take(solution, layout, goal, best)
 
     def _search(self, table: Table, goal: Goal) -> Candidate:
-        search = RuleSearch(table, goal)
+        search = RuleSearch(table, goal, self._earlier.get(goal.field.name))
         return search.simple() or (search.best_so_far() if self.limit.has_passed() else search.thorough())
 
     def _take(self, solution: Solution, layout: Layout, goal: Goal, chosen: Candidate) -> None:
