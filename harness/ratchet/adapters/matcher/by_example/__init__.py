@@ -7,8 +7,9 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.examples.example import Example, Examples
 from ratchet.adapters.examples.misses import find_misses
-from ratchet.adapters.matcher.by_example.finishing import fill_unshown, finish, with_solution
+from ratchet.adapters.matcher.by_example.finishing import fill_unshown, finish
 from ratchet.adapters.matcher.by_example.limit import TimeLimit
+from ratchet.adapters.matcher.by_example.rounds import for_all_examples
 from ratchet.adapters.matcher.by_example.solving import Solution, solve
 from ratchet.adapters.matcher.by_example.studied import studied_examples, varied
 from ratchet.adapters.matcher.by_example.table import Table
@@ -20,7 +21,6 @@ from ratchet.adapters.matcher.shapes import Shape, candidate_shapes
 from ratchet.adapters.matcher.tables import ChosenTable, choose_table
 from ratchet.workspace.errors import AmbiguityError, InputError, RatchetError
 
-MAX_ROUNDS = 6
 MAX_QUESTIONS = 2
 STEP_COST = 1.5
 RIVAL_MARGIN = 0.35
@@ -47,7 +47,7 @@ def _onboard(brief: Brief, examples: Examples) -> AdapterDraft:
     brief = replace(brief, schema=brief.schema.for_paths(examples.fields))
     limit = TimeLimit()
     studied = varied(examples.records)
-    solution = _for_all_examples(_best_reading(brief, studied, limit).solution, examples, studied, limit)
+    solution = for_all_examples(_best_reading(brief, studied, limit).solution, examples, studied, limit)
     draft = finish(solution, limit)
     fill_unshown(draft, solution)
     use_workbook_epoch(draft)
@@ -67,7 +67,7 @@ def _repair(draft: AdapterDraft, examples: Examples) -> AdapterDraft:
         table = Table(draft.continued(own, draft.adapter))
         solutions.append(solve(table, studied_examples(studied, table), limit))
     best = min(solutions, key=lambda solution: (solution.lost, solution.misses))
-    repaired = finish(_for_all_examples(best, examples, studied, limit), limit)
+    repaired = finish(for_all_examples(best, examples, studied, limit), limit)
     return repaired.continued(brief, repaired.adapter)
 
 
@@ -129,21 +129,3 @@ def _steps_cost(shape: Shape) -> float:
         -DROPPING_TOTALS_GAIN if move.kind == "totals" else STEP_COST - move.plausibility / 2 for move in shape.moves
     ]
     return sum(costs)
-
-
-def _for_all_examples(solution: Solution, examples: Examples, studied: list[Example], limit: TimeLimit) -> Solution:
-    """Only some of many examples are studied. Those that the result misses are added, and the search is run again."""
-    best, fewest = solution, len(examples.records) + 1
-    for _ in range(MAX_ROUNDS if len(studied) < len(examples.records) else 0):
-        draft = with_solution(solution)
-        misses = find_misses(examples, solution.table.source.with_adapter(draft.adapter))
-        if len(misses) >= fewest:
-            break
-        best, fewest = solution, len(misses)
-        known = {example.number for example in studied}
-        further = varied([example for example in misses.missed if example.number not in known])
-        if not further or limit.has_passed():
-            break
-        studied = [*studied, *further]
-        solution = solve(solution.table, studied_examples(studied, solution.table), limit)
-    return best

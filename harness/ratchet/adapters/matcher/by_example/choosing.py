@@ -43,9 +43,11 @@ class RuleSearch:
         draft = self.table.draft
         self._current = draft.rules.get(field)
         is_pinned = any(field in fields for fields in draft.brief.overrides.pins.values())
-        self._is_fixed = self._current is not None and (
-            is_pinned or not draft.all_settings(field).keys().isdisjoint({"column", "columns", "constant", "cases"})
-        )
+        is_set = not draft.all_settings(field).keys().isdisjoint({"column", "columns", "constant", "cases"})
+        # A lone value or two may be in some other column by chance.
+        needs = self.goal.needs
+        is_chance = len(needs) < codes.MIN_SURE_EXAMPLES and all(need.is_alone for need in needs)
+        self._is_fixed = self._current is not None and (is_pinned or is_set or is_chance)
         self._keys = self._keys_of(self._current) if self._current and self._is_fixed else self.table.keys
         self._candidates = [] if self._current else [self.goal.blank]
         self._stages = self._all_stages()
@@ -59,7 +61,9 @@ class RuleSearch:
         """Return the best rule that there is, which may still miss examples. `simple` must have been tried."""
         while not self._is_solved() and (found := next(self._stages, None)) is not None:
             self._candidates += found
-        return self.best_so_far()
+        best = self.best_so_far()
+        plain = [one for one in self._candidates if one.cost == 0 or not _states_values(one.rule)]
+        return replace(best, simpler=self._best_of(plain)) if best.cost and _states_values(best.rule) else best
 
     def _is_solved(self) -> bool:
         return any(not self.goal.missed(candidate) for candidate in self._candidates)
@@ -126,8 +130,11 @@ class RuleSearch:
         return [column.key for names in rule.inputs for column in find_columns(self.table.source.columns, names)[:1]]
 
     def best_so_far(self) -> Candidate:
+        return self._best_of(self._candidates)
+
+    def _best_of(self, candidates: list[Candidate]) -> Candidate:
         """Of the rules that miss least, return the cheapest, given how each does on the rest of the file."""
-        candidates = self._candidates or [self.goal.blank]
+        candidates = candidates or [self.goal.blank]
         fewest = min(map(self.goal.missed, candidates))
         leading = sorted((one for one in candidates if self.goal.missed(one) == fewest), key=lambda one: one.cost)
         if leading[0].cost == 0:
@@ -160,6 +167,10 @@ class RuleSearch:
             )
         values = comparable_column(converted["value"], goal.field)
         return _Finalist(replace(candidate.costing(cost), penalty=cost), values, failures)
+
+
+def _states_values(rule: Rule | None) -> bool:
+    return bool(rule and (rule.cases or rule.lookup))
 
 
 def _differ(first: _Finalist, second: _Finalist) -> bool:

@@ -32,7 +32,7 @@ MAX_CONSTANTS = 4
 MAX_LOOKUP_COLUMNS = 8
 MIN_SURE_EXAMPLES = 3
 MIN_NAME_SIMILARITY = 0.6
-MIN_PURITY = 0.6
+MIN_PURITY = 0.5
 _CODED_KINDS = {"enum", "boolean", "country", "language"}
 
 
@@ -89,10 +89,12 @@ def lookups(table: Table, goal: Goal, keys: list[str]) -> Iterator[Candidate]:
 
 
 def _purity(goal: Goal, key: str) -> float:
-    """Return the share of the examples' rows whose value is the commonest for their code."""
+    """Return the share of the repeats of a code that have its commonest value. Without repeats, that is 1."""
     rows = pl.DataFrame({"cell": trimmed(goal.rows[key]), "value": goal.wanted}).filter(goal.likely)
     counts = rows.filter(pl.col("cell") != "").group_by("cell", "value").len()
-    return float(counts.group_by("cell").agg(pl.col("len").max())["len"].sum()) / max(1, int(counts["len"].sum()))
+    by_code = counts.group_by("cell").agg(agreeing=pl.col("len").max() - 1, repeats=pl.col("len").sum() - 1)
+    repeats = int(by_code["repeats"].sum())
+    return int(by_code["agreeing"].sum()) / repeats if repeats else 1.0
 
 
 def with_exceptions(table: Table, goal: Goal, base: Candidate, key: str) -> Candidate | None:

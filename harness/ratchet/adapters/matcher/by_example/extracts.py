@@ -15,7 +15,10 @@ MAX_TOKENS = 24
 MAX_PATTERNS = 3
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]|_")
 _RUNS = {"[A-Z]": "[A-Z]+", "[a-z]": "[a-z]+", "[0-9]": "[0-9]+"}
-_BODIES = ("[0-9][0-9.,]*", r"\S+", r"\w+")
+_NUMBER = "-?[0-9](?:[0-9.,]*[0-9])?"
+_BODIES = (_NUMBER, r"\S+", r"\w+")
+_WHOLE = {"text": ".", "amount": r"^\P{L}+$", "date": r"(?i)^(?:[0-9]|[jfmasond][a-z]+\.? [0-9]{1,2}\W).*[0-9z]$"}
+"""A loose key overlooks words around a figure, but a normalizer does not."""
 
 
 def extract_patterns(goal: Goal, key: str, places: list[int]) -> list[tuple[str, float]]:
@@ -37,7 +40,8 @@ def extract_patterns(goal: Goal, key: str, places: list[int]) -> list[tuple[str,
         return []
     found = {}
     for pattern in costs:
-        is_like = loose_keys(cells.str.extract(pattern), form) == wanted
+        parts = cells.str.extract(pattern)
+        is_like = (loose_keys(parts, form) == wanted) & parts.str.contains(_WHOLE[form])
         found[pattern] = len(set(goal.owners[is_like.fill_null(False).to_numpy()]))
     best = sorted(costs, key=lambda pattern: (-found[pattern], costs[pattern]))[:MAX_PATTERNS]
     return [(pattern, costs[pattern]) for pattern in best if found[pattern] >= min(2, len(tried))]
@@ -48,12 +52,14 @@ def _spans(cell: str, goal: Goal, place: int) -> list[tuple[int, int]]:
     text = goal.texts[place]
     tokens = list(_TOKEN.finditer(cell))
     spans = [(first.start(), last.end()) for at, first in enumerate(tokens) for last in tokens[at : at + MAX_TOKENS]]
+    if form_of(goal.field) == "amount":
+        spans = [number.span() for number in re.finditer(_NUMBER, cell)]
     spans = [span for span in spans if span != (0, len(cell))]
     if form_of(goal.field) == "text" and (same := [span for span in spans if cell[slice(*span)] == text]):
         return same[:2]
     keys = loose_keys(pl.Series([text, *(cell[start:end] for start, end in spans)]), form_of(goal.field))
     like = [span for span, key in zip(spans, keys[1:], strict=True) if key == keys[0]]
-    return sorted(like, key=lambda span: span[1] - span[0])[:4]
+    return sorted(like, key=lambda span: span[1] - span[0])[:2]
 
 
 def _patterns(cell: str, start: int, end: int) -> Iterator[tuple[str, float]]:

@@ -43,11 +43,14 @@ def finish(solution: Solution, limit: TimeLimit) -> AdapterDraft:
 
 def _note_rule(draft: AdapterDraft, solution: Solution, field: str) -> None:
     found = solution.rules[field]
-    if found.rule != solution.table.draft.rules.get(field):
+    missed = solution.missed.get(field, 0)
+    if found.rule is None and missed:
+        draft.notes.append(f"{field} is left unmapped: no rule gives its values.")
+    elif found.rule != solution.table.draft.rules.get(field):
         draft.settle(field)
-        draft.notes.append(_describe(field, found.rule, solution.missed.get(field, 0)))
-    elif solution.missed.get(field):
-        draft.notes.append(f"{field}: no rule that was tried gives the examples' values.")
+        draft.notes.append(_describe(field, found.rule, missed))
+    elif missed:
+        draft.notes.append(f"{field} is left as it is: no other rule gives more of the examples.")
     for topic in found.doubts:
         draft.guess(field, topic)
 
@@ -74,7 +77,7 @@ def fill_unshown(draft: AdapterDraft, solution: Solution) -> None:
 
 def _describe(field: str, rule: Rule | None, missed: int) -> str:
     if rule is None:
-        return f"{field} is left unmapped: " + ("no rule gives its values." if missed else "the examples have none.")
+        return f"{field} is no longer filled: the examples have no value for it."
     outcome = "the closest to the examples, but it misses some" if missed else "it gives the examples"
     return f"{field} <- {_inputs(rule)}: {outcome}."
 

@@ -29,6 +29,8 @@ class Need:
     value: Any
     is_left_out: bool = False
     """Whether the object or the item that would hold it is absent, so that a constant is not written there."""
+    is_alone: bool = False
+    """Whether its example has no other value, so that nothing confirms its row."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Candidate:
     doubts: tuple[Topic, ...] = ()
     penalty: float = 0.0
     """The part of the cost that comes from how the rule does on the rest of the file."""
+    simpler: "Candidate | None" = None
+    """The best rule without cases or a lookup, if this one has some."""
     is_settled: bool = True
     """False if the examples allow another answer to the question, which gives other values."""
 

@@ -55,7 +55,8 @@ class Layout:
         for spot in spots:
             if field.name in spot.values:
                 is_left_out = siblings is not None and all(spot.values.get(name) is None for name in siblings)
-                needs.append(Need(spot.rows, spot.values[field.name], is_left_out))
+                is_alone = all(value is None for name, value in spot.values.items() if name != field.name)
+                needs.append(Need(spot.rows, spot.values[field.name], is_left_out, is_alone and not field.list_path))
         default = self.schema.record.leaves[field.name].default
         return Goal(field, default, needs, self.rows, is_by_record=is_by_record) if needs else None
 

@@ -1,5 +1,6 @@
 """Finds the key and the rules that give some examples from one shape of the table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ratchet.adapters.examples.example import Example
@@ -44,9 +45,18 @@ class Solution:
         return sum(costs)
 
 
-def solve(table: Table, examples: list[Example], limit: TimeLimit, rival: Solution | None = None) -> Solution:
-    """Return the best solution. If it is plainly going to be worse than `rival`, it is left unfinished."""
-    solver = _Solver(table, examples, limit, rival)
+def solve(
+    table: Table,
+    examples: list[Example],
+    limit: TimeLimit,
+    rival: Solution | None = None,
+    earlier: Mapping[str, Candidate] = {},
+) -> Solution:
+    """Return the best solution. If it is plainly going to be worse than `rival`, it is left unfinished.
+
+    The rival's rules are tried first, or else the `earlier` ones.
+    """
+    solver = _Solver(table, examples, limit, rival, rival.rules if rival else earlier)
     has_items = any(example.items for example in examples)
     grouped = solver.by_key() if has_items or table.source.adapter.key else None
     if grouped and (not grouped.misses or table.source.adapter.key):
@@ -63,10 +73,7 @@ class _Solver:
     examples: list[Example]
     limit: TimeLimit
     rival: Solution | None
-
-    @property
-    def _earlier(self) -> dict[str, Candidate]:
-        return self.rival.rules if self.rival else {}
+    earlier: Mapping[str, Candidate]
 
     def row_by_row(self) -> Solution:
         lists = [items for example in self.examples for items in example.items.values()]
@@ -75,7 +82,7 @@ class _Solver:
         return self._solve_fields(Solution(self.table, lost=spare), Layout.find(self.table, wanted))
 
     def by_key(self) -> Solution | None:
-        key = find_key(self.table, self.examples, self._earlier)
+        key = find_key(self.table, self.examples, self.earlier)
         if key is None or not key.merges_rows:
             return None
         solution = Solution(self.table, dict(key.rules), list(key.rules) or self.table.source.adapter.key)
@@ -93,7 +100,7 @@ class _Solver:
         hard = {}
         for name in fields:
             if goal := layout.goal(name):
-                search = RuleSearch(self.table, goal, self._earlier.get(name))
+                search = RuleSearch(self.table, goal, self.earlier.get(name))
                 if simple := search.simple():
                     self._take(solution, layout, goal, simple)
                 else:
@@ -122,7 +129,7 @@ class _Solver:
         self._take(solution, layout, goal, best)
 
     def _search(self, table: Table, goal: Goal) -> Candidate:
-        search = RuleSearch(table, goal, self._earlier.get(goal.field.name))
+        search = RuleSearch(table, goal, self.earlier.get(goal.field.name))
         return search.simple() or (search.best_so_far() if self.limit.has_passed() else search.thorough())
 
     def _take(self, solution: Solution, layout: Layout, goal: Goal, chosen: Candidate) -> None:
