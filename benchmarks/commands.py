@@ -14,6 +14,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
+import by_example
 import polars as pl
 import reshaping
 from stage import Stage
@@ -148,6 +149,21 @@ def steps(folder: Path, options: argparse.Namespace) -> Rows:
         yield [name, scoring.with_memory, stage.ratchet("run", "lines", "--output", "../out.parquet").with_memory]
 
 
+def examples(folder: Path, options: argparse.Namespace) -> Rows:
+    """`onboard --example`, which must give every example"""
+    yield ["file", "rows", "five examples", "every record as an example"]
+    for make in (by_example.statement, by_example.order_lines):
+        for rows in (10_000, options.rows // 20):
+            schema, table, records = make(rows)
+            file, given = orders.write(table, folder / "partner.csv"), folder / "examples.jsonl"
+            timings = []
+            for shown in (records[-5:], records):
+                given.write_text("".join(f"{json.dumps(record)}\n" for record in shown))
+                stage = Stage(folder / f"{make.__name__}-{rows}-{len(shown)}", schema)
+                timings.append(stage.ratchet("onboard", file, "--example", given, "--yes").with_memory)
+            yield [make.__name__.replace("_", " "), f"{rows:,}", *timings]
+
+
 def sources(folder: Path, _: argparse.Namespace) -> Rows:
     """50 sources of 10,000 records"""
     stage = Stage(folder / "space", orders.SCHEMA)
@@ -199,7 +215,9 @@ def receipts(folder: Path, options: argparse.Namespace) -> Rows:
     ]
 
 
-SECTIONS = {section.__name__: section for section in (small, beside_peers, formats, shapes, steps, sources, receipts)}
+SECTIONS = {
+    section.__name__: section for section in (small, beside_peers, formats, shapes, steps, examples, sources, receipts)
+}
 
 
 def main() -> None:
