@@ -3,14 +3,11 @@
 from ratchet.adapters.adapter import Adapter, parse_adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import adapter_path
+from ratchet.adapters.matcher.alone import draft_alone
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.edits import edits_for
-from ratchet.adapters.matcher.header_row import check_header
-from ratchet.adapters.matcher.mapping import map_fields, use_other_columns
-from ratchet.adapters.matcher.overrides import apply_overrides
+from ratchet.adapters.matcher.mapping import use_other_columns
 from ratchet.adapters.matcher.repairs import repair_adapter
-from ratchet.adapters.matcher.serials import use_workbook_epoch
-from ratchet.adapters.matcher.tables import choose_table
 from ratchet.core.change import Effort
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Feedback, Proposer
@@ -39,7 +36,7 @@ def draft_adapter(brief: Brief) -> AdapterDraft:
 
         draft = draft_by_example(brief, before, examples)
     else:
-        draft = _onboard(brief) if before is None else repair_adapter(brief, before)
+        draft = draft_alone(brief) if before is None else repair_adapter(brief, before)
     use_other_columns(draft)
     for field, rule in draft.rules.items():
         if rule.unguard and not (before and field in before.fields and before.fields[field].unguard):
@@ -65,17 +62,3 @@ def proposal_for(brief: Brief, adapter: Adapter, notes: list[str]) -> Proposal:
     path = adapter_path(brief.name)
     edits = edits_for(path, read_text(brief.files, path), before or Adapter(), adapter)
     return Proposal(edits=edits, summary="\n".join(dict.fromkeys(notes)))
-
-
-def _onboard(brief: Brief) -> AdapterDraft:
-    file = brief.data.paths[0]
-    table = choose_table(brief, brief.data)
-    draft = AdapterDraft(brief, Adapter(read=table.read))
-    draft.notes += table.notes
-    if not draft.source.records:
-        raise InputError(f"{file.name} has a header but no records.", "onboard a delivery that has some")
-    apply_overrides(draft)
-    check_header(draft)
-    map_fields(draft, draft.unmapped_fields)
-    use_workbook_epoch(draft)
-    return draft

@@ -18,7 +18,7 @@ from ratchet.adapters.values.currencies import (
 from ratchet.adapters.values.magnitudes import ten_to
 from ratchet.adapters.values.words import words
 
-_CURRENCY_WORDS = {"currency", "ccy", "cur", "curr", "währung", "devise", "moneda", "valuta"}
+CURRENCY_WORDS = {"currency", "ccy", "cur", "curr", "währung", "devise", "moneda", "valuta"}
 _PENCE = [code for code, currency in SUBUNITS.items() if currency == "GBP"]
 _MAY_BE_MONEY = {"total", "value", "open", "high", "low", "close", "last", "bid", "ask", "nav", "quote"}
 
@@ -32,11 +32,11 @@ def currency_by_column(draft: AdapterDraft, field: str, key: str) -> None:
         return
     for other, codes in code_columns(source, key, draft.kept_columns):
         header = set(words(other))
-        if header & _CURRENCY_WORDS or _are_currencies(codes, has_unit_header=bool(header & UNIT_WORDS)):
+        if header & CURRENCY_WORDS or _are_currencies(codes, has_unit_header=bool(header & UNIT_WORDS)):
             codes = all_codes(source, other, codes)
             if any(code in SUBUNITS for code in codes):
                 _convert_subunits(draft, field, other, codes)
-            elif header <= {*_CURRENCY_WORDS, "code", *words(key)} and header & _CURRENCY_WORDS:
+            elif header <= {*CURRENCY_WORDS, "code", *words(key)} and header & CURRENCY_WORDS:
                 _ask_about_other_currencies(draft, field, other, codes)
                 _expect_pence(draft, field, other)
             return

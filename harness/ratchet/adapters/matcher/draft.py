@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.adapter import Adapter, RecordOptions
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import adapter_path
@@ -121,6 +121,38 @@ class AdapterDraft:
         settings = self.all_settings(field)
         is_complete = settings == self.settings(field)
         self.rules[field] = fitted.rule if is_complete else with_settings(fitted.rule, field, settings)
+
+    def add_fields(self, paths: list[str]) -> bool:
+        """Make room for keys of maps, or for items of lists. Return whether the schema has a place for them all."""
+        schema = self.schema.for_paths([*self.rules, *paths])
+        if not schema.fields.keys() >= {*self.rules, *paths}:
+            return False
+        self.schema = schema
+        self._start_from(self.source.adapter)
+        return True
+
+    def set_key(self, fields: list[str]) -> None:
+        """Make the rows that agree in these fields, which have their rules, one record."""
+        rules = self.source.adapter.fields | {field: self.rules[field] for field in fields}
+        self._start_from(self.source.adapter.model_copy(update={"fields": rules, "record": RecordOptions(key=fields)}))
+
+    def _start_from(self, adapter: Adapter) -> None:
+        brief = self.brief
+        source = Source(brief.name, brief.data, adapter, self.schema, brief.files, brief.cache)
+        source.reuse(self.source)
+        self.source = source
+        self.further_delivery = source.with_data(brief.sample) if brief.sample else None
+        vars(self).pop("assigner", None)
+
+    def withdraw(self, field: str) -> None:
+        """Take back all that has been proposed and noted for a field, before it is filled in another way."""
+        for by_field in (self.rules, self.new_columns, self.picks, self.unreadable):
+            by_field.pop(field, None)
+        self.settle(field)
+        self.notes = [note for note in self.notes if not note.startswith((f"{field} <- ", f"{field} is left "))]
+
+    def is_guessed(self, field: str, about: Topic) -> bool:
+        return any((guess.field, guess.about) == (field, about) for guess in self.guesses)
 
     def guess(self, field: str, about: Topic, probability: float | None = None) -> None:
         """Record a doubt. It becomes a question in a terminal, and otherwise a warning."""

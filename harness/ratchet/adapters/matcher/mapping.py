@@ -6,13 +6,16 @@ from functools import partial
 import polars as pl
 
 from ratchet.adapters.matcher.currency_codes import currency_by_column
+from ratchet.adapters.matcher.currency_fields import mixed_currencies
 from ratchet.adapters.matcher.date_parts import first_date_part, with_date_parts
 from ratchet.adapters.matcher.debits import claim_pair, join_sides, other_side
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
+from ratchet.adapters.matcher.edits import inline_toml
 from ratchet.adapters.matcher.explaining import describe_pair, why_unmapped
 from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.matcher.rescaling import rescale
 from ratchet.adapters.matcher.sign_codes import sign_by_code
+from ratchet.adapters.matcher.sign_doubts import sign_by_kind
 from ratchet.adapters.matcher.stated_units import unit_by_column
 from ratchet.adapters.matcher.title_scale import scale_by_title
 from ratchet.adapters.rules.fitting import fit
@@ -23,14 +26,14 @@ KINDS_WRITTEN_ALIKE = ({"date", "datetime"}, AMOUNT_KINDS)
 """One file usually writes all its dates in one way, and all its numbers in one way."""
 
 
-def map_fields(draft: AdapterDraft, fields: Sequence[str]) -> None:
-    """Map each of `fields` that an unused column suits, and note why the others stay unmapped."""
+def map_fields(draft: AdapterDraft, fields: Sequence[str], among: Sequence[str] | None = None) -> None:
+    """Map each of `fields` that an unused column suits, or one `among` these, and note why the others stay unmapped."""
     for field, side in claim_pair(draft, fields).items():
         fit_rule(draft, field, draft.source.varied_cells([side])[side], {field: side})
     fields = [field for field in fields if field not in draft.rules]
     if not fields:
         return
-    columns = draft.unused_columns(draft.source)
+    columns = [key for key in draft.unused_columns(draft.source) if among is None or key in among]
     # Fields that are out of scope compete too, so that their columns do not go to fields that suit them less.
     competing = [field for field in draft.schema.fields if field in fields or draft.needs_column(field)]
     pairs = [pair for pair in draft.assigner.assign(competing, columns).values() if pair.field in fields]
@@ -63,6 +66,13 @@ def map_pairs(draft: AdapterDraft, pairs: Sequence[ScoredPair]) -> None:
         rescale(draft, pair.field)
 
 
+def map_column(draft: AdapterDraft, field: str, key: str, reason: str) -> None:
+    """Map a column that was chosen for a reason other than its score."""
+    draft.withdraw(field)
+    fit_rule(draft, field, draft.source.varied_cells([key])[key], {field: key})
+    draft.notes.append(f"{field} <- {key}: {reason}.")
+
+
 def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field: Mapping[str, str]) -> None:
     """Fit the field's rule to `cells`. `columns_by_field` has this field and all that are being mapped with it."""
     key = columns_by_field[field]
@@ -74,10 +84,13 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
         cells,
         draft.schema.fields[field],
         draft.brief.files,
-        draft.settings(field),
+        settings=draft.settings(field),
         typed=draft.source.typed,
     )
     fitted = fit_cells()
+    if fitted and fitted.problem and (currencies := mixed_currencies(draft, field, cells)):
+        fit_cells = partial(fit_cells, settings={"currency": inline_toml(currencies)} | draft.settings(field))
+        fitted = fit_cells()
     if fitted and fitted.problem and (similar := _columns_written_alike(draft, field, columns_by_field)):
         similar_cells = pl.concat(draft.source.sample.select(similar)).drop_nulls().unique().sort()
         fitted = fit_cells(other_columns=similar_cells.to_list())
@@ -99,7 +112,7 @@ def use_other_columns(draft: AdapterDraft) -> None:
         rule = draft.rules.get(field)
         if not rule or rule.normalizer not in AMOUNT_KINDS or rule.inputs != [[rule.column]] or what_is_not_plain(rule):
             continue
-        for use_column in (currency_by_column, unit_by_column, sign_by_code):
+        for use_column in (currency_by_column, unit_by_column, sign_by_code, sign_by_kind):
             use_column(draft, field, key)
     scale_by_title(draft)
 

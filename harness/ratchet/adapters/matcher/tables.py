@@ -10,6 +10,7 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.one_column import as_one_column
+from ratchet.adapters.matcher.shapes.joins import are_linked
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.sources.data import SourceData
@@ -28,6 +29,7 @@ UNUSUAL_COST = 1.0
 GOOD_SCORE = 3.0
 """A table fits well if it scores more than this, or fills more than half of the schema."""
 MIN_SHARED_HEADERS = 0.7
+MIN_OWN_FIELDS = 1.0
 MAX_NAMED_TABLES = 5
 EXAMPLE_SHEETS = {"example", "examples", "beispiel", "exemple", "ejemplo", "exemplo", "esempio", "voorbeeld"}
 
@@ -59,6 +61,7 @@ def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
     best, *others = sorted(candidates, key=lambda candidate: (-round(candidate.score, 1), -candidate.choice.size))
     is_good = best.score > min(GOOD_SCORE, sum(map(_weight, _record_fields(brief))) / 2)
     rivals = [other for other in others if _is_rival(other, best, is_good=is_good)]
+    rivals = [rival for rival in rivals if not _completes(replace(brief, data=data), rival, best)]
     if "other_sheets" not in brief.overrides.read and (example := _example_sheet([best, *rivals])):
         overrides = replace(brief.overrides, read={**brief.overrides.read, "other_sheets": example})
         return choose_table(replace(brief, overrides=overrides), data)
@@ -174,6 +177,18 @@ def _is_rival(other: _Candidate, best: _Candidate, *, is_good: bool) -> bool:
         return True
     # A few matches in a small table prove little against a larger one, whose headers may be in another language.
     return not (is_good or other.choice.outer or other.choice.is_unusual) and other.choice.size > best.choice.size
+
+
+def _completes(brief: Brief, other: _Candidate, best: _Candidate) -> bool:
+    """Tell whether a table fills other fields than the best one does, and can be joined to it."""
+    if not isinstance(other.read, ReadOptions) or not isinstance(best.read, ReadOptions):
+        return False
+    gains = [
+        sum(max(0, fit - two.fits.get(field, 0)) for field, fit in one.fits.items())
+        for one, two in ((other, best), (best, other))
+    ]
+    is_nested = other.choice.outer or best.choice.outer
+    return not is_nested and min(gains) >= MIN_OWN_FIELDS and are_linked(brief, other.read, best.read)
 
 
 def _titles(candidates: list[_Candidate], conjunction: str) -> str:

@@ -9,7 +9,7 @@ from ratchet.adapters.values.cells import CellError
 from ratchet.adapters.values.words import words
 from ratchet.workspace.files import Files
 
-_TRUTH_VALUES = {
+TRUTH_VALUES = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "on", "✓", "✔", "ja", "oui", "si", "sí", "sì", "sim"), True),
     **dict.fromkeys(("wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "off", "✗", "✘", "nein", "non", "não", "nee", "nej"), False),
@@ -19,7 +19,7 @@ _TRUTH_VALUES = {
 
 def build(rule: BaseRule, field: FieldSpec, files: Files) -> CellParser:
     error = CellError("is not true or false")
-    return CellParser(pl.Boolean(), lambda cells: [_TRUTH_VALUES.get(cell.lower(), error) for cell in cells])
+    return CellParser(pl.Boolean(), lambda cells: [TRUTH_VALUES.get(cell.lower(), error) for cell in cells])
 
 
 def fit(column: ColumnSample[BaseRule]) -> Suggestion:

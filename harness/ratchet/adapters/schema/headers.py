@@ -29,6 +29,10 @@ class SchemaWords:
             self._words_by_field[name] = _content_words(f"{name} {field.title} {field.description}")
             self._fields_using.update(set(self._words_by_field[name]))
 
+    def likeness(self, header: str, field: FieldSpec) -> float:
+        """Score the header against the field's name or its description, whichever it is more like."""
+        return max(self.name_similarity(header, field), self.description_similarity(header, field))
+
     def name_similarity(self, header: str, field: FieldSpec) -> float:
         """Score the header against the field's name and its title."""
         if len(field.keys) > 1:

@@ -7,6 +7,7 @@ from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.evaluation.scores import FieldWarning
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.warnings.guesses import guess_warnings
+from ratchet.adapters.warnings.missing_required import missing_required
 from ratchet.adapters.warnings.peers import compare_with_peer
 from ratchet.adapters.warnings.single_source import check_alone
 from ratchet.adapters.warnings.votes import Vote, VoteList, decide_warnings
@@ -36,7 +37,12 @@ def warn(sources: Sequence[Source], *, count: Collection[str] = ()) -> dict[str,
         votes = []
         for other in compared_with[sampled]:
             votes += checks[sampled, other].result()
-        warnings[sampled.name] = decide_warnings(sampled.source.schema.fields, votes) + guess_warnings(sampled.source)
+        source = sampled.source
+        warnings[sampled.name] = [
+            *decide_warnings(source.schema.fields, votes),
+            *guess_warnings(source),
+            *missing_required(source),
+        ]
     return warnings
 
 

@@ -21,9 +21,10 @@ OTHER_SIDE = 0.9
 """How plausible it is that the records are those of another table, which refers to the chosen one."""
 
 FindMoves = Callable[[Shape], Iterable[Move]]
+Allows = Callable[[Move], bool]
 
 
-def candidate_shapes(brief: Brief, read: ReadOptions, min_plausibility: float = MIN_PLAUSIBILITY) -> Iterator[Shape]:
+def candidate_shapes(brief: Brief, read: ReadOptions, allows: Allows = lambda _: True) -> Iterator[Shape]:
     """Yield the plain table, and then the others, the most plausible first. Each has run on the file's sample."""
     plain = plain_shape(brief, read)
     yield plain
@@ -42,25 +43,25 @@ def candidate_shapes(brief: Brief, read: ReadOptions, min_plausibility: float = 
     ranked = [(1.0, plain)]
     ranked += [(OTHER_SIDE, shape) for shape in joins.other_sides(plain)]
     for find_moves in stages:
-        ranked = _extended(brief, ranked, find_moves, min_plausibility)
+        ranked = _extended(brief, ranked, find_moves, allows)
     others = [shape for _, shape in ranked if shape is not plain]
     yield from others[: MAX_SHAPES - 1]
 
 
 def _extended(
-    brief: Brief, ranked: list[tuple[float, Shape]], find_moves: FindMoves, least: float
+    brief: Brief, ranked: list[tuple[float, Shape]], find_moves: FindMoves, allows: Allows
 ) -> list[tuple[float, Shape]]:
     """Return the most plausible of these shapes and of those that one more move gives."""
     options: list[tuple[float, Shape, Move | None]] = []
     for plausibility, shape in ranked:
-        moves = list(find_moves(shape))
+        moves = list(filter(allows, find_moves(shape)))
         # To leave out a move that is plainly called for makes a shape less plausible.
         staying = min(1, 1.5 - max((move.plausibility for move in moves), default=0))
         options.append((plausibility * staying, shape, None))
         options += [(plausibility * move.plausibility, shape, move) for move in moves]
     extended: list[tuple[float, Shape]] = []
     for plausibility, shape, move in sorted(options, key=lambda option: -option[0]):
-        if len(extended) == MAX_SHAPES or (move and plausibility < least):
+        if len(extended) == MAX_SHAPES or (move and plausibility < MIN_PLAUSIBILITY):
             continue
         with suppress(RatchetError):  # A step that fails on the sample is no candidate.
             result = moved(brief, shape, move) if move else shape

@@ -23,6 +23,9 @@ MIN_MATCHED_SHARE = 0.5
 MIN_UNNAMED_KEYS = 3
 """Under headers that have nothing in common, fewer shared values may be chance."""
 JOIN = 0.95
+JOINED = "The rows are joined to the other tables of the file that they refer to."
+LEAVES_ROWS_OUT = 0.8
+"""How plausible it is to read from another table, if a row of the chosen one then reaches no record."""
 
 
 class Link(NamedTuple):
@@ -71,19 +74,30 @@ class Joins:
                 joins.append(shape.moves[-1])
         if joins:
             steps = [step for join in joins for step in join.steps]
-            yield Move("join", steps, " ".join(join.note for join in joins), JOIN, tables=shape.adapter.tables)
+            yield Move("join", steps, JOINED, JOIN, tables=shape.adapter.tables)
 
     def other_sides(self, plain: Shape) -> Iterator[Shape]:
-        """Yield each table that has several rows for one of ours, as an order has lines, and some for each."""
+        """Yield each longer table whose rows refer to ours, directly or through another, as an order's lines do."""
         name = table_name(self._read)
         for table in self._tables:
-            read = table.shape.adapter.read
-            link = None if _is_same_place(read, self._read) else find_link(table.shape.preview, name, plain.preview)
-            if link is None or set(plain.preview.distinct(link.theirs)) - set(table.shape.preview.distinct(link.ours)):
+            move = next(self.moves(table.shape), None)
+            step = next((step for step in move.steps if step["table"] == name), None) if move else None
+            if not move or not step or table.shape.preview.rows.height <= plain.preview.rows.height:
                 continue
-            if table.shape.preview.rows[link.ours].is_duplicated().any():
-                note = f"The rows are those of {table.name}, which refer to those of {name}."
-                yield replace(plain_shape(self._brief, read), note=note, moves=(Move("read", [], note, 1),))
+            ((ours, theirs),) = step["on"].items()
+            referred = moved(self._brief, table.shape, move).preview.distinct(ours)
+            note = f"Read the table {table.name}, whose rows refer to those of {name}."
+            is_complete = set(referred).issuperset(plain.preview.distinct(theirs))
+            if not is_complete:
+                note += f" A row of {name} to which none refers is in no record."
+            read = Move("read", [], note, 1 if is_complete else LEAVES_ROWS_OUT)
+            yield replace(plain_shape(self._brief, table.shape.adapter.read), note=note, moves=(read,))
+
+
+def are_linked(brief: Brief, first: ReadOptions, second: ReadOptions) -> bool:
+    """Tell whether the rows of either table refer to those of the other."""
+    one, other = (plain_shape(brief, read).preview for read in (first, second))
+    return bool(find_link(one, table_name(second), other) or find_link(other, table_name(first), one))
 
 
 def _side(table: OtherTable) -> tuple[str, Preview]:
@@ -129,5 +143,4 @@ def _names_key(header: str, table: str, their_header: str) -> bool:
 def _join(table: OtherTable, link: Link) -> Move:
     options = table.shape.adapter.read.model_dump(exclude_defaults=True, exclude={*INHERITED_OPTIONS, "other_sheets"})
     step = {"do": "join", "table": table.name, "on": {link.ours: link.theirs}}
-    note = f"The table {table.name} is joined on {link.ours}."
-    return Move("join", [step], note, JOIN, tables={table.name: TableOptions(**options)})
+    return Move("join", [step], JOINED, JOIN, tables={table.name: TableOptions(**options)})

@@ -10,6 +10,7 @@ from ratchet.adapters.values.cells import USUAL_NULLS
 MAX_EXAMINED_COLUMNS = 80
 MAX_EXAMINED_CELLS = 200
 MIN_NUMBER_SHARE = 0.8
+MAX_CONFLICT_SHARE = 0.1
 NUMBER = r"^[-+(<>~]?[$€£]? ?-?(\d[\d ,.']*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£)*]?$"
 DATE = r"^\d{1,4}\.\d\d?\.\d{2}(\d\d)?$"
 NO_VALUE = [*USUAL_NULLS, "", ".", "..", "...", ":", "x"]
@@ -53,6 +54,13 @@ class Preview:
     def count_groups(self, keys: Sequence[str]) -> int:
         """Return how many different rows these columns have."""
         return self.rows[list(dict.fromkeys(keys))].n_unique() if keys else 1
+
+    def determines(self, keys: Sequence[str], column: str) -> bool:
+        """Tell whether the rows that agree in `keys` nearly always agree in the column too, blanks aside."""
+        key = {str(position): self.rows[key] for position, key in enumerate(keys)}
+        groups = pl.DataFrame({**key, "cell": self.rows[column]}).drop_nulls(list(key)).group_by(list(key))
+        counts = groups.agg(rows=pl.len(), values=pl.col("cell").drop_nulls().n_unique())
+        return int((counts["values"] > 1).sum()) <= MAX_CONFLICT_SHARE * int((counts["rows"] > 1).sum())
 
     def figures(self, key: str) -> pl.Series:
         """Return a column's numbers, to add them up. A mark before exactly three digits is taken to group them."""

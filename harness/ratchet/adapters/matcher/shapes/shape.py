@@ -1,7 +1,7 @@
 """A shape of a table, and the moves that lead from one shape to another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
@@ -34,6 +34,10 @@ class Move:
     tables: Mapping[str, TableOptions] = field(default_factory=dict)
     rows_per_row: int = 1
     """How many rows it makes of each, if that is known."""
+    unnamed: Sequence[str] = ()
+    """The new columns whose headers are made up, and so say nothing about them."""
+    made: Sequence[str] = ()
+    """The keys of its new columns, which are known once it has run."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,15 @@ class Shape:
     @property
     def kinds(self) -> list[Kind]:
         return [move.kind for move in self.moves]
+
+    @property
+    def multiplied(self) -> list[str]:
+        """The columns of the moves that make several rows of one."""
+        return [key for move in self.moves if move.kind in ("split", "unpivot") for key in move.made]
+
+    @property
+    def unnamed(self) -> list[str]:
+        return [key for move in self.moves for key in move.unnamed if key in self.preview.keys]
 
 
 def plain_shape(brief: Brief, read: ReadOptions) -> Shape:
@@ -75,13 +88,15 @@ def moved(brief: Brief, shape: Shape, move: Move) -> Shape:
             break
     is_whole = before.is_whole and given.height == before.rows.height and height <= MAX_SAMPLE_RECORDS
     # A pivot may give a new column the name of one that it has left out.
-    kept = set(move.steps[-1].get("key", before.keys)) - set(move.about if move.kind == "split" else ())
+    kept = set(before.keys).intersection(move.steps[-1].get("key", before.keys))
+    if move.kind == "split":
+        kept -= set(move.about)
     return Shape(
         shape.adapter.model_copy(update={"tables": tables, "steps": [*shape.adapter.steps, *steps]}),
         f"{shape.note} {move.note}".strip(),
         tuple(key for key in keys if key in shape.filled or key not in kept),
         Preview(pl.concat(batches).head(MAX_SAMPLE_RECORDS), is_whole=is_whole),
-        (*shape.moves, move),
+        (*shape.moves, replace(move, made=[key for key in keys if key not in kept])),
     )
 
 

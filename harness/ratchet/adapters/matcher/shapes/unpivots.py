@@ -64,7 +64,8 @@ def _plain_unpivot(table: Preview, chosen: list[str], choice: Step, name: str, p
     steps = [{"do": "unpivot", **choice, "names_to": names_to, "values_to": values_to}]
     steps += _blank_drop(table, chosen, values_to)
     note = f"Each cell under {listed(chosen)} is a row, with its header as {names_to}."
-    return Move("unpivot", steps, note, plausibility, rows_per_row=len(chosen))
+    unnamed = [names_to, values_to] if name == "name" else [values_to]
+    return Move("unpivot", steps, note, plausibility, rows_per_row=len(chosen), unnamed=unnamed)
 
 
 def _blank_drop(table: Preview, chosen: Sequence[str], values: str) -> list[Step]:
@@ -124,7 +125,8 @@ class _Grid:
             if table.count_groups(key) < table.rows.height:
                 return None
             steps.append({"do": "pivot", "key": [*key, label], "names_from": measure_name, "values_from": value})
-        return Move("unpivot", steps, note, plausibility, rows_per_row=len(self.headers))
+        unnamed = [label] if self._label_name == "name" else []
+        return Move("unpivot", steps, note, plausibility, rows_per_row=len(self.headers), unnamed=unnamed)
 
     @property
     def _label_name(self) -> str:
@@ -158,7 +160,7 @@ def _find_grids(keys: Sequence[str]) -> list[_Grid]:
     """Return the sets of headers that differ in one part, where each measure has the same labels."""
     labels: dict[tuple[str, str], list[str]] = defaultdict(list)
     for key in keys:
-        breaks = list(_BREAK.finditer(key))
+        breaks = [found for found in _BREAK.finditer(key) if not _is_within_number(key, found)]
         for start in [0, *(found.end() for found in breaks)]:
             for end in [*(found.start() for found in breaks), len(key)]:
                 label = key[start:end]
@@ -172,6 +174,12 @@ def _find_grids(keys: Sequence[str]) -> list[_Grid]:
     grids = [_Grid(alike, labels[alike[0]]) for alike in frames.values() if len(alike) <= MAX_MEASURES]
     # Of two readings of the same headers, that with the shorter labels keeps their common part out.
     return sorted(grids, key=lambda grid: (-len(grid.headers), grid.label_length))[: 3 * MAX_GRIDS]
+
+
+def _is_within_number(header: str, mark: re.Match[str]) -> bool:
+    """The marks in `2024-05-10` and `2.5` part nothing."""
+    before, after = header[: mark.start()][-1:], header[mark.end() :][:1]
+    return mark[0] in ("-", "/", ".", ":") and before.isdigit() and after.isdigit()
 
 
 def _bare(text: str) -> str:

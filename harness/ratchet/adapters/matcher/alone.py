@@ -1,0 +1,118 @@
+"""Drafts a first adapter from the file and the schema alone."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from ratchet.adapters.adapter import Adapter
+from ratchet.adapters.brief import Brief
+from ratchet.adapters.matcher.currency_fields import fill_currencies
+from ratchet.adapters.matcher.defaults import doubt_defaults
+from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.header_row import check_header
+from ratchet.adapters.matcher.lookups import fill_lookups
+from ratchet.adapters.matcher.map_keys import fill_map_keys
+from ratchet.adapters.matcher.mapping import map_column, map_fields
+from ratchet.adapters.matcher.overrides import apply_overrides
+from ratchet.adapters.matcher.parent_rows import group_by_parent
+from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
+from ratchet.adapters.matcher.serials import use_workbook_epoch
+from ratchet.adapters.matcher.shapes.choosing import choose_shape
+from ratchet.adapters.matcher.shapes.fill_down import drops_headings
+from ratchet.adapters.matcher.shapes.trial import Trial
+from ratchet.adapters.matcher.shared_columns import fill_blanks, fill_from_labels, fill_required
+from ratchet.adapters.matcher.tables import choose_table
+from ratchet.workspace.errors import DriftError, InputError, RatchetError
+
+SURE_MOVE = 0.9
+
+
+COMPLETIONS = (
+    fill_currencies,
+    fill_lookups,
+    fill_map_keys,
+    fill_from_labels,
+    fill_required,
+    fill_blanks,
+    doubt_defaults,
+)
+"""What is proposed beyond one column for one field, in this order."""
+
+
+def draft_alone(brief: Brief) -> AdapterDraft:
+    adapter, trial, notes = _choose_rows(brief)
+    draft = _start(brief, adapter, trial)
+    map_fields(draft, draft.unmapped_fields)
+    if grouping := find_grouping(draft, trial.shape.multiplied if trial else []):
+        # A key changes which columns can fill which fields, so they are matched again.
+        first, draft = draft, _start(brief, adapter, trial)
+        use_grouping(draft, grouping, first)
+        map_fields(draft, draft.unmapped_fields)
+    else:
+        group_by_parent(draft)
+    for complete in COMPLETIONS:
+        complete(draft)
+    if trial:
+        _doubt_moves(draft, trial)
+    use_workbook_epoch(draft)
+    draft.notes = [*notes, *draft.notes]
+    return draft
+
+
+class _Rows(NamedTuple):
+    adapter: Adapter
+    trial: Trial | None
+    notes: list[str]
+
+
+def _choose_rows(brief: Brief) -> _Rows:
+    """A file whose headings the reader cannot tell from records is read all the same, if a shape accounts for them."""
+    try:
+        return _reshaped(brief)
+    except DriftError:
+        if "odd_rows" in brief.overrides.read:
+            raise
+        keeping = replace(brief.overrides, read={**brief.overrides.read, "odd_rows": "keep"})
+        with suppress(RatchetError):
+            rows = _reshaped(replace(brief, overrides=keeping))
+            if rows.trial and any(map(drops_headings, rows.trial.shape.moves)):
+                return rows
+        raise
+
+
+def _reshaped(brief: Brief) -> _Rows:
+    table = choose_table(brief, brief.data)
+    if trial := choose_shape(brief, table.read):
+        shape = trial.shape
+        with suppress(DriftError):  # Its steps have run only on the sample, and may fail on the other rows.
+            AdapterDraft(brief, shape.adapter).source.load()
+            return _Rows(shape.adapter, trial, [*([] if "read" in shape.kinds else table.notes), shape.note])
+    return _Rows(Adapter(read=table.read), None, table.notes)
+
+
+def _start(brief: Brief, adapter: Adapter, trial: Trial | None) -> AdapterDraft:
+    """Return a draft with what the person has asked for, and with the columns that an unpivot made."""
+    draft = AdapterDraft(brief, adapter)
+    if not draft.source.records:
+        raise InputError(f"{brief.data.paths[0].name} has a header but no records.", "onboard a delivery that has some")
+    apply_overrides(draft)
+    if trial is None:
+        check_header(draft)
+    elif "unpivot" in trial.shape.kinds:
+        for field in trial.fields_of(*trial.shape.filled):
+            pair = trial.pairs[field]
+            is_unscored = pair.column in trial.shape.unnamed or pair.score <= 0
+            if field in draft.unmapped_fields and is_unscored:
+                map_column(draft, field, pair.column, "the unpivot gives it")
+                draft.guess(field, "column")
+    return draft
+
+
+def _doubt_moves(draft: AdapterDraft, trial: Trial) -> None:
+    """Record a guess on a field that each doubtful move decides."""
+    for move in trial.shape.moves:
+        keys = [*move.made, *move.about]
+        fields = [field for field, key in draft.new_columns.items() if key in keys and field in draft.rules]
+        if move.plausibility < SURE_MOVE:
+            for field in (fields or list(draft.rules))[:1]:
+                draft.guess(field, "rows")

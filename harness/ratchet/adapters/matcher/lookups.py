@@ -1,0 +1,123 @@
+"""Proposes what the codes of a column mean, for a field that has a few members."""
+
+from collections.abc import Sequence
+
+from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
+from ratchet.adapters.matcher.neighbours import cells_of
+from ratchet.adapters.normalizers.boolean import TRUTH_VALUES
+from ratchet.adapters.rules.converter import FAILED, Converter
+from ratchet.adapters.rules.rule import Rule
+from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.schema.headers import SchemaWords
+from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.words import words
+
+MAX_CODES = 40
+MAX_WORDS = 6
+MIN_SHORTENED = 3
+MIN_HEADER_SIMILARITY = 0.5
+MIN_EXPLAINED_SHARE = 0.7
+QUALIFIERS = frozenset(
+    {"not", "no", "non", "un", "never", "without", "nicht", "pas", "partial", "partially", "partly", "part", "semi"}
+    | {"awaiting", "to", "be", "pre", "ex", "former", "formerly", "almost", "nearly", "failed", "reversal", "or"}
+)
+"""Beside one of these, a member does not mean itself: `Not paid`, `Partially refunded`, `To be shipped`."""
+
+
+def fill_lookups(draft: AdapterDraft) -> None:
+    for field, spec in draft.schema.fields.items():
+        if spec.kind != "enum" or not members_of(spec) or draft.all_settings(field):
+            continue
+        key = draft.new_columns.get(field)
+        if key and field in draft.rules and not what_is_not_plain(draft.rules[field]):
+            _add_lookup(draft, field, key, draft.rules[field])
+        elif field in draft.unmapped_fields and (key := _coded_column(draft, spec)):
+            draft.withdraw(field)
+            draft.rules[field] = Rule(column=draft.column_name(draft.source, key, field), normalizer="enum")
+            draft.new_columns[field] = key
+            draft.notes.append(f"{field} <- {key}: its codes suggest the field's members.")
+            _add_lookup(draft, field, key, draft.rules[field])
+            draft.guess(field, "column")
+
+
+def members_of(spec: FieldSpec) -> list[str]:
+    return [member for member in spec.spec.get("enum", []) if isinstance(member, str)]
+
+
+def codes_of(draft: AdapterDraft, key: str) -> list[str]:
+    """Return a column's values in the order of their first rows, or none if they are too many to be codes."""
+    cells = cells_of(draft.source, key).unique(maintain_order=True)
+    return [cell for cell in cells if cell and cell.lower() not in USUAL_NULLS] if len(cells) <= MAX_CODES else []
+
+
+def held_member(cell: str, members: Sequence[str]) -> str | None:
+    """Return the one member that the cell holds as whole words, as `Paid in full` holds `paid`."""
+    own = words(cell)
+    held = [member for member in members if words(member) and f" {' '.join(words(member))} " in f" {' '.join(own)} "]
+    # `Part time` holds `part_time`, and not `time` as well.
+    longest = [one for one in held if not any(set(words(one)) < set(words(other)) for other in held)]
+    if len(longest) != 1 or len(own) > MAX_WORDS:
+        return None
+    is_plain = QUALIFIERS.isdisjoint(set(own) - set(words(longest[0]))) and (len(longest[0]) > 1 or len(own) <= 2)
+    return longest[0] if is_plain else None
+
+
+def _shortened_member(cell: str, members: Sequence[str]) -> str | None:
+    """Return the one member that the cell shortens or spells otherwise: `PDNG`, `Canceled`, `Refund`, `M`."""
+    code = "".join(words(cell))
+    found = []
+    for member in members:
+        name = "".join(words(member))
+        letters = iter(name)
+        is_contraction = len(code) >= MIN_SHORTENED and code[:1] == name[:1] and all(one in letters for one in code)
+        if code.isalpha() and (is_contraction or name.startswith(code) or code in (f"{name}s", f"{name}ed")):
+            found.append(member)
+    return found[0] if len(found) == 1 else None
+
+
+def _member_for_truth(cell: str, header: str, spec: FieldSpec) -> str | None:
+    """Return the member, of two, that the header makes true. "Active if it is published" explains `Published`."""
+    members = members_of(spec)
+    truth = TRUTH_VALUES.get(cell.lower())
+    named = [member for member in members if set(words(member)) <= set(words(header))]
+    if not named and not set(words(header)).isdisjoint(words(spec.description)):
+        named = [member for member in members if set(words(member)) <= set(words(spec.description))]
+    if truth is None or len(members) != 2 or len(named) != 1:
+        return None
+    return named[0] if truth else members[1 - members.index(named[0])]
+
+
+def _meaning(cell: str, header: str, spec: FieldSpec) -> str | None:
+    members = members_of(spec)
+    return held_member(cell, members) or _member_for_truth(cell, header, spec) or _shortened_member(cell, members)
+
+
+def _add_lookup(draft: AdapterDraft, field: str, key: str, rule: Rule) -> None:
+    spec = draft.schema.fields[field]
+    codes = codes_of(draft, key)
+    outcomes = Converter(rule, spec, draft.brief.files).outcomes(codes)
+    failing = [code for code, outcome in zip(codes, outcomes, strict=True) if outcome.state == FAILED]
+    lookup = {code: member for code in failing if (member := _meaning(code, key, spec))}
+    if not lookup:
+        return
+    draft.rules[field] = rule.changed(lookup=rule.lookup | lookup)
+    draft.notes.append(
+        f"{field}: {len(lookup)} of the codes in {key} are looked up, each as the member that it suggests."
+    )
+    if not all(held_member(code, members_of(spec)) for code in lookup):
+        draft.guess(field, "lookup")
+
+
+def _coded_column(draft: AdapterDraft, spec: FieldSpec) -> str | None:
+    """Return the unused column whose codes best suggest members. Under a header that says nothing, it takes two."""
+    schema_words = SchemaWords(draft.schema)
+    scores = {}
+    for key in draft.unused_columns(draft.source):
+        codes = codes_of(draft, key)
+        meanings = [member for code in codes if (member := _meaning(code, key, spec))]
+        similarity = schema_words.likeness(key, spec)
+        if similarity >= MIN_HEADER_SIMILARITY and meanings:
+            scores[key] = similarity + len(meanings) / len(codes)
+        elif len(set(meanings)) > 1 and len(meanings) >= MIN_EXPLAINED_SHARE * len(codes):
+            scores[key] = len(meanings) / len(codes)
+    return max(scores, key=scores.__getitem__, default=None)
