@@ -17,15 +17,12 @@ from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.parent_rows import group_by_parent
 from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
 from ratchet.adapters.matcher.serials import use_workbook_epoch
-from ratchet.adapters.matcher.shapes.choosing import choose_shape
+from ratchet.adapters.matcher.shapes.choosing import PLAIN, choose_shape
 from ratchet.adapters.matcher.shapes.fill_down import drops_headings
 from ratchet.adapters.matcher.shapes.trial import Trial
 from ratchet.adapters.matcher.shared_columns import fill_blanks, fill_from_labels, fill_required
 from ratchet.adapters.matcher.tables import choose_table
 from ratchet.workspace.errors import DriftError, InputError, RatchetError
-
-SURE_MOVE = 0.9
-
 
 COMPLETIONS = (
     fill_currencies,
@@ -98,7 +95,9 @@ def _start(brief: Brief, adapter: Adapter, trial: Trial | None) -> AdapterDraft:
     apply_overrides(draft)
     if trial is None:
         check_header(draft)
-    elif "unpivot" in trial.shape.kinds:
+        return draft
+    draft.pinned_columns.update(trial.shape.repeated)
+    if "unpivot" in trial.shape.kinds:
         for field in trial.fields_of(*trial.shape.filled):
             pair = trial.pairs[field]
             is_unscored = pair.column in trial.shape.unnamed or pair.score <= 0
@@ -113,6 +112,6 @@ def _doubt_moves(draft: AdapterDraft, trial: Trial) -> None:
     for move in trial.shape.moves:
         keys = [*move.made, *move.about]
         fields = [field for field, key in draft.new_columns.items() if key in keys and field in draft.rules]
-        if move.plausibility < SURE_MOVE:
+        if move.plausibility < PLAIN:
             for field in (fields or list(draft.rules))[:1]:
                 draft.guess(field, "rows")

@@ -13,6 +13,7 @@ from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.rules.fitting import Fit, with_settings
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.steps.base import BaseStep
 from ratchet.adapters.values.measures import rounding, stated_unit
 from ratchet.readers import find_columns, merge_duplicates
 
@@ -135,6 +136,10 @@ class AdapterDraft:
         """Make the rows that agree in these fields, which have their rules, one record."""
         rules = self.source.adapter.fields | {field: self.rules[field] for field in fields}
         self._start_from(self.source.adapter.model_copy(update={"fields": rules, "record": RecordOptions(key=fields)}))
+
+    def add_step(self, step: BaseStep) -> None:
+        adapter = self.source.adapter
+        self._start_from(adapter.model_copy(update={"steps": [*adapter.steps, step]}))
 
     def _start_from(self, adapter: Adapter) -> None:
         brief = self.brief

@@ -37,7 +37,8 @@ def fill_lookups(draft: AdapterDraft) -> None:
             draft.new_columns[field] = key
             draft.notes.append(f"{field} <- {key}: its codes suggest the field's members.")
             _add_lookup(draft, field, key, draft.rules[field])
-            draft.guess(field, "column")
+            if SchemaWords(draft.schema).likeness(key, spec) < MIN_HEADER_SIMILARITY:
+                draft.guess(field, "column")
 
 
 def members_of(spec: FieldSpec) -> list[str]:
@@ -100,11 +101,19 @@ def _add_lookup(draft: AdapterDraft, field: str, key: str, rule: Rule) -> None:
     lookup = {code: member for code in failing if (member := _meaning(code, key, spec))}
     if not lookup:
         return
+    is_plain = all(held_member(code, members_of(spec)) for code in lookup)
+    unknown = [code for code in failing if code not in lookup]
+    if (
+        len(codes) == len(members_of(spec)) == 2
+        and len(unknown) == 1
+        and all(code.lstrip("-").isdigit() for code in codes)
+    ):
+        lookup[unknown[0]] = next(member for member in members_of(spec) if member not in lookup.values())
     draft.rules[field] = rule.changed(lookup=rule.lookup | lookup)
     draft.notes.append(
         f"{field}: {len(lookup)} of the codes in {key} are looked up, each as the member that it suggests."
     )
-    if not all(held_member(code, members_of(spec)) for code in lookup):
+    if not is_plain:
         draft.guess(field, "lookup")
 
 

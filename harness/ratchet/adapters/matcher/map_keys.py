@@ -11,6 +11,7 @@ from ratchet.adapters.matcher.neighbours import cells_of
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import Node
 from ratchet.adapters.schema.field_kinds import examples_of
+from ratchet.adapters.steps.step import parse_step
 from ratchet.adapters.values.words import words
 
 MIN_LIKENESS = 88
@@ -40,11 +41,8 @@ def _fill_from_pairs(draft: AdapterDraft, node: Node) -> None:
     """Read columns such as `Option1 Name` and `Option1 Value`, where the first says which key the second fills."""
     cases: dict[str, list[dict[str, object]]] = {}
     for names, values in _pairs(draft, node):
-        cells = cells_of(draft.source, names)
-        spellings = [cell for cell in cells.unique(maintain_order=True) if cell]
-        # Where only a record's first row names the key, the values of the others would be lost.
-        is_partly_named = ((cells == "") & (cells_of(draft.source, values) != "")).any()
-        if len(spellings) <= MAX_KEYS and not is_partly_named:
+        spellings = [cell for cell in cells_of(draft.source, names).unique(maintain_order=True) if cell]
+        if len(spellings) <= MAX_KEYS and _name_every_value(draft, names, values):
             for spelling in spellings:
                 key = _known_key(node, spelling) or "_".join(words(spelling))
                 cases.setdefault(f"{node.path}.{key}", []).append({"when": {names: spelling}, "column": values})
@@ -54,6 +52,19 @@ def _fill_from_pairs(draft: AdapterDraft, node: Node) -> None:
         if has_place and (normalizer := Rule.normalizer_for(draft.schema.fields[field])):
             draft.rules[field] = Rule.model_validate({"normalizer": normalizer, "cases": own})
             draft.notes.append(f"{field} <- {own[0]['column']}: the column beside it names that key.")
+            if not _known_key(node, field.removeprefix(f"{node.path}.")):
+                draft.guess(field, "column")
+
+
+def _name_every_value(draft: AdapterDraft, names: str, values: str) -> bool:
+    """Fill the names down where only a record's first row has them. Return whether each value then has a name."""
+    if not ((cells_of(draft.source, names) == "") & (cells_of(draft.source, values) != "")).any():
+        return True
+    within = [key for field in draft.adapter.key for key in draft.source.keys(field)]
+    if within:
+        draft.add_step(parse_step({"do": "fill-down", "columns": [names], "within": within}, 1))
+        draft.notes.append(f"A blank in {names} takes the value above it, within a record.")
+    return bool(within)
 
 
 def _pairs(draft: AdapterDraft, node: Node) -> Iterator[tuple[str, str]]:

@@ -77,10 +77,15 @@ def use_grouping(draft: AdapterDraft, grouping: Grouping, first: AdapterDraft) -
     if not grouping.is_sure:
         draft.guess(next(iter(grouping.columns)), "key")
     if grouping.item_columns:
-        item_fields = [field for field in draft.unmapped_fields if draft.schema.fields[field].list_path]
-        map_fields(draft, item_fields, among=grouping.item_columns)
-        for field in set(item_fields) - draft.rules.keys():
-            draft.withdraw(field)
+        _map_items(draft, grouping.item_columns)
+
+
+def _map_items(draft: AdapterDraft, columns: Sequence[str]) -> None:
+    """The fields of an item choose first among the items' own columns. Those that find none may take any other."""
+    fields = [field for field in draft.unmapped_fields if draft.schema.fields[field].list_path]
+    map_fields(draft, fields, among=columns)
+    for field in set(fields) - draft.rules.keys():
+        draft.withdraw(field)
 
 
 class _Rows:
@@ -123,7 +128,7 @@ class _Rows:
         return {field: max(ranks, key=ranks.__getitem__)} if ranks else None
 
     def by_other_fields(self) -> dict[str, str] | None:
-        """A record may have no identifier, and be that of a shop and a day. After a split, any of its fields will do."""
+        """A record may have no identifier, and be that of a shop and a day. After a split, any fields will do."""
         labels = {
             field: key for field, key in self.plain.items() if self._specs[field].kind not in ("number", "decimal")
         }

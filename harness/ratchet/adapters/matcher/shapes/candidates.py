@@ -24,13 +24,17 @@ FindMoves = Callable[[Shape], Iterable[Move]]
 Allows = Callable[[Move], bool]
 
 
-def candidate_shapes(brief: Brief, read: ReadOptions, allows: Allows = lambda _: True) -> Iterator[Shape]:
+def candidate_shapes(brief: Brief, read: ReadOptions) -> Iterator[Shape]:
     """Yield the plain table, and then the others, the most plausible first. Each has run on the file's sample."""
     plain = plain_shape(brief, read)
     yield plain
+    yield from other_shapes(brief, plain)
+
+
+def other_shapes(brief: Brief, plain: Shape, allows: Allows = lambda _: True) -> list[Shape]:
     if not plain.preview.rows.height:
-        return
-    joins = Joins(brief, read)
+        return []
+    joins = Joins(brief, plain.adapter.read)
     names = HeaderNames(brief.schema)
     stages: list[FindMoves] = [
         fill_downs,
@@ -45,7 +49,7 @@ def candidate_shapes(brief: Brief, read: ReadOptions, allows: Allows = lambda _:
     for find_moves in stages:
         ranked = _extended(brief, ranked, find_moves, allows)
     others = [shape for _, shape in ranked if shape is not plain]
-    yield from others[: MAX_SHAPES - 1]
+    return others[: MAX_SHAPES - 1]
 
 
 def _extended(

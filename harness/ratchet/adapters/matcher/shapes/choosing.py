@@ -1,20 +1,22 @@
 """Chooses a shape with no examples to go by: the one that fills the schema best, if its steps are plainly needed."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from ratchet.adapters.agreement.expectations import is_amount
 from ratchet.adapters.brief import Brief
-from ratchet.adapters.matcher.shapes.candidates import candidate_shapes
-from ratchet.adapters.matcher.shapes.shape import Move, Shape
+from ratchet.adapters.matcher.shapes.candidates import other_shapes
+from ratchet.adapters.matcher.shapes.shape import Move, Shape, plain_shape
 from ratchet.adapters.matcher.shapes.trial import Trial, try_shape
 from ratchet.adapters.steps.base import BaseStep
 from ratchet.adapters.steps.join import JoinStep
 from ratchet.readers import ReadOptions
 from ratchet.readers.columns import fold
-from ratchet.workspace.scratch import scratch_folder
 
 MIN_PLAUSIBILITY = 0.4
+PLAIN = 0.9
+SETTLED = 0.6
 MIN_GAIN = 0.3
 MOVE_COST = 0.2
 DOUBT_COST = 1.5
@@ -26,13 +28,13 @@ TIDYING_GAIN = 1.5
 
 def choose_shape(brief: Brief, read: ReadOptions) -> Trial | None:
     """Return the best shape with its likely pairs, or None if the plain table is best."""
-    shapes = list(candidate_shapes(brief, read, partial(_is_worth_trying, brief)))
-    plain = shapes[0]
-    shapes = [shape for shape in shapes if _has_named_columns(brief, plain, shape)]
-    if not any(shape.moves for shape in shapes):
-        return None
-    with scratch_folder() as folder:
-        trials = [try_shape(brief, shape, folder / f"{number}.parquet") for number, shape in enumerate(shapes)]
+    plain = plain_shape(brief, read)
+    # Most tables need no step, and a trial takes as long as matching does. So each is made only when it is needed.
+    plain_trial = cache(partial(try_shape, brief, plain))
+    shapes = other_shapes(brief, plain, partial(_is_worth_trying, brief, plain_trial))
+    trials = [try_shape(brief, shape) for shape in shapes if _has_named_columns(brief, plain, shape)]
+    if trials and _has_named_columns(brief, plain, plain):
+        trials.insert(0, plain_trial())
     needed = [trial for trial in trials if all(_is_needed(brief, trial, move) for move in trial.shape.moves)]
     chosen_table = [trial for trial in needed if "read" not in trial.shape.kinds]
     needed = [trial for trial in needed if trial in chosen_table or _adds_substance(brief, trial, chosen_table)]
@@ -58,10 +60,21 @@ def _worth(trial: Trial) -> float:
     return worth
 
 
-def _is_worth_trying(brief: Brief, move: Move) -> bool:
-    if move.kind == "split" and move.plausibility < MIN_PLAUSIBILITY + 0.2:
-        return any(spec.list_path for spec in brief.schema.fields.values()) and move.plausibility >= MIN_PLAUSIBILITY
-    return move.plausibility >= MIN_PLAUSIBILITY
+def _is_worth_trying(brief: Brief, plain_trial: Callable[[], Trial], move: Move) -> bool:
+    """A doubtful unpivot or split is tried only if the plain table leaves open a field that records or items need."""
+    specs = brief.schema.fields.values()
+    has_items = any(spec.list_path for spec in specs)
+    if move.plausibility < MIN_PLAUSIBILITY or (move.kind == "split" and move.plausibility < PLAIN and not has_items):
+        return False
+    if move.kind == "fill-down":
+        return not (has_items and move.steps[0]["within"])  # A record's key gathers the values of its first row.
+    if move.kind not in ("split", "unpivot") or move.plausibility >= PLAIN:
+        return True
+    needed = [spec.name for spec in specs if spec.required or (spec.list_path and spec.required_in_parent)]
+    if not needed or any(pinned not in plain_trial().shape.preview.keys for pinned in brief.overrides.pins):
+        return True
+    pairs = plain_trial().pairs
+    return any(field not in pairs or pairs[field].probability < SETTLED for field in needed)
 
 
 def _has_named_columns(brief: Brief, plain: Shape, shape: Shape) -> bool:
@@ -107,8 +120,6 @@ def _needs_filling(brief: Brief, trial: Trial, move: Move) -> bool:
     specs = brief.schema.fields
     filled = [specs[field] for field in trial.fields_of(*move.about) if field in specs]
     own = [specs[field] for field in trial.pairs if field in specs and specs[field] not in filled]
-    if move.steps[0]["within"] and any(spec.list_path for spec in own):
-        return False  # The record's key gathers the values of its first row.
     if any(spec.list_path for spec in filled):
         return False
     has_own_substance = any(spec.required or spec.list_path or is_amount(spec) for spec in own)

@@ -12,6 +12,7 @@ from ratchet.adapters.matcher.shapes.preview import Preview
 from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.steps import Reshaping, TableOptions
+from ratchet.adapters.steps.join import JoinStep
 from ratchet.adapters.steps.step import parse_step
 from ratchet.readers import ReadOptions
 from ratchet.readers.columnar import from_frame
@@ -55,6 +56,17 @@ class Shape:
     @property
     def kinds(self) -> list[Kind]:
         return [move.kind for move in self.moves]
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns whose cells were headers."""
+        return [move.made[0] for move in self.moves if move.kind == "unpivot"]
+
+    @property
+    def repeated(self) -> list[str]:
+        """The columns of joined tables that only repeat the key by which they were joined."""
+        joins = [step for step in self.adapter.steps if isinstance(step, JoinStep)]
+        return [f"{step.table}.{header}" for step in joins for header in step.on.values()]
 
     @property
     def multiplied(self) -> list[str]:

@@ -12,6 +12,7 @@ from ratchet.adapters.matcher.shapes.shape import Shape
 from ratchet.adapters.sources.data import SourceData
 from ratchet.readers import ReadOptions, find_columns
 from ratchet.workspace.cache import Cache
+from ratchet.workspace.scratch import scratch_folder
 
 MAX_ROWS = 300
 REQUIRED_WEIGHT = 2
@@ -31,8 +32,13 @@ class Trial:
         return [field for field, pair in self.pairs.items() if pair.column in keys]
 
 
-def try_shape(brief: Brief, shape: Shape, file: Path) -> Trial:
-    """The preview is written to `file`, a Parquet file, so that no shape but the chosen one costs a full read."""
+def try_shape(brief: Brief, shape: Shape) -> Trial:
+    """The preview is matched as a file of its own, so that no shape but the chosen one costs a full read."""
+    with scratch_folder() as folder:
+        return _try_as_file(brief, shape, folder / "preview.parquet")
+
+
+def _try_as_file(brief: Brief, shape: Shape, file: Path) -> Trial:
     rows = shape.preview.rows
     # A header of one letter counts for nothing, which is right for one that the matcher has made up.
     letters = dict(zip(shape.unnamed, (letter for letter in "δθλξπφψω" if letter not in rows.columns), strict=False))
@@ -41,13 +47,18 @@ def try_shape(brief: Brief, shape: Shape, file: Path) -> Trial:
     previewed = replace(brief, data=SourceData.at(file, cache), sample=None, cache=cache)
     draft = AdapterDraft(previewed, Adapter(read=ReadOptions(format="parquet")))
     pairs = _pinned_pairs(draft, letters)
+    draft.pinned_columns.update(shape.repeated)
     free = [field for field in draft.schema.fields if field not in pairs]
     pairs |= draft.assigner.assign(free, draft.unused_columns(draft.source))
     for key in [key for move in shape.moves if move.kind == "unpivot" for key in move.made if key in rows.columns]:
         column = letters.get(key, key)
+        is_figure = key in shape.preview.numeric and key not in shape.labels
+        if is_figure and key in letters and column not in draft.pinned_columns:
+            # Figures that are spread across a table are amounts, though a field of text would take them too.
+            specs = draft.schema.fields
+            pairs = {field: pair for field, pair in pairs.items() if pair.column != column or is_amount(specs[field])}
         if column not in draft.pinned_columns and all(pair.column != column for pair in pairs.values()):
-            left = [field for field in free if field not in pairs]
-            pairs |= _claim(draft, column, left, is_numeric=key in shape.preview.numeric)
+            pairs |= _claim(draft, column, [field for field in free if field not in pairs], is_numeric=is_figure)
     keys = {letter: key for key, letter in letters.items()}
     pairs = {field: replace(pair, column=keys.get(pair.column, pair.column)) for field, pair in pairs.items()}
     weights = {field: REQUIRED_WEIGHT if draft.schema.fields[field].required else 1 for field in pairs}
