@@ -1,6 +1,9 @@
 """An adapter that the matcher is working on, with a note for each step that it has taken."""
 
+from collections.abc import Collection, Hashable, Mapping
 from functools import cached_property
+
+import polars as pl
 
 from ratchet.adapters.adapter import Adapter, RecordOptions
 from ratchet.adapters.agreement.samples import SampledSource
@@ -10,7 +13,7 @@ from ratchet.adapters.guesses import Guess, Topic
 from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
 from ratchet.adapters.named_fields import with_named_fields
-from ratchet.adapters.rules.fitting import Fit, with_settings
+from ratchet.adapters.rules.fitting import Fit, fit, with_settings
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.steps.base import BaseStep
@@ -48,6 +51,8 @@ class AdapterDraft:
         """The pair of each field whose column the matcher has chosen."""
         self.unreadable: dict[str, str] = {}
         """For each unmapped field, the key of a column whose header suits it but which no rule can read yet."""
+        self.fits: dict[Hashable, Fit | None] = {}
+        """The rules that have been fitted so far. Drafts of one file can share them."""
 
     @property
     def adapter(self) -> Adapter:
@@ -63,6 +68,7 @@ class AdapterDraft:
         draft = AdapterDraft(brief, adapter)
         draft.notes = list(self.notes)
         draft.pinned_columns = set(self.pinned_columns)
+        draft.fits = self.fits
         draft.source.reuse(self.source)
         return draft
 
@@ -114,6 +120,22 @@ class AdapterDraft:
         if "unit" not in settings or (rule and rule.to_unit) or not (to_unit := stated_unit(spec)):
             return settings
         return {"to_unit": to_unit, **{option: str(value) for option, value in rounding(spec).items()}, **settings}
+
+    def fit(
+        self,
+        header: str,
+        cells: pl.Series,
+        field: str,
+        settings: Mapping[str, str],
+        other_columns: Collection[str] = (),
+    ) -> Fit | None:
+        """Return the best rule for these cells. The same cells are not studied twice."""
+        filled = cells.drop_nulls()
+        key = (header, field, filled.len(), filled.hash().sum(), frozenset(settings.items()), tuple(other_columns))
+        if key not in self.fits:
+            spec, files, typed = self.schema.fields[field], self.brief.files, self.source.typed
+            self.fits[key] = fit(header, filled, spec, files, settings, typed=typed, other_columns=other_columns)
+        return self.fits[key]
 
     def use_fit(self, field: str, fitted: Fit) -> None:
         """Give the field the fitted rule, or raise the question that the user must answer first."""

@@ -18,7 +18,6 @@ from ratchet.adapters.matcher.sign_codes import sign_by_code
 from ratchet.adapters.matcher.sign_doubts import sign_by_kind
 from ratchet.adapters.matcher.stated_units import unit_by_column
 from ratchet.adapters.matcher.title_scale import scale_by_title
-from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.workspace.errors import InputError
 
@@ -79,13 +78,7 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
     if partner := other_side(draft, field, key, taken=columns_by_field.values()):
         cells = pl.concat([cells, draft.source.varied_cells([partner])[partner]])
     fit_cells = partial(
-        fit,
-        draft.column_name(draft.source, key, field),
-        cells,
-        draft.schema.fields[field],
-        draft.brief.files,
-        settings=draft.settings(field),
-        typed=draft.source.typed,
+        draft.fit, draft.column_name(draft.source, key, field), cells, field, settings=draft.settings(field)
     )
     fitted = fit_cells()
     if fitted and fitted.problem and (currencies := mixed_currencies(draft, field, cells)):

@@ -107,6 +107,8 @@ def _best_shape(brief: Brief, chosen: ChosenTable, examples: list[Example], limi
             break
         try:
             draft = AdapterDraft(brief, shape.adapter)
+            if best:
+                draft.fits = best.solution.table.draft.fits
             draft.notes += filter(None, [*chosen.notes, shape.note])
             if not draft.source.rows:
                 continue

@@ -80,7 +80,7 @@ class RuleSearch:
             return
         found = [own, *columns.variants(table, goal, own)] if own else []
         like = columns.like_columns(table, goal, self._keys)
-        yield found + [candidate for key in like for candidate in columns.from_column(table, goal, key)]
+        yield found + columns.from_like_columns(table, goal, like)
         yield [again] if again else []
 
         places = goal.to_learn(min(self._candidates or [goal.blank], key=goal.missed).grades)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -38,16 +39,27 @@ def tried(table: Table, goal: Goal, rule: Rule, cost: float) -> Candidate | None
     return Candidate(rule, cost, grades)
 
 
-def like_columns(table: Table, goal: Goal, keys: list[str]) -> list[str]:
-    """Return the columns that have cells like the values, those with most first."""
+def like_columns(table: Table, goal: Goal, keys: list[str]) -> dict[str, int]:
+    """Return the columns that have cells like the values, with how many. Those with most are first."""
     if not keys:
-        return []
+        return {}
     form = form_of(goal.field)
     cells = loose_keys(pl.concat([goal.rows[key].alias("") for key in keys]), form)
     is_like = (cells == pl.concat([loose_keys(goal.texts, form)] * len(keys))).fill_null(False).to_numpy()
     found = goal.met_by_any(is_like.reshape(len(keys), -1)).sum(axis=1)
     like = {key: int(count) for key, count in zip(keys, found, strict=True) if count}
-    return sorted(like, key=lambda key: (-like[key], table.header_cost(goal.field.name, key)))[:MAX_LIKE_COLUMNS]
+    ranked = sorted(like, key=lambda key: (-like[key], table.header_cost(goal.field.name, key)))
+    return {key: like[key] for key in ranked[:MAX_LIKE_COLUMNS]}
+
+
+def from_like_columns(table: Table, goal: Goal, like: dict[str, int]) -> list[Candidate]:
+    """Once a column gives every example, pass over those that are like fewer of them."""
+    candidates: list[Candidate] = []
+    for _, keys in groupby(like, like.get):
+        candidates += [candidate for key in keys for candidate in from_column(table, goal, key)]
+        if not all(map(goal.missed, candidates)):
+            break
+    return candidates
 
 
 def other_columns(table: Table, goal: Goal, keys: list[str]) -> list[str]:

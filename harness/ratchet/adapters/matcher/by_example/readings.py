@@ -11,7 +11,6 @@ from ratchet.adapters.matcher.by_example.goal import Goal
 from ratchet.adapters.matcher.by_example.table import Table
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.mapping import fit_rule, use_other_columns
-from ratchet.adapters.rules.fitting import fit
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.values.currencies import is_currency
 from ratchet.adapters.values.numbers import split_number
@@ -34,7 +33,7 @@ def rules_for_cells(table: Table, goal: Goal, key: str, cells: pl.Series, extrac
 
     def fit_cells(answers: Settings) -> Rule | None:
         all_settings = {**settings, **answers, **table.draft.settings(field.name)}
-        fitted = fit(table.name(key), cells, field, table.source.files, all_settings, typed=table.source.typed)
+        fitted = table.draft.fit(table.name(key), cells, field.name, all_settings)
         if fitted and fitted.problem:
             raise fitted.problem
         return fitted.rule if fitted else None

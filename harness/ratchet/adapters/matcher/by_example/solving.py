@@ -61,7 +61,11 @@ def solve(
     grouped = solver.by_key() if has_items or table.source.adapter.key else None
     if grouped and (not grouped.misses or table.source.adapter.key):
         return grouped
-    flat = solver.row_by_row()
+    # A row gives one item of each list, so the further items are missed.
+    further = sum(len(item) for example in examples for items in example.items.values() for item in items[1:])
+    if any(known and known.misses < further for known in (grouped, rival)):
+        return grouped or Solution(table, lost=further)
+    flat = solver.row_by_row(further)
     if not has_items and any(flat.missed.values()) and flat.hard <= (rival or flat).hard:
         grouped = solver.by_key()
     return grouped if grouped and grouped.misses < flat.misses else flat
@@ -75,11 +79,9 @@ class _Solver:
     rival: Solution | None
     earlier: Mapping[str, Candidate]
 
-    def row_by_row(self) -> Solution:
-        lists = [items for example in self.examples for items in example.items.values()]
-        spare = sum(len(item) for items in lists for item in items[1:])
+    def row_by_row(self, lost: int) -> Solution:
         wanted = [on_one_row(example, self.table.source.schema) for example in self.examples]
-        return self._solve_fields(Solution(self.table, lost=spare), Layout.find(self.table, wanted))
+        return self._solve_fields(Solution(self.table, lost=lost), Layout.find(self.table, wanted))
 
     def by_key(self) -> Solution | None:
         key = find_key(self.table, self.examples, self.earlier)
