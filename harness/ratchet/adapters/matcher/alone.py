@@ -1,7 +1,9 @@
 """Drafts a first adapter from the file and the schema alone."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ratchet.adapters.adapter import Adapter
@@ -38,21 +40,29 @@ COMPLETIONS = (
 
 def draft_alone(brief: Brief) -> AdapterDraft:
     adapter, trial, notes = _choose_rows(brief)
-    draft = _start(brief, adapter, trial)
-    map_fields(draft, draft.unmapped_fields)
-    if grouping := find_grouping(draft, trial.shape.multiplied if trial else []):
-        # A key changes which columns can fill which fields, so they are matched again.
-        first, draft = draft, _start(brief, adapter, trial)
-        use_grouping(draft, grouping, first)
-        map_fields(draft, draft.unmapped_fields)
-    else:
-        group_by_parent(draft)
-    for complete in COMPLETIONS:
-        complete(draft)
+    draft = fill_fields(partial(_start, brief, adapter, trial), trial.shape.multiplied if trial else [])
     if trial:
         _doubt_moves(draft, trial)
     use_workbook_epoch(draft)
     draft.notes = [*notes, *draft.notes]
+    return draft
+
+
+def fill_fields(
+    start: Callable[[], AdapterDraft], multiplied: Sequence[str] = (), *, may_group: bool = True
+) -> AdapterDraft:
+    """Fill the open fields of the draft that `start` gives. `multiplied` is as `find_grouping` takes it."""
+    draft = start()
+    map_fields(draft, draft.unmapped_fields)
+    if may_group and (grouping := find_grouping(draft, multiplied)):
+        # A key changes which columns can fill which fields, so they are matched again.
+        first, draft = draft, start()
+        use_grouping(draft, grouping, first)
+        map_fields(draft, draft.unmapped_fields)
+    elif may_group:
+        group_by_parent(draft)
+    for complete in COMPLETIONS:
+        complete(draft)
     return draft
 
 

@@ -51,6 +51,8 @@ class AdapterDraft:
         """The pair of each field whose column the matcher has chosen."""
         self.unreadable: dict[str, str] = {}
         """For each unmapped field, the key of a column whose header suits it but which no rule can read yet."""
+        self.closed_fields: set[str] = set()
+        """The fields that are to be given no column, because examples have decided them."""
         self.fits: dict[Hashable, Fit | None] = {}
         """The rules that have been fitted so far. Drafts of one file can share them."""
 
@@ -78,7 +80,8 @@ class AdapterDraft:
 
     @property
     def unmapped_fields(self) -> list[str]:
-        return [field for field in self.schema.fields if self.needs_column(field) and self.in_scope(field)]
+        fields = [field for field in self.schema.fields if field not in self.closed_fields]
+        return [field for field in fields if self.needs_column(field) and self.in_scope(field)]
 
     def needs_column(self, field: str) -> bool:
         """Return whether the field has no rule, unless a person has said that it has no column and not named it now."""

@@ -323,6 +323,45 @@ def test_fields_that_the_examples_do_not_show_are_matched_as_without_them(feed):
     assert feed.missed() == []
 
 
+def test_examples_that_show_no_list_leave_its_key_to_the_matcher(feed):
+    rows = [
+        {"No": order["id"], "To": order["town"], "SKU": line["sku"], "Qty": line["qty"], "Unit": line["unit"]}
+        for order in orders()
+        for line in order["lines"]
+    ]
+    feed.deliver(ORDER, rows, list(orders()))
+    feed.learn([{"id": order["id"], "town": order["town"]} for order in orders(5)])
+    assert (feed.missed(), feed.adapter.key) == ([], ["id"])
+
+
+def test_a_code_that_no_example_shows_is_looked_up_if_it_holds_a_member(feed):
+    cells = {"open": "O", "paid": "P", "void": "Void by the clerk"}
+    states = [["open", "paid"][n % 2] if n in SHOWN else list(cells)[n % 3] for n in range(40)]
+    feed.one_field(STATE, lambda n: ({"A": cells[states[n]]}, states[n]))
+    feed.learn()
+    assert feed.missed() == []
+
+
+def test_a_map_gets_no_key_that_the_examples_show_it_without(feed):
+    rows = [
+        {"Ref": f"R{n + 10}", "Attribute: Wood": tree(n), "Attribute: Town": town(n), "Listed": "YN"[n % 2]}
+        for n in range(12)
+    ]
+    records = [{"id": row["Ref"], "attributes": {} if n % 2 else {"wood": tree(n)}} for n, row in enumerate(rows)]
+    feed.deliver({"id": TEXT, "attributes": {"type": "object", "additionalProperties": TEXT}}, rows, records)
+    feed.learn([0, 1, 2, 3, 5])
+    assert (feed.missed(), list(feed.adapter.fields)) == ([], ["id", "attributes.wood"])
+
+
+def test_examples_are_looked_for_in_a_further_delivery_too(feed):
+    feed.one_field(DECIMAL, lambda n: ({"A": size(n), "Type": "XY"[n % 2]}, size(n) * (-1) ** n))
+    later = feed.partners.root / "later.csv"
+    later.write_text("Ref,Depot,A,Type\nL1,Oslo,71,X\nL2,Lima,82,Y\nL3,Lima,93,X\nL4,Oslo,64,Y\n")
+    feed.partners.adapter_file("acme").write_text(field("id", "Ref") + field("value", "A", "decimal"))
+    feed.learn([{"id": f"L{n}", "value": value} for n, value in enumerate([71, -82, 93, -64], 1)], sample="later")
+    assert feed.missed() == []
+
+
 def test_a_pinned_column_is_kept_and_the_examples_give_its_options(feed):
     feed.one_field(DECIMAL, lambda n: ({"A": size(n), "B": -size(n)}, -size(n)))
     feed.learn(pins={"A": ["value"]})

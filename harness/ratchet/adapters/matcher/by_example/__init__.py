@@ -7,12 +7,13 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.examples.example import Example, Examples
 from ratchet.adapters.examples.misses import find_misses
-from ratchet.adapters.matcher.by_example.finishing import fill_unshown, finish
+from ratchet.adapters.matcher.by_example.finishing import finish
 from ratchet.adapters.matcher.by_example.limit import TimeLimit
 from ratchet.adapters.matcher.by_example.rounds import for_all_examples
 from ratchet.adapters.matcher.by_example.solving import Solution, solve
 from ratchet.adapters.matcher.by_example.studied import studied_examples, varied
 from ratchet.adapters.matcher.by_example.table import Table
+from ratchet.adapters.matcher.by_example.unshown import with_unshown
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.repairs import repair_adapter
@@ -48,8 +49,7 @@ def _onboard(brief: Brief, examples: Examples) -> AdapterDraft:
     limit = TimeLimit()
     studied = varied(examples.records)
     solution = for_all_examples(_best_reading(brief, studied, limit).solution, examples, studied, limit)
-    draft = finish(solution, limit)
-    fill_unshown(draft, solution)
+    draft = with_unshown(finish(solution, limit), solution, replace(examples, records=studied))
     use_workbook_epoch(draft)
     return draft
 

@@ -43,6 +43,12 @@ class Test:
         return isinstance(self.written, list)
 
     @property
+    def names_codes(self) -> bool:
+        """Whether it asks for some codes, or for any but one."""
+        excluded = self.written.get("not") if isinstance(self.written, dict) else None
+        return bool(self.codes) or (isinstance(excluded, str) and excluded != "")
+
+    @property
     def asks_for_value(self) -> bool:
         return self.written in ({"not": ""}, {"matches": HAS_AMOUNT})
 
@@ -156,10 +162,10 @@ def _lists_of_codes(tests: Sequence[Test]) -> Iterator[Test]:
 def _test_cost(table: Table, test: Test, branch: Candidate) -> float:
     """To read a column where it has a value is usual. To list the values that it is read for is mere memory."""
     if branch.rule and branch.rule.is_constant:
-        return test.cost + 2 * bool(test.codes)  # A lookup says the same, and stops the codes that it does not know.
+        return test.cost + 2 * test.names_codes  # A lookup says the same, and stops the codes that it does not know.
     if branch.rule is None or branch.rule.column != table.name(test.key):
         return test.cost
-    return 0.1 if test.asks_for_value else test.cost + 2 * bool(test.codes)
+    return 0.1 if test.asks_for_value else test.cost + 2 * test.names_codes
 
 
 def _combined(table: Table, goal: Goal, cases: list[Case], last: Candidate, grades: Grades) -> Candidate:

@@ -1,16 +1,12 @@
-"""Turns what the search has found into a draft, and leaves to the matcher alone what the examples do not show."""
-
-from contextlib import suppress
+"""Turns what the search has found into a draft."""
 
 from ratchet.adapters.adapter import RecordOptions
-from ratchet.adapters.matcher.by_example.columns import tried
 from ratchet.adapters.matcher.by_example.limit import MAX_SECONDS, TimeLimit
 from ratchet.adapters.matcher.by_example.solving import Solution
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.edits import inline_toml
-from ratchet.adapters.matcher.mapping import map_fields, use_other_columns
 from ratchet.adapters.rules.rule import Rule
-from ratchet.workspace.errors import AmbiguityError, InputError
+from ratchet.workspace.errors import AmbiguityError
 
 
 def with_solution(solution: Solution) -> AdapterDraft:
@@ -55,34 +51,14 @@ def _note_rule(draft: AdapterDraft, solution: Solution, field: str) -> None:
         draft.guess(field, topic)
 
 
-def fill_unshown(draft: AdapterDraft, solution: Solution) -> None:
-    """Map the fields that no example speaks of, and those that are blank in all if the matcher is sure of a column."""
-    map_fields(draft, [field for field in draft.unmapped_fields if field not in solution.goals])
-    blank = [field for field in draft.unmapped_fields if field in solution.goals and not solution.missed.get(field)]
-    if not blank:
-        return
-    trial = draft.continued(draft.brief, draft.adapter)
-    with suppress(InputError):
-        map_fields(trial, blank)
-        use_other_columns(trial)
-    for field in filter(trial.rules.__contains__, blank):
-        goal = solution.goals[field]
-        found = tried(solution.table, goal, trial.rules[field], 0)
-        guesses = [guess for guess in trial.guesses if guess.field == field]
-        if found and not goal.missed(found) and all(guess.about != "column" for guess in guesses):
-            draft.rules[field] = trial.rules[field]
-            draft.guesses += guesses
-            draft.notes.append(f"{field} <- {_inputs(trial.rules[field])}: no example shows a value from it.")
-
-
 def _describe(field: str, rule: Rule | None, missed: int) -> str:
     if rule is None:
         return f"{field} is no longer filled: the examples have no value for it."
     outcome = "the closest to the examples, but it misses some" if missed else "it gives the examples"
-    return f"{field} <- {_inputs(rule)}: {outcome}."
+    return f"{field} <- {describe_inputs(rule)}: {outcome}."
 
 
-def _inputs(rule: Rule) -> str:
+def describe_inputs(rule: Rule) -> str:
     if rule.is_constant:
         return f"the constant {inline_toml(rule.constant)}"
     tested = [names[0] for names in rule.tested if names not in rule.inputs]

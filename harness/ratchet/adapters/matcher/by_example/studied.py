@@ -1,6 +1,7 @@
 """Chooses the examples that the search studies, and puts them in the terms of one table's schema."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from ratchet.adapters.examples.example import Example, Values
@@ -44,12 +45,12 @@ def _look(value: Any) -> Hashable:
 
 def studied_examples(examples: list[Example], table: Table) -> list[Example]:
     schema = table.source.schema
-    maps = [f"{node.path}." for node in schema.record.walk() if node.is_map]
-    keys = {path: [field for field in schema.fields if field.startswith(path)] for path in maps}
+    maps = [node.path for node in schema.record.walk() if node.is_map]
+    keys = {path: [field for field in schema.fields if field.startswith(f"{path}.")] for path in maps}
 
-    def with_whole_maps(values: Values) -> Values:
+    def with_whole_maps(values: Values, empty: Collection[str] = ()) -> Values:
         """A map that shows some keys lacks the others."""
-        lacking = [key for own in keys.values() if not values.keys().isdisjoint(own) for key in own]
+        lacking = [key for path, own in keys.items() if path in empty or values.keys() & own for key in own]
         return {path: value for path, value in (dict.fromkeys(lacking) | values).items() if path in schema.fields}
 
     studied = []
@@ -57,7 +58,7 @@ def studied_examples(examples: list[Example], table: Table) -> list[Example]:
         for path in [path for path in example.values if f"{path}[]" in schema.fields]:
             example = with_gathered_list(example, path)
         items = {path: list(map(with_whole_maps, own)) for path, own in example.items.items()}
-        studied.append(Example(example.number, with_whole_maps(example.values), items))
+        studied.append(replace(example, values=with_whole_maps(example.values, example.empty_maps), items=items))
     return studied
 
 
@@ -68,4 +69,4 @@ def with_gathered_list(example: Example, field: str) -> Example:
     path = f"{field}[]"
     values = {name: value for name, value in example.values.items() if name != field}
     items = [{path: item} for item in example.values[field] or []]
-    return Example(example.number, values, example.items | {path: items})
+    return replace(example, values=values, items=example.items | {path: items})
