@@ -68,9 +68,9 @@ def _name_every_value(draft: AdapterDraft, names: str, values: str) -> bool:
 
 
 def _pairs(draft: AdapterDraft, node: Node) -> Iterator[tuple[str, str]]:
-    unused = {tuple(words(key)): key for key in draft.unused_columns(draft.source)}
-    for header, key in unused.items():
-        values = [unused.get((*header[:-1], word)) for word in ("value", "values")]
+    by_words = {tuple(words(key)): key for key in draft.kept_columns}
+    for header, key in by_words.items():
+        values = [by_words.get((*header[:-1], word)) for word in ("value", "values")]
         if _after_name(node, key) and header[-1] in ("name", "key") and (found := next(filter(None, values), None)):
             yield key, found
 
