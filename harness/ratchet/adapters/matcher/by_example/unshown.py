@@ -22,11 +22,9 @@ def with_unshown(draft: AdapterDraft, solution: Solution, examples: Examples) ->
     shown = {*solution.goals, *solution.rules}
     shows_lists = any(spec.list_path or spec.kind == "list" for spec in map(draft.schema.fields.get, shown) if spec)
     filled = fill_fields(partial(_start, draft, shown), may_group=not (shows_lists or solution.key))
-    if filled.adapter != draft.adapter and (misses := _misses(filled, examples)):
-        before = _misses(draft, examples)
-        for field in (misses.by_field.keys() & filled.rules.keys()) - draft.rules.keys():
-            filled.withdraw(field)  # It is a key of a map that the examples show without it.
-        if len(_misses(filled, examples)) > len(before):
+    if filled.adapter != draft.adapter:
+        _withdraw_further_keys(filled, shown, examples)
+        if (misses := _misses(filled, examples)) and len(misses) > len(_misses(draft, examples)):
             filled = _start(draft, shown)
             map_fields(filled, filled.unmapped_fields)
     filled.new_columns = {field: key for field, key in filled.new_columns.items() if field not in shown}
@@ -42,6 +40,17 @@ def _start(found: AdapterDraft, shown: Collection[str]) -> AdapterDraft:
             draft.new_columns[field] = find_columns(draft.source.columns, rule.inputs[0])[0].key
     draft.pinned_columns.update(draft.new_columns.values())
     return draft
+
+
+def _withdraw_further_keys(draft: AdapterDraft, shown: Collection[str], examples: Examples) -> None:
+    """A map that the examples show gets a further key only if the matcher is sure of it, and no example lacks it."""
+    maps = [f"{node.path}." for node in draft.schema.record.walk() if node.is_map]
+    shown_maps = tuple(path for path in maps if any(field.startswith(path) for field in shown))
+    further = [field for field in draft.rules if field.startswith(shown_maps) and field not in shown]
+    missed = _misses(draft, examples).by_field if further else {}
+    for field in further:
+        if field in missed or draft.is_guessed(field, "column"):
+            draft.withdraw(field)
 
 
 def _misses(draft: AdapterDraft, examples: Examples) -> Misses:
