@@ -94,18 +94,20 @@ class Partners:
 
     def propose(self, name, sample=None, **overrides):
         """Onboards or fixes a source, and applies the edits."""
-        file = self.adapter_file(name)
+        return self.apply(name, propose(self.brief(name, sample, **overrides)))
+
+    def brief(self, name, sample=None, **overrides):
         gaps = []
-        if file.exists():
+        if self.adapter_file(name).exists():
             sources = {source.name: source for source in self.sources()}
             gaps = find_gaps(sources[name], evaluate(SourceSet(sources), None).sources[name])
         peers = [source for source in self.sources() if source.name != name]
         further = sample and self.data(sample)
-        proposal = propose(
-            Brief(
-                name, self.schema, self.data(name), further, self.files, peers, gaps, Overrides(**overrides), self.cache
-            )
-        )
+        options = Overrides(**overrides)
+        return Brief(name, self.schema, self.data(name), further, self.files, peers, gaps, options, self.cache)
+
+    def apply(self, name, proposal):
+        file = self.adapter_file(name)
         for edit in proposal.edits:
             text = file.read_bytes().decode() if file.exists() else ""
             assert text.count(edit.old_string) == 1

@@ -55,8 +55,10 @@ def interview(brief: Brief, person: Person) -> Outcome:
 
 def _fields_in_question(overrides: Overrides, approved: Adapter | None) -> set[str] | None:
     """A `fix` that is told what to do asks only about the fields that it was told of. None stands for all."""
-    is_told = overrides.only or overrides.pins or overrides.settings or overrides.read
-    return overrides.fields if approved and is_told else None
+    is_told = overrides.only or overrides.pins or overrides.settings or overrides.read or overrides.examples
+    if not (approved and is_told):
+        return None
+    return overrides.fields.union(overrides.examples.fields if overrides.examples else [])
 
 
 def _ask_about_doubts(revision: Revision, fields: set[str] | None) -> None:

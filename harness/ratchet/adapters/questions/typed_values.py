@@ -82,8 +82,8 @@ def with_typed_examples(revision: Revision) -> Examples | None:
         if field in revision.adapter.fields:
             values = _identifying_values(revision, row, field) | _values_at(revision, row, [field])
             records.append(Example(len(records) + 1, values, {}))
-    if not records:
-        return None
+    if len(records) == (len(given.records) if given else 0):
+        return given
     return Examples(given.name if given else EXAMPLES_NAME, records)
 
 

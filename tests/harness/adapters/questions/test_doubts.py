@@ -1,0 +1,155 @@
+import pytest
+
+from driver import rule
+from ratchet.adapters.answers import Answers
+from ratchet.adapters.questions import interview
+
+TEXT, NUMBER = {"type": "string"}, {"type": "number"}
+STATUS = {"enum": ["open", "closed"]}
+COLUMNS = {
+    "id": ["A1", "A2", "A3", "A4"],
+    "one": ["Ada", "Bo", "Cy", "Di"],
+    "two": ["Rome", "Oslo", "Bern", "Riga"],
+    "sum": ["10", "20", "30", "40"],
+    "kind": ["P", "Q", "P", "open"],
+}
+
+
+def guess(field, about, probability=0.5):
+    return f'[[guesses]]\nfield = "{field}"\nabout = "{about}"\nprobability = {probability}\n\n'
+
+
+@pytest.fixture
+def shop(partners):
+    """Gives `shop` an adapter. The result's attribute `now` reads the source as it then is."""
+
+    def shop(fields, adapter, columns=COLUMNS, **keywords):
+        partners.use_schema({"id": TEXT, **fields}, **keywords)
+        partners.write_columns("shop", columns)
+        partners.adapter_file("shop").write_text(rule("id", "id") + adapter)
+
+    shop.now = lambda: partners.source("shop")
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("given", "column", "answers", "may_lose"),
+    [
+        ('"one"', "one", Answers(confirmed={"city": ["column"]}), []),
+        ('"two"', "two", Answers(confirmed={"city": ["column"]}), ["shop.city"]),
+        (("another", "KIND"), "kind", Answers(confirmed={"city": ["column"]}), ["shop.city"]),
+        ("no column", None, Answers(no_column=["city"]), ["shop.city"]),
+    ],
+)
+def test_a_guessed_column_is_settled_and_not_asked_about_again(shop, answer, given, column, answers, may_lose):
+    shop({"city": TEXT}, rule("city", "one") + guess("city", "column"))
+    person = answer(given)
+    assert '"Rome", "Oslo", "Bern"' in person.screens[0]
+    assert person.outcome.may_lose == may_lose
+    source = shop.now()
+    assert (source.mapping.get("city"), source.adapter.answers, source.adapter.guesses) == (column, answers, [])
+    again = answer()
+    assert (again.screens, again.outcome.proposal.edits) == ([], [])
+
+
+def test_the_most_doubtful_come_first_and_skipped_ones_stay_guesses(shop, answer, monkeypatch):
+    rules = rule("name", "one") + rule("city", "two") + rule("note", "kind")
+    guesses = guess("name", "column", 0.8) + guess("city", "column", 0.4) + guess("note", "column", 0.85)
+    shop({"name": TEXT, "city": TEXT, "note": TEXT}, rules + guesses)
+    monkeypatch.setattr(interview, "MAX_FIELDS", 2)
+    person = answer(None, "(the guess)")
+    assert [screen.split()[3] for screen in person.screens] == ["city?", "name?"]
+    assert "1 field more" in person.told[0]
+    assert [one.field for one in shop.now().adapter.guesses] == ["city", "note"]
+    assert [screen.split()[3] for screen in answer(only="note").screens] == ["note?"]
+
+
+def test_a_field_that_loses_its_guessed_column_is_asked_about_next(shop, answer):
+    guesses = guess("city", "column", 0.3) + guess("name", "column")
+    shop({"name": TEXT, "city": TEXT}, rule("name", "two") + rule("city", "one") + guesses, required=["name"])
+    person = answer(("another", "nowhere"), "now the guess for name", '"one"')
+    assert '"id", "one", "two"' in person.told[0]
+    assert shop.now().mapping == {"id": "id", "name": "one", "city": "two"}
+
+
+def test_a_chosen_column_that_nobody_explains_is_not_proposed(shop, answer):
+    shop({"born": {"type": "string", "format": "date"}}, "", required=["born"])
+    person = answer(("another", "one"), None)
+    assert '"Ada"' in person.screens[1]
+    assert person.outcome.proposal.edits == []
+
+
+def test_a_guessed_constant_can_be_confirmed(shop, answer):
+    shop({"city": TEXT}, '[fields.city]\nconstant = "Rome"\nnormalizer = "text"\n' + guess("city", "constant"))
+    answer('"Rome" in every record')
+    assert shop.now().adapter.answers.confirmed == {"city": ["constant"]}
+
+
+@pytest.mark.parametrize(
+    ("spec", "normalizer", "answers", "values"),
+    [
+        (STATUS, "enum", ["closed", "no value"], ["closed", None, "closed", "open"]),
+        (STATUS, "enum", ["invalid", "open"], [None, "open", None, "open"]),
+        ({"type": "boolean"}, "boolean", ["true", "false", "no value"], [True, False, True, None]),
+        (
+            {"enum": ["open", *(f"kind {number}" for number in range(20))]},
+            "enum",
+            [("another", "kind 99"), ("another", "kind 19"), "no value"],
+            ["kind 19", None, "kind 19", "open"],
+        ),
+    ],
+)
+def test_each_unknown_code_is_asked_about_once(shop, answer, spec, normalizer, answers, values):
+    shop({"status": spec}, rule("status", "kind", normalizer))
+    person = answer(*answers)
+    assert person.screens[0].startswith('What does "P" mean for status? It is in 2 rows.')
+    assert (shop.now().values["status"].to_list(), person.outcome.may_lose) == (values, [])
+    assert answer().screens == []
+
+
+@pytest.mark.parametrize(
+    ("answers", "lookup", "guesses"),
+    [
+        (["yes"], {"P": "open", "Q": "closed"}, 0),
+        (["no:", "closed", "open"], {"P": "closed", "Q": "open"}, 0),
+        (["no:", "closed"], {"P": "closed", "Q": "closed"}, 1),
+    ],
+)
+def test_a_guessed_lookup_is_settled_once_every_code_is(shop, answer, answers, lookup, guesses):
+    guessed = rule("status", "kind", "enum") + 'lookup = { P = "open", Q = "closed" }\n' + guess("status", "lookup")
+    shop({"status": STATUS}, guessed)
+    answer(*answers)
+    adapter = shop.now().adapter
+    assert (adapter.fields["status"].lookup, len(adapter.guesses)) == (lookup, guesses)
+
+
+@pytest.mark.parametrize(
+    ("options", "given", "values"),
+    [
+        ('cases = [{ when = { kind = "P" }, sign = "negative" }, {}]', "as guessed", [-10, 20, -30, 40]),
+        ('cases = [{ when = { kind = "P" }, sign = "negative" }, {}]', "other way", [10, -20, 30, -40]),
+        ('sign = "flip"', "other way", [10, 20, 30, 40]),
+    ],
+)
+def test_a_guessed_sign_is_shown_both_ways(shop, answer, options, given, values):
+    shop({"total": NUMBER}, f"{rule('total', 'sum', 'number')}{options}\n{guess('total', 'sign')}")
+    screen = answer(given).screens[0]
+    assert "-> -10" in screen and "-> 10" in screen
+    assert (shop.now().values["total"].to_list(), shop.now().adapter.guesses) == (values, [])
+
+
+@pytest.mark.parametrize(("given", "records"), [("yes: 4 rows are 3 records", 3), ("no:", 4)])
+def test_a_guessed_key(shop, answer, given, records):
+    shop({}, '[record]\nkey = ["id"]\n' + guess("id", "key"), {"id": ["A1", "A1", "A2", "A3"]})
+    answer(given)
+    assert (shop.now().records, shop.now().adapter.guesses) == (records, [])
+
+
+@pytest.mark.parametrize(("given", "rows", "column"), [("yes", 4, "figure"), ("no:", 2, "total")])
+def test_a_guessed_reshaping(shop, answer, given, rows, column):
+    step = '[[steps]]\ndo = "unpivot"\ncolumns = ["total", "tax"]\nname = "what"\nvalue = "figure"\n\n'
+    adapter = step + rule("total", "figure", "number") + guess("total", "rows") + guess("id", "rows")
+    shop({"total": NUMBER}, adapter, {"id": ["A1", "A2"], "total": ["1", "2"], "tax": ["3", "4"]})
+    assert len(answer(given).screens) == 1
+    source = shop.now()
+    assert (source.rows, source.mapping["total"], source.adapter.guesses) == (rows, column, [])
