@@ -24,7 +24,7 @@ def require_reason(reason: str | None) -> str | None:
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 YesOption = Annotated[
-    bool, typer.Option("--yes", "-y", help="Agree to the scope. Approval is always a step of its own.")
+    bool, typer.Option("--yes", "-y", help="Agree to the scope, and ask nothing. Approval is a step of its own.")
 ]
 ClusterOption = Annotated[
     str | None,

@@ -1,9 +1,11 @@
 """All that is printed or asked goes through here."""
 
 import os
+import signal
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 import typer
@@ -11,6 +13,7 @@ import typer
 from ratchet.core.views.text import inline, printable
 
 QUIET_SECONDS = 1.0
+NOTHING_CHANGED = "Nothing was changed."
 
 
 class ProgressBar:
@@ -76,20 +79,28 @@ def can_ask_questions() -> bool:
 
 
 def read_line(prompt: str) -> str:
-    """Return what the person types, trimmed. Ctrl-C and Ctrl-D end the command."""
-    say([inline(prompt)], stderr=True, end="")
-    try:
-        return input().encode(errors="replace").decode().strip()
-    except UnicodeDecodeError:
-        return read_line(prompt)
-    except (EOFError, KeyboardInterrupt):
-        say([""], stderr=True)
-        raise typer.Exit(130) from None
+    """Return what the person types, trimmed."""
+    with _waiting_for_person():
+        say([inline(prompt)], stderr=True, end="")
+        try:
+            return input().encode(errors="replace").decode().strip()
+        except UnicodeDecodeError:
+            return read_line(prompt)
 
 
-def confirm(question: str) -> bool:
+def confirm(question: str, if_stopped: str = NOTHING_CHANGED) -> bool:
     PROGRESS_BAR.hide()
-    try:
+    with _waiting_for_person(if_stopped):
         return typer.confirm(question, err=True)
-    except typer.Abort:
+
+
+@contextmanager
+def _waiting_for_person(if_stopped: str = NOTHING_CHANGED) -> Iterator[None]:
+    """Let Ctrl-C and Ctrl-D end the command, and say where that leaves things."""
+    # Importing polars makes a read go on after a signal, so that Ctrl-C would do nothing until Enter.
+    signal.siginterrupt(signal.SIGINT, True)
+    try:
+        yield
+    except (EOFError, KeyboardInterrupt, typer.Abort):
+        say(["", f"Stopped. {if_stopped}"], stderr=True)
         raise typer.Exit(130) from None

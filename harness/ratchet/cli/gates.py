@@ -50,7 +50,7 @@ def show_outcome(workspace: Workspace, change: AnyChange, as_json: bool, *, offe
     if change.status == "refused":
         raise typer.Exit(1)
     can_ask = offer_approval and in_terminal() and not as_json and not change.evidence.losses
-    if can_ask and confirm("\nApprove it now?"):
+    if can_ask and confirm("\nApprove it now?", "The change is still pending."):
         approve(workspace, attempt.id, acceptance(workspace, "terminal"), [], None, as_json)
 
 

@@ -46,10 +46,6 @@ SubagentOption = Annotated[
 ExampleOption = Annotated[
     Path | None, typer.Option("--example", metavar="FILE", help="Right records, which the change must give.")
 ]
-NoQuestionsOption = Annotated[
-    bool,
-    typer.Option("--no-questions", help="Ask nothing in a terminal: an ambiguity stops, and a guess is a warning."),
-]
 GoalOption = Annotated[str, typer.Option(metavar="TEXT", help="What the agent should achieve.", show_default=False)]
 
 
@@ -109,7 +105,6 @@ class SourceRequest:
     as_json: bool
     overrides: Overrides = field(default_factory=Overrides)
     allow_loss: list[str] = field(default_factory=list)
-    no_questions: bool = False
 
     def run(self, proposer: str | None, edits: Path | None, worktree: bool, subagent_step: str | None) -> None:
         if subagent_step is None:
@@ -123,7 +118,7 @@ class SourceRequest:
 
     def run_with(self, proposer: Proposer[Brief]) -> None:
         cycle = self._begin(proposer)
-        if proposer.kind == "matcher" and not (self.no_questions or self.as_json) and can_ask_questions():
+        if proposer.kind == "matcher" and not (self.yes or self.as_json) and can_ask_questions():
             cycle = self._with_answers(cycle)
         show_outcome(self.workspace, cycle.run(), self.as_json, offer_approval=not self.yes)
 

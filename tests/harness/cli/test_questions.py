@@ -75,7 +75,7 @@ def test_a_person_onboards_a_file_by_answering_in_a_terminal(bank):
         screen.answer("skips the rest): ", "2\n")
         screen.answer("Approve it now?", "y\n")
         screen.answer("Approved", "")
-        assert process.wait() == 0
+        assert process.wait(60) == 0
     assert b'"01/11/2024" -> "2024-01-11"' in screen.text and RETITLE.encode() not in screen.text
     fields = tomllib.loads(bank.read("adapters/bank.toml"))["fields"]
     assert (fields["booked"]["formats"], fields["status"]["lookup"]) == (["%m/%d/%Y"], {RETITLE: "closed"})
@@ -83,20 +83,22 @@ def test_a_person_onboards_a_file_by_answering_in_a_terminal(bank):
 
 def test_ctrl_c_leaves_everything_as_it_was(bank):
     untouched = bank.state()
-    with in_terminal(bank, *ONBOARD, "--yes") as (screen, process):
+    with in_terminal(bank, *ONBOARD) as (screen, process):
+        screen.answer("Agree to this scope?", "y\n")
         screen.answer("Enter stops): ", "1\n")
         screen.answer("skips the rest): ", "")
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
+        screen.answer("Stopped. Nothing was changed.", "")
+        assert process.wait(60) == 130
     assert (bank.state(), bank.git("for-each-ref", "refs/ratchet")) == (untouched, "")
 
 
 @pytest.mark.parametrize(
     ("options", "typed", "code"),
-    [([], "1\n", 130), ([], "\n", 2), ([], "1\ns\n", 0), (["--json"], "1\n", 2), (["--no-questions"], "1\n", 2)],
+    [([], "y\n1\n", 130), ([], "y\n\n", 2), ([], "y\n1\ns\nn\n", 0), (["--json"], "y\n1\n", 2), (["--yes"], "1\n", 2)],
 )
 def test_the_ways_not_to_answer(bank, typing, options, typed, code):
-    assert bank.ratchet(*ONBOARD, "--yes", *options, stdin=typed).code == code
+    assert bank.ratchet(*ONBOARD, *options, stdin=typed).code == code
     assert bool(bank.git("for-each-ref", "refs/ratchet")) == (code == 0)
 
 

@@ -20,7 +20,6 @@ from ratchet.cli.source_cycle import (
     ExampleOption,
     GoalOption,
     MapOption,
-    NoQuestionsOption,
     ProposerOption,
     ReadOption,
     SetOption,
@@ -51,7 +50,6 @@ def command(
     edits: EditsOption = None,
     worktree: WorktreeOption = False,
     subagent_step: SubagentOption = None,
-    no_questions: NoQuestionsOption = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -61,7 +59,7 @@ def command(
     carried = schema_edits(workspace, source) if is_plain_worktree else []
     overrides = parse_overrides(pins, settings, reading, field, goal)
     overrides = with_examples(overrides, workspace, target.name, example, with_edited_schema=bool(carried))
-    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [], no_questions)
+    request = SourceRequest(workspace, target, yes, as_json, overrides, allow_loss or [])
     if carried:
         run_with_schema(request, carried)
     else:

@@ -16,7 +16,6 @@ from ratchet.cli.source_cycle import (
     ExampleOption,
     GoalOption,
     MapOption,
-    NoQuestionsOption,
     ProposerOption,
     ReadOption,
     SetOption,
@@ -41,12 +40,11 @@ def command(
     edits: EditsOption = None,
     worktree: WorktreeOption = False,
     subagent_step: SubagentOption = None,
-    no_questions: NoQuestionsOption = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     workspace = open_workspace()
     target = Target(track=TRACK_NAME, action="onboard", name=source_name(name, file), location=workspace.location(file))
     overrides = with_examples(parse_overrides(pins, settings, reading, None, goal), workspace, target.name, example)
-    request = SourceRequest(workspace, target, yes, as_json, overrides, no_questions=no_questions)
+    request = SourceRequest(workspace, target, yes, as_json, overrides)
     request.run(proposer, edits, worktree, subagent_step)

@@ -15,7 +15,6 @@ from ratchet.workspace.errors import InputError
 from ratchet.workspace.git import Repo
 
 LEFT_OUT = " ".join(f"--map Attribute_{number}=" for number in (3, 4, 5, 6))
-UNATTENDED = "--no-questions --yes"
 SOURCE = companies.SOURCE
 # What is said, the command, and the exit status that the story depends on.
 ADAPTER_STEPS = [
@@ -24,7 +23,7 @@ ADAPTER_STEPS = [
         "init --schema schema.json",
         0,
     ),
-    ("", f"onboard sources/{SOURCE}.csv --map Attribute_1=id --map Attribute_2=name {LEFT_OUT} {UNATTENDED}", 0),
+    ("", f"onboard sources/{SOURCE}.csv --map Attribute_1=id --map Attribute_2=name {LEFT_OUT} --yes", 0),
     ("Only a person accepts a change. Here the demo stands in for you.", "approve", 0),
     ("Every further cycle starts from a gap.", "gaps", 0),
     (
@@ -35,7 +34,7 @@ ADAPTER_STEPS = [
     ),
     (
         "The same columns again, but the matcher tries each rule on the real values first.",
-        f"fix {SOURCE} --map Attribute_3=country --map Attribute_4=city --map Attribute_6=founded {UNATTENDED}",
+        f"fix {SOURCE} --map Attribute_3=country --map Attribute_4=city --map Attribute_6=founded --yes",
         0,
     ),
     ("", "approve", 0),

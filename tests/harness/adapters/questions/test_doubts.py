@@ -147,7 +147,7 @@ def test_a_guessed_key(shop, answer, given, records):
 
 @pytest.mark.parametrize(("given", "rows", "column"), [("yes", 4, "figure"), ("no:", 2, "total")])
 def test_a_guessed_reshaping(shop, answer, given, rows, column):
-    step = '[[steps]]\ndo = "unpivot"\ncolumns = ["total", "tax"]\nname = "what"\nvalue = "figure"\n\n'
+    step = '[[steps]]\ndo = "unpivot"\ncolumns = ["total", "tax"]\nnames_to = "what"\nvalues_to = "figure"\n\n'
     adapter = step + rule("total", "figure", "number") + guess("total", "rows") + guess("id", "rows")
     shop({"total": NUMBER}, adapter, {"id": ["A1", "A2"], "total": ["1", "2"], "tax": ["3", "4"]})
     assert len(answer(given).screens) == 1
