@@ -19,6 +19,10 @@ from ratchet.readers.table import ContentError, Table
 from ratchet.readers.trial import after_trial, on_trial
 from ratchet.workspace.errors import DriftError, InputError, RatchetError
 
+MAX_KEPT_TABLES = 16
+MAX_KEPT_BYTES = 24_000_000
+"""How many bytes of a file the tables that are kept in memory may stand for, beside the last one."""
+
 
 def detect(path: Path, overrides: Mapping[str, str] = {}) -> ReadOptions:
     """Return how to read this file, given the options that the user typed after `--read`."""
@@ -216,30 +220,47 @@ class _Loaded(NamedTuple):
     layouts: list[Layout]
     """The layouts that give this table: the one that was asked for, and that one with what was detected."""
     wanted: Wanted
-    table: Table
+    table: Table | list[Choice]
+    """The table, or the tables on offer if the layout leaves that open."""
 
     def answers(self, path: Path, digest: bytes, layout: Layout, wanted: Wanted) -> bool:
         is_same_file = self.path == path and self.digest == digest
-        return is_same_file and layout in self.layouts and (self.wanted == wanted or not self.table.depends_on_wanted)
+        suits_any_columns = isinstance(self.table, Table) and not self.table.depends_on_wanted
+        return is_same_file and layout in self.layouts and (self.wanted == wanted or suits_any_columns)
 
 
 class _LastLoaded:
-    """Keeps the last table that was loaded whole, because onboarding opens the same file four times."""
+    """Keeps the last tables that were loaded whole, because onboarding opens the same file again and again.
+
+    The larger the file, the fewer are kept, down to one.
+    """
 
     def __init__(self) -> None:
-        self._loaded: _Loaded | None = None
+        self._loaded: list[_Loaded] = []
 
     def open(self, file_format: FileFormat, path: Path, layout: Layout, wanted: Wanted) -> Table:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()
-        loaded = self._loaded
-        if loaded is None or not loaded.answers(path, digest, layout, wanted):
-            loaded = self._loaded = None  # This frees the old table before the new one takes its memory.
-            table = file_format.open(path, layout, wanted)
-            detected = decided(layout).model_copy(update=table.detected)
-            layouts = [decided(layout), detected, after_trial(detected, table.row_options)]
-            loaded = self._loaded = _Loaded(path, digest, layouts, wanted, table)
+        loaded = next((one for one in self._loaded if one.answers(path, digest, layout, wanted)), None)
+        if loaded is None:
+            room = min(MAX_KEPT_TABLES, MAX_KEPT_BYTES // max(1, path.stat().st_size))
+            # This frees the old tables before the new one takes its memory.
+            self._loaded = [one for one in self._loaded[:room] if one.digest == digest]
+            loaded = _load(file_format, path, digest, layout, wanted)
+            self._loaded.insert(0, loaded)
+        if isinstance(loaded.table, list):
+            raise TablesOffered(loaded.table)
         return copy(loaded.table)
+
+
+def _load(file_format: FileFormat, path: Path, digest: bytes, layout: Layout, wanted: Wanted) -> _Loaded:
+    try:
+        table = file_format.open(path, layout, wanted)
+    except TablesOffered as offered:
+        return _Loaded(path, digest, [layout], wanted, list(offered.choices))
+    detected = decided(layout).model_copy(update=table.detected)
+    layouts = [layout, decided(layout), detected, after_trial(detected, table.row_options)]
+    return _Loaded(path, digest, layouts, wanted, table)
 
 
 _last_loaded = _LastLoaded()
