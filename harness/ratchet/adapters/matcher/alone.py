@@ -12,6 +12,8 @@ from ratchet.adapters.matcher.currency_fields import fill_currencies
 from ratchet.adapters.matcher.defaults import doubt_defaults
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.header_row import check_header
+from ratchet.adapters.matcher.joined_columns import fill_full_names, fill_numbered_lists
+from ratchet.adapters.matcher.packed_items import doubt_unsplit_items, fill_counts
 from ratchet.adapters.matcher.lookups import fill_lookups
 from ratchet.adapters.matcher.map_keys import fill_map_keys
 from ratchet.adapters.matcher.mapping import map_column, map_fields
@@ -20,7 +22,6 @@ from ratchet.adapters.matcher.parent_rows import group_by_parent
 from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
 from ratchet.adapters.matcher.serials import use_workbook_epoch
 from ratchet.adapters.matcher.shapes.choosing import PLAIN, choose_shape
-from ratchet.adapters.matcher.shapes.fill_down import drops_headings
 from ratchet.adapters.matcher.shapes.trial import Trial
 from ratchet.adapters.matcher.shared_columns import fill_blanks, fill_from_labels, fill_required
 from ratchet.adapters.matcher.tables import choose_table
@@ -30,10 +31,14 @@ COMPLETIONS = (
     fill_currencies,
     fill_lookups,
     fill_map_keys,
+    fill_numbered_lists,
+    fill_full_names,
+    fill_counts,
     fill_from_labels,
     fill_required,
     fill_blanks,
     doubt_defaults,
+    doubt_unsplit_items,
 )
 """What is proposed beyond one column for one field, in this order."""
 
@@ -73,7 +78,7 @@ class _Rows(NamedTuple):
 
 
 def _choose_rows(brief: Brief) -> _Rows:
-    """A file whose headings the reader cannot tell from records is read all the same, if a shape accounts for them."""
+    """A file with headings or totals that the reader cannot tell from records is read, if a shape drops them."""
     try:
         return _reshaped(brief)
     except DriftError:
@@ -82,7 +87,7 @@ def _choose_rows(brief: Brief) -> _Rows:
         keeping = replace(brief.overrides, read={**brief.overrides.read, "odd_rows": "keep"})
         with suppress(RatchetError):
             rows = _reshaped(replace(brief, overrides=keeping))
-            if rows.trial and any(map(drops_headings, rows.trial.shape.moves)):
+            if rows.trial and any(move.drops_odd_rows for move in rows.trial.shape.moves):
                 return rows
         raise
 

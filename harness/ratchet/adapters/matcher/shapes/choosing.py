@@ -38,7 +38,7 @@ def choose_shape(brief: Brief, read: ReadOptions) -> Trial | None:
     needed = [trial for trial in trials if all(_is_needed(brief, trial, move) for move in trial.shape.moves)]
     chosen_table = [trial for trial in needed if "read" not in trial.shape.kinds]
     needed = [trial for trial in needed if trial in chosen_table or _adds_substance(brief, trial, chosen_table)]
-    best = max(needed, key=_worth, default=None)
+    best = max(needed, key=partial(_worth, brief), default=None)
     return _without_idle_joins(best) if best and best.shape.moves else None
 
 
@@ -53,11 +53,21 @@ def _adds_substance(brief: Brief, trial: Trial, rivals: list[Trial]) -> bool:
     return False
 
 
-def _worth(trial: Trial) -> float:
+def _worth(brief: Brief, trial: Trial) -> float:
     worth = trial.score
     for move in trial.shape.moves:
-        worth += TIDYING_GAIN if move.kind in TIDYING else -MOVE_COST - DOUBT_COST * (1 - move.plausibility)
+        is_tidying = move.kind in TIDYING or _unpacks_items(brief, trial, move)
+        worth += TIDYING_GAIN if is_tidying else -MOVE_COST - DOUBT_COST * (1 - move.plausibility)
     return worth
+
+
+def _unpacks_items(brief: Brief, trial: Trial, move: Move) -> bool:
+    """Tell whether the move splits the only column that fills a list's items, at a mark that no example has."""
+    if move.kind != "split" or not (separator := move.steps[0].get("separator")):
+        return False
+    specs = [spec for field in trial.pairs if (spec := brief.schema.fields.get(field)) and spec.list_path]
+    is_in_examples = any(separator in str(example) for spec in specs for example in spec.examples)
+    return bool(specs) and not is_in_examples and all(trial.pairs[spec.name].column in move.made for spec in specs)
 
 
 def _is_worth_trying(brief: Brief, plain_trial: Callable[[], Trial], move: Move) -> bool:
@@ -123,7 +133,17 @@ def _needs_filling(brief: Brief, trial: Trial, move: Move) -> bool:
     if any(spec.list_path for spec in filled):
         return False
     has_own_substance = any(spec.required or spec.list_path or is_amount(spec) for spec in own)
-    return has_own_substance and any(spec.required for spec in filled)
+    return has_own_substance and (any(spec.required for spec in filled) or (bool(filled) and _is_outline(trial, move)))
+
+
+def _is_outline(trial: Trial, move: Move) -> bool:
+    """Tell whether the first column has a few labels in words, each of which heads one run of rows, as in a report."""
+    table = trial.shape.preview
+    labels = table.rows[table.keys[0]]
+    if labels.name not in move.about or labels.str.contains(r"\d").any():
+        return False
+    runs = labels.rle_id().n_unique()
+    return 1 < runs == labels.n_unique() <= len(labels) / 2
 
 
 def _uses_unpivot(brief: Brief, trial: Trial, move: Move) -> bool:

@@ -37,10 +37,6 @@ def fill_downs(shape: Shape) -> Iterator[Move]:
         yield Move("fill-down", steps, note, 0.8 if is_on_the_left else 0.3, about=filled)
 
 
-def drops_headings(move: Move) -> bool:
-    return move.kind == "fill-down" and move.steps[-1]["do"] == "drop"
-
-
 def _group_labels(table: Preview, lead: str) -> list[str]:
     """Return the full columns that change exactly where a group begins."""
     starts = table.rows[lead].is_not_null()

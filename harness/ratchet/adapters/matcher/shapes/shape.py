@@ -40,6 +40,11 @@ class Move:
     made: Sequence[str] = ()
     """The keys of its new columns, which are known once it has run."""
 
+    @property
+    def drops_odd_rows(self) -> bool:
+        """Whether it drops headings or totals."""
+        return self.kind in ("fill-down", "totals") and self.steps[-1]["do"] == "drop"
+
 
 @dataclass(frozen=True)
 class Shape:

@@ -14,6 +14,9 @@ VALUES = 0.25
 MIN_LIST_SHARE = 0.15
 MAX_ITEM_LENGTH = 120
 MAX_SPLITS = 3
+COUNTED_ITEMS = (r"^\s*{count} ?[x×] {item}$", r"^{item} [x×] ?{count}\s*$")
+COUNTED = 0.8
+"""How plausible it is that a column holds lists, if each of their items has a count, as in `2 x Bolt`."""
 
 
 def splits(shape: Shape) -> Iterator[Move]:
@@ -41,7 +44,17 @@ def _text_split(key: str, cells: pl.Series) -> Move | None:
         lists = cells.str.split(separator)
         # `Smith, Ann` always has two parts, and prose has long ones.
         is_fixed = separator == "," and lists.list.len().n_unique() == 1
-        if not is_fixed and (lists.explode(empty_as_null=True).str.len_chars() <= MAX_ITEM_LENGTH).all():
+        items = lists.explode(empty_as_null=True)
+        if not is_fixed and (items.str.len_chars() <= MAX_ITEM_LENGTH).all():
             step = {"do": "split", "column": key, "separator": separator}
-            return Move("split", [step], f"Each item of {key} is a row.", plausibility, about=[key])
+            note = f"Each item of {key} is a row."
+            return Move("split", [step], note, COUNTED if count_pattern(items) else plausibility, about=[key])
+    return None
+
+
+def count_pattern(items: pl.Series) -> str | None:
+    """Return the one of `COUNTED_ITEMS` in which all the items are written, if there is one."""
+    for pattern in COUNTED_ITEMS:
+        if len(items) and items.str.contains(pattern.format(count=r"\d+", item=".+")).all():
+            return pattern
     return None

@@ -35,7 +35,7 @@ def total_drops(shape: Shape) -> Iterator[Move]:
             continue
         if found := _labels_that_add_up(table, key, figures):
             labels[key] = found
-        elif found := [label for label in table.distinct(key) if PLAINLY_TOTAL.fullmatch(label)]:
+        elif found := _plain_totals(table.distinct(key)):
             labels[key] = found
             plausibility = NAMED_ONLY
     if labels:
@@ -43,6 +43,14 @@ def total_drops(shape: Shape) -> Iterator[Move]:
         step = {"do": "drop", "when": when[0] if len(when) == 1 else when, "reason": "Totals of other rows"}
         note = f"The rows that are totals under {listed(list(labels))} are dropped."
         yield Move("totals", [step], note, plausibility, about=list(labels))
+
+
+def _plain_totals(labels: list[str]) -> list[str]:
+    """Return the labels that only say "Total". Among dates or numbered codes, words that speak of one will do."""
+    wordy = [label for label in labels if not any(map(str.isdigit, label))]
+    if 2 * len(wordy) < len(labels) and all(re.search(rf"(?i)\b{TOTAL_WORDS}\b", label) for label in wordy):
+        return wordy
+    return [label for label in labels if PLAINLY_TOTAL.fullmatch(label)]
 
 
 def _labels_that_add_up(table: Preview, key: str, figures: pl.DataFrame) -> list[str]:
