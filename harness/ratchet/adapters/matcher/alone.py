@@ -13,11 +13,11 @@ from ratchet.adapters.matcher.defaults import doubt_defaults
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.header_row import check_header
 from ratchet.adapters.matcher.joined_columns import fill_full_names, fill_numbered_lists
-from ratchet.adapters.matcher.packed_items import doubt_unsplit_items, fill_counts
 from ratchet.adapters.matcher.lookups import fill_lookups
 from ratchet.adapters.matcher.map_keys import fill_map_keys
 from ratchet.adapters.matcher.mapping import map_column, map_fields
 from ratchet.adapters.matcher.overrides import apply_overrides
+from ratchet.adapters.matcher.packed_items import doubt_unsplit_items, fill_counts
 from ratchet.adapters.matcher.parent_rows import group_by_parent
 from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
 from ratchet.adapters.matcher.serials import use_workbook_epoch

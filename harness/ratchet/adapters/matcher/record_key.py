@@ -159,7 +159,9 @@ class _Rows:
         nested = [other for other, column in self.plain.items() if column == key and len(self._specs[other].keys) > 1]
         # A customer's id does not identify an order. But a `Name` such as `#1001` is no customer's name.
         is_code = cells.str.contains(r"\d").all() and all("name" in words(other) for other in nested)
-        is_taken = (bool(nested) and not is_code) or key in self._draft.pinned_columns or key not in self._draft.kept_columns
+        is_taken = (
+            (bool(nested) and not is_code) or key in self._draft.pinned_columns or key not in self._draft.kept_columns
+        )
         if is_taken or cells.str.contains(FRACTION).any() or not self._groups_rows({field: key}):
             return False
         if any(

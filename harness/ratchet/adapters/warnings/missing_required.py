@@ -2,8 +2,8 @@
 
 import shlex
 
-from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.evaluation.scores import FieldWarning
+from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.sources.source import Source
 
 

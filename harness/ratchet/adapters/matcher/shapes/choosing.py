@@ -71,7 +71,10 @@ def _unpacks_items(brief: Brief, trial: Trial, move: Move) -> bool:
 
 
 def _is_worth_trying(brief: Brief, plain_trial: Callable[[], Trial], move: Move) -> bool:
-    """A doubtful unpivot or split is tried only if the plain table leaves open a field that records or items need."""
+    """A doubtful unpivot or split is tried only if the plain table leaves open a field that records or items need.
+
+    A split is also tried where its column would fill a field of an item.
+    """
     specs = brief.schema.fields.values()
     has_items = any(spec.list_path for spec in specs)
     if move.plausibility < MIN_PLAUSIBILITY or (move.kind == "split" and move.plausibility < PLAIN and not has_items):
@@ -84,6 +87,10 @@ def _is_worth_trying(brief: Brief, plain_trial: Callable[[], Trial], move: Move)
     if not needed or any(pinned not in plain_trial().shape.preview.keys for pinned in brief.overrides.pins):
         return True
     pairs = plain_trial().pairs
+    if move.kind == "split" and any(
+        spec.list_path for spec in specs if spec.name in plain_trial().fields_of(*move.about)
+    ):
+        return True
     return any(field not in pairs or pairs[field].probability < SETTLED for field in needed)
 
 
