@@ -57,10 +57,15 @@ def failure(status):
 
 
 class ScriptedAPI:
-    """Each step is a Reply, or a function from the request's body to one. The last step repeats."""
+    """Each step is a Reply, or a function from the request's body to one. The last step repeats.
 
-    def __init__(self, *steps):
+    The reviewer has a script of its own, and by default finds nothing. Its requests are in `reviews`.
+    """
+
+    def __init__(self, *steps, reviewer=()):
         self._steps = steps
+        self._reviewer = reviewer or [answer(findings=[])]
+        self.reviews = []
         self._lock = threading.Lock()
         self.requests = []
         self.closing = threading.Event()
@@ -94,19 +99,21 @@ class ScriptedAPI:
 
     def reply_to(self, body):
         with self._lock:
-            step = self._steps[min(len(self.requests), len(self._steps) - 1)]
-            self.requests.append(body)
+            is_review = "You are Ratchet's reviewer" in text_of(body["system"])
+            steps, requests = (self._reviewer, self.reviews) if is_review else (self._steps, self.requests)
+            step = steps[min(len(requests), len(steps) - 1)]
+            requests.append(body)
             return step(body) if callable(step) else step
 
     @property
     def heard(self):
         """All the text of every request."""
-        return text_of(self.requests)
+        return text_of(self.requests + self.reviews)
 
     @property
     def tool_results(self):
         """What each tool call gave the model, in the order of the calls, as (whether it failed, text)."""
-        contents = (message["content"] for body in self.requests for message in body["messages"])
+        contents = (message["content"] for body in self.requests + self.reviews for message in body["messages"])
         blocks = (block for content in contents if isinstance(content, list) for block in content)
         results = {block["tool_use_id"]: block for block in blocks if block["type"] == "tool_result"}
         return [(bool(block.get("is_error")), text_of(block["content"])) for _, block in sorted(results.items())]

@@ -5,7 +5,8 @@ from ratchet.core.change import Evidence, FileScope, Regime, Scope
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.receipt import Receipt
-from ratchet.core.track import Auditor, Evaluator, Governance, Recomputed, ReviewText, Subject, Track, Views
+from ratchet.core.subject import Evaluator, Subject
+from ratchet.core.track import Auditor, Governance, Recomputed, ReviewText, Track, Views
 from ratchet.workspace.config import load_config
 from ratchet.workspace.files import Overlay, Recording, encoded, read_text
 from wordlists.config import WordListsConfig

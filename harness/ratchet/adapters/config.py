@@ -87,6 +87,11 @@ class AdapterConfig(Frozen):
 CONFIG_MODEL = AdapterConfig
 
 
+def module_name(source: str) -> str:
+    """Return the name that is suggested to agents for a source's own Python module."""
+    return "normalize_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in source.lower())
+
+
 def adapter_path(source: str) -> str:
     return f"adapters/{source}.toml"
 

@@ -5,25 +5,28 @@ from pathlib import Path
 
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import AdapterConfig, adapter_path
+from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import CODE_LIST_PATH, TEST_FOLDER, named_by
 from ratchet.adapters.subject import file_scope
-from ratchet.agents.briefing import Briefing
 from ratchet.agents.implementer import Implementer
 from ratchet.core.applier import matches_any, rewrite
+from ratchet.core.briefing import Briefing
 from ratchet.core.change import Scope
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Proposer
-from ratchet.workspace.config import load_config
+from ratchet.workspace.config import AgentConfig, load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import decode, read_text
 from ratchet.workspace.models import load_json, parse
 from ratchet.workspace.workspace import Workspace
 
 
-def prepare_briefing(brief: Brief, scope: Scope, records: int) -> Briefing:
+def prepare_briefing(
+    brief: Brief, scope: Scope, config: AgentConfig, draft: Proposal | None = None
+) -> Briefing[AdapterEvidence]:
     from ratchet.adapters.briefing import briefing  # noqa: PLC0415 - it loads the matcher
 
-    return briefing.prepare(brief, scope, records)
+    return briefing.prepare(brief, scope, config, draft)
 
 
 def named_proposer(workspace: Workspace, name: str | None) -> Proposer[Brief]:

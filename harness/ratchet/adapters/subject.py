@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ratchet.adapters.audit.deliveries import note_location
 from ratchet.adapters.brief import Brief, Overrides
-from ratchet.adapters.briefing.disclosure import redact
+from ratchet.adapters.briefing.disclosure import disclosed_files
 from ratchet.adapters.catalog import Catalog
-from ratchet.adapters.config import adapter_path
+from ratchet.adapters.config import adapter_path, module_name
 from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.candidate import CandidateEvaluator
 from ratchet.adapters.evaluation.evaluator import evaluate
@@ -21,8 +21,7 @@ from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.sources.data import SourceData
 from ratchet.core.change import EVERY_FIELD, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
-from ratchet.core.proposal import Reason
-from ratchet.core.track import Subject
+from ratchet.core.subject import Subject
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.protection import VisibleFiles
 from ratchet.workspace.workspace import Workspace
@@ -31,6 +30,8 @@ FAILURE_KINDS = ("unreadable", "missing-column", "failing-values")
 
 
 class SourceSubject(Subject[Brief, AdapterEvidence]):
+    evaluator: CandidateEvaluator
+
     def __init__(self, target: Target, scope: Scope, brief: Brief, evaluator: CandidateEvaluator) -> None:
         self.target = target
         self.scope = scope
@@ -57,17 +58,25 @@ class SourceSubject(Subject[Brief, AdapterEvidence]):
         # A refused attempt is on record under the gap that it set out to close.
         return self.gap if evidence.reasons else _request_gap(self.target, records=0)
 
-    def feedback(self, evidence: AdapterEvidence) -> list[Reason]:
-        # A gain in a gold score alone is progress, and only the final evaluation can see that.
-        reasons = [reason for reason in evidence.reasons if reason.code != "no-progress"]
-        return redact(reasons, self.brief, evidence.files)
-
 
 def file_scope(name: str) -> FileScope:
     """Return the files that a cycle on this source may touch."""
     return FileScope(
         change=[adapter_path(name), "adapters/*.py", "adapters/*.csv"], create=[f"{TEST_FOLDER}/test_*.py"]
     )
+
+
+def own_file_scope(brief: Brief) -> FileScope:
+    """Return the files that are this source's alone, so that changes to several sources can land in any order."""
+    module = module_name(brief.name)
+    change = [
+        adapter_path(brief.name),
+        f"adapters/{module}.py",
+        f"adapters/{brief.name}.*.csv",
+        *disclosed_files(brief),
+    ]
+    change = [path for path in dict.fromkeys(change) if path.startswith("adapters/")]
+    return FileScope(change=change, create=[f"{TEST_FOLDER}/test_{module}.py", f"{TEST_FOLDER}/test_{module}_*.py"])
 
 
 def open_source(workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str]) -> SourceSubject:

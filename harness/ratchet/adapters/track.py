@@ -1,13 +1,17 @@
 """The adapter track, as the core sees it. What needs the partners' data is imported only when it is used."""
 
+from typing import Any
+
 from ratchet.adapters.config import AdapterConfig, adapter_path
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.governance import AdapterGovernance
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.views.views import AdapterViews
+from ratchet.core.agenda import Agenda
 from ratchet.core.audit.archive import Archive
 from ratchet.core.change import Attempt, Change
-from ratchet.core.track import Auditor, Evaluator, Governance, Track, Views
+from ratchet.core.subject import Evaluator
+from ratchet.core.track import Auditor, Governance, Track, Views
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
@@ -34,6 +38,11 @@ class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
         from ratchet.adapters.audit.auditor import AdapterAuditor  # noqa: PLC0415 - it loads polars
 
         return AdapterAuditor(archive)
+
+    def agenda(self, workspace: Workspace) -> Agenda[Any, AdapterEvidence]:
+        from ratchet.adapters.agenda import SourceAgenda  # noqa: PLC0415 - it loads polars
+
+        return SourceAgenda(workspace)
 
     def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
         schemas = load_config(workspace.repo.head()).section(AdapterConfig).schemas

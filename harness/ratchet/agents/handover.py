@@ -3,9 +3,11 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ratchet.agents.briefing import Briefing, refusal_text
 from ratchet.agents.guard import BRIEFING_FOLDER
+from ratchet.agents.trials import refusal_text
+from ratchet.core.briefing import Briefing, quoted
 from ratchet.core.change import Retry
 from ratchet.core.proposal import Proposal, Reason
 from ratchet.workspace.errors import SetupError
@@ -33,7 +35,7 @@ class Handover:
     def _retries(self) -> Path:
         return self.folder.with_name(f"{self.subject}.retries.jsonl")
 
-    def open(self, briefing: Briefing) -> None:
+    def open(self, briefing: Briefing[Any]) -> None:
         """Write the briefing in place of any other, because the guard could not tell two implementers apart."""
         self.close()
         texts = {**briefing.files, self.brief.name: briefing.text}
@@ -52,7 +54,8 @@ class Handover:
         """Add the reasons to the brief, so that no word of the orchestrator's need reach the agent."""
         with self._retries.open("a") as retries, self.brief.open("a", encoding="utf-8", errors="replace") as brief:
             retries.write(f"{Retry.of(proposal, reasons).model_dump_json()}\n")
-            brief.write(refusal_text(proposal, reasons))
+            answer = quoted(proposal.model_dump(exclude_defaults=True))
+            brief.write(f"\n\n## An earlier answer\n{answer}\n{refusal_text(reasons)}")
 
     def close(self) -> None:
         if self.folder.exists():

@@ -4,47 +4,141 @@ import asyncio
 import os
 import signal
 import tempfile
-import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Self
 
-from claude_agent_sdk import (
-    AssistantMessage,
-    ClaudeAgentOptions,
-    ClaudeSDKClient,
-    ClaudeSDKError,
-    HookMatcher,
-    ResultMessage,
-)
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, ClaudeSDKError
 from claude_agent_sdk._internal.transport.subprocess_cli import SubprocessCLITransport
 from pydantic import ValidationError
 
-from ratchet.agents import bundled, guard
-from ratchet.agents.usage import AgentError, AgentInterruptedError, Usage
+from ratchet.agents import bundled
+from ratchet.agents.replies import Replies, one_line
+from ratchet.agents.usage import Account, AgentError, AgentInterruptedError, BudgetError, ServiceError, Usage
+from ratchet.agents.walls import walled_options
+from ratchet.core.briefing import Tool
 from ratchet.workspace.config import AgentConfig
 from ratchet.workspace.files import Files, write_all
 from ratchet.workspace.models import Model, describe_problems
 from ratchet.workspace.processes import KillWithParent
 
-# Each of these, if inherited or left to its default, skips the guard or shows the model something that we did not.
-ENVIRONMENT = {
-    "CLAUDE_CODE_SIMPLE": "0",
-    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-}
-RETRIES = "2"
 GRACE_SECONDS = 2
 LIMITS = {"error_max_turns": "turns", "error_max_budget_usd": "dollars"}
-HTTP_ERRORS = {
-    401: ("The model's API refused the credentials", "check ANTHROPIC_API_KEY"),
-    403: ("The model's API refused access", "check what the credentials may use"),
-    404: ("The model's API knows no such model", "check model under [agent] in ratchet.toml"),
-    429: ("The model's API is limiting your rate", "wait, then run this again"),
-    529: ("The model's API is overloaded", "wait, then run this again"),
-}
+
+
+class Session(Generic[Model]):
+    """A conversation with the agent of `agents/<agent>.md`, which keeps its context from one question to the next.
+
+    The definition is the `workspace`'s if it has one. The agent may spend this `share` of the account's dollars.
+    """
+
+    def __init__(
+        self,
+        agent: str,
+        files: Mapping[str, str],
+        output: type[Model],
+        account: Account,
+        workspace: Files | None = None,
+        tools: Sequence[Tool] = (),
+        share: float = 1.0,
+    ) -> None:
+        self._instructions = bundled.instructions(agent, workspace)
+        self._files = files
+        self._output = output
+        self._account = account
+        self._tools = tools
+        self._share = share
+        self._replies = Replies()
+        self._client: ClaudeSDKClient | None = None
+        self._stack = AsyncExitStack()
+        self._tool_failure: BaseException | None = None
+        account.meters.append(lambda: self._replies.usage)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._stack.aclose()
+
+    async def ask(self, text: str) -> Model:
+        """Return the agent's answer, or raise an `AgentError`."""
+        account, replies = self._account, self._replies
+        account.require_some_left()
+        replies.begin_exchange()
+        limit = None
+        try:
+            async with asyncio.timeout(account.config.seconds - account.usage.seconds):
+                self._client = self._client or await self._start()
+                await self._client.query(text)
+                limit = await self._listen()
+        except TimeoutError:
+            limit = "seconds"
+        except (ClaudeSDKError, OSError) as error:
+            raise ServiceError("The agent's process failed", "ratchet doctor", one_line(str(error))) from None
+        finally:
+            await self._stop_exchange()
+        if self._tool_failure:
+            raise self._tool_failure
+        if answer := replies.answer(self._output):
+            return answer
+        if replies.result and not limit:
+            limit = LIMITS.get(replies.result.subtype)
+        raise BudgetError(limit, account.config) if limit else replies.fault()
+
+    async def _start(self) -> ClaudeSDKClient:
+        folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="ratchet-"))).resolve()
+        write_all(folder, {path: text.encode(errors="replace") for path, text in self._files.items()})
+        config, used = self._account.config, self._account.usage
+        options: ClaudeAgentOptions = replace(
+            walled_options(folder, self._tools, self._run_tool),
+            system_prompt=self._instructions,
+            output_format={"type": "json_schema", "schema": self._output.model_json_schema()},
+            model=config.model,
+            max_turns=config.turns - used.turns,
+            max_budget_usd=min(config.dollars * self._share, config.dollars - used.dollars),
+        )
+        process = _KillableTransport("", options)
+        client = ClaudeSDKClient(options, process)
+        self._stack.push_async_callback(client.disconnect)
+        self._stack.callback(process.kill)
+        await client.connect()
+        return client
+
+    async def _listen(self) -> str | None:
+        """Take messages until the exchange ends or must be stopped. Return the limit that stops it, if one does."""
+        assert self._client
+        async for message in self._client.receive_response():
+            self._replies.add(message)
+            if self._tool_failure:
+                break
+            # The CLI counts turns afresh in each exchange.
+            if self._account.usage.turns > self._account.config.turns:
+                return "turns"
+        return None
+
+    async def _stop_exchange(self) -> None:
+        """Asked to stop, the CLI says what it has spent."""
+        if self._client is None or self._replies.result:
+            return
+        with suppress(TimeoutError, ClaudeSDKError, OSError):
+            async with asyncio.timeout(GRACE_SECONDS):
+                await self._client.interrupt()
+                async for message in self._client.receive_response():
+                    self._replies.add(message)
+
+    def _run_tool(self, tool: Tool, arguments: dict[str, Any]) -> str:
+        try:
+            parsed = tool.arguments.model_validate(arguments)
+        except ValidationError as error:
+            return f"Those arguments are not valid: {describe_problems(error)}"
+        try:
+            return tool.run(parsed)
+        except Exception as error:
+            # The SDK would show the model this error, which may quote what it must not see.
+            self._tool_failure = error
+            return "The tool failed."
 
 
 def ask_agent(
@@ -56,58 +150,19 @@ def ask_agent(
     usage: Usage = Usage(),  # noqa: B008 - frozen
     workspace: Files | None = None,
 ) -> tuple[Model, Usage]:
-    """Ask the agent of `agents/<agent>.md`, in a new folder that holds `files` and nothing else.
+    """Ask one question. `usage` is what earlier ones took of the budget. The result, or error, has the new total."""
+    account = Account(budget, usage)
 
-    The definition is the `workspace`'s if it has one, and otherwise Ratchet's own.
-    `usage` is what earlier calls took of the same budget. The result, and any AgentError, carry the new total.
-    """
-    conversation = _Conversation()
-    started = time.monotonic()
-
-    def total() -> Usage:
-        return usage + replace(conversation.usage, seconds=time.monotonic() - started)
+    async def converse() -> Model:
+        async with Session(agent, files, output, account, workspace) as session:
+            return await session.ask(brief)
 
     try:
-        if limit := usage.reached_limit(budget):
-            raise _budget_error(limit, budget)
-        with tempfile.TemporaryDirectory(prefix="ratchet-") as name:
-            folder = Path(name).resolve()
-            write_all(folder, {path: text.encode(errors="replace") for path, text in files.items()})
-            options = _options(bundled.instructions(agent, workspace), folder, output, budget, usage)
-            conversation.finish(brief, options, budget.seconds - usage.seconds)
-        return _answer(conversation, output, budget), total()
-    except AgentError as error:
-        error.usage = total()
-        raise
-
-
-def _options(system: str, folder: Path, output: type[Model], budget: AgentConfig, usage: Usage) -> ClaudeAgentOptions:
-    """Several of the SDK's defaults fail open, so nothing here is to be left out."""
-    folder_guard = guard.for_folder(folder)
-
-    async def hook(event: Any, tool_use_id: str | None, context: Any) -> Any:
-        denial = None if event["tool_name"] == "StructuredOutput" else folder_guard.denial(event)
-        verdict = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": denial}
-        # An explicit "allow" would lift the CLI's own limit to the folder.
-        return {"hookSpecificOutput": verdict} if denial else {}
-
-    return ClaudeAgentOptions(
-        cwd=folder,
-        system_prompt=system,
-        tools=list(guard.TOOLS),
-        permission_mode="dontAsk",
-        setting_sources=[],
-        strict_mcp_config=True,
-        verbatim_prompts=True,  # or "@path" in a partner's cell is read past every hook
-        hooks={"PreToolUse": [HookMatcher(None, [hook], on_failure="block")]},
-        output_format={"type": "json_schema", "schema": output.model_json_schema()},
-        model=budget.model,
-        max_turns=budget.turns - usage.turns,
-        max_budget_usd=budget.dollars - usage.dollars,
-        extra_args={"no-session-persistence": None},
-        env={**ENVIRONMENT, "CLAUDE_CODE_MAX_RETRIES": os.environ.get("CLAUDE_CODE_MAX_RETRIES", RETRIES)},
-        stderr=lambda line: None,
-    )
+        return asyncio.run(converse()), account.usage
+    except (AgentError, KeyboardInterrupt) as error:
+        failure = error if isinstance(error, AgentError) else AgentInterruptedError()
+        failure.usage = account.usage
+        raise failure from None
 
 
 class _KillableTransport(SubprocessCLITransport):
@@ -128,106 +183,3 @@ class _KillableTransport(SubprocessCLITransport):
         if self._watchdog:
             self._watchdog.release()
             self._watchdog = None
-
-
-class _Conversation:
-    """One conversation, and as much of its cost as has been reported."""
-
-    def __init__(self) -> None:
-        self.result: ResultMessage | None = None
-        self.timed_out = False
-        self._replies: dict[str | None, AssistantMessage] = {}
-
-    def finish(self, brief: str, options: ClaudeAgentOptions, seconds: float) -> None:
-        try:
-            asyncio.run(self._converse(brief, options, seconds))
-        except KeyboardInterrupt:
-            raise AgentInterruptedError from None
-        except (ClaudeSDKError, OSError) as error:
-            raise AgentError("The agent's process failed", "ratchet doctor", _one_line(str(error))) from None
-
-    async def _converse(self, brief: str, options: ClaudeAgentOptions, seconds: float) -> None:
-        process = _KillableTransport(brief, options)
-        client = ClaudeSDKClient(options, process)
-        try:
-            async with asyncio.timeout(seconds):
-                await client.connect()
-                await client.query(brief)
-                await self._listen(client)
-        except TimeoutError:
-            self.timed_out = True
-            # Asked to stop, the CLI says what it has spent.
-            with suppress(TimeoutError, ClaudeSDKError):
-                async with asyncio.timeout(GRACE_SECONDS):
-                    await client.interrupt()
-                    await self._listen(client)
-        finally:
-            process.kill()
-            await client.disconnect()
-
-    async def _listen(self, client: ClaudeSDKClient) -> None:
-        async for message in client.receive_response():
-            if isinstance(message, ResultMessage):
-                self.result = message
-            elif isinstance(message, AssistantMessage) and not message.error:
-                self._replies[message.message_id] = message
-
-    @property
-    def usage(self) -> Usage:
-        replies = list(self._replies.values())
-        model = replies[-1].model if replies else None
-        if self.result is None:
-            input_tokens = sum((reply.usage or {}).get("input_tokens", 0) for reply in replies)
-            output_tokens = sum((reply.usage or {}).get("output_tokens", 0) for reply in replies)
-            return Usage(model, len(replies), input_tokens, output_tokens, priced=not replies)
-        by_model: list[Mapping[str, Any]] = list((self.result.model_usage or {}).values())
-        inputs = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-        return Usage(
-            model=model,
-            turns=len(replies),
-            input_tokens=sum(usage.get(key, 0) for usage in by_model for key in inputs),
-            output_tokens=sum(usage.get("outputTokens", 0) for usage in by_model),
-            dollars=self.result.total_cost_usd or 0,
-            priced=all(usage.get("costBasis") != "unknown" for usage in by_model),
-        )
-
-
-def _answer(conversation: _Conversation, output: type[Model], budget: AgentConfig) -> Model:
-    result = conversation.result
-    if conversation.timed_out:
-        raise _budget_error("seconds", budget)
-    if result is None:
-        raise AgentError("The agent's process ended without an answer", "ratchet doctor")
-    if result.subtype in LIMITS:
-        raise _budget_error(LIMITS[result.subtype], budget)
-    if result.is_error and result.subtype == "success":
-        raise _api_error(result)
-    if result.is_error or result.structured_output is None:
-        how = "did not answer in the format asked for" if result.is_error else "answered in prose, with no edits"
-        raise AgentError(f"The agent {how}", "run this again, or name another model under [agent] in ratchet.toml")
-    try:
-        return output.model_validate(result.structured_output)
-    except ValidationError as error:
-        raise AgentError("The agent's answer is not valid", "run this again", describe_problems(error)) from None
-
-
-def _api_error(result: ResultMessage) -> AgentError:
-    message = _one_line(result.result or "no reason was given")
-    status = result.api_error_status
-    if status in HTTP_ERRORS:
-        cause, next_step = HTTP_ERRORS[status]
-        return AgentError(f"{cause} (HTTP {status})", next_step)
-    if "not logged in" in message.lower():
-        return AgentError(
-            "There are no credentials for Claude", "set ANTHROPIC_API_KEY, or leave --proposer claude out"
-        )
-    return AgentError("The call to the model failed", "check the connection, then run this again", message)
-
-
-def _budget_error(limit: str, budget: AgentConfig) -> AgentError:
-    cause = f"The agent's budget was spent before it had an answer ({limit} = {getattr(budget, limit):g})"
-    return AgentError(cause, f"raise {limit} under [agent] in ratchet.toml, and commit that")
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())[:300].rstrip(".") + "."

@@ -1,6 +1,8 @@
 """What an agent has cost, whether or not it answered."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from ratchet.core.change import Effort
 from ratchet.workspace.config import AgentConfig
@@ -49,6 +51,26 @@ class Usage:
         )
 
 
+class Account:
+    """What the agents that share a budget have used of it."""
+
+    def __init__(self, config: AgentConfig, earlier: Usage = Usage()) -> None:
+        self.config = config
+        self.meters: list[Callable[[], Usage]] = []
+        """Each gives what one conversation has used so far."""
+        self._earlier = earlier
+        self._started = time.monotonic()
+
+    @property
+    def usage(self) -> Usage:
+        total = sum((meter() for meter in self.meters), self._earlier)
+        return replace(total, seconds=self._earlier.seconds + time.monotonic() - self._started)
+
+    def require_some_left(self) -> None:
+        if limit := self.usage.reached_limit(self.config):
+            raise BudgetError(limit, self.config)
+
+
 class AgentError(RatchetError):
     """An agent gave no answer.
 
@@ -61,6 +83,17 @@ class AgentError(RatchetError):
     def __init__(self, summary: str, next_step: str = "", detail: str = "") -> None:
         super().__init__(f"{summary}: {detail}" if detail else f"{summary}.", next_step)
         self.summary = f"{summary}."
+
+
+class BudgetError(AgentError):
+    def __init__(self, limit: str, budget: AgentConfig) -> None:
+        cause = f"The agent's budget was spent before it had an answer ({limit} = {getattr(budget, limit):g})"
+        super().__init__(cause, f"raise {limit} under [agent] in ratchet.toml, and commit that")
+        self.limit = limit
+
+
+class ServiceError(AgentError):
+    """The model could not be reached, so no other cycle would fare better."""
 
 
 class AgentInterruptedError(AgentError):

@@ -46,7 +46,8 @@ def show_outcome(workspace: Workspace, change: AnyChange, as_json: bool, *, offe
     attempt = change.attempt
     evidence = change.evidence.model_dump(mode="json", exclude={"files", "regime"})
     outcome = {"id": attempt.id, "status": change.status, "gap": attempt.gap, **evidence}
-    report({**outcome, "summary": attempt.proposal.summary}, review_screen(change), as_json)
+    words = {"summary": attempt.proposal.summary, "questions": attempt.proposal.questions, "advice": attempt.advice}
+    report(outcome | words, review_screen(change), as_json)
     if change.status == "refused":
         raise typer.Exit(1)
     can_ask = offer_approval and in_terminal() and not as_json and not change.evidence.losses

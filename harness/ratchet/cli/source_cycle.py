@@ -175,7 +175,7 @@ class SourceRequest:
             change = cycle.run()
             handover.close()
             show_outcome(self.workspace, change, self.as_json, offer_approval=False)
-        elif reasons := cycle.feedback(proposal):
+        elif reasons := subagent.briefing.reasons(cycle.feedback(proposal)):
             handover.refuse(proposal, reasons)
             left = config.attempts - len(retries) - 1
             lines = [f"{reason.code}: {reason.message}" for reason in reasons]

@@ -40,6 +40,7 @@ def amend(workspace: Workspace, wanted: str | None) -> AnyChange:
     base = Tree(workspace.repo, change.base)
     proposal = Proposal(edits=[rewrite(file, base, text) for file, text in texts.items()])
     update = {"id": new_id(), "proposal": proposal, "proposer": Effort(kind="person"), "revises": attempt.id}
+    update["advice"] = None
     update["scope"] = attempt.scope.model_copy(update={"allow_edited": True})
     amended = evaluate_attempt(track.evaluator(workspace, head, change), attempt.model_copy(update=update))
     if amended.status == "pending":

@@ -9,7 +9,7 @@ from uuid import uuid4
 from pydantic import AwareDatetime, Field, field_validator
 
 from ratchet.core.gaps import Gap
-from ratchet.core.proposal import Proposal, Reason
+from ratchet.core.proposal import Advice, Proposal, Reason
 from ratchet.workspace.models import Frozen
 
 EVERY_FIELD = "*"
@@ -69,23 +69,33 @@ class Effort(Frozen):
     """Who or what proposed, and at what cost."""
 
     kind: str
-    """This is `claude`, `edits`, `person`, `ratchet`, or the name of a track's own proposer."""
+    """This is `claude`, `mcp`, `edits`, `person`, `ratchet`, or the name of a track's own proposer."""
     model: str | None = None
+    client: str | None = Field(default=None, exclude_if=lambda client: client is None)
+    """The name and version that an MCP client gave for itself."""
     attempts: int = 1
     retries: list[Retry] = []
+    tries: int = Field(default=0, exclude_if=lambda tries: not tries)
+    """How often an agent had edits judged without gold, apart from its attempts."""
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
     """This is null if no model was paid, or if its price is not known."""
     seconds: float = 0
 
+    @property
+    def is_agent(self) -> bool:
+        return self.kind in ("claude", "mcp")
+
     def describe(self) -> str:
-        who = {"edits": "ready edits", "person": "a person"}.get(self.kind, self.kind)
+        names = {"edits": "ready edits", "person": "a person", "mcp": f"{self.client}, through MCP"}
+        who = names.get(self.kind, self.kind)
         if self.model is None:
             return who
         cost = "" if self.cost_usd is None else f", ${self.cost_usd:.4f}"
         tokens = f"{self.input_tokens + self.output_tokens:,} tokens"
-        return f"{who} ({self.model}), attempt {self.attempts}, {tokens}{cost}, {self.seconds:.1f} s"
+        attempt = f"attempt {self.attempts}" if self.attempts else "no attempt"
+        return f"{who} ({self.model}), {attempt}, {tokens}{cost}, {self.seconds:.1f} s"
 
 
 class KeptExamples(Frozen):
@@ -125,6 +135,7 @@ class Attempt(Target):
     agreed: Answer
     proposer: Effort
     proposal: Proposal
+    advice: Advice | None = Field(default=None, exclude_if=lambda advice: advice is None)
 
     @field_validator("scope", mode="before")
     @classmethod

@@ -10,12 +10,13 @@ from ratchet.core.change import Answer, Attempt, Change, Effort, EvidenceT, Scop
 from ratchet.core.evaluation import evaluate_attempt, refuse
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal, Reason
-from ratchet.core.proposer import NoAnswerError, Proposer
-from ratchet.core.track import BriefT, Subject
+from ratchet.core.proposer import NoAnswerError, Proposed, Proposer
+from ratchet.core.subject import BriefT, Subject
 from ratchet.workspace.workspace import Workspace
 
 ScopeGate = Callable[[Target, Gap, Scope], Answer]
 """Asks a person to agree to a scope. It raises a `RatchetError` if they do not."""
+ABSTAINED = Reason(code="abstained", message="The agent proposes no change.")
 
 
 @dataclass(frozen=True)
@@ -30,44 +31,52 @@ class Cycle(Generic[BriefT, EvidenceT]):
 
     def run(self) -> Change[EvidenceT]:
         """Get a proposal and evaluate it. It then waits for a person, or is refused and leaves its receipt."""
-        attempt = self._propose()
-        change = evaluate_attempt(self.subject.evaluator, attempt, gold=True)
-        gap = self.subject.addressed_gap(change.evidence)
-        change = replace(change, attempt=attempt.model_copy(update={"gap": gap}))
+        change = self.evaluate(self.propose())
         gate.submit(self.workspace, change)
         return change
 
-    def feedback(self, proposal: Proposal) -> list[Reason]:
-        """Return why a proposal would be refused, as far as that can be told without gold."""
-        attempt = self._attempt(proposal, Effort(kind=self.proposer.kind))
-        return self.subject.feedback(evaluate_attempt(self.subject.evaluator, attempt, gold=False).evidence)
-
-    def _propose(self) -> Attempt:
+    def propose(self) -> Proposed:
         started = time.monotonic()
         try:
-            proposal, effort = self.proposer.propose(self.subject.brief, self.feedback)
+            proposed = self.proposer.propose(self.subject.brief, self.feedback)
         except NoAnswerError as failure:
-            self._record_failure(failure)
+            self.record_failure(failure)
             raise failure.error from None
-        return self._attempt(proposal, effort.model_copy(update={"seconds": round(time.monotonic() - started, 2)}))
+        seconds = round(time.monotonic() - started, 2)
+        return proposed._replace(effort=proposed.effort.model_copy(update={"seconds": seconds}))
 
-    def _record_failure(self, failure: NoAnswerError) -> None:
+    def feedback(self, proposal: Proposal) -> EvidenceT:
+        """Evaluate a proposal without gold."""
+        attempt = self._attempt(Proposed(proposal, Effort(kind=self.proposer.kind)))
+        return evaluate_attempt(self.subject.evaluator, attempt, gold=False).evidence
+
+    def evaluate(self, proposed: Proposed) -> Change[EvidenceT]:
+        """Evaluate the final proposal, with gold."""
+        attempt = self._attempt(proposed)
+        if proposed.effort.is_agent and not proposed.proposal.edits:
+            return refuse(self.subject.evaluator, attempt, [ABSTAINED])
+        change = evaluate_attempt(self.subject.evaluator, attempt, gold=True)
+        gap = self.subject.addressed_gap(change.evidence)
+        return replace(change, attempt=attempt.model_copy(update={"gap": gap}))
+
+    def record_failure(self, failure: NoAnswerError) -> None:
         """Leave a receipt for a proposer that was paid and gave no answer."""
         if not (failure.effort.input_tokens or failure.effort.output_tokens):
             return
         self.workspace.repo.reopen()
-        attempt = self._attempt(Proposal(edits=[]), failure.effort)
+        attempt = self._attempt(Proposed(Proposal(edits=[]), failure.effort))
         reason = Reason(code="no-answer", message=failure.summary)
         gate.submit(self.workspace, refuse(self.subject.evaluator, attempt, [reason]))
 
-    def _attempt(self, proposal: Proposal, effort: Effort) -> Attempt:
+    def _attempt(self, proposed: Proposed) -> Attempt:
         return Attempt(
             **dict(self.subject.target),
             gap=self.subject.gap,
             scope=self.scope,
             agreed=self.agreed,
-            proposer=effort,
-            proposal=proposal,
+            proposer=proposed.effort,
+            proposal=proposed.proposal,
+            advice=proposed.advice,
         )
 
 

@@ -3,7 +3,8 @@
 from ratchet.core import applier
 from ratchet.core.change import AnyChange, Attempt, Change, EvidenceT
 from ratchet.core.proposal import Reason
-from ratchet.core.track import Evaluator, get_track
+from ratchet.core.subject import Evaluator
+from ratchet.core.track import get_track
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace

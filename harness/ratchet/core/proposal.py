@@ -30,6 +30,8 @@ class Proposal(Frozen):
     edits: list[Edit]
     trace: list[TraceRow] = []
     summary: str = ""
+    questions: list[str] = Field(default=[], exclude_if=lambda questions: not questions)
+    """What the proposer could not settle, for the person. With no edits beside them, it abstains."""
 
     @property
     def digest(self) -> str:
@@ -38,11 +40,28 @@ class Proposal(Frozen):
         return hashlib.sha256(json.dumps(edits, sort_keys=True).encode()).hexdigest()
 
 
+class Finding(Frozen):
+    field: str | None = None
+    problem: str
+
+
+class Advice(Frozen):
+    """What a reviewing agent says of a change. It decides nothing, and a receipt keeps only the counts."""
+
+    findings: list[Finding] = []
+    is_heard: bool = False
+    """Whether the proposer has heard these findings, and left its edits as they were."""
+    earlier: list[Finding] = []
+    """The findings on an earlier answer, which the proposer then changed."""
+    failure: str | None = None
+    """Why these edits were not reviewed."""
+
+
 class Reason(Frozen):
     """Why a change is refused."""
 
     code: str
-    """The applier gives `bad-edit` and `out-of-scope`, and the cycle `no-answer`. Each track adds its own."""
+    """The applier gives `bad-edit` and `out-of-scope`, and the cycle `no-answer` and `abstained`. Tracks add more."""
     message: str
     source: str | None = Field(default=None, exclude_if=lambda source: source is None)
     field: str | None = Field(default=None, exclude_if=lambda field: field is None)

@@ -3,15 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from ratchet.core.change import Effort, Scope
-from ratchet.core.proposal import Proposal, Reason
+from ratchet.core.change import Effort, Evidence, Scope
+from ratchet.core.proposal import Advice, Proposal
 from ratchet.workspace.errors import RatchetError
 
 BriefT = TypeVar("BriefT", contravariant=True)
-Feedback = Callable[[Proposal], list[Reason]]
-"""Returns why a proposal would be refused, as far as that can be told without gold."""
+Feedback = Callable[[Proposal], Evidence]
+"""Evaluates a proposal without gold, and writes nothing. An agent hears of it only through its briefing."""
+
+
+class Proposed(NamedTuple):
+    proposal: Proposal
+    effort: Effort
+    advice: Advice | None = None
 
 
 class NoAnswerError(Exception):
@@ -31,7 +37,7 @@ class Proposer(ABC, Generic[BriefT]):
         return scope
 
     @abstractmethod
-    def propose(self, brief: BriefT, feedback: Feedback) -> tuple[Proposal, Effort]: ...
+    def propose(self, brief: BriefT, feedback: Feedback) -> Proposed: ...
 
 
 @dataclass
@@ -41,5 +47,5 @@ class ReadyEdits(Proposer[object]):
     proposal: Proposal
     kind: str = "edits"
 
-    def propose(self, brief: object, feedback: Feedback) -> tuple[Proposal, Effort]:
-        return self.proposal, Effort(kind=self.kind)
+    def propose(self, brief: object, feedback: Feedback) -> Proposed:
+        return Proposed(self.proposal, Effort(kind=self.kind))

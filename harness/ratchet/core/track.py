@@ -7,67 +7,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from ratchet.core.change import Attempt, Change, Evidence, EvidenceT, Loss, Scope, Target
-from ratchet.core.gaps import Gap
-from ratchet.core.proposal import Reason
+from ratchet.core.change import Attempt, Change, Evidence, EvidenceT, Loss, Target
 from ratchet.core.receipts.receipt import Receipt, Step
+from ratchet.core.subject import Evaluator, Subject
 from ratchet.tracks import TRACKS, import_part
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Files, Recording
+from ratchet.workspace.files import Files
 from ratchet.workspace.git import Tree
 from ratchet.workspace.protection import Document
 from ratchet.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from ratchet.core.agenda import Agenda
     from ratchet.core.audit.archive import Archive
     from ratchet.core.audit.check import CheckBase, TrackCheck
 
-BriefT = TypeVar("BriefT")
 ReceiptT = TypeVar("ReceiptT", bound=Receipt)
-EvidenceOut = TypeVar("EvidenceOut", bound=Evidence, covariant=True)
 EvidenceIn = TypeVar("EvidenceIn", bound=Evidence, contravariant=True)
 ReceiptIn = TypeVar("ReceiptIn", bound=Receipt, contravariant=True)
-
-
-class Evaluator(Protocol[EvidenceOut]):
-    """Scores and judges candidates for one subject, against one commit."""
-
-    head: Tree
-    base: Recording
-    """The files of `head`. The receipt names each one that is read through this."""
-
-    def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> EvidenceOut:
-        """Score the base and the candidate, which is the base with `files` changed, and judge the difference.
-
-        Without `gold`, nothing in the result may derive from right answers, because the proposer will see it.
-        """
-
-    def evaluate_base(self, *, gold: bool) -> EvidenceOut:
-        """Return the evidence for an attempt that left no candidate to score."""
-
-    def config_edits(self, attempt: Attempt) -> dict[str, str]:
-        """Return the new text of the config by its path, if Ratchet itself changes it along with the edits."""
-        return {}
-
-
-class Subject(Protocol[BriefT, EvidenceT]):
-    """The thing that one cycle works on."""
-
-    target: Target
-    scope: Scope
-    gap: Gap
-    """The problem that the cycle starts from."""
-    brief: BriefT
-    """All that a proposer may see."""
-    evaluator: Evaluator[EvidenceT]
-
-    def addressed_gap(self, evidence: EvidenceT) -> Gap:
-        """Return the gap that the receipt names, now that the effect of the change is known."""
-        return self.gap
-
-    def feedback(self, evidence: EvidenceT) -> list[Reason]:
-        """Return the reasons that a proposer may hear."""
-        return evidence.reasons
 
 
 class Governance(Protocol):
@@ -199,6 +156,10 @@ class Track(Protocol[EvidenceT, ReceiptT]):
         """Return an evaluator for a pending change, on the branch and the data as they are now."""
 
     def auditor(self, archive: "Archive") -> Auditor[ReceiptT]: ...
+
+    def agenda(self, workspace: Workspace) -> "Agenda[Any, EvidenceT] | None":
+        """Return what `work` and `mcp` need, if agents may work on the track's subjects unattended."""
+        return None
 
     def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
         """Return the files that a cycle takes from the last commit, and that have changed since."""

@@ -9,7 +9,8 @@ from ratchet.core.proposal import Edit, Proposal
 from ratchet.core.proposer import ReadyEdits
 from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt
-from ratchet.core.track import Subject, get_track
+from ratchet.core.subject import Subject
+from ratchet.core.track import get_track
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import decode, digest_of
 from ratchet.workspace.git import Tree

@@ -2,7 +2,8 @@
 
 from ratchet.core.audit.archive import Archive
 from ratchet.core.change import Change
-from ratchet.core.track import Auditor, Evaluator, Governance, Track, Views
+from ratchet.core.subject import Evaluator
+from ratchet.core.track import Auditor, Governance, Track, Views
 from ratchet.prompts.audit.auditor import PromptAuditor
 from ratchet.prompts.audit.governance import PromptGovernance
 from ratchet.prompts.audit.recheck import RecheckEvaluator, UnmeasuredEvaluator

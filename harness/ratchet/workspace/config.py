@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, PositiveInt
+from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, PositiveInt
 
 from ratchet.tracks import TRACKS, import_part
 from ratchet.workspace.errors import SetupError
@@ -45,6 +45,11 @@ class AgentConfig(Frozen):
     dollars: float = Field(default=1, gt=0, allow_inf_nan=False)
     records: PositiveInt = 40
     """How many records of the user's data are sent."""
+    values: NonNegativeInt = 500
+    """How many further values the agents' tools may show in one cycle."""
+    reviewer: bool = True
+    parallel: PositiveInt = 3
+    """How many cycles `work` gives to agents at a time."""
 
 
 class SharedConfig(Frozen):

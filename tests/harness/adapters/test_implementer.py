@@ -58,10 +58,10 @@ def test_a_dead_mapping_goes_back_and_the_right_one_reaches_the_gate(onboarded):
     assert "40 of the 600 records of acme.csv" in outcome.text and "$1, 30 turns" in outcome.text
     assert onboarded.state() == untouched
     effort = onboarded.receipt(onboarded.approve())["proposer"]
-    assert (effort["attempts"], effort["input_tokens"], effort["output_tokens"]) == (3, 3000, 300)
+    assert (effort["attempts"], effort["input_tokens"], effort["output_tokens"]) == (3, 4000, 400)
     assert [retry["reasons"] for retry in effort["retries"]] == [["bad-trace", "dead-mapping"], ["bad-trace"]]
     assert effort["model"] == api.requests[0]["model"] and effort["cost_usd"] > 0 and effort["seconds"] > 0
-    assert "3,300 tokens" in onboarded.ratchet("log").text
+    assert "4,400 tokens" in onboarded.ratchet("log").text
 
 
 def test_the_agent_lands_an_adapter_with_a_step_a_key_and_a_case(space):
@@ -181,7 +181,7 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
     [
         ((adding(DEAD_FOUNDED), failure(529)), "overloaded"),
         ((say("I would map the date."),), "prose"),
-        ((replace(adding(DEAD_FOUNDED), output_tokens=30_000),), "dollars = 1"),
+        ((replace(READ, output_tokens=30_000),), "dollars = 1"),
     ],
 )
 def test_a_fault_leaves_its_cost_on_record_and_nothing_else(onboarded, steps, said):

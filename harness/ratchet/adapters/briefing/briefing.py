@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from ratchet.adapters import matcher
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
-from ratchet.adapters.briefing.disclosure import disclosed_files, own_adapter
+from ratchet.adapters.briefing.disclosure import disclosed_files, own_adapter, redact
 from ratchet.adapters.briefing.examples import show_examples
 from ratchet.adapters.briefing.excerpt import Excerpt
 from ratchet.adapters.briefing.reference import reference_sections
 from ratchet.adapters.briefing.tables import Delivery
 from ratchet.adapters.config import adapter_path
+from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.schema import FieldSpec, Node, Schema
-from ratchet.agents.briefing import Briefing, quoted
 from ratchet.core import applier
+from ratchet.core.briefing import Briefing, quoted
 from ratchet.core.change import Scope
 from ratchet.core.gaps import Gap
+from ratchet.core.proposal import Proposal, Reason
+from ratchet.workspace.config import AgentConfig
 from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import Overlay, encoded, read_text
 from ratchet.workspace.protection import Protection
@@ -34,7 +37,18 @@ class MatcherDraft:
     adapter: Adapter | None = None
 
 
-def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
+@dataclass
+class SourceBriefing(Briefing[AdapterEvidence]):
+    brief: Brief
+
+    def reasons(self, evidence: AdapterEvidence) -> list[Reason]:
+        # A gain in a gold score alone is progress, and only the final evaluation can see that.
+        reasons = [reason for reason in evidence.reasons if reason.code != "no-progress"]
+        return redact(reasons, self.brief, evidence.files)
+
+
+def prepare(brief: Brief, scope: Scope, config: AgentConfig, start: Proposal | None = None) -> SourceBriefing:
+    records = config.records
     draft = _ask_matcher(brief, scope)
     current = own_adapter(brief, brief.files)
     left_out_earlier = current.answers.left_out if current else []
@@ -88,7 +102,12 @@ def prepare(brief: Brief, scope: Scope, records: int) -> Briefing:
     sends.append(
         f"{', '.join([*own_files, 'counts'])}, and why an attempt is refused, which can quote this source's values"
     )
-    return Briefing(text, files, sends, brief.files)
+    return SourceBriefing(text, files, sends, brief.files, brief)
+
+
+def most_that_is_sent(config: AgentConfig) -> list[str]:
+    """Return the lines of a scope that covers the briefing of any source."""
+    return [f"of each source, {config.records:,} records, its adapter, the schema, counts, and values that fail"]
 
 
 def _ask_matcher(brief: Brief, scope: Scope) -> MatcherDraft:

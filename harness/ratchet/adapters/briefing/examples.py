@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ratchet.adapters.examples.example import Examples
-from ratchet.agents.briefing import quoted
+from ratchet.core.briefing import quoted
 
 MAX_EXAMPLES = 20
 MAX_EXAMPLE_LENGTH = 2_000

@@ -8,7 +8,7 @@ import polars as pl
 
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import shape_of
-from ratchet.agents.briefing import quoted
+from ratchet.core.briefing import quoted
 
 MAX_SHAPES = 5
 MAX_VALUES = 6

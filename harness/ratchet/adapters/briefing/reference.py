@@ -1,6 +1,7 @@
 """What the implementer is taught of the adapter format. Its tables are written from the models."""
 
 from ratchet.adapters import conditions
+from ratchet.adapters.config import module_name
 from ratchet.adapters.rules.rule import reference
 from ratchet.adapters.steps_reference import steps_reference
 
@@ -72,7 +73,7 @@ on = { "Customer ID" = "ID" }  # adds columns such as customers.Name
 def reference_sections(source: str) -> dict[str, list[str]]:
     """Return the lines of the brief's reference, by title."""
     return {
-        "Normalizers": [reference(), PYTHON.format(module=_module_name(source))],
+        "Normalizers": [reference(), PYTHON.format(module=module_name(source))],
         "Paths and records": [RECORDS, _fenced(RECORDS_EXAMPLE)],
         "Conditions and cases": [CASES, "", conditions.REFERENCE, _fenced(CASES_EXAMPLE)],
         "Steps": [STEPS, "", steps_reference(), _fenced(STEPS_EXAMPLE)],
@@ -81,7 +82,3 @@ def reference_sections(source: str) -> dict[str, list[str]]:
 
 def _fenced(example: str) -> str:
     return f"```toml\n{example}```"
-
-
-def _module_name(source: str) -> str:
-    return "normalize_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in source.lower())

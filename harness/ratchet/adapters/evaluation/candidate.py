@@ -27,7 +27,7 @@ from ratchet.adapters.standard.describing import standard_entry
 from ratchet.core.change import Attempt, Target
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.store import is_hand_edited
-from ratchet.core.track import Evaluator
+from ratchet.core.subject import Evaluator
 from ratchet.workspace.cache import evaluator_version
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import DriftError, InputError
@@ -87,7 +87,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         return self._source_set(working_source(self.catalog, self._name, self.base), sample, self.peers)
 
     def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> AdapterEvidence:
-        by_agent = attempt.proposer.kind == "claude"
+        by_agent = attempt.proposer.is_agent
         changes_schema = self.catalog.has_schema_among(files)
         # A change of schema answers for the fields of every source.
         others = list(self.peers) if changes_schema else []
@@ -100,9 +100,8 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         except (InputError, DriftError) as error:
             reason = Reason(code="bad-edit", message=str(error), source=self._name)
             return self.evaluate_base(gold=gold).model_copy(update={"reasons": [reason]})
-        if not reasons:
-            suite = Suite(self.catalog, self.head, files)
-            reasons = suite.failures(after.sources, self._name, by_agent=by_agent, redact=not gold)
+        suite = Suite(self.catalog, self.head, files)
+        reasons += suite.failures(after.sources, self._name, by_agent=by_agent, redact=not gold)
 
         scores_before = evaluate(before, self.base if gold else None)
         scores_after = evaluate(after, self.base if gold else None)
@@ -215,7 +214,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         if not deliveries:
             return []
         required = []
-        if attempt.proposer.kind == "claude":
+        if attempt.proposer.is_agent:
             old_rules = before.sources[self._name].adapter.fields if self._name in before.sources else {}
             own_changes = [change for change in changes if change.source == self._name]
             differing = {change.field for change in own_changes if not change.difference.is_empty}

@@ -58,7 +58,7 @@ def judge(
     losses = all_losses(before, after, changes)
     reasons = [regression(loss) for loss in losses if not is_in_scope(loss)]
     values_differ = any(_alters_records(change, before, after) for change in changes)
-    if must_improve and not (losses or values_differ or any(map(_improves, _pairs(before, after)))):
+    if must_improve and not (losses or values_differ or improves(before, after)):
         message = "No count, score or warning gets better, and no output value changes."
         reasons.append(Reason(code="no-progress", message=message))
     return Verdict(reasons, [loss for loss in losses if is_in_scope(loss)])
@@ -171,6 +171,10 @@ def _losses(pair: ScorePair, altered: list[str]) -> Iterator[Loss]:
         new = getattr(after, measure)
         if old is not None and (new is None or new < old):
             yield from (pair.loss(field, measure, old, new) for field in altered or [EVERY_FIELD])
+
+
+def improves(before: Evaluation, after: Evaluation) -> bool:
+    return any(map(_improves, _pairs(before, after)))
 
 
 def _improves(pair: ScorePair) -> bool:

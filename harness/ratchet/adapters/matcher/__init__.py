@@ -10,7 +10,7 @@ from ratchet.adapters.matcher.mapping import use_other_columns
 from ratchet.adapters.matcher.repairs import repair_adapter
 from ratchet.core.change import Effort
 from ratchet.core.proposal import Proposal
-from ratchet.core.proposer import Feedback, Proposer
+from ratchet.core.proposer import Feedback, Proposed, Proposer
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import read_text
 
@@ -18,8 +18,8 @@ from ratchet.workspace.files import read_text
 class Matcher(Proposer[Brief]):
     kind = "matcher"
 
-    def propose(self, brief: Brief, feedback: Feedback) -> tuple[Proposal, Effort]:
-        return propose(brief), Effort(kind=self.kind)
+    def propose(self, brief: Brief, feedback: Feedback) -> Proposed:
+        return Proposed(propose(brief), Effort(kind=self.kind))
 
 
 def propose(brief: Brief) -> Proposal:

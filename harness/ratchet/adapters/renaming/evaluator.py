@@ -14,7 +14,7 @@ from ratchet.adapters.renaming.paths import outermost
 from ratchet.adapters.standard.describing import standard_entry
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
-from ratchet.core.track import Evaluator
+from ratchet.core.subject import Evaluator
 from ratchet.core.views.text import count
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import DriftError, InputError

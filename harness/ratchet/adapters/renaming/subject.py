@@ -12,7 +12,7 @@ from ratchet.core.change import EVERY_FIELD, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import ReadyEdits
-from ratchet.core.track import Subject
+from ratchet.core.subject import Subject
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.git import Tree

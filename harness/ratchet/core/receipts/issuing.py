@@ -1,8 +1,8 @@
 """Makes the receipt of a change. This is where the user's data and an agent's words are left out."""
 
-from ratchet.core.change import AnyChange, Evidence, now
+from ratchet.core.change import AnyChange, Attempt, Evidence, now
 from ratchet.core.proposal import Reason
-from ratchet.core.receipts.receipt import FORMAT_VERSION, Decision, Receipt, ReceiptStatus, Step
+from ratchet.core.receipts.receipt import FORMAT_VERSION, Decision, Doubts, Receipt, ReceiptStatus, Step
 from ratchet.core.receipts.restoring import restore_hunks
 from ratchet.core.track import Governance, get_track
 from ratchet.workspace.config import CONFIG
@@ -28,6 +28,7 @@ def issue(change: AnyChange, base: Files, status: ReceiptStatus, decision: Decis
         proposer=attempt.proposer,
         edits_sha256=attempt.proposal.digest,
         summary_sha256=sha256(attempt.proposal.summary.encode(errors="replace")),
+        doubts=_doubts(attempt),
         revises=attempt.revises,
         steps=[_step(track.governance, base, path, text, status) for path, text in files],
         regime=evidence.regime,
@@ -36,6 +37,14 @@ def issue(change: AnyChange, base: Files, status: ReceiptStatus, decision: Decis
         **evidence.receipt_fields(),
     )
     return receipt
+
+
+def _doubts(attempt: Attempt) -> Doubts | None:
+    advice, questions = attempt.advice, len(attempt.proposal.questions)
+    if advice is None:
+        return Doubts(questions=questions, findings=None, earlier_findings=0) if questions else None
+    findings = None if advice.failure else len(advice.findings)
+    return Doubts(questions=questions, findings=findings, earlier_findings=len(advice.earlier))
 
 
 def _step(governance: Governance, base: Files, path: str, new: str | None, status: ReceiptStatus) -> Step:

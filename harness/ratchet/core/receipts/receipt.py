@@ -13,7 +13,11 @@ from ratchet.workspace.models import Frozen
 ReceiptStatus = Literal["approved", "adopted", "rejected", "refused", "replaced"]
 FORMAT_VERSION = 2
 Hunks = list[tuple[int, int, str]]
-SHARED_VOCABULARY = {"request", "claude", "edits", "person", "ratchet", "bad-edit", "out-of-scope", "no-answer"}
+SHARED_VOCABULARY = {
+    "request",
+    *("claude", "mcp", "edits", "person", "ratchet"),
+    *("bad-edit", "out-of-scope", "no-answer", "abstained", "not-better"),
+}
 PredicateT = TypeVar("PredicateT")
 
 
@@ -39,6 +43,16 @@ class Decision(Frozen):
     """The warnings that the person accepted along with the change."""
 
 
+class Doubts(Frozen):
+    """How much the agents left for the person to weigh. Their words can quote the user's data, and are not kept."""
+
+    questions: int
+    findings: int | None
+    """What the reviewer found in the edits as they stand. This is null if it did not read them."""
+    earlier_findings: int
+    """What it found in an earlier answer, which the implementer then changed."""
+
+
 class Receipt(Frozen):
     """The keys that every receipt has. Each track adds its own figures in a subclass."""
 
@@ -61,6 +75,7 @@ class Receipt(Frozen):
     proposer: Effort
     edits_sha256: str
     summary_sha256: str
+    doubts: Doubts | None = Field(default=None, exclude_if=lambda doubts: doubts is None)
     revises: str | None = None
     failed_first: list[str] = []
     """The attempts on the same subject that did not land since the last one that did."""

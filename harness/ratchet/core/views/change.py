@@ -1,9 +1,10 @@
 """The screens of the two gates. The review shows what changes, its effect, what stays, and then the decision."""
 
-from ratchet.core.change import AnyChange, Scope
+from ratchet.core.change import AnyChange, Attempt, Scope
 from ratchet.core.gaps import Gap
 from ratchet.core.gate import approve_command
 from ratchet.core.track import ReviewText, get_track
+from ratchet.core.views.doubts import doubts
 from ratchet.core.views.text import count, join_sections, labelled, paragraphs, wrapped
 
 COMMAND_WIDTH = 43
@@ -42,10 +43,16 @@ def review_screen(change: AnyChange) -> list[str]:
             evidence.diff.split("\n") if evidence.diff else [],
             paragraphs(attempt.proposal.summary.splitlines(), "| ", "|   "),
             *text.sections,
+            *doubt_sections(attempt),
             paragraphs(evidence.notes, "", "  "),
             _refusal(change, text) if evidence.reasons else _decision(change, text),
         ]
     )
+
+
+def doubt_sections(attempt: Attempt) -> list[list[str]]:
+    """Return what agents have left for the person. Their words stand behind a bar, so that none can pose as ours."""
+    return [[*wrapped(title), *paragraphs(texts, "| - ", "|   ")] for title, texts in doubts(attempt).items()]
 
 
 def _refusal(change: AnyChange, text: ReviewText) -> list[str]:

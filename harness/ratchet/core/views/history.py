@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ratchet.core.change import Answer
 from ratchet.core.history import Log, LogEntry, Totals
 from ratchet.core.proposal import Reason
-from ratchet.core.receipts.receipt import Receipt
+from ratchet.core.receipts.receipt import Doubts, Receipt
 from ratchet.core.track import TracedValue, get_track
 from ratchet.core.views.change import describe_gap
 from ratchet.core.views.text import count, join_sections, labelled, paragraphs, position, value, wrapped
@@ -62,6 +62,7 @@ def _facts(receipt: Receipt) -> list[tuple[str, str]]:
         ("Agreed", _describe_answer(receipt.agreed)),
         ("Proposer", receipt.proposer.describe()),
         *(("Sent back", ", ".join(retry.reasons)) for retry in receipt.proposer.retries),
+        ("Doubts", _describe_doubts(receipt.doubts) if receipt.doubts else ""),
         ("Revises", receipt.revises or ""),
         ("Put back", ", ".join(receipt.restored)),
         ("Failed first", ", ".join(receipt.failed_first)),
@@ -75,6 +76,12 @@ def _facts(receipt: Receipt) -> list[tuple[str, str]]:
     for step in receipt.steps:
         rows.append(("File", f"{step.path} {(step.before or 'none')[:12]} -> {(step.after or 'none')[:12]}"))
     return [*rows, ("Evaluator", receipt.regime.evaluator)]
+
+
+def _describe_doubts(doubts: Doubts) -> str:
+    review = "no review" if doubts.findings is None else f"{count(doubts.findings, 'finding')} of the reviewer"
+    earlier = f", and {doubts.earlier_findings} on an earlier answer" if doubts.earlier_findings else ""
+    return f"{count(doubts.questions, 'question')}, {review}{earlier}"
 
 
 def _code(reason: Reason) -> str:

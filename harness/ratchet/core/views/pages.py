@@ -10,6 +10,7 @@ from ratchet.core.change import AnyChange
 from ratchet.core.gate import approve_command
 from ratchet.core.receipts import store
 from ratchet.core.track import AnyTrack, all_tracks, get_track
+from ratchet.core.views.doubts import doubts
 from ratchet.core.views.text import count, figure, position, printable, value
 from ratchet.workspace.workspace import Workspace
 
@@ -23,6 +24,7 @@ def review_page(change: AnyChange) -> str:
         change=change,
         attempt=change.attempt,
         evidence=change.evidence,
+        doubts=doubts(change.attempt),
         approve=approve_command(change),
         views=track.views,
         macros=_macros(environment, track),

@@ -9,7 +9,8 @@ from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt, Step
-from ratchet.core.track import Auditor, Recomputed, Subject
+from ratchet.core.subject import Subject
+from ratchet.core.track import Auditor, Recomputed
 from ratchet.prompts.audit.governance import prompt_files
 from ratchet.prompts.audit.recheck import UnmeasuredEvaluator
 from ratchet.prompts.audit.verify import differences

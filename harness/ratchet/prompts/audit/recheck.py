@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
-from ratchet.core.track import Evaluator
+from ratchet.core.subject import Evaluator
 from ratchet.prompts.committed import CommittedPrompt
 from ratchet.prompts.digests import text_digest
 from ratchet.prompts.evidence import PromptEvidence

@@ -11,7 +11,7 @@ from ratchet.core.change import Attempt, Change, FileScope, Scope, Target
 from ratchet.core.cycle import ScopeGate, begin_cycle
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal
-from ratchet.core.track import Evaluator, Subject
+from ratchet.core.subject import Evaluator, Subject
 from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.committed import CommittedPrompt
 from ratchet.prompts.config import TRACK_NAME

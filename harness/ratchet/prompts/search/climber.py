@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ratchet.core.change import Effort, Scope
+from ratchet.core.change import Scope
 from ratchet.core.proposal import Proposal
-from ratchet.core.proposer import Feedback, Proposer
+from ratchet.core.proposer import Feedback, Proposed, Proposer
 from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.search.candidates import ProposeCandidates
 from ratchet.prompts.search.mutations import PromptMutator
@@ -26,8 +26,8 @@ class Climber(Proposer[TrainSearch]):
         sends = [*scope.sends, *self._mutator.describe_sending()]
         return scope.model_copy(update={"sends": sends, "budget": "; ".join(part for part in parts if part)})
 
-    def propose(self, brief: TrainSearch, feedback: Feedback) -> tuple[Proposal, Effort]:
+    def propose(self, brief: TrainSearch, feedback: Feedback) -> Proposed:
         # The time that a person took to agree to the scope does not count against the budget.
         self._budget.restart_clock()
         proposal = brief(self._mutator.propose, self._rounds)
-        return proposal, self._mutator.effort
+        return Proposed(proposal, self._mutator.effort)

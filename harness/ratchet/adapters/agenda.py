@@ -1,0 +1,72 @@
+"""The sources that `work` and `mcp` take up, and whether one candidate for a source is better than another."""
+
+from collections.abc import Sequence
+
+from ratchet.adapters.brief import Brief, Overrides
+from ratchet.adapters.briefing.briefing import most_that_is_sent
+from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path, source_name
+from ratchet.adapters.evaluation.rivals import compare_candidates, open_gaps
+from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.matcher import Matcher
+from ratchet.adapters.proposers import prepare_briefing
+from ratchet.adapters.subject import SourceSubject, open_source, own_file_scope
+from ratchet.core.agenda import Agenda, Comparison
+from ratchet.core.briefing import Briefing
+from ratchet.core.change import Scope, Target
+from ratchet.core.proposal import Proposal
+from ratchet.core.proposer import Proposer
+from ratchet.core.subject import Subject
+from ratchet.workspace.config import AgentConfig, load_config
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.workspace import Workspace
+
+
+class SourceAgenda(Agenda[Brief, AdapterEvidence]):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def targets(self, files: Sequence[str]) -> list[Target]:
+        """A file that is a source's already is not new, so the same command can run every night."""
+        head = self._workspace.repo.head()
+        sources = load_config(head).section(AdapterConfig).sources
+        taken = {name: source.path for name, source in sources.items() if head.read(adapter_path(name)) is not None}
+        targets = [Target(track=TRACK_NAME, action="fix", name=name) for name in taken]
+        new = []
+        for file in files:
+            name, location = source_name(None, file), self._workspace.location(file)
+            if location in taken.values():
+                continue
+            if name in taken:
+                raise InputError(
+                    f"{file} would be called {name}, and so is {taken[name]}.",
+                    f"ratchet onboard {file} --name NAME for a new source, or ratchet fix {name} --sample {file}",
+                )
+            taken[name] = location
+            new.append(Target(track=TRACK_NAME, action="onboard", name=name, location=location))
+        return new + targets
+
+    def subject(self, target: Target) -> SourceSubject:
+        subject = open_source(self._workspace, target, Overrides(), [])
+        subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})
+        return subject
+
+    def briefing(
+        self, brief: Brief, scope: Scope, config: AgentConfig, draft: Proposal | None = None
+    ) -> Briefing[AdapterEvidence]:
+        return prepare_briefing(brief, scope, config, draft)
+
+    def sends(self, config: AgentConfig) -> list[str]:
+        return most_that_is_sent(config)
+
+    def built_in_proposer(self) -> Proposer[Brief]:
+        return Matcher()
+
+    def has_gaps(self, subject: Subject[Brief, AdapterEvidence], evidence: AdapterEvidence | None) -> bool:
+        assert isinstance(subject, SourceSubject)
+        return bool(open_gaps(subject.evaluator, subject.brief, evidence))
+
+    def compare(
+        self, subject: Subject[Brief, AdapterEvidence], old: AdapterEvidence, new: AdapterEvidence
+    ) -> Comparison:
+        assert isinstance(subject, SourceSubject)
+        return compare_candidates(subject.evaluator, subject.target.name, old, new)
