@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from ratchet.adapters.matcher.shapes.preview import Preview
 from ratchet.adapters.matcher.shapes.shape import Move, Shape, Step, listed
 
 MIN_BLANK_SHARE = 0.1
+MIN_LONE_BLANK_SHARE = 0.3
+"""Columns that are blank in just the same rows say more than one column does."""
 MAX_LEADING_COLUMNS = 3
+MAX_REPEATED_SHARE = 0.02
+LIKELY = 0.8
+UNLIKELY = 0.3
 
 
 def fill_downs(shape: Shape) -> Iterator[Move]:
@@ -34,7 +41,23 @@ def fill_downs(shape: Shape) -> Iterator[Move]:
         note += " The headings themselves are dropped."
     is_on_the_left = table.keys.index(lead) < MAX_LEADING_COLUMNS
     if others and (is_on_the_left or len(leading) > 1):
-        yield Move("fill-down", steps, note, 0.8 if is_on_the_left else 0.3, about=filled)
+        is_likely = is_on_the_left and (bool(within) or _heads_groups(table, leading))
+        yield Move("fill-down", steps, note, LIKELY if is_likely else UNLIKELY, about=filled)
+
+
+def _heads_groups(table: Preview, leading: list[str]) -> bool:
+    """Tell a value that is written once for a group from one that some records lack.
+
+    A heading does not repeat the one before it, and what stands on its left is no finer than the groups.
+    """
+    rows = table.rows
+    headings = rows[leading].drop_nulls()
+    runs = headings.select(pl.struct(pl.all()).rle_id().n_unique()).item()
+    if headings.height - runs > MAX_REPEATED_SHARE * headings.height:
+        return False
+    if any(table.count_groups([key]) > headings.height for key in table.keys[: table.keys.index(leading[0])]):
+        return False
+    return len(leading) > 1 or rows[leading[0]].null_count() >= MIN_LONE_BLANK_SHARE * rows.height
 
 
 def _group_labels(table: Preview, lead: str) -> list[str]:
