@@ -13,12 +13,13 @@ from ratchet.adapters.matcher.defaults import doubt_defaults
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.header_row import check_header
 from ratchet.adapters.matcher.joined_columns import fill_full_names, fill_numbered_lists
-from ratchet.adapters.matcher.lookups import fill_lookups
+from ratchet.adapters.matcher.lookups import doubt_unread_members, fill_lookups
 from ratchet.adapters.matcher.map_keys import fill_map_keys
 from ratchet.adapters.matcher.mapping import map_column, map_fields
 from ratchet.adapters.matcher.overrides import apply_overrides
 from ratchet.adapters.matcher.packed_items import doubt_unsplit_items, fill_counts
 from ratchet.adapters.matcher.parent_rows import group_by_parent
+from ratchet.adapters.matcher.pick_doubts import doubt_subunits, doubt_twins
 from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
 from ratchet.adapters.matcher.serials import use_workbook_epoch
 from ratchet.adapters.matcher.shapes.choosing import PLAIN, choose_shape
@@ -38,7 +39,10 @@ COMPLETIONS = (
     fill_required,
     fill_blanks,
     doubt_defaults,
+    doubt_unread_members,
     doubt_unsplit_items,
+    doubt_twins,
+    doubt_subunits,
 )
 """What is proposed beyond one column for one field, in this order."""
 

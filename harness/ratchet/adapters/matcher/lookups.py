@@ -41,6 +41,37 @@ def fill_lookups(draft: AdapterDraft) -> None:
                 draft.guess(field, "column")
 
 
+def doubt_unread_members(draft: AdapterDraft) -> None:
+    """Doubt a field that never gets a member which an unread column names, as `Cancelled at` names `cancelled`."""
+    unused = draft.unused_columns(draft.source)
+    leaves = draft.schema.record.leaves
+    for field, spec in draft.schema.fields.items():
+        has_default = field in draft.unmapped_fields and field in leaves and leaves[field].default is not None
+        if spec.kind != "enum" or not (has_default or field in draft.picks):
+            continue
+        members = [member for member in members_of(spec) if len(member) >= MIN_SHORTENED]
+        given = _members_given(draft, field) if field in draft.picks else {leaves[field].default}
+        for key in unused:
+            member = held_member(key, members)
+            if member and member not in given and _marks_some_rows(draft, key):
+                draft.notes.append(f"{field} is never {member}. Check that {key} does not say where it is.")
+                draft.guess(field, "default" if has_default else "cases")
+                break
+
+
+def _members_given(draft: AdapterDraft, field: str) -> set[object]:
+    converter = Converter(draft.rules[field], draft.schema.fields[field], draft.brief.files)
+    return {outcome.value for outcome in converter.outcomes(codes_of(draft, draft.picks[field].column))}
+
+
+def _marks_some_rows(draft: AdapterDraft, key: str) -> bool:
+    """Tell whether some cells say nothing, as a blank, a `no` or a zero does, and others say something."""
+    cells = cells_of(draft.source, key).str.to_lowercase()
+    noes = [text for text, truth in TRUTH_VALUES.items() if not truth]
+    says_nothing = cells.is_in([*USUAL_NULLS, *noes]) | cells.str.contains("^[0.,]*$")
+    return says_nothing.any() and not says_nothing.all()
+
+
 def members_of(spec: FieldSpec) -> list[str]:
     return [member for member in spec.spec.get("enum", []) if isinstance(member, str)]
 
