@@ -1,7 +1,9 @@
 from pathlib import PurePosixPath
 
+from ratchet.core.agenda import Agenda, Comparison
 from ratchet.core.audit.check import TrackCheck
-from ratchet.core.change import Evidence, FileScope, Regime, Scope
+from ratchet.core.briefing import Briefing
+from ratchet.core.change import Evidence, FileScope, Regime, Scope, Target
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.receipt import Receipt
@@ -41,14 +43,16 @@ class WordEvaluator(Evaluator):
         self.name = name
 
     def evaluate(self, attempt, files, *, gold):
-        after = hits(Overlay(self.base, encoded(files)), self.name)
         evidence = self.evaluate_base(gold=gold)
+        if not gold:
+            return evidence
+        after = hits(Overlay(self.base, encoded(files)), self.name)
         is_refused = after <= evidence.before and attempt.action != "undo"
         reasons = [Reason(code="no-progress", message="It finds no more words.")] if is_refused else []
         return evidence.model_copy(update={"after": after, "reasons": reasons})
 
     def evaluate_base(self, *, gold):
-        before = hits(self.base, self.name)
+        before = hits(self.base, self.name) if gold else 0
         return WordEvidence(before=before, regime=Regime(evaluator="1", files=self.base.digests))
 
 
@@ -59,6 +63,34 @@ class WordSubject(Subject):
         self.gap = Gap(kind="request", source=target.name, records=0, message="Words are missing.")
         self.brief = None
         self.evaluator = WordEvaluator(head, target.name)
+
+
+class WordAgenda(Agenda):
+    def __init__(self, workspace):
+        self.head = workspace.repo.head()
+
+    def targets(self, files):
+        names = load_config(self.head).section(WordListsConfig).wordlists
+        return [Target(track="wordlist", action="extend", name=name) for name in names]
+
+    def subject(self, target):
+        return WordSubject(self.head, target)
+
+    def state(self, subject):
+        return str(self.head.read(path_of(subject.target.name)))
+
+    def briefing(self, brief, scope, config, draft=None):
+        return Briefing(f"Put a word on each line of {scope.files.change[0]}.", {}, self.sends(config), self.head)
+
+    def sends(self, config):
+        return ["the list's name"]
+
+    def has_gaps(self, subject, evidence):
+        return evidence is None
+
+    def compare(self, subject, old, new):
+        found, finds = old.after or 0, new.after or 0
+        return Comparison(["It finds fewer words."] if finds < found else [], finds > found, old.files != new.files)
 
 
 class WordGovernance(Governance):
@@ -108,6 +140,9 @@ class WordTrack(Track):
 
     def evaluator(self, workspace, head, change):
         return WordEvaluator(head, change.attempt.name)
+
+    def agenda(self, workspace):
+        return WordAgenda(workspace)
 
     def auditor(self, archive):
         return WordAuditor(archive)

@@ -1,9 +1,11 @@
 """The sources that `work` and `mcp` take up, and whether one candidate for a source is better than another."""
 
+import json
 from collections.abc import Sequence
 
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.briefing import most_that_is_sent
+from ratchet.adapters.briefing.disclosure import disclosed_files
 from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path, source_name
 from ratchet.adapters.evaluation.rivals import compare_candidates, open_gaps
 from ratchet.adapters.evidence import AdapterEvidence
@@ -18,6 +20,7 @@ from ratchet.core.proposer import Proposer
 from ratchet.core.subject import Subject
 from ratchet.workspace.config import AgentConfig, load_config
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import digest_of, sha256
 from ratchet.workspace.workspace import Workspace
 
 
@@ -49,6 +52,14 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
         subject = open_source(self._workspace, target, Overrides(), [])
         subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})
         return subject
+
+    def state(self, subject: Subject[Brief, AdapterEvidence]) -> str:
+        """A further day's file changes nothing unless it brings a new gap."""
+        brief = subject.brief
+        files = [digest_of(brief.files, path) for path in (*disclosed_files(brief), *brief.schema.files)]
+        gaps = sorted({str((gap.kind, gap.field, gap.column, gap.shape, gap.warning)) for gap in brief.gaps})
+        data = [file.digest() for file in brief.data.files] if subject.target.action == "onboard" else []
+        return sha256(json.dumps([files, gaps, data]).encode())
 
     def briefing(
         self, brief: Brief, scope: Scope, config: AgentConfig, draft: Proposal | None = None

@@ -31,6 +31,9 @@ class Agenda(Protocol[BriefT, EvidenceT]):
     def subject(self, target: Target) -> Subject[BriefT, EvidenceT]:
         """Return the subject, with a scope that shares no file with that of another."""
 
+    def state(self, subject: Subject[BriefT, EvidenceT]) -> str:
+        """Return a digest of what a proposer would start from. While it stays the same, `work` does not try again."""
+
     def briefing(
         self, brief: BriefT, scope: Scope, config: AgentConfig, draft: Proposal | None = None
     ) -> Briefing[EvidenceT]:

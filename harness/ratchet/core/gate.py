@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 
-from ratchet.core import landing, pending
+from ratchet.core import landing, pending, remarks
 from ratchet.core.change import Answer, AnyChange
 from ratchet.core.evaluation import evaluate_again
 from ratchet.core.receipts import store
@@ -23,11 +23,17 @@ def submit(workspace: Workspace, change: AnyChange) -> None:
         if change.status == "refused":
             pending.update_refs(workspace, _refs_to_close(workspace, change, "refused"))
             return
+        _replace(workspace, pending.for_subject(workspace, change.attempt), change)
+
+
+def submit_in_place_of(workspace: Workspace, expected: str | None, change: AnyChange) -> bool:
+    """Let a change that passed wait, unless its subject's pending change is no longer the one with this id."""
+    with workspace.locked():
         earlier = pending.for_subject(workspace, change.attempt)
-        closing = None
-        if earlier and earlier.attempt.id != change.attempt.id:
-            closing = _refs_to_close(workspace, earlier, "replaced")
-        pending.save(workspace, change, closing=closing)
+        if (earlier.attempt.id if earlier else None) != expected:
+            return False
+        _replace(workspace, earlier, change)
+    return True
 
 
 def review(workspace: Workspace, wanted: str | None) -> AnyChange:
@@ -59,7 +65,9 @@ def approve(
         evidence = change.evidence
         decision = Decision(answer=answer, reason=reason, waived=evidence.losses, over_warnings=evidence.warning_keys())
         receipt = issue(change, head, "approved", decision)
-        return change, landing.land(workspace, head, [receipt], encoded(evidence.files))
+        commit = landing.land(workspace, head, [receipt], encoded(evidence.files))
+        remarks.clear(workspace, change.attempt)
+    return change, commit
 
 
 def reject(workspace: Workspace, wanted: str | None, answer: Answer, reason: str) -> AnyChange:
@@ -67,6 +75,7 @@ def reject(workspace: Workspace, wanted: str | None, answer: Answer, reason: str
         change = pending.find(workspace, wanted)
         decision = Decision(answer=answer, reason=reason)
         pending.update_refs(workspace, _refs_to_close(workspace, change, "rejected", decision))
+        remarks.clear(workspace, change.attempt)
     return change
 
 
@@ -77,6 +86,14 @@ def approve_command(change: AnyChange) -> str:
     if change.waivers:
         words += ["--reason", "TEXT"]
     return shlex.join(words)
+
+
+def _replace(workspace: Workspace, earlier: AnyChange | None, change: AnyChange) -> None:
+    closing = None
+    if earlier and earlier.attempt.id != change.attempt.id:
+        closing = _refs_to_close(workspace, earlier, "replaced")
+    pending.save(workspace, change, closing=closing)
+    remarks.clear(workspace, change.attempt)
 
 
 def _refs_to_close(

@@ -49,7 +49,7 @@ def update_refs(workspace: Workspace, refs: Refs) -> None:
     """Move refs in one step, then delete the files of all that is no longer pending. The caller holds the lock."""
     workspace.repo.update_refs(refs)
     waiting = workspace.repo.refs(workspace.refs("pending"))
-    for path in _folder(workspace).glob("*"):
+    for path in workspace.own_folder("pending").glob("*"):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         elif path.stem not in waiting:
@@ -111,9 +111,4 @@ def _read(workspace: Workspace, change_id: str) -> StoredChange | None:
 
 
 def _file(workspace: Workspace, change_id: str) -> Path:
-    return _folder(workspace) / f"{change_id}.json"
-
-
-def _folder(workspace: Workspace) -> Path:
-    """Return the folder of this workspace's changes. git removes a linked worktree's along with that worktree."""
-    return workspace.repo.git_dir / "ratchet" / "pending" / (workspace.repo.prefix.encode().hex() or "root")
+    return workspace.own_folder("pending") / f"{change_id}.json"

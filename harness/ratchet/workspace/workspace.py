@@ -76,6 +76,10 @@ class Workspace:
             folder += f"/at-{self.repo.git_dir.name}"
         return f"{folder}/{kind}"
 
+    def own_folder(self, kind: str) -> Path:
+        """Return the folder under `.git` for this workspace's files of one kind. It goes with a linked worktree."""
+        return self.repo.git_dir / "ratchet" / kind / (self.repo.prefix.encode().hex() or "root")
+
     @contextmanager
     def locked(self, *, wait: bool = True) -> Iterator[bool]:
         """Let one command at a time move refs, and yield whether this one has the lock.
