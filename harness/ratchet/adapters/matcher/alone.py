@@ -31,9 +31,10 @@ from ratchet.workspace.errors import DriftError, InputError, RatchetError
 COMPLETIONS = (
     fill_currencies,
     fill_lookups,
-    fill_map_keys,
     fill_numbered_lists,
     fill_full_names,
+    doubt_twins,
+    fill_map_keys,
     fill_counts,
     fill_from_labels,
     fill_required,
@@ -41,10 +42,9 @@ COMPLETIONS = (
     doubt_defaults,
     doubt_unread_members,
     doubt_unsplit_items,
-    doubt_twins,
     doubt_subunits,
 )
-"""What is proposed beyond one column for one field, in this order."""
+"""What is proposed beyond one column for one field, in this order. A map's new keys discard the scores of rivals."""
 
 
 def draft_alone(brief: Brief) -> AdapterDraft:
