@@ -123,7 +123,7 @@ class _Rows:
         pairs = [pair for key in parents if (pair := draft.assigner.scorer.measure(field, key))]
         ranks = {}
         for pair in pairs:
-            is_free = pair.column not in draft.new_columns.values()
+            is_free = pair.column not in draft.new_columns.values() or self._is_misread_code(pair.column)
             ranks[pair.column] = (self.table.count_groups([pair.column]), is_free, pair.score)
         return {field: max(ranks, key=ranks.__getitem__)} if ranks else None
 
@@ -153,15 +153,18 @@ class _Rows:
         is_exact = not self.items or bool(self.item_columns)
         return repeats and self.agreeing_share(found) >= (1 if is_exact else MIN_AGREEING_FIELDS)
 
+    def _is_misread_code(self, key: str) -> bool:
+        """A column `Name` with cells such as `#1001` is no person's name, though it was matched to one."""
+        fields = [field for field, column in self.plain.items() if column == key]
+        is_name = bool(fields) and all("name" in words(field) for field in fields)
+        return is_name and self.table.rows[key].str.contains(r"\d").all()
+
     def _may_identify(self, field: str, key: str) -> bool:
         """A column that was not chosen for the identifier must decide every required field, and some varied one."""
         cells = self.table.rows[key].drop_nulls()
-        nested = [other for other, column in self.plain.items() if column == key and len(self._specs[other].keys) > 1]
-        # A customer's id does not identify an order. But a `Name` such as `#1001` is no customer's name.
-        is_code = cells.str.contains(r"\d").all() and all("name" in words(other) for other in nested)
-        is_taken = (
-            (bool(nested) and not is_code) or key in self._draft.pinned_columns or key not in self._draft.kept_columns
-        )
+        is_nested = any(len(self._specs[other].keys) > 1 for other, column in self.plain.items() if column == key)
+        is_left_out = key in self._draft.pinned_columns or key not in self._draft.kept_columns
+        is_taken = is_left_out or (is_nested and not self._is_misread_code(key))
         if is_taken or cells.str.contains(FRACTION).any() or not self._groups_rows({field: key}):
             return False
         if any(

@@ -192,7 +192,8 @@ CLAIM_FILES = {
         "Claim ID,Filed,Patient name,Code,Units", lambda claim, code, units, n: [*claim, code, units]
     ),
     "the record's cells in its first row only": row_for_each_service(
-        "Claim ID,Filed,Patient name,Code,Units", lambda claim, code, units, n: [*([""] * 3 if n else claim), code, units]
+        "Claim ID,Filed,Patient name,Code,Units",
+        lambda claim, code, units, n: [*([""] * 3 if n else claim), code, units],
     ),
     "a key under another field's header": row_for_each_service(
         "Name,Filed,Billing name,Code,Units", lambda claim, code, units, n: [*claim, code, units]
