@@ -10,7 +10,7 @@ import random
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise, repeat
 from multiprocessing import get_context
@@ -163,7 +163,8 @@ def main() -> None:
     names = [folder.name for folder in domains]
     if len(set(names)) < max(2, len(names)):
         parser.error("give at least two domains, with different names")
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
+    pool = ProcessPoolExecutor(args.jobs, get_context("spawn")) if args.jobs > 1 else ThreadPoolExecutor(1)
+    with tempfile.TemporaryDirectory() as scratch, pool:
         trials = list(pool.map(collect_trials, domains, repeat(Path(scratch))))
         args.output.write_text(json.dumps({"domains": names, "weights": fit_weights(trials)}, indent=2) + "\n")
         print(f"Wrote {args.output}.", flush=True)

@@ -15,7 +15,8 @@ START_SCALE = 0.6
 SPREAD = 0.4
 """How far a weight is expected to be from its start, as a share of it. A few domains cannot settle it alone."""
 MIN_SPREAD = 0.25
-TRIALS_AS_ONE = 2
+TRIALS_AS_ONE = 6
+"""Each source gives this many trials. They are much alike, so together they count as one."""
 STEPS = 25
 
 
@@ -41,7 +42,6 @@ def fit_weights(domains: Sequence[Sequence[Trial]]) -> dict[str, float]:
         columns += [f"{number} {pair.column}" for pair in trial.pairs]
     features = np.array(rows)
     field_numbers, column_numbers = (np.unique(names, return_inverse=True)[1] for names in (fields, columns))
-    # The trials of one source are much alike, so together they count as fewer.
     prior = TRIALS_AS_ONE / np.maximum(MIN_SPREAD, SPREAD * np.abs(START)) ** 2
     weights = START_SCALE * START
     for _ in range(STEPS):

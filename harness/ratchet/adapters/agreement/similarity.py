@@ -63,6 +63,11 @@ def fraction_difference(column: ColumnProfile, examples: ColumnProfile) -> float
     return float((column.integer_share < 0.95) != (examples.integer_share < 0.95))
 
 
+def length_distance(column: ColumnProfile, examples: ColumnProfile) -> float:
+    """Score how unlike the lengths of the values are."""
+    return 1 - _coefficient(column.form["lengths"], examples.form["lengths"])
+
+
 def value_overlap(first: ColumnProfile, second: ColumnProfile) -> float:
     """Score the values that both have. The root lifts the small overlap of two samples of one large vocabulary."""
     return math.sqrt(_coefficient(first.common_values, second.common_values))

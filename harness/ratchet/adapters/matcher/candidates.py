@@ -38,6 +38,7 @@ LOOK_WORDS = {
 }
 CATEGORY_WORDS = {"type", "kind", "category", "class", "group", "status", "level", "tier", "sex", "gender", "whether"}
 MAX_CATEGORIES = 8
+CALENDAR_RANGES = {(1, 12), (1, 31), (0, 23), (1, 24)}
 
 
 @dataclass(frozen=True)
@@ -138,19 +139,35 @@ class CandidateColumn:
     @cached_property
     def bare_year_share(self) -> float:
         """The share of the values that are four digits and no more."""
-        return self._share_matching(r"^\d{4}(\.0+)?$")
+        return share_matching(self.cells, r"^\d{4}(\.0+)?$")
+
+    @cached_property
+    def is_yes_or_no(self) -> bool:
+        """Whether the column answers a question, so that its `no` is neither Norway nor Norwegian."""
+        return self.looks["flag"] == 1 and len(self.cells.profile.common_values) > 1
+
+    @cached_property
+    def small_number_share(self) -> float:
+        return share_matching(self.cells, r"^\d{1,3}$")
+
+    @cached_property
+    def is_calendar_part(self) -> bool:
+        """Whether the values run through the months, the days of a month or the hours."""
+        profile = self.cells.profile
+        return profile.integer_share == 1 and (profile.numbers[0], profile.numbers[-1]) in CALENDAR_RANGES
 
     @cached_property
     def identifier_score(self) -> float:
         """How much the values look like identifiers, from 0 to 1."""
-        score = 1 - self._share_matching(NOT_AN_IDENTIFIER)
+        score = 1 - share_matching(self.cells, NOT_AN_IDENTIFIER)
         profile = self.cells.profile
         # A row number tells records apart too, but only within one delivery.
         is_row_number = is_serial_number(profile) and profile.numbers[0] <= 1 + profile.count / 100
         return 0.8 * score if is_row_number else score
 
-    def _share_matching(self, pattern: str) -> float:
-        return int(self.cells.preview.str.contains(pattern).sum()) / len(self.cells.preview)
+
+def share_matching(values: ColumnValues, pattern: str) -> float:
+    return int(values.preview.str.contains(pattern).sum()) / max(1, len(values.preview))
 
 
 def _looks(values: ColumnValues) -> dict[str, float]:

@@ -43,9 +43,9 @@ class Gazetteer:
 
 
 def gazetteers_for(field: FieldSpec, examples: ColumnValues | None) -> list[Gazetteer]:
-    """Return those that the field's name suggests and its examples allow, or else one that has the examples."""
+    """Return those that the field's words suggest and its examples allow, or else one that has the examples."""
     name_words = words(field.name)
-    clues = {*name_words[-2:], "".join(name_words), field.kind}
+    clues = {*name_words[-2:], "".join(name_words), field.kind, *words(field.description)[:1]}
     by_name = [gazetteer for gazetteer in all_gazetteers() if gazetteer.field_words & clues]
     if examples is None or field.kind in {"country", "language"}:
         return by_name

@@ -12,6 +12,7 @@ from ratchet.adapters.matcher.thesaurus import RELATED, Term, abbreviation_match
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.schema.headers import VAGUE_KEYS, SchemaWords, same_name
+from ratchet.adapters.values.magnitudes import power_in_name
 from ratchet.adapters.values.measures import stated_unit, unit_in
 from ratchet.adapters.values.units import common_unit, comparable
 from ratchet.adapters.values.words import words
@@ -25,6 +26,9 @@ MAX_COMPARISONS = 5000
 NUMBER_WITH_UNIT = re.compile(r"\d+ ?[a-z]+\b")
 """The 24h of `Volume 24h` says which figure it is, and is not its unit."""
 NOTATION = re.compile(r"[(\[]\W*(?:(?:YY|YYYY|MM|DD|HH|SS|UTC|GMT)\W*)+[)\]]", re.IGNORECASE)
+END_OF_CLAUSE = re.compile(r"[.,:;(]")
+BRACKETED = re.compile(r"[(\[]([^)\]]+)[)\]]")
+MAX_NAME_TERMS = 3
 GOOD_MATCH = 0.5
 INITIALS = 0.8
 MINOR_WORD = 0.35
@@ -34,7 +38,7 @@ MINOR_WORD = 0.35
 @dataclass(frozen=True)
 class _FieldTerms:
     names: list[list[Term]]
-    """The field's last key, its path and its title."""
+    """The field's path, its last key, its title, and the start of its description if that is as short as a name."""
     described: list[Term]
     """Those and its description."""
 
@@ -111,6 +115,10 @@ class HeaderScorer:
         described = match.header_share * INITIALS if target.spec.kind in {"enum", "boolean"} else 0.0
         return max(self.spelling.name_similarity(header, target.spec), match.strength, described)
 
+    def states_other_unit(self, header: str, field: str) -> bool:
+        """Tell whether the header has a unit or a scale, so that the cells may need converting for the field."""
+        return unit_in(header) not in (None, self._unit(field)) or bool(power_in_name(header))
+
     @cached_property
     def _named_share(self) -> float:
         """How far the file's headers are in words that the schema shares."""
@@ -125,7 +133,7 @@ class HeaderScorer:
     def _unit_signals(self, header: str, field: FieldSpec) -> list[Signal]:
         unit = unit_in(NUMBER_WITH_UNIT.sub("", header))
         to_unit = self._unit(field.name)
-        if unit and to_unit and comparable(unit, to_unit):
+        if (unit and to_unit and comparable(unit, to_unit)) or _brackets_end_name(header, field):
             return [Signal("same_quantity", 1, "the header has a unit that suits the field")]
         if unit and (to_unit or not is_amount(field)):
             return [Signal("other_quantity", 1 - self._match(header, field.name).header_share)]
@@ -183,11 +191,20 @@ class HeaderScorer:
         if spec.title and words(spec.title) != words("".join(spec.keys[-1:])):
             names.append(self._terms(spec.title))
         described = [term for name in names for term in name] + terms(spec.description[:MAX_DESCRIPTION_LETTERS])
+        first_clause = self._terms(END_OF_CLAUSE.split(spec.description)[0])
+        if 0 < len(first_clause) <= MAX_NAME_TERMS:
+            names.append(first_clause)
         return _FieldTerms(names, described + terms(KIND_WORDS.get(spec.kind, "")))
 
 
 def _are_initials(header: str, field: FieldSpec) -> bool:
     return len(header) > 1 and header.lower() == "".join(word[0] for word in words(field.name))
+
+
+def _brackets_end_name(header: str, field: FieldSpec) -> bool:
+    """Tell whether an amount's name ends in what the header has in brackets, as `speed_kmh` does for `V (km/h)`."""
+    units = ["".join(words(text.replace("%", "pct"))) for text in BRACKETED.findall(header)]
+    return is_amount(field) and any(unit in words(field.name)[1:][-1:] for unit in units)
 
 
 def _is_unit(term: Term) -> bool:

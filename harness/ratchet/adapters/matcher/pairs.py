@@ -24,6 +24,10 @@ from ratchet.adapters.schema.headers import meaningful_headers, same_name
 
 MIN_SURE = 0.95
 MIN_SURE_BY_NAME = 0.7
+MIN_SURE_BY_LOOKS = 0.99
+"""If the file has no column for a field, one that merely looks right has no rival, and seems likelier than it is."""
+DIRECT_SIGNALS = ("field_name", "name_meaning", "approved_header", "linked_agreement")
+MIN_DIRECT_STRENGTH = 0.4
 MAX_PEERS = 6
 MAX_TRIAL_CELLS = 200
 MAX_CONVERTED_CELLS = 1000
@@ -67,8 +71,11 @@ class ScoredPair:
 
     @property
     def is_guess(self) -> bool:
-        """Whether a person should confirm the pair. A column with the field's own name needs a real rival for that."""
-        return self.probability < (MIN_SURE_BY_NAME if self.has_field_name else MIN_SURE)
+        """Whether a person should confirm the pair. The less direct the evidence, the likelier it has to be."""
+        if self.has_field_name:
+            return self.probability < MIN_SURE_BY_NAME
+        direct = sum(max(0.0, signal.strength) for signal in self.signals if signal.kind in DIRECT_SIGNALS)
+        return self.probability < (MIN_SURE if direct > MIN_DIRECT_STRENGTH else MIN_SURE_BY_LOOKS)
 
     @property
     def in_favour(self) -> list[Signal]:
@@ -156,8 +163,8 @@ class PairScorer:
         target = self.target(field)
         cells = self.columns[key].cells
         signals = self._signals(field, key, cells, valid_share=1.0)
-        needs_normalizing = target.is_strict or (is_amount(target.spec) and cells.numbers is None)
-        if needs_normalizing:
+        needs_converting = cells.numbers is None or self.headers.states_other_unit(self.columns[key].header, field)
+        if target.is_strict or (is_amount(target.spec) and needs_converting):
             signals = [
                 signal for signal in signals if signal.score > 0 or not signal.kind.startswith(NORMALIZED_SIGNALS)
             ]

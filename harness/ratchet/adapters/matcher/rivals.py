@@ -15,7 +15,7 @@ from ratchet.adapters.matcher.weights import FITTED, WEIGHTS, Signal
 
 MAX_LEAD = 5.0
 """A rival that is further behind changes nothing."""
-MIN_PROBABILITY = 0.35
+MIN_PROBABILITY = 0.3
 MAX_LOG_ODDS = 25.0
 ROUNDS = 50
 Groups = NDArray[np.intp]

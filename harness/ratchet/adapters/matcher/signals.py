@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from ratchet.adapters.agreement.columns import ColumnValues
-from ratchet.adapters.agreement.expectations import is_key
+from ratchet.adapters.agreement.expectations import is_amount, is_key
 from ratchet.adapters.agreement.profiles import ColumnProfile
 from ratchet.adapters.agreement.similarity import (
     density_at,
     distribution_similarity,
     form_similarity,
     fraction_difference,
+    length_distance,
     size_distance,
     trigram_similarity,
     typicality,
     value_overlap,
 )
-from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number
+from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number, share_matching
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.values.measures import stated_bound
 
@@ -105,6 +106,8 @@ def _example_signals(column: CandidateColumn, values: ColumnValues, target: Targ
         return
     word_share = len(target.example_words & column.words) / len(target.example_words) if target.example_words else 0.0
     yield Signal("example_form", form_similarity(profile, examples) - 0.6, "its values look like the examples")
+    yield Signal("example_length", length_distance(profile, examples))
+    yield Signal("example_digits", abs(share_matching(column.cells, r"\d") - share_matching(target.examples, r"\d")))
     yield Signal("example_letters", trigram_similarity(profile, examples), "its values are spelt like the examples")
     yield Signal("example_values", _share_of_examples_in(profile, target), "it contains the examples")
     yield Signal("example_words", word_share, "it contains words from the examples")
@@ -118,7 +121,7 @@ def _share_of_examples_in(profile: ColumnProfile, target: TargetField) -> float:
 
 def _gazetteer_signals(column: CandidateColumn, target: TargetField) -> Iterator[Signal]:
     scores = column.gazetteer_scores
-    if target.gazetteers:
+    if target.gazetteers and not column.is_yes_or_no:
         best = max(target.gazetteers, key=scores.__getitem__)
         yield Signal("gazetteer", scores[best] - 0.3, f"it contains {best.name}")
     complete = [gazetteer for gazetteer in scores if gazetteer.is_complete]
@@ -135,6 +138,7 @@ def _identifier_signals(column: CandidateColumn, target: TargetField) -> Iterato
         yield Signal("identifier", 2 * uniqueness**8 * column.identifier_score - 1, reason)
     elif target.is_identifier:
         yield Signal("identifier", max(column.identifier_score, 0.5) - 0.5, reason)
+        yield Signal("small_numbers", column.small_number_share * (1 - uniqueness))
     elif target.spec.name.lower() in {"name", "title"}:
         yield Signal("identifier", uniqueness - 0.5, "few of its values repeat")
 
@@ -153,6 +157,8 @@ def _role_signals(column: CandidateColumn, target: TargetField) -> Iterator[Sign
     expects_serial = target.is_identifier or any(is_serial_number(peer.values.profile) for peer in target.peers)
     if is_serial_number(profile) and not expects_serial:
         yield Signal("serial_number", 1)
+    if is_amount(target.spec):
+        yield Signal("calendar_part", column.is_calendar_part)
 
 
 def _look_signals(column: CandidateColumn, target: TargetField) -> Iterator[Signal]:
@@ -161,6 +167,8 @@ def _look_signals(column: CandidateColumn, target: TargetField) -> Iterator[Sign
     yield Signal("blanks", 1 - profile.filled_share)
     if profile.count >= MIN_VALUES_FOR_CONSTANT and round(profile.distinct_share * profile.count) == 1:
         yield Signal("one_value", 1 - _share_of_examples_in(profile, target))
+    if target.spec.kind in {"country", "language"} and column.is_yes_or_no:
+        yield Signal("other_look", 1)
     if target.spec.kind in {"text", "list"} and not target.is_strict:
         unexpected = [share for look, share in column.looks.items() if look not in target.looks]
         yield Signal("other_look", max(unexpected, default=0.0))

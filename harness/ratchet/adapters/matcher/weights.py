@@ -36,6 +36,8 @@ WEIGHTS = {
     "example_density": 1.0,
     "example_distance": -0.5,
     "example_fractions": -0.3,  # Only the examples have fractions, or only the column.
+    "example_length": -0.5,
+    "example_digits": -1.5,  # Only the examples have digits, or only the column.
     "example_letters": 1.0,
     "example_values": 1.0,
     "example_words": 1.0,
@@ -44,6 +46,8 @@ WEIGHTS = {
     "other_gazetteer": -4.0,  # The values are in a list that the field does not ask for.
     # The field's role
     "identifier": 3.0,
+    "small_numbers": -3.0,  # Numbers under a thousand that repeat are counts or codes, and seldom identifiers.
+    "calendar_part": -2.0,
     "few_values": -2.0,
     "many_values": -1.5,  # The field is a category, and the values hardly repeat.
     "serial_number": -3.0,

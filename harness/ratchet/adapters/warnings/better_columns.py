@@ -11,6 +11,7 @@ from ratchet.adapters.warnings.advice import reads_plainly
 MAX_COMPARISONS = 1200
 """For one source, over all of its fields."""
 MIN_COLUMNS_TRIED = 4
+MIN_SIMILARITY_ALONE = 0.6
 Similarity = Callable[[ColumnValues, ColumnValues], float]
 
 
@@ -19,6 +20,8 @@ class BetterColumn(NamedTuple):
     values: ColumnValues
     """Its values as the field would hold them."""
     score: float
+    is_swap: bool
+    """Whether other fields read it, and would do better with the current column."""
 
 
 def find_better_column(
@@ -50,9 +53,18 @@ def find_better_column(
         new_score = score(values, references[field])
         # A swap that suits both fields is two pieces of evidence, so each may be weaker.
         if new_score > score_to_beat and new_score - current_score - loss >= 2 * min_lead:
-            best = BetterColumn(key, values, new_score)
+            best = BetterColumn(key, values, new_score, is_swap=loss < 0)
             score_to_beat = new_score
     return best
+
+
+def is_overwhelming(better: BetterColumn, current: ColumnValues) -> bool:
+    """Tell whether the look of the values is enough to say that the current column is wrong.
+
+    Partners cover other places, sizes and units, so some other column of numbers often looks more like a field than
+    its own does. An amount is therefore blamed only if the two columns would both do better in each other's place.
+    """
+    return better.is_swap or (not current.is_quantity and better.score >= MIN_SIMILARITY_ALONE)
 
 
 def _other_columns(sampled: SampledSource, field: str) -> list[str]:

@@ -12,7 +12,7 @@ from ratchet.adapters.agreement.expectations import is_identifier, is_partners_o
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.agreement.similarity import distribution_similarity, form_similarity
 from ratchet.adapters.warnings.advice import can_set, remap_advice, set_option
-from ratchet.adapters.warnings.better_columns import MAX_COMPARISONS, find_better_column
+from ratchet.adapters.warnings.better_columns import MAX_COMPARISONS, find_better_column, is_overwhelming
 from ratchet.adapters.warnings.confirmation import code_advice, code_system, states_unit, why_unconfirmed
 from ratchet.adapters.warnings.votes import EvidenceLevel, Vote
 
@@ -124,8 +124,8 @@ class _LinkedCheck:
         if better is None:
             return None
         # The linking key always agrees, by construction, so only a swap may replace a column that mostly agrees.
-        is_swap = any(other in self.references for other in self.sampled.fields_by_column.get(better.key, []))
-        if current.share >= MIN_AGREEMENT and not is_swap:
+        is_taken = any(other in self.references for other in self.sampled.fields_by_column.get(better.key, []))
+        if current.share >= MIN_AGREEMENT and not is_taken:
             return None
         agreement = self._agreement(better.values, self.references[field]) or current
         if 2 * agreement.share > agreement.strength:
@@ -190,7 +190,8 @@ class _DistributionCheck:
         theirs = self.references[field]
         score = _identifier_similarity if is_identifier(sampled.source.schema.fields[field]) else self._similarity
         similarity = score(ours, theirs)
-        if better := find_better_column(sampled, field, self.references, score, MIN_UNLINKED_LEAD):
+        better = find_better_column(sampled, field, self.references, score, MIN_UNLINKED_LEAD)
+        if better and is_overwhelming(better, ours):
             return {
                 "wrong-column": f"The values of {field} in {sampled.name} are {similarity:.0%} similar to those in "
                 f"{peer.name}, but column {better.key} is {better.score:.0%} similar. {_remap(self.sampled, field)}"

@@ -17,7 +17,7 @@ from ratchet.adapters.warnings.bad_values import (
     find_placeholders,
     find_wrong_scale,
 )
-from ratchet.adapters.warnings.better_columns import find_better_column
+from ratchet.adapters.warnings.better_columns import find_better_column, is_overwhelming
 from ratchet.adapters.warnings.confirmation import rule_states_scale, why_unconfirmed
 from ratchet.adapters.warnings.shape import check_shape
 from ratchet.adapters.warnings.votes import EvidenceLevel, Vote
@@ -85,7 +85,7 @@ def _find_wrong_column(sampled: SampledSource, field: str, examples: dict[str, C
     if header_suggests_field or field not in examples or sampled.counted[field].profile.count < MIN_VALUES:
         return None
     better = find_better_column(sampled, field, examples, _similarity_to_examples, MIN_LEAD)
-    if better is None:
+    if better is None or not is_overwhelming(better, values):
         return None
     return Symptom(
         f"Column {header} is {_similarity_to_examples(values, examples[field]):.0%} similar to the schema's examples "

@@ -73,6 +73,8 @@ CASES = {
     "example_density": Case("stock", STOCK_LIKE, {"a": [10, 5000, 90000], "b": [4900, 5000, 5100]}),
     "example_distance": Case("stock", STOCK_LIKE, {"a": FEW, "b": [300, 500]}),
     "example_fractions": Case("span", METRES | {"examples": [4.5]}, {"a": FEW, "b": [3.1, 5.2]}),
+    "example_length": Case("part", TEXT | {"examples": ["K12"]}, {"a": ["K123456789"], "b": ["M34"]}),
+    "example_digits": Case("home", TEXT | {"examples": ["12 Mill Lane"]}, {"a": ["Old Town"], "b": ["Kade 7"]}),
     "example_letters": Case("part", TEXT | {"examples": ["AB-12"]}, {"a": ["XY-56", "XY-78"], "b": ["AB-56", "AB-78"]}),
     "example_values": Case("grade", TEXT | {"examples": ["K1", "K2"]}, {"a": ["M1", "M2"], "b": ["K1", "K2"]}),
     "example_words": Case(
@@ -83,6 +85,8 @@ CASES = {
     "gazetteer": Case("currency", TEXT, {"a": OTHER_CODES, "b": CURRENCIES}),
     "other_gazetteer": Case("depot", TEXT | {"examples": ["QZZ"]}, {"a": CURRENCIES, "b": OTHER_CODES}),
     "identifier": Case("id", TEXT, {"a": ["K-1", "K-2", "K-1", "K-2"], "b": ["K-1", "K-2", "K-3", "K-4"]}),
+    "small_numbers": Case("owner_id", TEXT, {"a": FEW * 2, "b": STOCK[:2] * 2}),
+    "calendar_part": Case("lanes", INTEGER, {"a": list(range(1, 13)) * 3, "b": list(range(2, 14)) * 3}),
     "few_values": Case("owner", TEXT | {"examples": ["Kerlinas"]}, {"a": NAMES[:2] * 20, "b": NAMES}),
     "many_values": Case("owner_type", TEXT, {"a": NAMES, "b": NAMES[:2] * 20}),
     "serial_number": Case("lanes", INTEGER, {"a": list(range(1, 41)), "b": [*range(4, 43), 42]}),

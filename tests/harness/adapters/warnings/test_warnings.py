@@ -69,6 +69,18 @@ def test_a_swap_is_seen_where_no_records_link(partners):
     assert "similar to those in first, but column b is" in partners.warnings("second", "wrong-column")["name"].message
 
 
+def test_amounts_of_another_size_are_blamed_only_if_two_columns_would_both_do_better_swapped(partners):
+    partners.use_schema({"stock": {"type": "integer", "examples": [120]}, "sold": {"type": "integer"}})
+    hundreds, thousands = range(100, 180, 2), range(5000, 9000, 100)
+    partners.write_columns("first", {"stock": hundreds, "sold": thousands})
+    partners.propose("first")
+    partners.write_columns("larger", {"a": range(5001, 9001, 100), "b": range(101, 181, 2)})
+    partners.propose("larger", pins={"a": ["stock"], "b": []})
+    assert not partners.warnings("larger", "wrong-column")
+    partners.propose("larger", pins={"b": ["sold"]})
+    assert partners.warnings("larger", "wrong-column").keys() == {"stock", "sold"}
+
+
 def test_a_swap_is_seen_by_the_schema_alone(partners):
     partners.onboard("first", pins={"a": "span", "b": "cost"}, span=None, cost=None, upkeep=None, a="cost", b="span")
     assert "the schema's examples" in partners.warnings("first", "wrong-column")["span"].message
