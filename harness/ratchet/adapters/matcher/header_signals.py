@@ -93,6 +93,7 @@ class HeaderScorer:
             position,
             Signal("has_header", 1),
             Signal("later_column", self._positions[column.key]),
+            Signal("own_name", name == 1),
             Signal("field_name", name**2, name_reason),
             Signal("field_description", description, "the schema describes the field with the header's words"),
             Signal("name_meaning", named - name**2, "the header means the same as the field's name"),

@@ -35,7 +35,18 @@ MIN_VALID_SHARE = 0.1
 MAX_VARYING_SHARE = 0.5
 NORMALIZED_SIGNALS = ("yield", "rewritten", "bounds", "example_", "peer_", "linked_")
 """The signals that start like this may improve once the normalizer has run."""
-LIKENESS_SIGNALS = ("bounds", "example_", "peer_", "few_values", "one_value", "other_look", "serial_number")
+LIKENESS_SIGNALS = (
+    "bounds",
+    "example_",
+    "peer_",
+    "gazetteer",
+    "few_values",
+    "one_value",
+    "other_look",
+    "serial_number",
+    "small_numbers",
+    "calendar_part",
+)
 MAX_EXCUSED = 0.7
 MIN_HEADER_STRENGTH = 0.6
 """A column that cannot be read competes for a field only if its header names the field this well."""
@@ -67,7 +78,7 @@ class ScoredPair:
 
     @property
     def has_field_name(self) -> bool:
-        return any(signal.kind == "field_name" and signal.strength == 1 for signal in self.signals)
+        return any(signal.kind == "own_name" and signal.strength for signal in self.signals)
 
     @property
     def is_guess(self) -> bool:

@@ -16,6 +16,7 @@ WEIGHTS = {
     "field_description": 3.0,
     "name_meaning": 4.0,  # What synonyms, abbreviations and translations add to the two above.
     "description_meaning": 2.0,
+    "own_name": 1.5,  # The header is the field's name itself, and not just like it.
     "approved_header": 2.5,
     "other_meaning": -1.0,  # The header has words that mean something else.
     "other_field": -1.5,  # The header names another field better.

@@ -21,8 +21,8 @@ def test_rivals_share_a_field_and_a_column_by_their_odds():
 @pytest.mark.parametrize(
     ("signal", "probability", "is_guess"),
     [
-        ("field_name", 0.92, False),
-        ("field_name", 0.6, True),
+        ("own_name", 0.92, False),
+        ("own_name", 0.6, True),
         ("name_meaning", 0.97, False),
         ("name_meaning", 0.92, True),
         ("linked_agreement", 0.97, False),

@@ -53,6 +53,7 @@ CASES = {
     "has_header": Case("name", TEXT, {"Supplier": NAMES, "b": NAMES}),
     "later_column": Case("stock", INTEGER, {"Floor": FEW, "Shelf": FEW}),
     "field_name": Case("quantity", INTEGER, {"floor": FEW, "qty": FEW}),
+    "own_name": Case("stock", INTEGER, {"Stocks": FEW, "Stock": FEW}),
     "field_description": Case("stock", INTEGER | {"description": "In the cellar."}, {"Floor": FEW, "Cellar": FEW}),
     "name_meaning": Case("stock", INTEGER, {"Regal": FEW, "Bestand": FEW}),
     "description_meaning": Case("spare", INTEGER | {"description": "The stock."}, {"Regal": FEW, "Bestand": FEW}),
