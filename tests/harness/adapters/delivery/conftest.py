@@ -43,7 +43,7 @@ class Invoices(Space):
                 "Net": f"{chance.uniform(100, 900):.2f}",
                 "VAT": f"{chance.uniform(1, 9):.2f}",
                 "Land": chance.choice(["Chile", "Kenya", "Nepal"]),
-                "Remark": f"job {chance.randrange(999)}",
+                "Project": f"job {chance.randrange(999)}",
                 "Discount (EUR)": "",
             }
             for number in range(count)
@@ -72,7 +72,7 @@ class Invoices(Space):
 
     def add_memo(self, *options):
         """Lands a change that only gains."""
-        edit = (self.ADAPTER, "[fields.id]", rule("memo", "Remark") + "[fields.id]")
+        edit = (self.ADAPTER, "[fields.id]", rule("memo", "Project") + "[fields.id]")
         self.propose("fix", "bills", *options, edits=[edit]).ok()
         return self.approve()
 

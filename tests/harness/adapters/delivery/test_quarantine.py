@@ -16,7 +16,7 @@ def test_a_record_without_a_field_that_was_always_there_is_kept_apart(bills):
     assert {"B1-4", "B1-9"}.isdisjoint(record["id"] for record in bills.written())
     first, second = bills.written(bills.outside / "out.quarantine.jsonl")
     (row,) = first["rows"]
-    assert (row["row"], row["cells"]["Net"], row["cells"]["Remark"]) == (6, "tbc", rows[4]["Remark"])
+    assert (row["row"], row["cells"]["Net"], row["cells"]["Project"]) == (6, "tbc", rows[4]["Project"])
     assert (first["source"], first["file"], first["reasons"][0]["field"]) == ("bills", "next.csv", "amount")
     assert second["reasons"] == [{"field": "amount", "reason": "is required, and is blank"}]
 
