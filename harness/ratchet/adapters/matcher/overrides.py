@@ -22,7 +22,9 @@ from ratchet.workspace.readings import Reading
 
 TOPICS_OF_OPTIONS: dict[str, tuple[Topic, ...]] = {
     **dict.fromkeys(("column", "columns", "constant"), ("column", "default", "constant")),
-    **dict.fromkeys(("sign", "minus", "plus", "cases"), ("sign",)),
+    **dict.fromkeys(("sign", "minus", "plus"), ("sign",)),
+    **dict.fromkeys(("scale", "unit", "extract", "formats", "decimal"), ("reading",)),
+    "cases": ("sign", "cases"),
     "lookup": ("lookup",),
 }
 """The guesses that a person settles by setting an option. `--map` sets `column`."""

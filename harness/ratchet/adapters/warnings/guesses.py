@@ -33,5 +33,12 @@ def _message(guesses: list[Guess]) -> str:
     for guess in guesses:
         chance = "" if guess.probability is None else f", which is {guess.probability:.0%} likely to be right"
         sentences.append(f"{DOUBTS[guess.about]}{chance}.")
-    pin = shlex.quote(f"COLUMN={guesses[0].field}")
-    return " ".join([*sentences, f"To settle it, answer in a terminal, or use --example FILE or --map {pin}."])
+    return " ".join([*sentences, f"To settle it, {_next_step(guesses[0])}."])
+
+
+def _next_step(guess: Guess) -> str:
+    if guess.about in ("column", "default", "constant"):
+        return f"answer in a terminal, or use --example FILE or --map {shlex.quote(f'COLUMN={guess.field}')}"
+    if guess.about in ("cases", "reading"):
+        return "use --example FILE, or --set the option that the rule needs"
+    return "answer in a terminal, or use --example FILE"

@@ -379,3 +379,10 @@ def test_a_column_whose_twin_has_other_values_is_a_guess(onboard):
     rows = [f"2024-03-{n},2024-03-{n + 1}" for n in range(13, 25)]
     found = onboard(schema, lines("Transaction Date,Posted Date", *rows))
     assert found.guesses == {("booked_on", "column")}
+
+
+def test_a_scale_settles_the_doubt_about_cents(onboard, partners):
+    found = onboard(PRICED, lines("Price", "1250", "725", "1999", "450", "999"))
+    assert "--set" in found.warnings("guess")["price"].message
+    partners.propose("acme", settings={"price": {"scale": "0.01"}})
+    assert not found.warnings("guess")
