@@ -16,7 +16,6 @@ from ratchet.agents.implementer import Subagent
 from ratchet.cli.common import report, split_option
 from ratchet.cli.console import can_ask_questions, say
 from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
-from ratchet.cli.questions import Terminal
 from ratchet.core.change import Target
 from ratchet.core.cycle import Cycle, begin_cycle
 from ratchet.core.proposal import Proposal
@@ -125,6 +124,7 @@ class SourceRequest:
     def _with_answers(self, cycle: Cycle[Brief, AdapterEvidence]) -> Cycle[Brief, AdapterEvidence]:
         """Let the matcher ask, and return the cycle that judges its proposal. A wider scope is agreed again."""
         from ratchet.adapters.questions.interview import interview  # noqa: PLC0415 - it loads the matcher
+        from ratchet.cli.questions import Terminal  # noqa: PLC0415 - it loads rich
 
         outcome = interview(cycle.subject.brief, Terminal())
         proposer = ReadyEdits(outcome.proposal, cycle.proposer.kind)

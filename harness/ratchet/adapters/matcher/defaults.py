@@ -16,17 +16,20 @@ STATE_WORDS = {"status", "state", "stage", "cleared", "settled", "active", "enab
 
 def doubt_defaults(draft: AdapterDraft) -> None:
     leaves = draft.schema.record.leaves
-    schema_words = SchemaWords(draft.schema)
-    unused = [key for key in draft.unused_columns(draft.source) if not draft.assigner.scorer.columns[key].is_blank]
     for field in draft.unmapped_fields:
         if field not in leaves or leaves[field].default in (None, [], {}, ""):
             continue
-        spec = draft.schema.fields[field]
-        if key := next((key for key in unused if _may_hold(draft, schema_words, spec, key)), None):
+        if keys := columns_that_may_hold(draft, field):
             draft.notes.append(
-                f"{field} takes the schema's default in every record. Check that {key} does not hold it."
+                f"{field} takes the schema's default in every record. Check that {keys[0]} does not hold it."
             )
             draft.guess(field, "default")
+
+
+def columns_that_may_hold(draft: AdapterDraft, field: str) -> list[str]:
+    schema_words = SchemaWords(draft.schema)
+    unused = [key for key in draft.unused_columns(draft.source) if not draft.assigner.scorer.columns[key].is_blank]
+    return [key for key in unused if _may_hold(draft, schema_words, draft.schema.fields[field], key)]
 
 
 def _may_hold(draft: AdapterDraft, schema_words: SchemaWords, spec: FieldSpec, key: str) -> bool:

@@ -22,7 +22,7 @@ from ratchet.core.views.text import count, value
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.models import as_text
 
-MAX_CODES = 12
+MAX_CODES = 30
 MAX_MEANINGS = 12
 
 

@@ -4,15 +4,16 @@ from functools import partial
 
 from ratchet.adapters.answers import Answers
 from ratchet.adapters.brief import Overrides
+from ratchet.adapters.examples.values import typed_value
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
 from ratchet.adapters.questions.revision import MAX_COLUMNS_OFFERED, Revision
-from ratchet.adapters.questions.typed_values import typing_options
-from ratchet.core.views.text import value
+from ratchet.adapters.questions.typed_values import typing_option
+from ratchet.core.views.text import WIDTH, count, value
 from ratchet.readers import find_columns
 from ratchet.workspace.errors import InputError
 
-MAX_DESCRIPTION_LENGTH = 200
+MAX_COLUMNS_LISTED = 60
 
 
 def ask_for_column(revision: Revision, field: str) -> None:
@@ -24,18 +25,51 @@ def ask_for_column(revision: Revision, field: str) -> None:
         keep = partial(_keep_constant, revision, field)
         options.append(Option(f"none: it is {showing.cell(rule.constant)} in every record", keep))
     options += [_column_option(revision, field, key) for key in _offered_columns(revision, field)]
-    options.append(Option("another column", partial(_choose_named, revision, field), asks_for="Its header"))
-    options += typing_options(revision, field)
+    listed = _all_columns(revision)
+    options.append(Option("another column", partial(_choose_named, revision, field), (), "Part of its header", listed))
+    options.append(typing_option(revision, field))
     if field not in revision.adapter.key:
-        default = f": use the default, {showing.cell(spec.spec['default'])}" if "default" in spec.spec else ""
-        options.append(Option(f"no column{default}", partial(_choose_none, revision, field)))
-    described = [spec.description[:MAX_DESCRIPTION_LENGTH]] if spec.description else []
+        if spec.kind != "list":
+            give = partial(_give_constant, revision, field)
+            options.append(Option("let me type one value for every record", give, asks_for=f"Their {field}"))
+        default = spec.spec.get("default")
+        label = "no column" if default in (None, [], {}) else f"no column: use the default, {showing.cell(default)}"
+        options.append(Option(label, partial(_choose_none, revision, field)))
     required = ", which is required" if spec.required else ""
-    put(Question(f"Which column holds {field}{required}?", options, described), revision.person)
+    put(Question(f"Which column holds {field}{required}?", options, showing.description(spec)), revision.person)
+
+
+def ask_for_other_field(revision: Revision, fields: list[str]) -> str | None:
+    """Return the one of these fields without a rule that the person wants to fill, if any."""
+    chosen = []
+
+    def choose(field: str, text: str) -> None:
+        chosen.append(field)
+
+    options = [Option("no", lambda _: None), *(Option(field, partial(choose, field)) for field in fields)]
+    unread = revision.draft.unused_columns(revision.draft.source)
+    shown = [f"Not read: {showing.row_line(unread)}"] if unread else []
+    put(
+        Question(f"Nothing was found for {count(len(fields), 'field')}. Can you fill one?", options, shown),
+        revision.person,
+    )
+    return chosen[0] if chosen else None
+
+
+def _all_columns(revision: Revision) -> list[str]:
+    """List the columns with their values, those that are not read first."""
+    source = revision.draft.source
+    keys = list(dict.fromkeys([*revision.draft.unused_columns(source), *source.sample.columns]))
+    lines = [f"{key}: {showing.column_line(source, key, WIDTH - 6 - len(key))}" for key in keys[:MAX_COLUMNS_LISTED]]
+    if len(keys) > MAX_COLUMNS_LISTED:
+        lines.append(f"and {len(keys) - MAX_COLUMNS_LISTED} more")
+    return lines
 
 
 def _offered_columns(revision: Revision, field: str) -> list[str]:
     keys = [revision.column_of(field), revision.unreadable.get(field)]
+    unread = revision.draft.unused_columns(revision.draft.source)
+    keys += [key for key in revision.may_hold.get(field, []) if key in unread]
     keys += [pair.column for pair in revision.likeliest(field)]
     return [key for key in dict.fromkeys(keys) if key][:MAX_COLUMNS_OFFERED]
 
@@ -67,10 +101,19 @@ def _choose(revision: Revision, field: str, key: str) -> None:
 
 def _choose_named(revision: Revision, field: str, header: str) -> None:
     columns = revision.draft.source.columns
-    found = find_columns(columns, [header])
-    if len(found) != 1:
-        raise InputError(f"Name one of {', '.join(value(column.key) for column in found or columns)}.")
+    found = find_columns(columns, [header]) or [one for one in columns if header.casefold() in one.key.casefold()]
+    if not found:
+        raise InputError(f"No header has {value(header)} in it.")
+    if len(found) > 1:
+        raise InputError(f"It could be {' or '.join(value(column.key) for column in found)}.")
     _choose(revision, field, found[0].key)
+
+
+def _give_constant(revision: Revision, field: str, text: str) -> None:
+    typed_value(text, revision.draft.schema.fields[field])
+    draft = revision.redraft(revision.without([field]), Overrides(settings={field: {"constant": text}}, only=field))
+    note = f"{field} has one value in every record: as answered."
+    revision.accept(draft.adapter, [note], Answers(confirmed={field: ["constant"]}))
 
 
 def _choose_none(revision: Revision, field: str, text: str) -> None:
@@ -78,4 +121,5 @@ def _choose_none(revision: Revision, field: str, text: str) -> None:
 
 
 def _keep_constant(revision: Revision, field: str, text: str) -> None:
-    revision.confirm([field], "constant", f"{field} has one value in every record: confirmed.")
+    for guess in revision.guesses_about_rule(field):
+        revision.confirm([field], guess.about, f"{field} has one value in every record: confirmed.")

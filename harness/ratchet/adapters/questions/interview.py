@@ -7,7 +7,8 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.matcher import current_adapter, proposal_for
 from ratchet.adapters.questions.ambiguities import Drafting
-from ratchet.adapters.questions.doubts import ABOUT_THE_TABLE, Asking, Doubt, find_doubts
+from ratchet.adapters.questions.columns import ask_for_column, ask_for_other_field
+from ratchet.adapters.questions.doubts import ABOUT_THE_TABLE, Doubt, Subject, find_doubts
 from ratchet.adapters.questions.encodings import ask_for_encoding
 from ratchet.adapters.questions.question import NoMoreQuestions, Person
 from ratchet.adapters.questions.revision import Revision
@@ -15,9 +16,6 @@ from ratchet.adapters.questions.typed_values import with_typed_examples
 from ratchet.adapters.rules.rule import Rule
 from ratchet.core.change import EVERY_FIELD
 from ratchet.core.proposal import Proposal
-from ratchet.core.views.text import count
-
-MAX_FIELDS = 10
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,10 @@ def interview(brief: Brief, person: Person) -> Outcome:
     revision = Revision(drafting.brief, draft, person)
     if wants_more:
         with suppress(NoMoreQuestions):
-            _ask_about_doubts(revision, _fields_in_question(brief.overrides, approved))
+            questioning = _Questioning(revision, _fields_in_question(brief.overrides, approved))
+            questioning.ask_about_doubts()
+            if not (approved or brief.overrides.examples):
+                questioning.offer_other_fields()
     _drop_dead_rules(revision, draft.adapter)
     notes = [*draft.notes, "Then, from your answers:", *revision.notes] if revision.notes else draft.notes
     altered = _altered_fields(draft.adapter, revision.adapter, approved) if approved else []
@@ -61,25 +62,38 @@ def _fields_in_question(overrides: Overrides, approved: Adapter | None) -> set[s
     return overrides.fields.union(overrides.examples.fields if overrides.examples else [])
 
 
-def _ask_about_doubts(revision: Revision, fields: set[str] | None) -> None:
-    """Each answer changes what is doubtful, so the doubts are found afresh after it."""
-    asked: set[tuple[Asking, str]] = set()
-    begun: set[str] = set()
+class _Questioning:
+    """The questions about a draft. `fields` is as `_fields_in_question` gives it."""
 
-    def is_open(doubt: Doubt) -> bool:
-        return doubt.subject not in asked and (fields is None or doubt.field in fields)
+    def __init__(self, revision: Revision, fields: set[str] | None) -> None:
+        self._revision = revision
+        self._fields = fields
+        self._asked: set[Subject] = set()
+        self._begun: set[str] = set()
 
-    while doubts := list(filter(is_open, find_doubts(revision))):
-        # What follows from an answer is asked at once, and is not held back by the limit.
-        doubt = next((doubt for doubt in doubts if doubt.field in begun), doubts[0])
-        if doubt.field not in begun and len(begun) == MAX_FIELDS:
-            left = count(len({doubt.field for doubt in doubts}), "field")
-            revision.person.tell(f"That is enough for now. A later ratchet fix asks about {left} more.")
-            return
-        asked.add(doubt.subject)
+    def ask_about_doubts(self) -> None:
+        """Each answer changes what is doubtful, so the doubts are found afresh. What follows from it comes first."""
+        while doubts := list(filter(self._is_open, find_doubts(self._revision))):
+            self._ask(next((doubt for doubt in doubts if doubt.field in self._begun), doubts[0]))
+
+    def offer_other_fields(self) -> None:
+        """The matcher has no doubt about a field for which it finds nothing, but the person may know better."""
+        while fields := [field for field in self._revision.draft.unmapped_fields if field not in self._begun]:
+            field = ask_for_other_field(self._revision, fields)
+            if field is None:
+                return
+            self._ask(Doubt(field, ask_for_column, 0))
+            self.ask_about_doubts()
+
+    def _is_open(self, doubt: Doubt) -> bool:
+        is_in_question = self._fields is None or doubt.field in self._fields
+        return is_in_question and doubt.subject(self._revision) not in self._asked
+
+    def _ask(self, doubt: Doubt) -> None:
+        self._asked.add(doubt.subject(self._revision))
         if doubt.ask not in ABOUT_THE_TABLE:
-            begun.add(doubt.field)
-        doubt.ask(revision, doubt.field)
+            self._begun.add(doubt.field)
+        doubt.ask(self._revision, doubt.field)
 
 
 def _drop_dead_rules(revision: Revision, drafted: Adapter) -> None:

@@ -1,7 +1,9 @@
 """The matcher's draft while a person's answers change it."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.answers import Answers
@@ -9,6 +11,7 @@ from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.config import adapter_path
 from ratchet.adapters.guesses import Guess, Topic
 from ratchet.adapters.matcher.assignment import ColumnAssigner
+from ratchet.adapters.matcher.defaults import columns_that_may_hold
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.edits import adapter_text
 from ratchet.adapters.matcher.pairs import ScoredPair
@@ -19,6 +22,8 @@ from ratchet.core.gaps import Gap
 from ratchet.workspace.files import Overlay, encoded
 
 MAX_COLUMNS_OFFERED = 3
+TABLE_TOPICS = ("key", "rows")
+"""Such a guess is recorded on a field, but is not about its rule."""
 
 
 class Revision:
@@ -30,8 +35,14 @@ class Revision:
         self.notes: list[str] = []
         """What the answers have changed, for the proposal's summary."""
         self.unreadable = dict(draft.unreadable)
-        self.typed_rows: dict[str, int] = {}
-        """For each field whose right value was typed, the position of that row in the sample."""
+        defaults = [guess.field for guess in draft.guesses if guess.about == "default"]
+        self.may_hold = {
+            field: columns_that_may_hold(draft, field) for field in defaults if field in draft.schema.fields
+        }
+        """For each field whose default is in doubt, the columns that cause the doubt."""
+        self.typed_values: dict[str, dict[int, Any]] = {}
+        """For each field, the right values that were typed, by the position of their rows in the sample."""
+        self.times_typed: Counter[str] = Counter()
         self.draft = AdapterDraft(brief, draft.adapter)
         self.adapter = self.draft.adapter
         self._scored = draft
@@ -45,6 +56,7 @@ class Revision:
         if draft.source.pipeline.table_key != self.draft.source.pipeline.table_key:
             self._scored = draft
             self.unreadable.clear()
+            self.may_hold.clear()
         self.draft, self.adapter, self._assigner = draft, draft.adapter, None
         self.notes += notes
 
@@ -64,13 +76,16 @@ class Revision:
         """Return the adapter without the fields' rules, guesses and answers. A field of the key keeps its rule."""
         adapter = self.adapter
         rules = {field: rule for field, rule in adapter.fields.items() if field not in fields or field in adapter.key}
-        guesses = [guess for guess in adapter.guesses if guess.field not in fields or guess.about in ("key", "rows")]
+        guesses = [guess for guess in adapter.guesses if guess.field not in fields or guess.about in TABLE_TOPICS]
         return adapter.model_copy(
             update={"fields": rules, "guesses": guesses, "answers": adapter.answers.without(fields)}
         )
 
     def guessed(self, about: Topic) -> list[Guess]:
         return [guess for guess in self.adapter.guesses if guess.about == about]
+
+    def guesses_about_rule(self, field: str) -> list[Guess]:
+        return [guess for guess in self.adapter.guesses if guess.field == field and guess.about not in TABLE_TOPICS]
 
     def column_of(self, field: str) -> str | None:
         """Return the key of the first column that the field reads."""

@@ -5,7 +5,7 @@ from ratchet.adapters.answers import Answers
 from ratchet.adapters.brief import Overrides
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
-from ratchet.adapters.questions.revision import Revision
+from ratchet.adapters.questions.revision import TABLE_TOPICS, Revision
 from ratchet.core.gaps import Gap
 from ratchet.core.views.text import count
 
@@ -25,7 +25,7 @@ def ask_about_key(revision: Revision, field: str) -> None:
             lambda _: revision.confirm(fields, "key", "Each row is a record: as answered.", without_key),
         ),
     ]
-    put(Question(f"Are rows with the same {key} one record?", options, showing.reshaped_lines(source)), revision.person)
+    put(Question(f"Are rows with the same {key} one record?", options, showing.record_lines(source)), revision.person)
 
 
 def ask_about_steps(revision: Revision, field: str) -> None:
@@ -55,7 +55,7 @@ def _drop_steps(revision: Revision, guessed: list[str], columns: list[str]) -> N
     plain = Adapter(
         read=adapter.read,
         fields={field: rule for field, rule in adapter.fields.items() if field not in lost},
-        guesses=[guess for guess in adapter.guesses if guess.field not in lost and guess.about not in ("key", "rows")],
+        guesses=[guess for guess in adapter.guesses if guess.field not in lost and guess.about not in TABLE_TOPICS],
         answers=adapter.answers.without(lost).merged(Answers(confirmed={field: ["rows"] for field in guessed})),
     )
     gap = Gap(kind="unused-column", source=source.name, records=0, message="The steps are gone.")

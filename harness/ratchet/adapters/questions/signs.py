@@ -3,9 +3,8 @@
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
 from ratchet.adapters.questions.revision import Revision
-from ratchet.adapters.questions.typed_values import typing_options
+from ratchet.adapters.questions.typed_values import ask_about_values
 from ratchet.adapters.rules.rule import Rule
-from ratchet.adapters.schema.constraints import to_json
 from ratchet.adapters.sources.source import Source
 
 OPPOSITE_SIGNS = {None: "flip", "flip": None, "negative": "positive", "positive": "negative"}
@@ -14,21 +13,22 @@ OPPOSITE_SIGNS = {None: "flip", "flip": None, "negative": "positive", "positive"
 def ask_about_sign(revision: Revision, field: str) -> None:
     source = revision.draft.source
     turned = revision.with_rule(field, _with_opposite_sign(revision.adapter.fields[field]))
-    rows = _rows_of_each_sign(source, field)
+    rows = _rows_to_show(source, field)
     options = [
         Option(
             "as guessed",
             lambda _: revision.confirm([field], "sign", f"{field}: its sign is confirmed."),
-            _lines(source, field, rows),
+            [showing.result_line(source, field, row) for row in rows],
         ),
         Option(
             "the other way round",
             lambda _: revision.confirm([field], "sign", f"{field}: its sign is turned, as answered.", turned),
-            _lines(source.with_adapter(turned), field, rows),
+            [showing.result_line(source.with_adapter(turned), field, row) for row in rows],
         ),
-        *typing_options(revision, field),
+        Option("only some are wrong", lambda _: ask_about_values(revision, field)),
     ]
-    put(Question(f"Which values of {field} are negative?", options), revision.person)
+    described = showing.description(revision.draft.schema.fields[field])
+    put(Question(f"Which values of {field} are negative?", options, described), revision.person)
 
 
 def _with_opposite_sign(rule: Rule) -> Rule:
@@ -43,18 +43,7 @@ def _with_opposite_sign(rule: Rule) -> Rule:
     return rule.changed(sign=None, cases=cases)
 
 
-def _rows_of_each_sign(source: Source, field: str) -> list[int]:
+def _rows_to_show(source: Source, field: str) -> list[int]:
     """Return the positions in the sample of the first negative value and the first positive one."""
     values = source.converted(field)["value"].cast(float, strict=False)
     return sorted([*(values < 0).arg_true().head(1), *(values > 0).arg_true().head(1)])
-
-
-def _lines(source: Source, field: str, rows: list[int]) -> list[str]:
-    """Show every cell that decides the value, with its header."""
-    keys = source.bind(field, source.columns).keys
-    values = source.converted(field)["value"]
-    lines = []
-    for row in rows:
-        cells = [f"{key} {showing.cell(text)}" for key in keys if (text := source.sample[key][row])]
-        lines.append(f"{', '.join(cells)} -> {to_json(values[row])}")
-    return lines

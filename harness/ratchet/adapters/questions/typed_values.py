@@ -1,6 +1,8 @@
 """Lets a person type a field's right value for a record. That is an example, for which the matcher finds a rule."""
 
+from collections import defaultdict
 from functools import partial
+from string import ascii_uppercase
 from typing import Any
 
 import polars as pl
@@ -8,10 +10,13 @@ import polars as pl
 from ratchet.adapters.brief import Overrides
 from ratchet.adapters.examples.example import Example, Examples
 from ratchet.adapters.examples.values import comparable, typed_value
+from ratchet.adapters.guesses import Guess
+from ratchet.adapters.matcher.by_example.finishing import describe_inputs
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
-from ratchet.adapters.questions.revision import Revision
+from ratchet.adapters.questions.revision import TABLE_TOPICS, Revision
 from ratchet.adapters.records.json_text import as_text
+from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema.constraints import to_json
 from ratchet.core.views.text import value
 from ratchet.workspace.errors import InputError
@@ -20,32 +25,44 @@ EXAMPLES_NAME = "the answers"
 MAX_CELLS_SHOWN = 40
 
 
-def typing_options(revision: Revision, field: str) -> list[Option]:
-    """Return the option to type the field's value, or none in a list, of which an example must give every item."""
-    source = revision.draft.source
-    if revision.draft.schema.fields[field].list_path or not source.sample.height:
-        return []
-    row = _row_to_show(revision, field)
-    cells = [f"{key}: {value(text)}" for key, text in source.sample.row(row, named=True).items() if text]
-    return [
-        Option(
-            "let me type the right value for a record",
-            partial(_use_value, revision, field, row),
-            asks_for=f"Its {field}",
-            shown_when_chosen=cells[:MAX_CELLS_SHOWN],
-        )
-    ]
+def typing_option(revision: Revision, field: str) -> Option:
+    """Return the option to type the field's value for a well-filled row."""
+    label = "let me type the right value for a record"
+    return _typing_option(revision, field, _fullest_row(revision, field), label)
 
 
 def ask_how_to_read(revision: Revision, field: str) -> None:
     """Follow up on a column that the person has chosen, of which the rule can read nothing."""
     tally = revision.draft.source.tallies[field]
     reasons = [f"{showing.cell(cell)} {why}" for cell, why in tally.reasons.items()][: showing.MAX_VALUES]
-    if options := typing_options(revision, field):
-        put(Question(f"No value of that column can be read as {field} yet.", options, reasons), revision.person)
+    question = f"No value of that column can be read as {field} yet."
+    put(Question(question, [typing_option(revision, field)], reasons), revision.person)
 
 
-def _row_to_show(revision: Revision, field: str) -> int:
+def ask_about_values(revision: Revision, field: str) -> None:
+    """Show what a rule makes of rows of different kinds, to be confirmed or corrected."""
+    source = revision.draft.source
+    topics = [guess.about for guess in revision.guesses_about_rule(field)]
+
+    def confirm(text: str) -> None:
+        for topic in topics:
+            revision.confirm([field], topic, f"{field}: its values are confirmed.")
+
+    rows = showing.telling_rows(source, field, revision.typed_values.get(field, {}))
+    options, shown = [Option("yes", confirm)], []
+    for letter, row in zip(ascii_uppercase, rows, strict=False):
+        shown.append(f"{letter}. {showing.result_line(source, field, row)}")
+        options.append(_typing_option(revision, field, row, f"no: correct {letter}"))
+    put(Question(f"Are these values of {field} right?", options, shown), revision.person)
+
+
+def _typing_option(revision: Revision, field: str, row: int, label: str) -> Option:
+    cells = revision.draft.source.sample.row(row, named=True)
+    lines = [f"{key}: {value(text)}" for key, text in cells.items() if text][:MAX_CELLS_SHOWN]
+    return Option(label, partial(_use_value, revision, field, row), asks_for=f"Its {field}", shown_when_chosen=lines)
+
+
+def _fullest_row(revision: Revision, field: str) -> int:
     """Return the first of the rows that have the most cells, among those where the field reads something."""
     source = revision.draft.source
     filled = source.sample.select(pl.sum_horizontal(pl.all().fill_null("") != "")).to_series()
@@ -55,47 +72,68 @@ def _row_to_show(revision: Revision, field: str) -> int:
 
 
 def _use_value(revision: Revision, field: str, row: int, text: str) -> None:
+    """Give the field a rule for all that has been typed for it. That rule is a guess until its values are confirmed."""
+    typed = revision.typed_values.get(field, {}) | {row: typed_value(text, revision.draft.schema.fields[field])}
+    rule = _find_rule(revision, field, typed)
+    adapter = revision.with_rule(field, rule)
+    guesses = [guess for guess in adapter.guesses if guess not in revision.guesses_about_rule(field)]
+    guesses.append(Guess(field=field, about="reading"))
+    note = f"{field} <- {describe_inputs(rule)}: it gives what you typed."
+    revision.accept(adapter.model_copy(update={"guesses": guesses}), [note])
+    revision.typed_values[field] = typed
+    revision.times_typed[field] += 1
+
+
+def _find_rule(revision: Revision, field: str, typed: dict[int, Any]) -> Rule:
+    """Search by example. Each row stands for a record here, since a row is what the person was shown."""
     spec = revision.draft.schema.fields[field]
-    wanted = typed_value(text, spec)
-    before = revision.adapter
-    example = Example(1, _identifying_values(revision, row, field) | {field: wanted}, {})
-    draft = revision.redraft(before, Overrides(only=field, examples=Examples(EXAMPLES_NAME, [example])))
-    # The other values only point at the row, so they settle nothing. The matcher's doubts about its new rule stay.
-    guesses = [guess for guess in before.guesses if guess.field != field or guess.about in ("key", "rows")]
-    guesses += [guess for guess in draft.guesses if guess.field == field and guess not in before.guesses]
-    adapter = draft.adapter.model_copy(update={"guesses": guesses})
-    source = revision.draft.source.with_adapter(adapter)
-    is_filled = field in adapter.fields and source.pipeline.table_key == revision.draft.source.pipeline.table_key
-    if not is_filled or comparable(source.converted(field)["value"][row], spec) != comparable(wanted, spec):
-        raise InputError(f"The matcher finds no rule that gives {showing.cell(wanted)} from that record.")
-    revision.accept(adapter, draft.notes or [f"{field} gives the value that you typed."])
-    revision.typed_rows[field] = row
-    [shown] = showing.contrasted([showing.conversions(source, field)])
-    revision.person.tell(f"{field} is now read so: {'; '.join(shown)}")
+    examples: list[Example] = []
+    for row, wanted in typed.items():
+        values = _identifying_values(revision, row, field) | {field: wanted}
+        examples.append(_example(revision, len(examples) + 1, values))
+    row_by_row = revision.adapter.model_copy(update={"record": None})
+    draft = revision.redraft(row_by_row, Overrides(only=field, examples=Examples(EXAMPLES_NAME, examples)))
+    if rule := draft.rules.get(field):
+        found = revision.draft.source.with_adapter(revision.with_rule(field, rule)).converted(field)["value"]
+        if all(comparable(found[row], spec) == comparable(wanted, spec) for row, wanted in typed.items()):
+            return rule
+    raise InputError(f"The matcher finds no rule that gives {' and '.join(map(showing.cell, typed.values()))}.")
 
 
 def with_typed_examples(revision: Revision) -> Examples | None:
-    """Return the cycle's examples with those that the person has typed, to which the judge then holds the change."""
+    """Return the cycle's examples with those that the person has typed, to which the judge then holds the change.
+
+    An example speaks of a whole record, so a value for one of the several rows of a record is not among them.
+    """
     given = revision.brief.overrides.examples
     records = list(given.records) if given else []
-    for field, row in revision.typed_rows.items():
-        if field in revision.adapter.fields:
-            values = _identifying_values(revision, row, field) | _values_at(revision, row, [field])
-            records.append(Example(len(records) + 1, values, {}))
+    for field, typed in revision.typed_values.items():
+        if field in revision.adapter.fields and not revision.adapter.key:
+            for row in typed:
+                values = _identifying_values(revision, row, field) | _values_at(revision, row, [field])
+                records.append(_example(revision, len(records) + 1, values))
     if len(records) == (len(given.records) if given else 0):
         return given
     return Examples(given.name if given else EXAMPLES_NAME, records)
 
 
+def _example(revision: Revision, number: int, values: dict[str, Any]) -> Example:
+    """Return the record that one row gives, which has one item in each list."""
+    by_list: dict[str | None, dict[str, Any]] = defaultdict(dict)
+    for field, item in values.items():
+        by_list[revision.draft.schema.fields[field].list_path or None][field] = item
+    return Example(number, by_list[None], {path: [item] for path, item in by_list.items() if path})
+
+
 def _identifying_values(revision: Revision, row: int, field: str) -> dict[str, Any]:
-    """Return as many of the row's sure values as tell it from the other rows, starting with those that vary most."""
+    """Return as many of the row's other values as tell it from the other rows, the sure and the varied ones first."""
     values = revision.draft.source.values
     specs = revision.draft.schema.fields
-    doubtful = {field, *(guess.field for guess in revision.adapter.guesses if guess.about not in ("key", "rows"))}
-    sure = [name for name in values.columns if name not in doubtful and not specs[name].list_path]
+    doubtful = {guess.field for guess in revision.adapter.guesses if guess.about not in TABLE_TOPICS}
+    others = [name for name in values.columns if name != field]
     chosen = []
     alike = values
-    for name in sorted(sure, key=lambda name: -values[name].n_unique()):
+    for name in sorted(others, key=lambda name: (name in doubtful, -values[name].n_unique())):
         if values[name][row] is None or specs[name].kind == "list":
             continue
         narrowed = alike.filter(alike[name] == values[name].slice(row, 1))

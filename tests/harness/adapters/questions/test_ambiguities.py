@@ -50,7 +50,7 @@ def test_an_answer_that_does_not_work_is_asked_for_again(partners, answer):
 def test_an_ambiguity_that_is_left_open_stops_as_it_does_without_a_terminal(partners, answer):
     partners.use_schema({"due": DATE})
     partners.write("shop", ["due"], ["03/04/2024"])
-    with pytest.raises(AmbiguityError, match="--set due.formats") as stopped:
+    with pytest.raises(AmbiguityError, match=r"--set due\.formats") as stopped:
         answer(None)
     assert pickle.loads(pickle.dumps(stopped.value)).choices == stopped.value.choices
 
