@@ -196,7 +196,7 @@ class Grid:
             # An odd row that was added in with the records is the likelier cause of a wrong total.
             for row in rows[:-1]:
                 if row.line in odd and row.line not in known and row.cells[0] not in SECTION_LABELS:
-                    check_kept(self.name, self.layout, row.line, odd[row.line], stops_anyway=True)
+                    check_kept(self.name, self.layout, row.line, row.cells, odd[row.line], stops_anyway=True)
             raise
 
     def _kept_totals(self, rows: Sequence[TextRow]) -> dict[int, SkipKind]:
@@ -265,7 +265,7 @@ class Grid:
         """Raise an error if a row is odd and nobody has said to keep it, or cannot have one cell for each column."""
         is_too_short = len(row.cells) < self.width and self.layout.short_rows == "refuse"
         if odd and (odd.is_sure or not is_too_short):
-            check_kept(self.name, self.layout, row.line, odd, stops_anyway=is_too_short)
+            check_kept(self.name, self.layout, row.line, row.cells, odd, stops_anyway=is_too_short)
         if len(row.cells) <= self.width:
             is_heading = odd is not None and odd.is_sure
             if is_too_short and not is_heading:

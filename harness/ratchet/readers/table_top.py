@@ -43,7 +43,7 @@ def read_top(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted)
     descriptions = []
     for odd in find_descriptions(header, rows[end : end + MAX_COMPARED_ROWS]):
         if not is_skipped(layout, odd):
-            check_kept(name, layout, rows[end].line, odd)
+            check_kept(name, layout, rows[end].line, rows[end].cells, odd)
             break
         descriptions.append(rows[end])
         end += 1

@@ -6,14 +6,21 @@ from ratchet.workspace.readings import Reading
 
 
 class RatchetError(Exception):
-    """A failure whose `cause` names the thing that went wrong, and whose `next_step` says what to do about it."""
+    """A failure whose `cause` names the thing that went wrong, and whose `next_step` says what to do about it.
+
+    In a terminal, a person picks one of any `choices`. `row` has the cells of the line in doubt, if it is about one.
+    """
 
     exit_code = 2
 
-    def __init__(self, cause: str, next_step: str = "") -> None:
+    def __init__(
+        self, cause: str, next_step: str = "", choices: Sequence[Reading] = (), row: Sequence[str] = ()
+    ) -> None:
         super().__init__(cause, next_step)
         self.cause = cause
         self.next_step = next_step
+        self.choices = list(choices)
+        self.row = list(row)
 
     def __str__(self) -> str:
         return f"{self.cause} Next: {self.next_step}" if self.next_step else self.cause
@@ -24,17 +31,7 @@ class InputError(RatchetError):
 
 
 class AmbiguityError(InputError):
-    """A file can be read in two ways, and only its owner knows which.
-
-    In a terminal, a person picks one of the `choices`. `row` has the cells of the line in doubt, if it is about one.
-    """
-
-    def __init__(
-        self, cause: str, next_step: str = "", choices: Sequence[Reading] = (), row: Sequence[str] = ()
-    ) -> None:
-        super().__init__(cause, next_step)
-        self.choices = list(choices)
-        self.row = list(row)
+    """A file can be read in two ways, and only its owner knows which."""
 
 
 class SetupError(RatchetError):

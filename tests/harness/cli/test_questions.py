@@ -77,6 +77,7 @@ def test_a_person_onboards_a_file_by_answering_in_a_terminal(bank):
         screen.answer("Approved", "")
         assert process.wait(60) == 0
     assert b'"01/11/2024" -> "2024-01-11"' in screen.text and RETITLE.encode() not in screen.text
+    assert b"Type the number of a choice." in screen.text
     fields = tomllib.loads(bank.read("adapters/bank.toml"))["fields"]
     assert (fields["booked"]["formats"], fields["status"]["lookup"]) == (["%m/%d/%Y"], {RETITLE: "closed"})
 

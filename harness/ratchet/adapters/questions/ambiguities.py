@@ -29,12 +29,12 @@ class Drafting:
 
     def finish(self) -> AdapterDraft:
         """Ask until there is a draft. Raise the ambiguity that has no choices, or that the person leaves open."""
-        while isinstance(error := self._outcome, AmbiguityError):
+        while isinstance(error := self._outcome, RatchetError):
             if not error.choices or not put(self._question(error), self._person):
                 raise error
         return error
 
-    def _question(self, error: AmbiguityError) -> Question:
+    def _question(self, error: RatchetError) -> Question:
         choices = error.choices[:MAX_CHOICES]
         if error.row:
             previews: list[list[str]] = [[] for _ in choices]
@@ -48,10 +48,10 @@ class Drafting:
         ]
         return Question(error.cause, options, [showing.row_line(error.row)] if error.row else [], is_required=True)
 
-    def _choose(self, asked: AmbiguityError, reading: Reading, text: str) -> None:
+    def _choose(self, asked: RatchetError, reading: Reading, text: str) -> None:
         brief = with_reading(self.brief, reading.completed(text))
         outcome = _draft_or_ambiguity(brief)
-        if isinstance(outcome, AmbiguityError) and outcome.cause == asked.cause:
+        if isinstance(outcome, RatchetError) and outcome.cause == asked.cause:
             raise InputError("It leaves the same question open.")
         self.brief, self._outcome = brief, outcome
 
@@ -81,10 +81,12 @@ def _with_pins(old: Overrides, reading: Reading) -> dict[str, list[str]]:
     return pins
 
 
-def _draft_or_ambiguity(brief: Brief) -> AdapterDraft | AmbiguityError:
+def _draft_or_ambiguity(brief: Brief) -> AdapterDraft | RatchetError:
     try:
         return draft_adapter(brief)
-    except AmbiguityError as error:
+    except RatchetError as error:
+        if not (error.choices or isinstance(error, AmbiguityError)):
+            raise
         return error
 
 

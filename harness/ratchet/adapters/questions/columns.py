@@ -14,6 +14,7 @@ from ratchet.readers import find_columns
 from ratchet.workspace.errors import InputError
 
 MAX_COLUMNS_LISTED = 60
+MAX_COLUMNS_NAMED = 12
 
 
 def ask_for_column(revision: Revision, field: str) -> None:
@@ -48,7 +49,8 @@ def ask_for_other_field(revision: Revision, fields: list[str]) -> str | None:
 
     options = [Option("no", lambda _: None), *(Option(field, partial(choose, field)) for field in fields)]
     unread = revision.draft.unused_columns(revision.draft.source)
-    shown = [f"Not read: {showing.row_line(unread)}"] if unread else []
+    more = f" and {len(unread) - MAX_COLUMNS_NAMED} more" if len(unread) > MAX_COLUMNS_NAMED else ""
+    shown = [f"Not read: {', '.join(map(showing.cell, unread[:MAX_COLUMNS_NAMED]))}{more}"] if unread else []
     put(
         Question(f"Nothing was found for {count(len(fields), 'field')}. Can you fill one?", options, shown),
         revision.person,

@@ -12,7 +12,7 @@ from ratchet.adapters.questions.doubts import ABOUT_THE_TABLE, Doubt, Subject, f
 from ratchet.adapters.questions.encodings import ask_for_encoding
 from ratchet.adapters.questions.question import NoMoreQuestions, Person
 from ratchet.adapters.questions.revision import Revision
-from ratchet.adapters.questions.typed_values import with_typed_examples
+from ratchet.adapters.questions.typed_values import typed_examples
 from ratchet.adapters.rules.rule import Rule
 from ratchet.core.change import EVERY_FIELD
 from ratchet.core.proposal import Proposal
@@ -22,7 +22,7 @@ from ratchet.core.proposal import Proposal
 class Outcome:
     proposal: Proposal
     overrides: Overrides
-    """The command's options, with those that the answers stand for and the examples that were typed."""
+    """The command's options, with those that the answers stand for and, if it has no examples, any that were typed."""
     may_lose: list[str]
     """Each SOURCE.FIELD whose approved values an answer may take away or rewrite."""
 
@@ -49,7 +49,7 @@ def interview(brief: Brief, person: Person) -> Outcome:
     altered = _altered_fields(draft.adapter, revision.adapter, approved) if approved else []
     return Outcome(
         proposal_for(brief, revision.adapter, notes),
-        replace(drafting.brief.overrides, examples=with_typed_examples(revision)),
+        replace(drafting.brief.overrides, examples=brief.overrides.examples or typed_examples(revision)),
         [f"{brief.name}.{field}" for field in altered],
     )
 

@@ -105,9 +105,11 @@ def result_line(source: Source, field: str, row: int) -> str:
     converted = source.converted(field).slice(row, 1)
     item = as_text(converted["value"]).to_list()[0]
     result = "fails" if converted["state"][0] == FAILED else "no value" if item is None else cell(item)
+    if converted["value"].dtype.is_numeric():
+        result = result.strip('"')
     label = _label_column(source, keys)
     context = f" (in the row of {cell(text)})" if label and (text := source.sample[label][row]) else ""
-    return f"{cells or 'no cell'} -> {result}{context}"
+    return f"{cells} -> {result}{context}" if cells else f"{result}{context}"
 
 
 def _label_column(source: Source, shown: Collection[str]) -> str | None:

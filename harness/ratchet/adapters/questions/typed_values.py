@@ -100,21 +100,18 @@ def _find_rule(revision: Revision, field: str, typed: dict[int, Any]) -> Rule:
     raise InputError(f"The matcher finds no rule that gives {' and '.join(map(showing.cell, typed.values()))}.")
 
 
-def with_typed_examples(revision: Revision) -> Examples | None:
-    """Return the cycle's examples with those that the person has typed, to which the judge then holds the change.
+def typed_examples(revision: Revision) -> Examples | None:
+    """Return what the person has typed as examples, one for each row, to which the judge then holds the change.
 
-    An example speaks of a whole record, so a value for one of the several rows of a record is not among them.
+    An example speaks of a whole record, so there are none where a key may gather several rows.
     """
-    given = revision.brief.overrides.examples
-    records = list(given.records) if given else []
+    by_row: dict[int, dict[str, Any]] = defaultdict(dict)
     for field, typed in revision.typed_values.items():
         if field in revision.adapter.fields and not revision.adapter.key:
             for row in typed:
-                values = _identifying_values(revision, row, field) | _values_at(revision, row, [field])
-                records.append(_example(revision, len(records) + 1, values))
-    if len(records) == (len(given.records) if given else 0):
-        return given
-    return Examples(given.name if given else EXAMPLES_NAME, records)
+                by_row[row] |= _identifying_values(revision, row, field) | _values_at(revision, row, [field])
+    records = [_example(revision, number, values) for number, values in enumerate(by_row.values(), 1)]
+    return Examples(EXAMPLES_NAME, records) if records else None
 
 
 def _example(revision: Revision, number: int, values: dict[str, Any]) -> Example:

@@ -1,9 +1,11 @@
 """What a row that is no record is, and whether the layout has it skipped, kept or asked about."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, SkipKind
+from ratchet.workspace.readings import Reading
 
 PHRASES: dict[SkipKind, str] = {
     "title": "the top of a page",
@@ -31,7 +33,9 @@ def is_skipped(layout: Layout, odd: OddRow) -> bool:
     return odd.is_sure or layout.odd_rows == "skip"
 
 
-def check_kept(name: str, layout: Layout, line: int, odd: OddRow, *, stops_anyway: bool = False) -> None:
+def check_kept(
+    name: str, layout: Layout, line: int, cells: Sequence[str], odd: OddRow, *, stops_anyway: bool = False
+) -> None:
     """Raise ContentError unless a row that is not skipped may be taken for a record.
 
     An adapter that has never met an odd row goes on reading what it read before, unless arithmetic proves the row
@@ -47,8 +51,12 @@ def check_kept(name: str, layout: Layout, line: int, odd: OddRow, *, stops_anywa
         raise ContentError(
             f"Line {line} of {name} is {what}, not a record.", f"use --read odd_rows=ask to skip it, or {keep}"
         )
+    choices = [Reading("skip such rows", {"odd_rows": "skip"}), Reading("such rows are records", {"odd_rows": "keep"})]
     raise ContentError(
-        f"Line {line} of {name} may be {what}, or a record.", f"use {keep}, or --read odd_rows=skip if not"
+        f"Line {line} of {name} may be {what}, or a record.",
+        f"use {keep}, or --read odd_rows=skip if not",
+        choices,
+        cells,
     )
 
 

@@ -68,3 +68,11 @@ def test_a_guessed_encoding_is_shown_in_each_spelling(partners, answer, answers,
     (partners.root / "shop.csv").write_bytes("id,due\n1,Søren\n2,Müller og Bæk\n3,på Ærø\n".encode("cp1252"))
     assert '"Søren"' in answer(*answers).screens[0]
     assert (first_value(partners), partners.source("shop").adapter.read.guessed) == (name, guessed)
+
+
+def test_a_row_that_may_be_no_record_is_shown(partners, answer):
+    partners.use_schema({"item": TEXT, "total": NUMBER})
+    rows = [[f"2024-01-1{day}", f"Item {day}", "Shop", str(day)] for day in range(1, 7)]
+    partners.write("shop", ["day", "item", "place", "total"], *rows, ["Transactions Total", "", "", "99.50"])
+    assert '"Transactions Total"' in answer("skip such rows").screens[0]
+    assert partners.source("shop").records == 6

@@ -1,8 +1,8 @@
 import pytest
+from rich.cells import cell_len
 
 from driver import rule
 from ratchet.adapters.answers import Answers
-from ratchet.adapters.questions import interview
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 STATUS = {"enum": ["open", "closed"]}
@@ -37,7 +37,7 @@ def shop(partners):
     [
         ('"one"', "one", Answers(confirmed={"city": ["column"]}), []),
         ('"two"', "two", Answers(confirmed={"city": ["column"]}), ["shop.city"]),
-        (("another", "KIND"), "kind", Answers(confirmed={"city": ["column"]}), ["shop.city"]),
+        (("another", "KIN"), "kind", Answers(confirmed={"city": ["column"]}), ["shop.city"]),
         ("no column", None, Answers(no_column=["city"]), ["shop.city"]),
     ],
 )
@@ -52,14 +52,12 @@ def test_a_guessed_column_is_settled_and_not_asked_about_again(shop, answer, giv
     assert (again.screens, again.outcome.proposal.edits) == ([], [])
 
 
-def test_the_most_doubtful_come_first_and_skipped_ones_stay_guesses(shop, answer, monkeypatch):
+def test_the_most_doubtful_come_first_and_skipped_ones_stay_guesses(shop, answer):
     rules = rule("name", "one") + rule("city", "two") + rule("note", "kind")
     guesses = guess("name", "column", 0.8) + guess("city", "column", 0.4) + guess("note", "column", 0.85)
     shop({"name": TEXT, "city": TEXT, "note": TEXT}, rules + guesses)
-    monkeypatch.setattr(interview, "MAX_FIELDS", 2)
     person = answer(None, "(the guess)")
-    assert [screen.split()[3] for screen in person.screens] == ["city?", "name?"]
-    assert "1 field more" in person.told[0]
+    assert [screen.split()[3] for screen in person.screens] == ["city?", "name?", "note?"]
     assert [one.field for one in shop.now().adapter.guesses] == ["city", "note"]
     assert [screen.split()[3] for screen in answer(only="note").screens] == ["note?"]
 
@@ -67,8 +65,8 @@ def test_the_most_doubtful_come_first_and_skipped_ones_stay_guesses(shop, answer
 def test_a_field_that_loses_its_guessed_column_is_asked_about_next(shop, answer):
     guesses = guess("city", "column", 0.3) + guess("name", "column")
     shop({"name": TEXT, "city": TEXT}, rule("name", "two") + rule("city", "one") + guesses, required=["name"])
-    person = answer(("another", "nowhere"), "now the guess for name", '"one"')
-    assert '"id", "one", "two"' in person.told[0]
+    person = answer(("another", "nowhere"), ("another", "d"), "now the guess for name", '"one"')
+    assert 'No header has "nowhere"' in person.told[0] and '"id" or "kind"' in person.told[1]
     assert shop.now().mapping == {"id": "id", "name": "one", "city": "two"}
 
 
@@ -140,8 +138,9 @@ def test_a_guessed_sign_is_shown_both_ways(shop, answer, options, given, values)
 
 @pytest.mark.parametrize(("given", "records"), [("yes: 4 rows are 3 records", 3), ("no:", 4)])
 def test_a_guessed_key(shop, answer, given, records):
-    shop({}, '[record]\nkey = ["id"]\n' + guess("id", "key"), {"id": ["A1", "A1", "A2", "A3"]})
-    answer(given)
+    columns = {"part": ["w", "x", "y", "z"], "id": ["A1", "A2", "A3", "A2"]}
+    shop({}, '[record]\nkey = ["id"]\n' + guess("id", "key"), columns)
+    assert '"A2" | "x"\n    "A2" | "z"' in answer(given).screens[0]
     assert (shop.now().records, shop.now().adapter.guesses) == (records, [])
 
 
@@ -153,3 +152,71 @@ def test_a_guessed_reshaping(shop, answer, given, rows, column):
     assert len(answer(given).screens) == 1
     source = shop.now()
     assert (source.rows, source.mapping["total"], source.adapter.guesses) == (rows, column, [])
+
+
+def test_a_doubted_default_offers_the_column_that_may_hold_the_field(shop, answer):
+    columns = {"id": COLUMNS["id"], "stage": ["P", "Q", "P", "P"]}
+    shop({"status": STATUS | {"default": "open"}}, guess("status", "default"), columns)
+    answer('"stage"', "closed", "open")
+    assert shop.now().values["status"].to_list() == ["closed", "open", "closed", "closed"]
+    assert shop.now().adapter.guesses == []
+
+
+@pytest.mark.parametrize("topic", ["cases", "reading"])
+def test_a_guessed_rule_shows_its_values_to_be_confirmed(shop, answer, topic):
+    cases = 'cases = [{ when = { kind = "P" }, scale = 10 }, {}]\n'
+    shop({"total": NUMBER}, rule("total", "sum", "number") + cases + guess("total", topic))
+    assert 'sum "10", kind "P" -> 100' in answer("yes").screens[0]
+    assert (shop.now().adapter.answers.confirmed, answer().screens) == ({"total": [topic]}, [])
+
+
+def test_a_typed_value_finds_the_column_and_the_rule_and_is_an_example(shop, answer):
+    columns = COLUMNS | {"when": ["03/04/2024", "05/06/2024", "07/08/2024", "09/10/2024"]}
+    shop({"born": {"type": "string", "format": "date"}}, "", columns, required=["born"])
+    typed = [("right value", text) for text in ("soon", "1999-01-01", "2024-03-04")]
+    person = answer(*typed, "yes")
+    assert "is not a value of born" in person.told[0] and "finds no rule" in person.told[1]
+    assert (str(shop.now().values["born"][1]), shop.now().adapter.guesses) == ("2024-05-06", [])
+    assert [one.values for one in person.outcome.overrides.examples.records] == [{"id": "A1", "born": "2024-03-04"}]
+
+
+def test_a_rule_for_a_typed_value_is_a_guess_until_its_values_are_confirmed(shop, answer):
+    shop({"city": TEXT}, rule("city", "one") + guess("city", "column"))
+    answer(("right value", "Rome"), None)
+    assert (shop.now().mapping["city"], [one.about for one in shop.now().adapter.guesses]) == ("two", ["reading"])
+
+
+def test_the_values_typed_for_one_record_are_one_example(shop, answer):
+    shop({"name": TEXT, "city": TEXT}, "", required=["name", "city"])
+    person = answer(("right value", "Ada"), "yes", ("right value", "Rome"), "yes")
+    [example] = person.outcome.overrides.examples.records
+    assert example.values == {"id": "A1", "name": "Ada", "city": "Rome"}
+
+
+def test_a_further_typed_value_corrects_the_rule_of_an_item(shop, answer):
+    lines = {"type": "array", "items": {"type": "object", "properties": {"city": TEXT}}}
+    columns = COLUMNS | {
+        "id": ["A1", "A1", "A2", "A3"],
+        "one": ["Rome", "Bo", "Cy", "Di"],
+        "two": ["Rome", "Oslo", "Bern", "Riga"],
+    }
+    adapter = rule('"lines[].city"', "sum") + '[record]\nkey = ["id"]\n' + guess("lines[].city", "column")
+    shop({"lines": lines}, adapter, columns)
+    answer(("right value", "Rome"), ("correct A", "Oslo"), "yes")
+    assert (shop.now().mapping["lines[].city"], shop.now().records) == ("two", 3)
+
+
+def test_onboarding_offers_the_fields_for_which_nothing_was_found(partners, answer):
+    partners.use_schema({"id": TEXT, "currency": {"enum": ["EUR", "USD"]}, "rate": NUMBER})
+    partners.write_columns("shop", {"id": COLUMNS["id"]})
+    person = answer("currency", ("every record", "pesos"), ("every record", "USD"), "no")
+    assert "Nothing was found for 1 field" in person.screens[-1] and "cannot be used" in person.told[0]
+    assert (partners.source("shop").values["currency"].to_list(), answer().screens) == (["USD"] * 4, [])
+
+
+def test_a_screen_fits_and_keeps_cells_as_text(shop, answer):
+    header = "[bold]" + "漢" * 60
+    shop({"city": TEXT}, rule("city", header) + guess("city", "column"), {"id": ["A1"], header: ["\x1b[2J\u202e"]})
+    screen = answer().screens[0]
+    assert "[bold]" in screen and r"\u001b[2J\u202e" in screen
+    assert max(map(cell_len, screen.splitlines())) <= 80
