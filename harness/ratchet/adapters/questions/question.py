@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from ratchet.adapters.examples.values import InvalidValueError
 from ratchet.workspace.errors import RatchetError
 
 
@@ -50,7 +51,8 @@ def put(question: Question, person: Person) -> bool:
         try:
             reply.option.apply(reply.text)
         except RatchetError as error:
-            person.tell(f"That answer cannot be used. {error.cause}")
+            # Any other next step is a command or an option, which is of no use in the middle of a question.
+            person.tell(f"That answer cannot be used. {error if isinstance(error, InvalidValueError) else error.cause}")
         else:
             return True
     return False

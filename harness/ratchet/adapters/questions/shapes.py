@@ -6,6 +6,7 @@ from ratchet.adapters.brief import Overrides
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
 from ratchet.adapters.questions.revision import TABLE_TOPICS, Revision
+from ratchet.adapters.sources.source import Source
 from ratchet.core.gaps import Gap
 from ratchet.core.views.text import count
 
@@ -45,7 +46,19 @@ def ask_about_steps(revision: Revision, field: str) -> None:
         ),
     ]
     steps = [f"{number}. {step.describe()}" for number, step in enumerate(revision.adapter.steps, 1)]
-    put(Question("Should the table be reshaped by these steps?", options, steps), revision.person)
+    shown = steps + _dropped_lines(plain, source)
+    put(Question("Should the table be reshaped by these steps?", options, shown), revision.person)
+
+
+def _dropped_lines(plain: Source, reshaped: Source) -> list[str]:
+    """Show the first rows that the steps drop. That is known only of a table that is sampled whole, and not pivoted."""
+    is_whole = all(source.sample.height == source.rows for source in (plain, reshaped))
+    if not is_whole or any(step.do == "pivot" for step in reshaped.adapter.steps):
+        return []
+    kept = set(reshaped.sample_places)
+    dropped = [position for position, place in enumerate(plain.sample_places) if place not in kept]
+    lines = [showing.row_line(plain.sample.row(position)) for position in dropped[: showing.MAX_VALUES]]
+    return [f"They drop {count(len(dropped), 'row')}:", *lines] if dropped else []
 
 
 def _drop_steps(revision: Revision, guessed: list[str], columns: list[str]) -> None:

@@ -107,7 +107,7 @@ def result_line(source: Source, field: str, row: int) -> str:
     result = "fails" if converted["state"][0] == FAILED else "no value" if item is None else cell(item)
     if converted["value"].dtype.is_numeric():
         result = result.strip('"')
-    label = _label_column(source, keys)
+    label = None if converted["value"].dtype == pl.String and cells else _label_column(source, keys)
     context = f" (in the row of {cell(text)})" if label and (text := source.sample[label][row]) else ""
     return f"{cells} -> {result}{context}" if cells else f"{result}{context}"
 

@@ -220,6 +220,11 @@ class Source:
         """A bounded sample of the rows of all the files, after any steps, with the partner's columns only."""
         return pl.concat(self._samples, how="diagonal").drop(RECORD, ROW)
 
+    @property
+    def sample_places(self) -> list[tuple[int, int]]:
+        """For each row of the sample, the position of its file and its source row."""
+        return [(position, row) for position, sample in enumerate(self._samples) for row in sample[ROW]]
+
     def sampled_cells(self, field: str) -> Cells:
         """Return what a field reads in each row of the sample."""
         parts = zip(self.parts, self._samples, strict=True)

@@ -74,5 +74,5 @@ def test_a_row_that_may_be_no_record_is_shown(partners, answer):
     partners.use_schema({"item": TEXT, "total": NUMBER})
     rows = [[f"2024-01-1{day}", f"Item {day}", "Shop", str(day)] for day in range(1, 7)]
     partners.write("shop", ["day", "item", "place", "total"], *rows, ["Transactions Total", "", "", "99.50"])
-    assert '"Transactions Total"' in answer("skip such rows").screens[0]
+    assert '"Transactions Total"' in answer("skip such rows", read={"odd_rows": "ask"}).screens[0]
     assert partners.source("shop").records == 6

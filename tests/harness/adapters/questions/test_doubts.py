@@ -172,10 +172,13 @@ def test_a_guessed_rule_shows_its_values_to_be_confirmed(shop, answer, topic):
 
 def test_a_typed_value_finds_the_column_and_the_rule_and_is_an_example(shop, answer):
     columns = COLUMNS | {"when": ["03/04/2024", "05/06/2024", "07/08/2024", "09/10/2024"]}
-    shop({"born": {"type": "string", "format": "date"}}, "", columns, required=["born"])
+    columns["paid"] = ["2020-01-01", "2020-01-02", "2020-01-03", "2020-01-04"]
+    shop(
+        {"born": {"type": "string", "format": "date"}}, rule("born", "paid", "date") + guess("born", "column"), columns
+    )
     typed = [("right value", text) for text in ("soon", "1999-01-01", "2024-03-04")]
     person = answer(*typed, "yes")
-    assert "is not a value of born" in person.told[0] and "finds no rule" in person.told[1]
+    assert "write dates as 2024-01-31" in person.told[0] and "finds no rule" in person.told[1]
     assert (str(shop.now().values["born"][1]), shop.now().adapter.guesses) == ("2024-05-06", [])
     assert [one.values for one in person.outcome.overrides.examples.records] == [{"id": "A1", "born": "2024-03-04"}]
 
@@ -188,7 +191,7 @@ def test_a_rule_for_a_typed_value_is_a_guess_until_its_values_are_confirmed(shop
 
 def test_the_values_typed_for_one_record_are_one_example(shop, answer):
     shop({"name": TEXT, "city": TEXT}, "", required=["name", "city"])
-    person = answer(("right value", "Ada"), "yes", ("right value", "Rome"), "yes")
+    person = answer(("right value", "Rome"), "yes", ("right value", "Ada"), "yes")
     [example] = person.outcome.overrides.examples.records
     assert example.values == {"id": "A1", "name": "Ada", "city": "Rome"}
 
@@ -220,3 +223,10 @@ def test_a_screen_fits_and_keeps_cells_as_text(shop, answer):
     screen = answer().screens[0]
     assert "[bold]" in screen and r"\u001b[2J\u202e" in screen
     assert max(map(cell_len, screen.splitlines())) <= 80
+
+
+def test_the_rows_that_guessed_steps_drop_are_shown(partners, answer):
+    partners.use_schema({"item": TEXT, "total": NUMBER})
+    rows = [[f"2024-01-1{day}", f"Item {day}", "Shop", str(day)] for day in range(1, 7)]
+    partners.write("shop", ["day", "item", "place", "total"], *rows, ["Transactions Total", "", "", "99.50"])
+    assert 'They drop 1 row:\n    "Transactions Total"' in answer("yes").screens[0]
