@@ -26,7 +26,7 @@ MIN_SURE = 0.95
 MIN_SURE_BY_NAME = 0.7
 MIN_SURE_BY_LOOKS = 0.99
 """If the file has no column for a field, one that merely looks right has no rival, and seems likelier than it is."""
-DIRECT_SIGNALS = ("field_name", "name_meaning", "approved_header", "linked_agreement")
+DIRECT_SIGNALS = ("field_name", "field_description", "name_meaning", "approved_header", "linked_agreement")
 MIN_DIRECT_STRENGTH = 0.4
 MAX_PEERS = 6
 MAX_TRIAL_CELLS = 200
