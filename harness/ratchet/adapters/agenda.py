@@ -35,14 +35,14 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
         taken = {name: source.path for name, source in sources.items() if head.read(adapter_path(name)) is not None}
         targets = [Target(track=TRACK_NAME, action="fix", name=name) for name in taken]
         new = []
-        for file in files:
-            name, location = source_name(None, file), self._workspace.location(file)
+        for location in files:
+            name = source_name(None, location)
             if location in taken.values():
                 continue
             if name in taken:
                 raise InputError(
-                    f"{file} would be called {name}, and so is {taken[name]}.",
-                    f"ratchet onboard {file} --name NAME for a new source, or ratchet fix {name} --sample {file}",
+                    f"{location} would be called {name}, and so is {taken[name]}.",
+                    f"ratchet onboard FILE --name NAME for a new source, or ratchet fix {name} --sample FILE",
                 )
             taken[name] = location
             new.append(Target(track=TRACK_NAME, action="onboard", name=name, location=location))

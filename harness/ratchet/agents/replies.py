@@ -52,7 +52,9 @@ class Replies:
         usage = self._reported
         for reply in self._unreported.values():
             tokens = reply.usage or {}
-            usage += Usage(reply.model, 1, tokens.get("input_tokens", 0), tokens.get("output_tokens", 0), priced=False)
+            read, written = tokens.get("input_tokens", 0), tokens.get("output_tokens", 0)
+            new = read + written + (tokens.get("cache_creation_input_tokens") or 0)
+            usage += Usage(reply.model, 1, read, written, priced=False, unreported_tokens=new)
         return usage
 
     def answer(self, output: type[Model]) -> Model | None:
@@ -110,12 +112,14 @@ def _api_error(result: ResultMessage) -> AgentError:
     status = result.api_error_status
     if status in HTTP_ERRORS:
         cause, next_step = HTTP_ERRORS[status]
-        return ServiceError(f"{cause} (HTTP {status})", next_step)
+        return ServiceError(f"{cause} (HTTP {status})", next_step, may_pass=status in (429, 529))
     if "not logged in" in message.lower():
         return ServiceError(
             "There are no credentials for Claude", "set ANTHROPIC_API_KEY, or leave --proposer claude out"
         )
-    return ServiceError("The call to the model failed", "check the connection, then run this again", message)
+    return ServiceError(
+        "The call to the model failed", "check the connection, then run this again", message, may_pass=True
+    )
 
 
 def one_line(text: str) -> str:

@@ -8,6 +8,9 @@ from ratchet.core.change import Effort
 from ratchet.workspace.config import AgentConfig
 from ratchet.workspace.errors import RatchetError
 
+ASSUMED_PRICE = 15e-6
+"""The dollars for a token whose cost is not known. Most are input, for which this is high."""
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -20,6 +23,8 @@ class Usage:
     priced: bool = True
     """Whether that estimate is whole, and rests on a price that the SDK knows."""
     seconds: float = 0
+    unreported_tokens: int = 0
+    """The tokens for which the SDK has given no cost, because it is still running or was stopped first."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -30,7 +35,13 @@ class Usage:
             dollars=self.dollars + other.dollars,
             priced=self.priced and other.priced,
             seconds=self.seconds + other.seconds,
+            unreported_tokens=self.unreported_tokens + other.unreported_tokens,
         )
+
+    @property
+    def charge(self) -> float:
+        """The dollars to take from a budget that other cycles share."""
+        return self.dollars + self.unreported_tokens * ASSUMED_PRICE
 
     def reached_limit(self, budget: AgentConfig) -> str | None:
         """Return the key in `[agent]` of the limit that has been reached, if one has."""
@@ -94,6 +105,10 @@ class BudgetError(AgentError):
 
 class ServiceError(AgentError):
     """The model could not be reached, so no other cycle would fare better."""
+
+    def __init__(self, summary: str, next_step: str, detail: str = "", *, may_pass: bool = False) -> None:
+        super().__init__(summary, next_step, detail)
+        self.may_pass = may_pass
 
 
 class AgentInterruptedError(AgentError):

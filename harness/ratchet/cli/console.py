@@ -78,14 +78,14 @@ def can_ask_questions() -> bool:
     return in_terminal() and sys.stderr is not None and sys.stderr.isatty()
 
 
-def read_line(prompt: str) -> str:
+def read_line(prompt: str, if_stopped: str = NOTHING_CHANGED) -> str:
     """Return what the person types, trimmed."""
-    with _waiting_for_person():
+    with _waiting_for_person(if_stopped):
         say([inline(prompt)], stderr=True, end="")
         try:
             return input().encode(errors="replace").decode().strip()
         except UnicodeDecodeError:
-            return read_line(prompt)
+            return read_line(prompt, if_stopped)
 
 
 def confirm(question: str, if_stopped: str = NOTHING_CHANGED) -> bool:

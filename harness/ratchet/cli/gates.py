@@ -7,7 +7,7 @@ import typer
 
 from ratchet.cli.common import report
 from ratchet.cli.console import confirm, in_terminal, say
-from ratchet.core import gate, pending
+from ratchet.core import gate, pending, remarks
 from ratchet.core.change import Answer, AnyChange, Scope, Target
 from ratchet.core.cycle import ScopeGate
 from ratchet.core.gaps import Gap
@@ -20,19 +20,25 @@ MAX_PATHS_NAMED = 5
 
 
 def scope_gate(workspace: Workspace, yes: bool) -> ScopeGate:
-    person = workspace.repo.identity()
+    workspace.repo.identity()  # Its absence is found before any data is read.
 
     def ask(target: Target, gap: Gap, scope: Scope) -> Answer:
-        say([*scope_screen(target.name, gap, scope, pending.for_subject(workspace, target)), ""], stderr=True)
-        if yes:
-            return Answer(by=person, how="option")
-        if not in_terminal():
-            raise SetupError("The scope needs a person's agreement, and there is no terminal to ask in.", "add --yes")
-        if not confirm("Agree to this scope?"):
-            raise SetupError("The scope was not agreed, so nothing was done.")
-        return Answer(by=person, how="terminal")
+        return agree(workspace, scope_screen(target.name, gap, scope, pending.for_subject(workspace, target)), yes)
 
     return ask
+
+
+def agree(workspace: Workspace, screen: list[str], yes: bool) -> Answer:
+    """Show a scope, and return the person's agreement. Raise a `SetupError` if there is none."""
+    person = workspace.repo.identity()
+    say([*screen, ""], stderr=True)
+    if yes:
+        return Answer(by=person, how="option")
+    if not in_terminal():
+        raise SetupError("The scope needs a person's agreement, and there is no terminal to ask in.", "add --yes")
+    if not confirm("Agree to this scope?"):
+        raise SetupError("The scope was not agreed, so nothing was done.")
+    return Answer(by=person, how="terminal")
 
 
 def note_uncommitted_inputs(workspace: Workspace, track: str, name: str) -> None:
@@ -47,12 +53,17 @@ def show_outcome(workspace: Workspace, change: AnyChange, as_json: bool, *, offe
     evidence = change.evidence.model_dump(mode="json", exclude={"files", "regime"})
     outcome = {"id": attempt.id, "status": change.status, "gap": attempt.gap, **evidence}
     words = {"summary": attempt.proposal.summary, "questions": attempt.proposal.questions, "advice": attempt.advice}
-    report(outcome | words, review_screen(change), as_json)
+    words["remarks"] = remarks.about(workspace, attempt)
+    report(outcome | words, review_lines(workspace, change), as_json)
     if change.status == "refused":
         raise typer.Exit(1)
     can_ask = offer_approval and in_terminal() and not as_json and not change.evidence.losses
     if can_ask and confirm("\nApprove it now?", "The change is still pending."):
         approve(workspace, attempt.id, acceptance(workspace, "terminal"), [], None, as_json)
+
+
+def review_lines(workspace: Workspace, change: AnyChange) -> list[str]:
+    return review_screen(change, remarks.about(workspace, change.attempt))
 
 
 def approve(

@@ -26,7 +26,10 @@ class Comparison(NamedTuple):
 
 class Agenda(Protocol[BriefT, EvidenceT]):
     def targets(self, files: Sequence[str]) -> list[Target]:
-        """Return a target for each of these new files that the track takes, and then one for each of its subjects."""
+        """Return a target for each of these new files that the track takes, and then one for each of its subjects.
+
+        The files are as `Workspace.location` gives them.
+        """
 
     def subject(self, target: Target) -> Subject[BriefT, EvidenceT]:
         """Return the subject, with a scope that shares no file with that of another."""

@@ -24,7 +24,8 @@ def land(workspace: Workspace, head: Tree, receipts: Sequence[Receipt], files: M
     sequence = 1 + max((earlier.sequence or 0 for earlier in history), default=0)
     changed = {**files, **_waiting_files(workspace, head)}
     for receipt in receipts:
-        placed = receipt.model_copy(update={"sequence": sequence, "failed_first": _failed_first(history, receipt)})
+        failed = [attempt.id for attempt in store.failed_first(history, receipt)]
+        placed = receipt.model_copy(update={"sequence": sequence, "failed_first": failed})
         changed[store.receipt_path(receipt.id)] = serialize(placed)
     commit = commits.commit_files(workspace.repo, head, changed, _commit_message(receipts))
     _finish(workspace, commit)
@@ -81,13 +82,6 @@ def _finish(workspace: Workspace, commit: str) -> None:
     pending.update_refs(workspace, dict.fromkeys(done))
     forget_removed(workspace, tree)
     commits.close_journal(repo)
-
-
-def _failed_first(history: Sequence[Receipt], receipt: Receipt) -> list[str]:
-    """Return the attempts on the same subject that did not land, and that no earlier receipt lists."""
-    attempts = [other for other in history if other.track == receipt.track and other.name == receipt.name]
-    listed = {failed for other in attempts for failed in other.failed_first}
-    return [other.id for other in attempts if not other.landed and other.id not in listed]
 
 
 def _commit_message(receipts: Sequence[Receipt]) -> str:

@@ -132,6 +132,10 @@ class Views(Protocol[EvidenceIn, ReceiptIn]):
     def receipt_sections(self, receipt: ReceiptIn) -> list[list[str]]:
         """Return the figures of a receipt, for a terminal."""
 
+    def describe_gain(self, attempt: Attempt, evidence: EvidenceIn) -> str:
+        """Return a phrase that says what a change that passed is worth, for the queue."""
+        return ", ".join(self.review(attempt, evidence).summary) or "it passed"
+
     def describe_loss(self, loss: Loss) -> str:
         return f"{loss.key}: {loss.measure} falls from {loss.before} to {loss.after}."
 

@@ -8,6 +8,7 @@ from ratchet.adapters.evaluation.scores import SourceScore
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.views.examples import describe_examples
+from ratchet.adapters.views.gain import describe_gain
 from ratchet.adapters.views.previews import flow_lines, record_text
 from ratchet.adapters.views.review import describe_difference, place_of, review_text, sent_row_of
 from ratchet.adapters.views.rows import accounts, flow, item_notes
@@ -52,6 +53,9 @@ class AdapterViews(Views[AdapterEvidence, AdapterReceipt]):
                     sections.append(flow_lines(before, after, label))
                     sections.append(_score_change(label, before, after) + warning_lines(name, after.warnings))
         return sections
+
+    def describe_gain(self, attempt: Attempt, evidence: AdapterEvidence) -> str:
+        return describe_gain(attempt.name, evidence)
 
     def describe_loss(self, loss: Loss) -> str:
         return describe_loss(loss)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from ratchet.core.change import Target
 from ratchet.core.receipts.receipt import Receipt, Statement, Step, subject_digests
 from ratchet.core.track import get_track
 from ratchet.workspace.errors import InputError
@@ -138,3 +139,10 @@ def _landed_with_text(head: Tree, text: str) -> list[Receipt]:
         output = head.repo.try_run("grep", "-lzF", "-e", text, head.commit, "--", "receipts") or ""
         paths = [name.removeprefix(f"{head.commit}:") for name in output.split("\0")]
     return landed(parse_receipt(head.read(path) or b"", path) for path in paths if is_receipt(path))
+
+
+def failed_first(history: Sequence[Receipt], attempt: Receipt | Target) -> list[Receipt]:
+    """Return the attempts on the same subject that did not land, and that no receipt in `history` lists."""
+    attempts = [other for other in history if other.track == attempt.track and other.name == attempt.name]
+    listed = {failed for other in attempts for failed in other.failed_first}
+    return [other for other in attempts if not other.landed and other.id not in listed]

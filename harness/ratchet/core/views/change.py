@@ -1,13 +1,17 @@
 """The screens of the two gates. The review shows what changes, its effect, what stays, and then the decision."""
 
+from collections.abc import Sequence
+
 from ratchet.core.change import AnyChange, Attempt, Scope
 from ratchet.core.gaps import Gap
 from ratchet.core.gate import approve_command
 from ratchet.core.track import ReviewText, get_track
 from ratchet.core.views.doubts import doubts
+from ratchet.core.views.queue import remark_lines
 from ratchet.core.views.text import count, join_sections, labelled, paragraphs, wrapped
 
 COMMAND_WIDTH = 43
+NOTHING_SENT = "nothing; no data leaves this machine"
 
 
 def describe_gap(gap: Gap) -> str:
@@ -22,14 +26,14 @@ def scope_screen(name: str, gap: Gap, scope: Scope, replaces: AnyChange | None) 
         ("May add", ", ".join(scope.files.create)),
         ("May lose", ", ".join(scope.allow_loss)),
         ("May rewrite", ", ".join(rewritable)),
-        *(("Sends", line) for line in scope.sends or ["nothing; no data leaves this machine"]),
+        *(("Sends", line) for line in scope.sends or [NOTHING_SENT]),
         ("Budget", scope.budget or ""),
         ("Replaces", f"the pending change {replaces.attempt.id}, if this one passes" if replaces else ""),
     ]
     return [f"Scope for {name}", *labelled(rows, 13, "  ")]
 
 
-def review_screen(change: AnyChange) -> list[str]:
+def review_screen(change: AnyChange, remarks: Sequence[str] = ()) -> list[str]:
     attempt = change.attempt
     evidence = change.evidence
     text = get_track(attempt.track).views.review(attempt, evidence)
@@ -44,6 +48,7 @@ def review_screen(change: AnyChange) -> list[str]:
             paragraphs(attempt.proposal.summary.splitlines(), "| ", "|   "),
             *text.sections,
             *doubt_sections(attempt),
+            remark_lines(attempt.name, remarks),
             paragraphs(evidence.notes, "", "  "),
             _refusal(change, text) if evidence.reasons else _decision(change, text),
         ]

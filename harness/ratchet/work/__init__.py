@@ -1,0 +1,1 @@
+"""`ratchet work`: many cycles under one scope and one budget, with nobody watching."""

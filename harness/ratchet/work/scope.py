@@ -1,0 +1,38 @@
+"""The one scope that a person agrees to for a whole run."""
+
+from collections import defaultdict
+
+from ratchet.core.views.change import NOTHING_SENT, describe_gap
+from ratchet.core.views.text import count, labelled
+from ratchet.work.journal import OpenRun
+from ratchet.work.plan import Plan
+from ratchet.workspace.config import AgentConfig
+
+
+def work_scope_screen(plan: Plan, run: OpenRun, config: AgentConfig) -> list[str]:
+    tasks = plan.tasks
+    names_by_reason = defaultdict(list)
+    for name, reason in (plan.left_alone | dict.fromkeys(plan.failures, "it cannot be read")).items():
+        names_by_reason[reason].append(name)
+    first = tasks[0]
+    rows = [
+        *((task.target.action.capitalize(), f"{task.target.name}: {describe_gap(task.gap)}") for task in tasks),
+        *(("Leaves", f"{', '.join(names)}: {reason}") for reason, names in names_by_reason.items()),
+        ("May change", f"each one's own files; for {first.target.name}, {', '.join(first.scope.files.change)}"),
+        ("May add", ", ".join(first.scope.files.create)),
+        *(("Sends", line) for line in (_sends(plan, config) if run.agent else [NOTHING_SENT])),
+        ("Budget", _budget(run, config) if run.agent else ""),
+        ("Approves", "nothing"),
+    ]
+    return [f"Scope for {count(len(tasks), 'source')}", *labelled(rows, 13, "  ")]
+
+
+def _sends(plan: Plan, config: AgentConfig) -> list[str]:
+    first, *rest = dict.fromkeys(line for task in plan.tasks for line in task.agenda.sends(config))
+    return [f"to {config.model or 'Claude'}: {first}", *rest]
+
+
+def _budget(run: OpenRun, config: AgentConfig) -> str:
+    spent = f", of which ${run.spent:.2f} is spent" if run.spent else ""
+    each = f"each cycle gets {config.turns} turns, {config.seconds:g} s and {count(config.attempts, 'attempt')}"
+    return f"${run.dollars:g} in all{spent}; {each}, and {config.parallel} run at a time"
