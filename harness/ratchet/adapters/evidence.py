@@ -181,12 +181,10 @@ class AdapterEvidence(Evidence):
     def figures(self, *, across_versions: bool) -> object:
         """Another version may word its findings otherwise. The wording is then left out, and the inputs must match."""
         affected = [evaluation.only(self.affected) for evaluation in (self.before, self.after or Evaluation())]
+        aside = {"__all__": {"warnings", "skipped"} if across_versions else {"warnings"}}
+        evaluations = [evaluation.model_dump(exclude={"sources": aside, "samples": aside}) for evaluation in affected]
         if not across_versions:
-            return affected, self.fields, self.earlier_samples
-        wording: dict[str, Any] = {"__all__": {"warnings": {"__all__": {"message"}}, "skipped": True}}
-        evaluations = [
-            evaluation.model_dump(exclude={"sources": wording, "samples": wording}) for evaluation in affected
-        ]
+            return evaluations, self.fields, self.earlier_samples
         positions = {"file", "row"}
         left_out: dict[str, Any] = {
             "columns": True,

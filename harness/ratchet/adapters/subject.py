@@ -76,7 +76,7 @@ def own_file_scope(brief: Brief) -> FileScope:
         *disclosed_files(brief),
     ]
     change = [path for path in dict.fromkeys(change) if path.startswith("adapters/")]
-    return FileScope(change=change, create=[f"{TEST_FOLDER}/test_{module}.py", f"{TEST_FOLDER}/test_{module}_*.py"])
+    return FileScope(change=change, create=[f"{TEST_FOLDER}/test_{module}*.py"])
 
 
 def open_source(workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str]) -> SourceSubject:

@@ -202,7 +202,7 @@ class Evidence(Frozen):
         return {}
 
     def figures(self, *, across_versions: bool) -> object:
-        """Return the figures that an approval rests on. If they differ from those reviewed, approval fails.
+        """Return the figures that an approval rests on, warnings aside. If they have changed, approval fails.
 
         `across_versions` says that another version of the evaluator took the figures that these are compared with.
         """

@@ -9,7 +9,7 @@ from ratchet.core.evaluation import evaluate_again
 from ratchet.core.receipts import store
 from ratchet.core.receipts.issuing import issue
 from ratchet.core.receipts.receipt import Decision, ReceiptStatus, serialize
-from ratchet.core.staleness import is_stale
+from ratchet.core.staleness import is_stale, new_warnings
 from ratchet.core.track import get_track
 from ratchet.workspace.errors import EvidenceError, InputError
 from ratchet.workspace.files import encoded
@@ -114,6 +114,8 @@ def _require_same_evidence(workspace: Workspace, reviewed: AnyChange, current: A
     cause = f"The evidence for {reviewed.attempt.id} is stale: the branch, the data or Ratchet has changed since."
     if reasons := current.evidence.reasons:
         cause += f" It would now be refused: {reasons[0].message}"
+    elif warnings := new_warnings(reviewed, current):
+        cause += f" It now has a warning that you have not seen: {', '.join(warnings)}."
     raise EvidenceError(cause, f"ratchet review {reviewed.attempt.id}")
 
 

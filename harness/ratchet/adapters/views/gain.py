@@ -23,7 +23,8 @@ def describe_gain(name: str, evidence: AdapterEvidence) -> str:
         phrases.append(f"failing values {_failing(before):,} -> {_failing(after):,}")
     elif _failing(after):
         phrases.append(f"{count(_failing(after), 'value')} failing")
-    phrases += [f"{measure} {was} -> {now}" for measure, was, now in gold_moves(before, after)]
+    for measure, was, now in gold_moves(before, after):
+        phrases.append(f"{measure} {was} -> {now}" if before else f"{measure} {now}")
     return ", ".join(phrases)
 
 
