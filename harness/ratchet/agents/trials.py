@@ -32,7 +32,7 @@ class Trials:
         return Tool("try", DESCRIPTION, TryArguments, self.run)
 
     def run(self, arguments: TryArguments) -> str:
-        if self.count == self._limit:
+        if self.count >= self._limit:
             return f"All {self._limit} tries are used. Give your answer."
         self.count += 1
         proposal = Proposal(edits=arguments.edits, trace=arguments.trace)

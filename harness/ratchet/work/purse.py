@@ -36,7 +36,7 @@ class Purse:
         wanted = max(free / cycles, HEADROOM * usual)
         if self._shares and free < wanted:
             return None  # A running cycle may leave some of its share.
-        if free <= max(usual / 2, self.dollars * 1e-6):
+        if free < max(usual, self.dollars * 1e-6):
             return None
         self._shares.append(Share(min(wanted, free)))
         return self._shares[-1]

@@ -1,16 +1,12 @@
 import json
-import os
-import pty
-import select
 import signal
-import subprocess
 import tomllib
-from contextlib import contextmanager
 
 import pytest
 
-from driver import RATCHET, rule
+from driver import rule
 from ratchet.cli import gates, source_cycle
+from terminal import in_terminal
 
 SCHEMA = {
     "type": "object",
@@ -39,32 +35,6 @@ def typing(monkeypatch):
     """Lets a command in this process take its standard input for a terminal."""
     monkeypatch.setattr(source_cycle, "can_ask_questions", lambda: True)
     monkeypatch.setattr(gates, "in_terminal", lambda: True)
-
-
-class Screen:
-    def __init__(self, descriptor):
-        self.descriptor = descriptor
-        self.text = b""
-
-    def answer(self, prompt, typed):
-        start = len(self.text)
-        while prompt.encode() not in self.text[start:]:
-            assert select.select([self.descriptor], [], [], 60)[0], self.text.decode()
-            self.text += os.read(self.descriptor, 4096)
-        os.write(self.descriptor, typed.encode())
-
-
-@contextmanager
-def in_terminal(space, *args):
-    ours, theirs = pty.openpty()
-    process = subprocess.Popen([RATCHET, *args], cwd=space.root, stdin=theirs, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    try:
-        yield Screen(ours), process
-    finally:
-        process.kill()
-        process.wait()
-        os.close(ours)
 
 
 def test_a_person_onboards_a_file_by_answering_in_a_terminal(bank):
