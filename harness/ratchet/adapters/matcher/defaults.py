@@ -1,5 +1,7 @@
 """Doubts a default of the schema where a column that is not read may hold the field's true values."""
 
+import re
+
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.lookups import codes_of
 from ratchet.adapters.normalizers.boolean import TRUTH_VALUES
@@ -39,6 +41,7 @@ def _may_hold(draft: AdapterDraft, schema_words: SchemaWords, spec: FieldSpec, k
         codes = codes_of(draft, key)
         members = len(spec.spec.get("enum", (True, False)))
         is_coded = 1 < len(codes) <= members + SPARE_CODES and max(map(len, codes)) <= MAX_CODE_LENGTH
+        is_coded = is_coded and not any(re.match(r"-?\d*[.,]\d", code) for code in codes)  # Fractions are no codes.
         is_flag = all(code.lower() in TRUTH_VALUES for code in codes)
         is_state = not STATE_WORDS.isdisjoint(words(key)) and bool(codes)
         return is_state or (is_coded and (is_flag or not _are_headers_understood(draft, schema_words)))
