@@ -70,6 +70,10 @@ class TargetField:
         return [] if is_amount(self.spec) else gazetteers_for(self.spec, self.examples)
 
     @cached_property
+    def example_digit_share(self) -> float:
+        return share_matching(self.examples, r"\d") if self.examples else 0.0
+
+    @cached_property
     def example_words(self) -> set[str]:
         if self.examples is None:
             return set()
@@ -126,6 +130,10 @@ class CandidateColumn:
     @cached_property
     def gazetteer_scores(self) -> dict[Gazetteer, float]:
         return {gazetteer: gazetteer.score(self.cells.profile) for gazetteer in all_gazetteers()}
+
+    @cached_property
+    def digit_share(self) -> float:
+        return share_matching(self.cells, r"\d")
 
     @cached_property
     def words(self) -> set[str]:

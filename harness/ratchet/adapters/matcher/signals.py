@@ -19,7 +19,7 @@ from ratchet.adapters.agreement.similarity import (
     typicality,
     value_overlap,
 )
-from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number, share_matching
+from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.values.measures import stated_bound
 
@@ -107,7 +107,7 @@ def _example_signals(column: CandidateColumn, values: ColumnValues, target: Targ
     word_share = len(target.example_words & column.words) / len(target.example_words) if target.example_words else 0.0
     yield Signal("example_form", form_similarity(profile, examples) - 0.6, "its values look like the examples")
     yield Signal("example_length", length_distance(profile, examples))
-    yield Signal("example_digits", abs(share_matching(column.cells, r"\d") - share_matching(target.examples, r"\d")))
+    yield Signal("example_digits", abs(column.digit_share - target.example_digit_share))
     yield Signal("example_letters", trigram_similarity(profile, examples), "its values are spelt like the examples")
     yield Signal("example_values", _share_of_examples_in(profile, target), "it contains the examples")
     yield Signal("example_words", word_share, "it contains words from the examples")
