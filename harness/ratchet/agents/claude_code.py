@@ -1,6 +1,8 @@
 """What Claude Code needs in a workspace: the implementer, its hook, the skill, and settings that call for them."""
 
 import json
+import os
+from pathlib import Path
 from typing import Any
 
 from ratchet.agents.bundled import FILES
@@ -22,6 +24,14 @@ def files() -> dict[str, bytes]:
 
 def required_settings() -> dict[str, Any]:
     return parse_settings(files()[SETTINGS], SETTINGS)
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    return parse_settings(path.read_bytes(), str(path)) if path.is_file() else {}
 
 
 def parse_settings(content: bytes, name: str) -> dict[str, Any]:

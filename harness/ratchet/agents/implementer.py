@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ratchet.agents.credentials import describe_connection
 from ratchet.agents.usage import AgentError, AgentInterruptedError
 from ratchet.core.briefing import Briefing
 from ratchet.core.change import Effort, Retry, Scope
@@ -33,7 +34,8 @@ class Implementer(Proposer[BriefT]):
     def extend_scope(self, brief: BriefT, scope: Scope) -> Scope:
         self.briefing = self._prepare(brief, scope, self.config)
         first, *rest = self.briefing.sends
-        return scope.model_copy(update={"sends": [f"to {self._recipient()}: {first}", *rest], "budget": self._budget()})
+        sends = [f"to {self._recipient()}: {first}", *rest, *self._connection()]
+        return scope.model_copy(update={"sends": sends, "budget": self._budget()})
 
     def propose(self, brief: BriefT, feedback: Feedback) -> Proposed:
         team = self.team(feedback)
@@ -47,6 +49,9 @@ class Implementer(Proposer[BriefT]):
 
     def _recipient(self) -> str:
         return self.config.model or "Claude"
+
+    def _connection(self) -> list[str]:
+        return [describe_connection()]
 
     def _budget(self) -> str:
         config = self.config
@@ -76,6 +81,9 @@ class Subagent(Implementer[BriefT]):
 
     def _recipient(self) -> str:
         return "Claude Code's model"
+
+    def _connection(self) -> list[str]:
+        return []
 
     def _budget(self) -> str:
         return f"at most {self.config.attempts} attempts, on Claude Code's account"

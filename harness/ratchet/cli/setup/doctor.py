@@ -11,7 +11,8 @@ from typing import Any, Literal
 from ratchet.adapters.config import AdapterConfig
 from ratchet.adapters.schema import load_schema
 from ratchet.agents import claude_code, guard
-from ratchet.agents.claude_code import SETTINGS, SUBAGENT
+from ratchet.agents.claude_code import SETTINGS, SUBAGENT, read_settings
+from ratchet.agents.credentials import find_connection
 from ratchet.agents.guard import BRIEFING_FOLDER
 from ratchet.sandbox.process import Sandbox, Stopped
 from ratchet.workspace.config import CONFIG, load_config
@@ -20,7 +21,6 @@ from ratchet.workspace.models import Frozen
 from ratchet.workspace.workspace import Workspace
 
 SKIP_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
-CREDENTIALS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
 REPAIR = "ratchet doctor --repair"
 SECONDS = 30
 PROBE = b"""
@@ -102,10 +102,6 @@ def _schemas(workspace: Workspace) -> Iterator[Diagnosis]:
             yield Diagnosis(name="schema", status="ok", message=f"an adapter can fill every part of {path}")
 
 
-def _read_settings(path: Path) -> dict[str, Any]:
-    return claude_code.parse_settings(path.read_bytes(), str(path)) if path.is_file() else {}
-
-
 def _list_setting(settings: dict[str, Any], section: str, key: str) -> list[Any]:
     table = settings.get(section)
     return table[key] if isinstance(table, dict) and isinstance(table.get(key), list) else []
@@ -114,12 +110,12 @@ def _list_setting(settings: dict[str, Any], section: str, key: str) -> list[Any]
 def _hook(workspace: Workspace) -> Iterator[str]:
     root = workspace.root
     [entry] = claude_code.required_settings()["hooks"]["PreToolUse"]
-    if entry not in _list_setting(_read_settings(root / SETTINGS), "hooks", "PreToolUse"):
+    if entry not in _list_setting(read_settings(root / SETTINGS), "hooks", "PreToolUse"):
         yield f"{SETTINGS} lacks the hook. Next: {REPAIR}"
         return
-    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+    user = claude_code.user_folder() / "settings.json"
     for path in (root / SETTINGS, root / ".claude/settings.local.json", user):
-        if _read_settings(path).get("disableAllHooks"):
+        if read_settings(path).get("disableAllHooks"):
             yield f"{path} sets disableAllHooks."
     for name in SKIP_HOOKS:
         if os.environ.get(name, "").lower() not in ("", "0", "false", "no", "off"):
@@ -164,7 +160,7 @@ def _subagent(workspace: Workspace) -> Iterator[str]:
 
 
 def _approval(workspace: Workspace) -> Iterator[str]:
-    denied = _list_setting(_read_settings(workspace.root / SETTINGS), "permissions", "deny")
+    denied = _list_setting(read_settings(workspace.root / SETTINGS), "permissions", "deny")
     if missing := [rule for rule in claude_code.required_settings()["permissions"]["deny"] if rule not in denied]:
         yield f"{SETTINGS} does not deny {missing[0]}. Next: {REPAIR}"
 
@@ -186,7 +182,12 @@ def _sandbox(workspace: Workspace) -> Iterator[str]:
 
 
 def _credentials() -> Diagnosis:
-    if names := [name for name in CREDENTIALS if os.environ.get(name)]:
-        return Diagnosis(name="credentials", status="ok", message=f"{names[0]} is set; no call was made to try it")
-    message = "none in the environment; only --proposer claude needs them. Next: set ANTHROPIC_API_KEY"
+    """Only an agent that Ratchet itself runs needs these, so nothing here fails the set-up."""
+    try:
+        connection = find_connection()
+    except RatchetError as error:
+        return Diagnosis(name="credentials", status="partial", message=f"--proposer claude will stop: {error}")
+    if connection.credential:
+        return Diagnosis(name="credentials", status="ok", message=f"{connection}; no call was made to try it")
+    message = f"{connection}; only --proposer claude and work need one. Next: set ANTHROPIC_API_KEY"
     return Diagnosis(name="credentials", status="absent", message=message)

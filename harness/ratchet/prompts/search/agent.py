@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
 from ratchet.agents import bundled
+from ratchet.agents.credentials import describe_connection
 from ratchet.agents.usage import Usage
 from ratchet.core.change import Effort
 from ratchet.prompts.clients.budget import CallCost, RunBudget, estimate_tokens
@@ -36,7 +37,10 @@ class AgentMutator(PromptMutator):
     usage: Usage = field(default_factory=Usage)
 
     def describe_sending(self) -> list[str]:
-        return [f"the prompt and up to {self.config.records} train rows that it gets wrong, to Claude, each round"]
+        return [
+            f"the prompt and up to {self.config.records} train rows that it gets wrong, to Claude, each round",
+            describe_connection(),
+        ]
 
     def describe_budget(self) -> str:
         return f"the agent ${self.config.dollars:g}, {self.config.turns} turns and {self.config.seconds:g} s"
