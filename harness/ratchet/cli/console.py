@@ -80,7 +80,7 @@ def can_ask_questions() -> bool:
 
 def read_line(prompt: str, if_stopped: str = NOTHING_CHANGED) -> str:
     """Return what the person types, trimmed."""
-    with _waiting_for_person(if_stopped):
+    with waiting_for_person(if_stopped):
         say([inline(prompt)], stderr=True, end="")
         try:
             return input().encode(errors="replace").decode().strip()
@@ -90,12 +90,12 @@ def read_line(prompt: str, if_stopped: str = NOTHING_CHANGED) -> str:
 
 def confirm(question: str, if_stopped: str = NOTHING_CHANGED) -> bool:
     PROGRESS_BAR.hide()
-    with _waiting_for_person(if_stopped):
+    with waiting_for_person(if_stopped):
         return typer.confirm(question, err=True)
 
 
 @contextmanager
-def _waiting_for_person(if_stopped: str = NOTHING_CHANGED) -> Iterator[None]:
+def waiting_for_person(if_stopped: str = NOTHING_CHANGED) -> Iterator[None]:
     """Let Ctrl-C and Ctrl-D end the command, and say where that leaves things."""
     # Importing polars makes a read go on after a signal, so that Ctrl-C would do nothing until Enter.
     signal.siginterrupt(signal.SIGINT, True)

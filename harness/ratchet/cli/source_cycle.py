@@ -14,7 +14,7 @@ from ratchet.adapters.subject import open_source
 from ratchet.agents.handover import Handover
 from ratchet.agents.implementer import Subagent
 from ratchet.cli.common import report, split_option
-from ratchet.cli.console import can_ask_questions, say
+from ratchet.cli.console import can_ask_questions, say, waiting_for_person
 from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
 from ratchet.core.change import Target
 from ratchet.core.cycle import Cycle, begin_cycle
@@ -126,7 +126,8 @@ class SourceRequest:
         from ratchet.adapters.questions.interview import interview  # noqa: PLC0415 - it loads the matcher
         from ratchet.cli.questions import Terminal  # noqa: PLC0415 - it loads rich
 
-        outcome = interview(cycle.subject.brief, Terminal())
+        with waiting_for_person():
+            outcome = interview(cycle.subject.brief, Terminal())
         proposer = ReadyEdits(outcome.proposal, cycle.proposer.kind)
         if outcome.overrides == self.overrides and not outcome.may_lose:
             return replace(cycle, proposer=proposer)
