@@ -182,7 +182,8 @@ def _looks(values: ColumnValues) -> dict[str, float]:
     """Return the share of the values that are of each sort."""
     cells = values.preview.str.head(MAX_CHARACTERS).to_list()
     return {
-        look: sum(bool(regex.search(pattern, cell)) for cell in cells) / len(cells) for look, pattern in LOOKS.items()
+        look: sum(bool(regex.search(pattern, cell)) for cell in cells) / max(1, len(cells))
+        for look, pattern in LOOKS.items()
     }
 
 

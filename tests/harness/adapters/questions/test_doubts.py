@@ -230,3 +230,8 @@ def test_the_rows_that_guessed_steps_drop_are_shown(partners, answer):
     rows = [[f"2024-01-1{day}", f"Item {day}", "Shop", str(day)] for day in range(1, 7)]
     partners.write("shop", ["day", "item", "place", "total"], *rows, ["Transactions Total", "", "", "99.50"])
     assert 'They drop 1 row:\n    "Transactions Total"' in answer("yes").screens[0]
+
+
+def test_a_value_that_no_rule_gives_is_refused_beside_a_blank_column(shop, answer):
+    shop({"city": TEXT}, "", COLUMNS | {"spare": [""] * 4}, required=["city"])
+    assert 'no rule that gives "Paris"' in answer(("right value", "Paris")).told[0]
