@@ -12,6 +12,7 @@ from driver import Space
 
 RELEASES = sorted(bundle.parent for bundle in Path(__file__).parent.glob("*/workspace.bundle"))
 PROSE_KEYS = {"message"}
+LATER_WARNINGS = {"missing-required"}
 PENDING = {"acme": "adapters/acme.toml", "route": "prompts/route.md"}
 
 
@@ -39,14 +40,21 @@ def stored(restored, tmp_path):
     return Space(shutil.copytree(restored.root, tmp_path / "workspace", symlinks=True))
 
 
+def as_released(key, value):
+    """Leave out the warnings of kinds that the release did not have."""
+    if key == "warnings" and isinstance(value, list):
+        return [warning for warning in value if warning["kind"] not in LATER_WARNINGS]
+    return value
+
+
 def differences(old, new, path):
-    """Yield each value of `old` that `new` lacks or has changed. Keys may be added, and prose reworded."""
+    """Yield each value of `old` that `new` lacks or changes. Keys and warnings may be added, and prose reworded."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             if key not in new:
                 yield f"{path}.{key} is gone"
             elif key not in PROSE_KEYS:
-                yield from differences(value, new[key], f"{path}.{key}")
+                yield from differences(value, as_released(key, new[key]), f"{path}.{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, value in enumerate(old):
             yield from differences(value, new[index], f"{path}[{index}]")
@@ -157,8 +165,13 @@ def test_opening_rewrites_nothing(stored, expected):
     assert all_receipts(stored) == receipts
 
 
-@pytest.mark.parametrize("review_first", [False, True], ids=["directly", "after-review"])
-@pytest.mark.parametrize("name", PENDING)
+def test_a_warning_that_the_release_did_not_give_must_be_seen_before_approval(stored):
+    error = stored.ratchet("approve", "acme", "--json").json["error"]
+    assert "acme.founded:missing-required" in error["cause"]
+    assert error["next_step"].startswith("ratchet review")
+
+
+@pytest.mark.parametrize(("name", "review_first"), [("acme", True), ("route", True), ("route", False)])
 def test_a_pending_change_can_be_approved(stored, expected, name, review_first):
     change_id = pending_id(expected, name)
     proposed = stored.git("show", f"refs/ratchet/pending/{change_id}:{PENDING[name]}")
@@ -177,6 +190,7 @@ def test_a_pending_change_can_be_approved(stored, expected, name, review_first):
 
 
 def test_the_whole_history_holds_after_both_approvals(stored):
+    stored.ratchet("review", "acme").ok()
     for name in PENDING:
         stored.approve(name)
     assert_history_holds(stored)

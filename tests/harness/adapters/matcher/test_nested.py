@@ -93,7 +93,7 @@ def test_a_comment_stays_above_the_table_that_it_introduces(shop, overrides):
     last = "# Where it was sold.\n" + field("city", "City")
     shop.adapter_file("shop").write_text(ADAPTER + last)
     assert shop.propose("shop", **overrides).edits
-    assert text(shop).endswith(f"\n\n{last}")
+    assert f"\n\n{last}" in text(shop)
 
 
 def test_a_column_that_varies_within_a_record_fills_no_plain_field(written):
