@@ -17,7 +17,7 @@ from ratchet.adapters.steps import TableOptions
 from ratchet.adapters.steps.base import BaseStep, is_among
 from ratchet.adapters.steps.step import parse_step
 from ratchet.readers import ReadOptions
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import InputError, raise_together
 from ratchet.workspace.files import Files
 from ratchet.workspace.models import Frozen, load_toml, parse
 
@@ -40,11 +40,18 @@ class Adapter(Frozen):
     @classmethod
     def _number_steps_from_one(cls, tables: object) -> object:
         """Parse each step here, so that an error gives it the number that it has everywhere else."""
-        return (
-            [parse_step(table, number) for number, table in enumerate(tables, 1)]
-            if isinstance(tables, list)
-            else tables
-        )
+        if not isinstance(tables, list):
+            return tables
+        steps = []
+        problems = []
+        for number, table in enumerate(tables, 1):
+            try:
+                steps.append(parse_step(table, number))
+            except ValueError as error:
+                problems.append(str(error).rstrip("."))
+        if problems:
+            raise ValueError("; ".join(problems))
+        return steps
 
     @model_validator(mode="after")
     def _check_key(self) -> Self:
@@ -82,23 +89,33 @@ class Adapter(Frozen):
 def parse_adapter(text: str, path: str, schema: Schema) -> Adapter:
     document = load_toml(text, path)
     _require_quoted_paths(document, path, schema)
-    adapter = parse(Adapter, document, path)
-    fields = schema.for_paths(adapter.fields).fields
-    if unknown := [field for field in adapter.fields if field not in fields]:
-        if re.split(r"[.[]", unknown[0])[0] in schema.record.children:
-            raise InputError(f"{path}: {schema.for_paths(adapter.fields).explain(unknown[0])}", f"correct {path}")
-        old = shlex.quote(unknown[0])
-        raise InputError(
-            f"{path} fills {unknown[0]!r}, which the schema does not have.",
-            f"use one of {', '.join(schema.fields)}, or take the rule out, then ratchet fix SOURCE --worktree. "
-            f"If the field has a new name, take back your edit of the schema, then ratchet rename {old} NEW",
-        )
+    rules = document.get("fields")
+    names = list(rules) if isinstance(rules, dict) else []
+    fields = schema.for_paths(names).fields
+    errors = [_unknown_field(name, names, path, schema) for name in names if name not in fields]
+    try:
+        adapter = parse(Adapter, document, path)
+    except InputError as error:
+        errors.insert(0, error)
+    raise_together(errors)
     if in_list := [field for field in adapter.key if fields[field].list_path]:
         raise InputError(
             f"{path}: record.key names {in_list[0]}, which has a value for each item.", "name fields outside of lists"
         )
     _refuse_crossed_lists(adapter, path, {field: fields[field].list_path for field in adapter.fields})
     return adapter
+
+
+def _unknown_field(name: str, names: list[str], path: str, schema: Schema) -> InputError:
+    if re.split(r"[.[]", name)[0] in schema.record.children:
+        return InputError(f"{path}: {schema.for_paths(names).explain(name)}", f"correct {path}")
+    unknown = [other for other in names if other not in schema.for_paths(names).fields]
+    old = shlex.quote(name) if len(unknown) == 1 else "OLD"
+    return InputError(
+        f"{path} fills {name!r}, which the schema does not have.",
+        f"use one of {', '.join(schema.fields)}, or take the rule out, then ratchet fix SOURCE --worktree. "
+        f"If the field has a new name, take back your edit of the schema, then ratchet rename {old} NEW",
+    )
 
 
 def _refuse_crossed_lists(adapter: Adapter, path: str, list_paths: Mapping[str, str | None]) -> None:

@@ -15,7 +15,7 @@ from ratchet.adapters.steps.counts import RowCounts
 from ratchet.readers import Column, ReadOptions, Table, open_table
 from ratchet.readers.columns import Wanted
 from ratchet.workspace.cache import fingerprint
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import InputError, raise_together
 from ratchet.workspace.files import Files
 
 
@@ -45,10 +45,15 @@ class Pipeline:
         if self._converters is None:
             rules = self.adapter.fields
             specs = [spec for field, spec in self.schema.fields.items() if field in rules]
-            try:
-                self._converters = {spec.name: FieldConverter(rules[spec.name], spec, self._files) for spec in specs}
-            except InputError as error:
-                raise self._in_adapter(error) from None
+            converters = {}
+            errors = []
+            for spec in specs:
+                try:
+                    converters[spec.name] = FieldConverter(rules[spec.name], spec, self._files)
+                except InputError as error:
+                    errors.append(self._in_adapter(error))
+            raise_together(errors)
+            self._converters = converters
         return self._converters
 
     @property

@@ -30,6 +30,15 @@ class InputError(RatchetError):
     """A file or an argument cannot be used as it is."""
 
 
+def raise_together(errors: Sequence[InputError]) -> None:
+    """Raise one error that has every cause and next step, unless there are none."""
+    if len(errors) == 1:
+        raise errors[0]
+    if errors:
+        next_steps = dict.fromkeys(error.next_step for error in errors if error.next_step)
+        raise InputError(" ".join(error.cause for error in errors), "; ".join(next_steps))
+
+
 class AmbiguityError(InputError):
     """A file can be read in two ways, and only its owner knows which."""
 

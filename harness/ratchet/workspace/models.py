@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ratchet.workspace.errors import InputError
 
+MAX_PROBLEMS = 20
+
 
 class Frozen(BaseModel):
     # A command touches few of the models, so each is built when it is first used.
@@ -26,7 +28,9 @@ def parse(model: type[Model], data: Any, name: str) -> Model:
 
 
 def describe_problems(error: ValidationError) -> str:
-    problems = [_problem(detail["loc"], detail["type"], detail["msg"]) for detail in error.errors()[:3]]
+    problems = [_problem(detail["loc"], detail["type"], detail["msg"]) for detail in error.errors()]
+    if len(problems) > MAX_PROBLEMS:
+        problems[MAX_PROBLEMS:] = [f"and {len(problems) - MAX_PROBLEMS:,} more"]
     return f"{'; '.join(problems)}."
 
 

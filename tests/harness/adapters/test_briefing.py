@@ -1,6 +1,7 @@
 """What the brief teaches, and what it shows of a source that has steps."""
 
 import json
+import re
 
 import pytest
 
@@ -12,6 +13,8 @@ from ratchet.adapters.briefing.briefing import prepare
 from ratchet.adapters.steps import STEPS
 from ratchet.adapters.subject import file_scope
 from ratchet.core.change import Scope
+from ratchet.readers import ReadOptions
+from ratchet.workspace.config import AgentConfig
 from ratchet.workspace.models import load_toml
 
 ADAPTER = (
@@ -25,12 +28,12 @@ def briefing(root, adapter=ADAPTER, **overrides):
     (root / "adapters/codes.csv").write_text("Code,Name\ntwo-0,Zero\n")
     data = orders.source(adapter).data
     brief = Brief("orders", orders.schema, data, None, orders.files, [], [], Overrides(**overrides), orders.cache)
-    return prepare(brief, Scope(files=file_scope("orders")), 6)
+    return prepare(brief, Scope(files=file_scope("orders")), AgentConfig(records=6))
 
 
-@pytest.mark.parametrize("example", [reference.RECORDS_EXAMPLE, reference.CASES_EXAMPLE, reference.STEPS_EXAMPLE])
-def test_the_examples_are_valid_adapters(example):
-    Adapter.model_validate(load_toml(example, "example"))
+def test_the_worked_adapter_is_valid_and_the_reference_names_every_read_option():
+    Adapter.model_validate(load_toml(reference.WORKED_ADAPTER.format(code_list="adapters/a.csv"), "example"))
+    assert [key for key in ReadOptions.model_fields if not re.search(rf"[`.]{key}\b", reference.READ)] == []
 
 
 def test_the_table_is_shown_before_and_after_the_steps_as_the_gate_says(tmp_path):

@@ -3,12 +3,12 @@
 import pytest
 
 from driver import ADAPTER, CITY, FOUNDED
+from ratchet.adapters.adapter import parse_adapter
 from ratchet.adapters.brief import Overrides
-from ratchet.adapters.briefing.disclosure import WITHHELD, disclosed_files, redact
+from ratchet.adapters.briefing.disclosure import SHARED, Disclosure, disclosed_files
 from ratchet.adapters.governance import AdapterGovernance, may_load
 from ratchet.adapters.subject import open_source
 from ratchet.core.change import Target
-from ratchet.core.proposal import Reason
 from ratchet.workspace.files import InMemory
 from ratchet.workspace.workspace import Workspace
 
@@ -129,7 +129,7 @@ def test_an_agent_sees_its_own_code_list_and_hears_nothing_from_another(onboarde
     target = Target(track="adapter", action="fix", name="acme")
     brief = open_source(Workspace.find(onboarded.root), target, Overrides(), []).brief
     assert disclosed_files(brief) == [ADAPTER, LIST]
-    reasons = [Reason(code="bad-trace", message="Lyon", field="city")]
-    assert redact(reasons, brief, {LIST: "City\nLyon\n"}) == reasons
-    borrowing = onboarded.read(ADAPTER).replace(LIST, "adapters/theirs.csv")
-    assert redact(reasons, brief, {ADAPTER: borrowing})[0].message == WITHHELD
+    disclosure = Disclosure(brief, [], [], [])
+    for path, why in ((LIST, None), ("adapters/theirs.csv", SHARED)):
+        adapter = parse_adapter(onboarded.read(ADAPTER).replace(LIST, path), ADAPTER, brief.schema)
+        assert disclosure.withheld(adapter, brief.files).why("city") == why

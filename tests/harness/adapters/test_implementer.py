@@ -52,7 +52,10 @@ def test_a_dead_mapping_goes_back_and_the_right_one_reaches_the_gate(onboarded):
     with ScriptedAPI(adding(DEAD_FOUNDED), adding(FOUNDED, trace=[]), adding(FOUNDED)) as api:
         outcome = fix(onboarded).ok()
     first, second, third = map(text_of, api.requests)
-    assert all(part in first for part in ("founded is required", "When it was founded", '"1933-01-01"', "Its edits"))
+    assert all(
+        part in first
+        for part in ("founded is required", "When it was founded", '"1933-01-01"', "It changes adapters/acme.toml")
+    )
     assert "dead-mapping" not in first and "produces a value in 0 of acme's 600 records" in second
     assert "founded has no trace row" in third and "schema_f1" not in api.heard
     assert "40 of the 600 records of acme.csv" in outcome.text and "$1, 30 turns" in outcome.text
@@ -113,7 +116,7 @@ def test_only_the_sample_that_the_gate_names_is_sent(space):
     rows = "".join(f"key-{row:04},Firm,Unclear {row % 2},0{row % 9 + 1}/02/2020\n" for row in range(500))
     space.write("sources/new.csv", f"id,name,note @gold/acme.json,founded\n{rows}")
     space.write("gold/acme.json", json.dumps({"mapping": {SECRET: "id"}}))
-    configure(space, "[agent]\nrecords = 7")
+    configure(space, "[agent]\nrecords = 7\nvalues = 0")
     made = edits(
         ("adapters/new.toml", "", rule("id", "id")), trace=[{"field": "id", "input": "key-0000", "output": "key-0000"}]
     )

@@ -20,17 +20,20 @@ class ShownExamples(NamedTuple):
     """What the brief gains."""
     sends: list[str]
     """What the scope gate says of it."""
+    values: list[str]
+    """The plain values of the examples that are shown."""
 
 
 def show_examples(examples: Examples | None, max_records: int) -> ShownExamples:
     """Choose examples from all over their file, and no more than the records that may be sent."""
     if examples is None:
-        return ShownExamples({}, [])
+        return ShownExamples({}, [], [])
     total = len(examples.records)
     chosen = examples.records[:: math.ceil(total / min(MAX_EXAMPLES, max_records))]
     lines = [f"These are {len(chosen):,} of {total:,}, and all of them are checked. {MEANING}"]
     for example in chosen:
         text = quoted(example.values | example.items)
         lines.append(f"- {text}" if len(text) <= MAX_EXAMPLE_LENGTH else f"- {text[:MAX_EXAMPLE_LENGTH]}…")
-    sends = f"{len(chosen):,} of your {total:,} examples, and a few of any that an attempt misses"
-    return ShownExamples({TITLE: lines}, [sends])
+    sends = f"{len(chosen):,} of your {total:,} examples"
+    values = [str(value) for example in chosen for value in example.values.values()]
+    return ShownExamples({TITLE: lines}, [sends], values)

@@ -1,18 +1,30 @@
-"""The few records of a delivery that go to a model, and a profile of each column that quotes only those."""
+"""The few records of a delivery that go to a model, and a profile of each column."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from functools import partial
+from itertools import zip_longest
 
 import polars as pl
 
+from ratchet.adapters.briefing.frequencies import count_cells
+from ratchet.adapters.briefing.ranges import Ordering, find_ordering
+from ratchet.adapters.evaluation.sent_rows import cut
+from ratchet.adapters.sources.chunks import RECORD
+from ratchet.adapters.sources.sampling import thin_together
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import shape_of
 from ratchet.core.briefing import quoted
+from ratchet.readers import ROW
 
 MAX_SHAPES = 5
-MAX_VALUES = 6
-MAX_CELL_LENGTH = 300
+MAX_VALUES = 5
+MAX_CODES = 30
+MAX_CODE_LENGTH = 60
+MAX_COLUMNS = 150
+"""Further columns are profiled in a file of their own, with no codes or range."""
+GOLDEN_RATIO = 0.618034
+"""However many multiples of this are taken, their fractions are evenly spread."""
 
 
 @dataclass(frozen=True)
@@ -22,24 +34,33 @@ class Excerpt:
     size: int
     columns: dict[str, list[str | None]]
     profiles: list[str]
+    repeated: Collection[str]
+    """The columns that have their profile in another excerpt."""
+    further: set[str]
+    """The codes and the ends of ranges that the profiles quote."""
+    source_rows: set[int]
+    """The numbers of its rows in their files."""
     unit: str = "records"
     stage: str = ""
     """Words that follow the file's name, if it is shown both before and after its steps."""
 
     @classmethod
-    def of(cls, source: Source, size: int, left_out: Collection[str]) -> "Excerpt":
-        keys = [column.key for column in source.columns if column.key not in left_out and column.header not in left_out]
+    def of(cls, source: Source, size: int, keys: list[str], repeated: Collection[str] = ()) -> "Excerpt":
+        sample = _placed_sample(source)
         # polars would take a header such as ^a$ for a pattern.
-        cells = {key: source.sample.get_column(key).alias("cell") for key in keys}
+        cells = {key: sample.get_column(key).alias("cell") for key in keys}
         shapes = {key: _common_shapes(cells[key]) for key in keys}
-        rows = _choose_rows(shapes.values(), source.sample.height, size)
-        sent = {key: _clip(cells[key].gather(rows)) for key in keys}
-        profiles = [_profile(source, key, cells[key], sent[key], shapes[key]) for key in keys]
+        rows = _choose_rows(shapes.values(), sample[RECORD], size)
+        sent = {key: [cell and cut(cell) for cell in cells[key].gather(rows)] for key in keys}
+        profiled = [key for key in keys if key not in repeated]
+        surveys = _survey(source, {key: cells[key] for key in profiled[:MAX_COLUMNS] if size})
+        profiles = [_profile(source, key, cells[key], sent[key], shapes[key], surveys.get(key)) for key in profiled]
         name = source.data.files[0].name
         if len(source.data.files) > 1:
             name += f" and {len(source.data.files) - 1:,} more"
-        columns = {key: column.to_list() for key, column in sent.items()}
-        return cls(name, source.rows, len(rows), columns, profiles, "rows" if source.adapter.key else "records")
+        further = {value for survey in surveys.values() for value in (*survey.codes, *survey.extremes)}
+        unit = "rows" if source.adapter.key else "records"
+        return cls(name, source.rows, len(rows), sent, profiles, repeated, further, set(sample[ROW].gather(rows)), unit)
 
     def describe(self) -> str:
         rows = f"{self.size:,} of the {self.total:,} {self.unit}"
@@ -55,35 +76,96 @@ class Excerpt:
         return "".join(f"{quoted(record)}\n" for record in records)
 
 
-def _choose_rows(shapes: Iterable[pl.DataFrame], height: int, size: int) -> list[int]:
-    """Take a record for each shape in each column, so that a rare form is seen, and then an even spread."""
-    first_of_each_shape = chain.from_iterable(zip_longest(*(table["first"] for table in shapes)))
-    size = min(size, height)
-    spread = (index * height // size for index in range(size))
-    rows = [row for row in dict.fromkeys(chain(first_of_each_shape, spread)) if row is not None]
-    return sorted(rows[:size])
+@dataclass(frozen=True)
+class Survey:
+    """What all the rows show of a column: each value of a short code list with its count, or else the range."""
+
+    codes: dict[str, int]
+    extremes: list[str]
+    ordering: Ordering | None
+
+
+def _placed_sample(source: Source) -> pl.DataFrame:
+    """Return the source's sample, with RECORD counted over all its files."""
+    samples = []
+    offset = 0
+    for part, sample in zip(source.parts, thin_together([part.sample for part in source.parts]), strict=True):
+        samples.append(sample.with_columns(sample[RECORD] + offset))
+        offset += part.summarize().rows
+    return pl.concat(samples, how="diagonal")
+
+
+def _choose_rows(shapes: Iterable[pl.DataFrame], places: pl.Series, size: int) -> list[int]:
+    """Spread half of the rows from the first to the last, then add one for each shape that none of them has."""
+    size = min(size, len(places))
+    chosen: list[int] = []
+
+    def take(candidates: pl.Series) -> None:
+        share = len(chosen) if len(chosen) < 2 else (len(chosen) - 1) * GOLDEN_RATIO % 1
+        free = candidates.filter(~candidates.is_in(chosen))
+        chosen.append(free[(places.gather(free) - share * places[-1]).abs().arg_min() or 0])
+
+    every_row = pl.int_range(len(places), eager=True)
+    while len(chosen) < size / 2:
+        take(every_row)
+    for of_one_rank in zip_longest(*(table["rows"] for table in shapes)):
+        for rows in of_one_rank:
+            if rows is not None and len(chosen) < size and not rows.is_in(chosen).any():
+                take(rows)
+    while len(chosen) < size:
+        take(every_row)
+    return sorted(chosen)
 
 
 def _common_shapes(cells: pl.Series) -> pl.DataFrame:
-    """Return the commonest shapes, each with its share of the filled cells and its first row."""
-    shapes = cells.to_frame("cell").with_row_index("row").with_columns(shape=shape_of(pl.col("cell")))
-    counted = shapes.filter(pl.col("shape") != "").group_by("shape").agg(share=pl.len(), first=pl.col("row").min())
-    ranked = counted.sort("share", "first", descending=[True, False])
+    """Return the commonest shapes, each with its share of the filled cells and its rows."""
+    shapes = cells.to_frame("cell").with_columns(rows=pl.int_range(pl.len()), shape=shape_of(pl.col("cell")))
+    counted = shapes.filter(pl.col("shape") != "").group_by("shape", maintain_order=True).agg("rows", share=pl.len())
+    ranked = counted.sort("share", descending=True, maintain_order=True)
     return ranked.with_columns(pl.col("share") / pl.col("share").sum()).head(MAX_SHAPES)
 
 
-def _clip(cells: pl.Series) -> pl.Series:
-    is_short = cells.str.len_chars().fill_null(0) <= MAX_CELL_LENGTH
-    return cells.zip_with(is_short, cells.str.head(MAX_CELL_LENGTH) + "…")
+def _survey(source: Source, samples: dict[str, pl.Series]) -> dict[str, Survey]:
+    """Read the whole of each column whose sample looks like codes, numbers or dates."""
+    orderings = {key: find_ordering(cells) for key, cells in samples.items()}
+    wanted = [key for key, cells in samples.items() if orderings[key] or cells.n_unique() <= MAX_CODES + 1]
+    surveys = {}
+    for key, counts in count_cells(source, {key: partial(_thin, orderings[key]) for key in wanted}).items():
+        ordering = orderings[key]
+        is_short = counts.height <= MAX_CODES and (counts["cell"].str.len_chars() <= MAX_CODE_LENGTH).all()
+        # Values that hardly repeat are the records themselves, and many distinct amounts are no codes.
+        if is_short and counts["rows"].sum() >= 2 * counts.height and not (ordering and counts.height > MAX_CODES / 2):
+            surveys[key] = Survey(dict(counts.rows()), [], None)
+        elif ordering:
+            surveys[key] = Survey({}, list(map(cut, ordering.extremes(counts["cell"]))), ordering)
+    return surveys
 
 
-def _profile(source: Source, key: str, cells: pl.Series, sent: pl.Series, shapes: pl.DataFrame) -> str:
+def _thin(ordering: Ordering | None, counts: pl.DataFrame) -> pl.DataFrame:
+    """Keep enough to tell whether there are too many values for a code list, and the ends of the range."""
+    extremes = ordering.extremes(counts["cell"]) if ordering else []
+    return counts.filter((pl.int_range(pl.len()) <= MAX_CODES) | pl.col("cell").is_in(extremes))
+
+
+def _profile(
+    source: Source, key: str, cells: pl.Series, sent: list[str | None], shapes: pl.DataFrame, survey: Survey | None
+) -> str:
     filled = sum(part.summarize().filled.get(key, 0) for part in source.parts)
-    values = sent.filter(sent.str.strip_chars() != "").unique(maintain_order=True).to_frame("cell")
-    varied = values.sort(pl.int_range(pl.len()).over(shape_of(pl.col("cell"))), maintain_order=True)["cell"]
-    forms = ", ".join(f"{quoted(shape)} {share:.1%}" for shape, share in shapes.select("shape", "share").iter_rows())
+    if not filled:
+        return f"- {quoted(key)}: blank"
+    parts = [f"- {quoted(key)}: {filled:,} filled"]
+    if survey and survey.codes:
+        return f"{parts[0]}; all values, with counts: {quoted(survey.codes)}"
     distinct = cells.replace("", None).drop_nulls().n_unique()
-    return (
-        f"- {quoted(key)}: {filled:,} filled; {distinct:,} distinct in {len(cells):,} rows;"
-        f" shapes {forms or 'none'}; values {quoted(varied.head(MAX_VALUES).to_list())}"
-    )
+    parts.append(f"{distinct:,} distinct" + (f" in {len(cells):,} sampled rows" if len(cells) < source.rows else ""))
+    forms = [f"{quoted(shape)} {100 * share:.3g}%" for shape, share in shapes.select("shape", "share").iter_rows()]
+    parts.append(f"shapes {', '.join(forms) or 'none'}")
+    extremes = survey.extremes if survey else []
+    if survey and survey.ordering and extremes:
+        parts.append(f"from {quoted(extremes[0])} to {quoted(extremes[1])} as {survey.ordering.name}")
+    others = [cell for cell in dict.fromkeys(sent) if cell and cell.strip() and cell not in extremes]
+    if others:
+        values = pl.DataFrame({"cell": others})
+        varied = values.sort(pl.int_range(pl.len()).over(shape_of(pl.col("cell"))), maintain_order=True)["cell"]
+        parts.append(f"such as {quoted(varied.head(MAX_VALUES).to_list())}")
+    return "; ".join(parts)

@@ -20,7 +20,52 @@ A field goes by its path, in quotes. `money.amount` fills a nested object, `attr
 `lines[].sku` one item for each row of the record, and `images[]` one plain value for each. A path has one [] at most.
 Without `[record]`, each row is a record. With it, the rows that have the same values in the key are one, adjacent or
 not. A field outside of lists then takes the one value that its rows give, and fails if they give two."""
-RECORDS_EXAMPLE = """\
+
+CASES = """\
+A `when` is a table from column to test, all of which must hold. A list of such tables holds if any does.
+A row takes the first case that holds, and one without `when` always does. A case overrides options of its rule, and
+its `column`, `columns` or `constant` replaces the rule's. A row where no case holds is empty."""
+
+STEPS = """\
+Steps reshape the table of text, in order, before any field is filled. Rules read the columns that the last one leaves.
+Gains and losses are counted in the file's own rows: to repeat rows gains nothing, and to drop one that gave a value
+is a loss. Drop only rows that are not records, such as totals, and never a row for lacking a required field.
+`[tables.NAME]` is what a `join` reads: another `sheet` or `records` path of the same file, with the keys of `[read]`,
+or a code list, `file = "adapters/{source}.NAME.csv"`, which you may add.
+A `python` step gets text, "" for a blank, and a column `_row`, a list of row numbers. Each row that it returns has in
+`_row` the numbers of the rows that it came from."""
+
+READ = """\
+The reader detects what `[read]` leaves out, and stops at a doubt with the key that settles it.
+- `format`: csv, fixed, excel, html, json, jsonl, xml or parquet. `encoding`, and `guessed` if nobody has confirmed it.
+- Text: `delimiter`, `quote`, `escape`, `widths` of fixed columns, `multiline` columns, `short_rows = "pad"`.
+- The header: `header_line`, `header_rows` (up to 4, joined), or the `columns` of a file that has none.
+- "skip" or "keep": a last row that may be a `total` or `notes`, and `odd_rows` such as headings and balances.
+- Workbooks: `sheet`, `other_sheets` to leave unread, one `section` of several, `cells` (shown, stored),
+  `merged` (fill, once, all, first), `zeros` (keep, drop). JSON and XML: the path to the `records`, and `orient`.
+- `unchecked` turns off checks for a damaged delivery, and `[[read.also]]` is a further layout with these keys."""
+
+OTHER_TABLES = """\
+Each `[[guesses]]` table marks a doubt for the person, and changes no value. Keep `[answers]` as it is: only a person
+may add to it. Where a message advises `--set FIELD.OPTION` or `--read OPTION`, write that option in the adapter."""
+
+WORKED_ADAPTER = """\
+[read]
+delimiter = ";"
+
+[tables.shops]
+file = "{code_list}"
+
+[[steps]]
+do = "drop"
+when = {{ Type = "Subtotal" }}
+reason = "Totals of other rows"
+
+[[steps]]
+do = "join"
+table = "shops"
+on = {{ Shop = "Code" }}  # adds columns such as shops.City
+
 [record]
 key = ["order_id"]  # fields, not columns
 
@@ -28,57 +73,32 @@ key = ["order_id"]  # fields, not columns
 column = "Order"
 normalizer = "text"
 
-[fields."lines[].sku"]
-column = "SKU"
-normalizer = "text"
-"""
+[fields.status]
+column = "State"
+normalizer = "enum"
+nulls = ["n/a"]
+lookup = {{ O = "open", P = "paid" }}
 
-CASES = """\
-A `when` is a table from column to test, all of which must hold. A list of such tables holds if any does.
-A row takes the first case that holds, and one without `when` always does. A case overrides options of its rule, and
-its `column`, `columns` or `constant` replaces the rule's. A row where no case holds is empty."""
-CASES_EXAMPLE = """\
-[fields."money.amount"]
+[fields."lines[].amount"]
 normalizer = "decimal"
+decimal = ","
 cases = [
-    { when = { Debit = { not = "" } }, column = "Debit", sign = "negative" },
-    { column = "Credit" },
-]
-"""
-
-STEPS = """\
-Steps reshape the table of text, in order, before any field is filled. Rules read the columns that the last one leaves.
-Gains and losses are counted in the file's own rows: to repeat rows gains nothing, and to drop one that gave a value
-is a loss. Drop only rows that are not records, such as totals, and never a row for lacking a required field.
-`[tables.NAME]` is what a `join` reads: another `sheet` or `records` path of the same file, with the keys of `[read]`,
-or a code list, `file = "adapters/NAME.csv"`, which you may add.
-A `python` step gets text, "" for a blank, and a column `_row`, a list of row numbers. Each row that it returns has in
-`_row` the numbers of the rows that it came from."""
-STEPS_EXAMPLE = """\
-[tables.customers]
-sheet = "Customers"
-
-[[steps]]
-do = "drop"
-when = { Type = "Subtotal" }
-reason = "Totals of other rows"
-
-[[steps]]
-do = "join"
-table = "customers"
-on = { "Customer ID" = "ID" }  # adds columns such as customers.Name
-"""
+    {{ when = {{ Refund = {{ not = "" }} }}, column = "Refund", sign = "negative" }},
+    {{ column = "Charge" }},
+]"""
 
 
 def reference_sections(source: str) -> dict[str, list[str]]:
-    """Return the lines of the brief's reference, by title."""
+    """Return the lines of the brief's reference, by title. The files that it names are in every scope of the source."""
+    code_list = f"adapters/{source}.shops.csv"
     return {
+        "A worked adapter, for another file and schema": [
+            f"```\n{WORKED_ADAPTER.format(code_list=code_list)}\n```",
+            OTHER_TABLES,
+        ],
+        "Paths and records": [RECORDS],
+        "[read]": [READ],
         "Normalizers": [reference(), PYTHON.format(module=module_name(source))],
-        "Paths and records": [RECORDS, _fenced(RECORDS_EXAMPLE)],
-        "Conditions and cases": [CASES, "", conditions.REFERENCE, _fenced(CASES_EXAMPLE)],
-        "Steps": [STEPS, "", steps_reference(), _fenced(STEPS_EXAMPLE)],
+        "Conditions and cases": [CASES, "", conditions.REFERENCE.rstrip()],
+        "Steps": [STEPS.format(source=source), "", steps_reference().rstrip()],
     }
-
-
-def _fenced(example: str) -> str:
-    return f"```toml\n{example}```"

@@ -28,6 +28,7 @@ from ratchet.core.change import Attempt, Target
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.store import is_hand_edited
 from ratchet.core.subject import Evaluator
+from ratchet.readers import find_columns
 from ratchet.workspace.cache import evaluator_version
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import DriftError, InputError
@@ -125,7 +126,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         if by_agent:
             answers = before.sources[self._name].adapter.answers if self._name in before.sources else Answers()
             violations += self._violated_pins(scores_after.sources[self._name], changes, answers.left_out)
-            violations += self._invented_answers(answers, after.sources[self._name].adapter.answers)
+            violations += self._invented_answers(answers, after.sources[self._name])
         # A missed example shows a record's values, and an agent may not see those of a column that was left out.
         examples = self.examples.unjudged() if violations else self.examples.review(before, after, files, is_final=gold)
         reasons += examples.reasons
@@ -236,10 +237,12 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
                 messages += [f"{field} may not read column {column!r}." for field in readers]
         return [Reason(code="out-of-scope", message=message, source=self._name) for message in messages]
 
-    def _invented_answers(self, before: Answers, after: Answers) -> list[Reason]:
+    def _invented_answers(self, before: Answers, after: Source) -> list[Reason]:
         """An answer is a person's word, so an agent may add only the columns that `--map` leaves out."""
-        given = before.merged(Answers(left_out=[column for column, fields in self._pins.items() if not fields]))
-        if given.includes(after):
+        left_out = [column for column, fields in self._pins.items() if not fields]
+        # The matcher's draft names them by their keys.
+        left_out += [column.key for column in find_columns(after.columns, left_out)]
+        if before.merged(Answers(left_out=left_out)).includes(after.adapter.answers):
             return []
         return [Reason(code="out-of-scope", message="Only a person may add to [answers].", source=self._name)]
 

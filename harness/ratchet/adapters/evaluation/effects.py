@@ -1,21 +1,14 @@
 """What a change does to each field, shown on real values."""
 
-import json
-
-from pydantic import JsonValue
-
-from ratchet.adapters.conditions import CellTest
 from ratchet.adapters.evaluation.differences import compare_records, shares_tables
 from ratchet.adapters.evaluation.evaluator import SourceSet
+from ratchet.adapters.evaluation.replaying import describe_case, replay
 from ratchet.adapters.evidence import Difference, FailingExample, FieldChange, TracedRecord
 from ratchet.adapters.rules.cases import Cells
-from ratchet.adapters.rules.converter import to_json
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import commonest
 from ratchet.core.change import Scope
-
-MAX_TESTED_VALUES = 3
 
 
 def field_changes(before: SourceSet, after: SourceSet) -> list[FieldChange]:
@@ -48,11 +41,6 @@ def mapping_of(source: Source | None, field: str) -> str | None:
         return None
     described = _describe(source, field, "altered", Difference())
     return f"{described.reads}, as {described.normalizer}"
-
-
-def replay(source: Source, field: str, cells: Cells) -> JsonValue:
-    """Return what `run` writes for the first of these cells."""
-    return to_json(source.converters[field].convert(cells)["value"].to_list()[0])
 
 
 def _fields_to_compare(old: Source, new: Source) -> list[str]:
@@ -104,27 +92,6 @@ def _reads(rule: Rule, columns: list[str]) -> str:
     return f"{' or '.join(columns) or 'a constant'}, by {', '.join(tested) or 'case'}"
 
 
-def _describe_case(rule: Rule, position: int) -> str | None:
-    if not rule.cases:
-        return None
-    when, own = rule.all_cases[position]
-    words = f"case {position + 1} of {len(rule.cases)}"
-    if when:
-        words += ", where " + " or ".join(" and ".join(map(_describe_test, tests)) for tests in when.alternatives)
-    return f"{words}, reads {' + '.join(names[0] for names in own.inputs) or 'a constant'}"
-
-
-def _describe_test(test: CellTest) -> str:
-    if test.pattern is not None:
-        return f"{test.column} {'does not match' if test.is_negated else 'matches'} {test.pattern}"
-    if test.values is None:
-        return f"the file {'lacks' if test.is_negated else 'has'} {test.column}"
-    values = [json.dumps(value, ensure_ascii=False) if value else "blank" for value in test.values[:MAX_TESTED_VALUES]]
-    if len(test.values) > MAX_TESTED_VALUES:
-        values.append(f"{len(test.values) - MAX_TESTED_VALUES:,} more")
-    return f"{test.column} {'is not' if test.is_negated else 'is'} {' or '.join(values)}"
-
-
 def _with_examples(source: Source, change: FieldChange) -> FieldChange:
     """Add the first record that produces a value, and the commonest values that fail."""
     tally = source.tallies[change.field]
@@ -133,7 +100,7 @@ def _with_examples(source: Source, change: FieldChange) -> FieldChange:
     traced = None
     if first := tally.first:
         output = replay(source, change.field, Cells.one(first.value, tally.first_case))
-        case = _describe_case(source.adapter.fields[change.field], tally.first_case)
+        case = describe_case(source.adapter.fields[change.field], tally.first_case)
         traced = TracedRecord(
             record=first.record, file=first.file, row=first.row, input=first.value, output=output, case=case
         )

@@ -9,7 +9,7 @@ from math import isclose
 
 from pydantic import JsonValue
 
-from ratchet.adapters.evaluation.effects import replay
+from ratchet.adapters.evaluation.replaying import replay
 from ratchet.adapters.evaluation.sameness import same_decimal
 from ratchet.adapters.evidence import FieldChange
 from ratchet.adapters.rules.cases import Cells
@@ -18,6 +18,7 @@ from ratchet.adapters.sources.source import Source
 from ratchet.core.proposal import Reason, TraceRow
 
 MAX_QUOTE = 200
+NO_TRACE_ROW = "has no trace row"
 
 
 def dead_mappings(deliveries: Sequence[Source], changes: Sequence[FieldChange]) -> list[Reason]:
@@ -43,7 +44,7 @@ def bad_rows(deliveries: Sequence[Source], rows: Sequence[TraceRow], required: S
     """Return a reason for each row that does not replay, and for each field in `required` that has no row."""
     source = deliveries[0]
     traced = {row.field for row in rows}
-    problems = [(field, "has no trace row") for field in required if field not in traced]
+    problems = [(field, NO_TRACE_ROW) for field in required if field not in traced]
     problems += [(row.field, problem) for row in rows if (problem := _row_problem(deliveries, row))]
     reasons = []
     for field, problem in problems:

@@ -66,7 +66,7 @@ class Rule(AllOptions):
         in_use = self.normalizers_in_use
         foreign = self.model_fields_set.difference(*(normalizer.options.model_fields for normalizer in in_use))
         if foreign:
-            raise ValueError(f"the {self.normalizer} normalizer does not take {min(foreign)}")
+            raise ValueError(f"the {self.normalizer} normalizer does not take {', '.join(sorted(foreign))}")
         if self.cases:
             # Only together with a case's options do the rule's have to make sense.
             self._check_cases()
@@ -195,8 +195,11 @@ def _setting_value(key: str, text: str) -> object:
 def reference() -> str:
     """Return the Markdown tables of every normalizer and option."""
     lines = ["| normalizer | reads | its own options |", "|---|---|---|"]
+    first_with: dict[str, str] = {}
     for name, normalizer in NORMALIZERS.items():
         options = ", ".join(f"`{key}`" for key in normalizer.own_options)
+        if len(normalizer.own_options) > 1 and first_with.setdefault(options, name) != name:
+            options = f"Those of `{first_with[options]}`"
         if normalizer.has_items:
             options += ", and those of its items"
         lines.append(f"| `{name}` | {normalizer.description} | {options} |")
