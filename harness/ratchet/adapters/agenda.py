@@ -1,7 +1,8 @@
 """The sources that `work` and `mcp` take up, and whether one candidate for a source is better than another."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.briefing import most_that_is_sent
@@ -9,6 +10,7 @@ from ratchet.adapters.briefing.disclosure import disclosed_files
 from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path, source_name
 from ratchet.adapters.evaluation.rivals import compare_candidates, open_gaps
 from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.examples.packing import unpack
 from ratchet.adapters.matcher import Matcher
 from ratchet.adapters.proposers import prepare_briefing
 from ratchet.adapters.subject import SourceSubject, open_source, own_file_scope
@@ -52,6 +54,10 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
         subject = open_source(self._workspace, target, Overrides(), [])
         subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})
         return subject
+
+    def requested_subject(self, target: Target, options: Mapping[str, Any]) -> SourceSubject:
+        overrides = Overrides(**options["overrides"], examples=unpack(target.examples) if target.examples else None)
+        return open_source(self._workspace, target, overrides, options["allow_loss"])
 
     def state(self, subject: Subject[Brief, AdapterEvidence]) -> str:
         """A further day's file changes nothing unless it brings a new gap."""

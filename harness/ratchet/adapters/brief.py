@@ -1,6 +1,7 @@
 """All that a proposer of adapter edits is told."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ratchet.adapters.examples.example import Examples
 from ratchet.adapters.schema import Schema
@@ -26,6 +27,10 @@ class Overrides:
     goal: str = ""
     examples: Examples | None = None
     """`--example`: right records that the change must give."""
+
+    def as_json(self) -> dict[str, Any]:
+        """Return all but the examples, which a cycle's target keeps."""
+        return {name: value for name, value in vars(self).items() if name != "examples"}
 
     @property
     def left_out(self) -> list[str]:

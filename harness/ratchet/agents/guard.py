@@ -24,9 +24,15 @@ from ratchet.workspace.protection import (
 )
 
 TOOLS = ("Read", "Grep", "Glob")
-IMPLEMENTERS = ("implementer", "ratchet:implementer")
+SERVER = "ratchet"
+MCP_TOOLS = tuple(f"mcp__{SERVER}__{name}" for name in ("brief", "try", "values", "submit"))
+"""The tools of `ratchet mcp`, as Claude Code names them."""
+USUAL_NAME = "implementer"
+OTHER_NAME = "ratchet-implementer"
+"""The subagent's name in a workspace where the usual one is taken by an agent of the user's."""
+PLUGIN_NAME = "ratchet:implementer"
 BRIEFING_FOLDER = ".ratchet/briefing"
-"""Where an implementer that Claude Code dispatches finds its brief."""
+"""Where an implementer that Claude Code dispatches finds its brief, in a folder for each subject."""
 ALLOW = 0
 DENY = 2
 WILDCARD = re.compile(r"[*?\[\]{}()!\\]")
@@ -115,6 +121,15 @@ def for_folder(folder: Path) -> Guard:
     return Guard(folder, Protection.of({}).read)
 
 
+def subagent_file(name: str) -> str:
+    return f".claude/agents/{name}.md"
+
+
+def implementer_name(root: Path) -> str:
+    """Return the name under which this workspace has Ratchet's subagent."""
+    return OTHER_NAME if (root / subagent_file(OTHER_NAME)).is_file() else USUAL_NAME
+
+
 def main() -> int:
     """Run the PreToolUse hook. Claude Code lets a call through on any status but 2, so every failure ends in 2."""
     try:
@@ -123,8 +138,8 @@ def main() -> int:
         if not isinstance(event["tool_name"], str) or not isinstance(agent, str):
             raise ValueError("this is not a tool call")
         start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or ".").absolute()
-        if agent not in IMPLEMENTERS:
-            _read_policy(start)
+        root, _ = _read_policy(start)
+        if agent not in (implementer_name(root), PLUGIN_NAME) or event["tool_name"] in MCP_TOOLS:
             return ALLOW
         denial = for_workspace(start).denial({**event, "cwd": event.get("cwd") or Path.cwd()})
     except BaseException as error:

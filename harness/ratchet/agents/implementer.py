@@ -1,4 +1,4 @@
-"""The implementer as a proposer: through the SDK, or as a subagent whose answers Claude Code relays."""
+"""The implementer as a proposer: through the SDK, or as an agent that someone else runs."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Prepare = Callable[[BriefT, Scope, AgentConfig], Briefing[Any]]
 """A track's way to make a briefing from its brief."""
+ANY_CLIENT = "the model of Claude Code, or of another MCP client"
+"""Whoever takes up a briefing that a person has opened."""
 
 
 class Implementer(Proposer[BriefT]):
@@ -60,33 +62,33 @@ class Implementer(Proposer[BriefT]):
         return f"{limits}, over at most {count(config.attempts, 'attempt')}{review}"
 
 
-class Subagent(Implementer[BriefT]):
-    """Claude Code has run the agent, so Ratchet can neither cap nor count what it spent."""
+class OutsideAgent(Implementer[BriefT]):
+    """Claude Code or another client runs the agent, so Ratchet can neither cap nor count what it spends."""
 
-    def __init__(
-        self,
-        config: AgentConfig,
-        prepare: Prepare[BriefT],
-        proposal: Proposal,
-        retries: list[Retry],
-    ) -> None:
+    def __init__(self, config: AgentConfig, prepare: Prepare[BriefT], kind: str, recipient: str = ANY_CLIENT) -> None:
         super().__init__(config, prepare)
-        self._proposal = proposal
-        self._retries = retries
+        self.kind = kind
+        self._whose = recipient
+
+    def take_answer(self, proposal: Proposal, retries: list[Retry], **effort: Any) -> None:
+        # With no attempts left, the answer that was refused last is submitted, and is not a further attempt.
+        retries = retries[: self.config.attempts - 1]
+        attempts = len(retries) + bool(proposal.edits)
+        self._answer = Proposed(proposal, Effort(kind=self.kind, attempts=attempts, retries=retries, **effort))
 
     def propose(self, brief: BriefT, feedback: Feedback) -> Proposed:
-        # With no attempts left, the answer that was refused last is submitted, and is not a further attempt.
-        retries = self._retries[: self.config.attempts - 1]
-        return Proposed(self._proposal, Effort(kind=self.kind, attempts=len(retries) + 1, retries=retries))
+        return self._answer
 
     def _recipient(self) -> str:
-        return "Claude Code's model"
+        return self._whose
 
     def _connection(self) -> list[str]:
         return []
 
     def _budget(self) -> str:
-        return f"at most {self.config.attempts} attempts, on Claude Code's account"
+        return (
+            f"at most {count(self.config.attempts, 'attempt')} and {self.config.turns} tries, on your agent's account"
+        )
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any
 from claude_agent_sdk import ClaudeAgentOptions, HookMatcher, SdkMcpTool, ToolAnnotations, create_sdk_mcp_server
 
 from ratchet.agents import guard
+from ratchet.agents.guard import SERVER
 from ratchet.core.briefing import Tool
 
 # Each of these, if inherited or left to its default, skips the guard or shows the model something that we did not.
@@ -18,7 +19,6 @@ ENVIRONMENT = {
 }
 RETRIES = "2"
 ANSWER_TOOL = "StructuredOutput"
-SERVER = "ratchet"
 MAX_RESULT_LENGTH = 100_000
 """Past its limit, the CLI would put a tool's result in a file outside the agent's folder."""
 HOOK_SECONDS = 3600

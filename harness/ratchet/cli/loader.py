@@ -12,7 +12,7 @@ PACKAGE = "ratchet.cli.commands"
 FOLDER = Path(__file__).with_name("commands")
 COMMANDS = [
     *("demo", "init", "doctor", "guard"),
-    *("onboard", "fix", "work", "rename", "retire", "undo"),
+    *("onboard", "fix", "work", "mcp", "rename", "retire", "undo"),
     *("prompt", "prompt new", "prompt probe", "prompt climb"),
     *("review", "approve", "reject"),
     *("eval", "gaps", "run", "log", "show", "report"),

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,8 +11,9 @@ from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.proposers import named_proposer, prepare_briefing, read_edits, worktree_edits
 from ratchet.adapters.subject import open_source
-from ratchet.agents.handover import Handover
-from ratchet.agents.implementer import Subagent
+from ratchet.agents.guard import implementer_name
+from ratchet.agents.handover import RECORDS, Handover, Handovers
+from ratchet.agents.implementer import OutsideAgent
 from ratchet.cli.common import report, split_option
 from ratchet.cli.console import can_ask_questions, say, waiting_for_person
 from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
@@ -39,8 +40,8 @@ ReadOption = Annotated[list[str] | None, typer.Option("--read", metavar="KEY=VAL
 EditsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Submit ready edits; - is standard input.")]
 WorktreeOption = Annotated[bool, typer.Option("--worktree", help="Submit your uncommitted edits to the adapter.")]
 SubagentOption = Annotated[
-    Literal["brief", "check", "submit"] | None,
-    typer.Option("--subagent", help="For the /ratchet skill: write the brief, check --edits without gold, or submit."),
+    Literal["brief", "check", "submit", "cancel"] | None,
+    typer.Option("--subagent", help="Open a briefing for your own agent, check or submit its --edits, or cancel it."),
 ]
 ExampleOption = Annotated[
     Path | None, typer.Option("--example", metavar="FILE", help="Right records, which the change must give.")
@@ -108,12 +109,19 @@ class SourceRequest:
     def run(self, proposer: str | None, edits: Path | None, worktree: bool, subagent_step: str | None) -> None:
         if subagent_step is None:
             self.run_with(self._choose_proposer(proposer, edits, worktree))
-        elif proposer or worktree or (subagent_step == "brief") == bool(edits):
+        elif proposer or worktree or (subagent_step in ("check", "submit")) != bool(edits):
             raise InputError(
-                "--subagent check and submit need --edits, and brief takes none.", "leave --proposer and --worktree out"
+                "--subagent check and submit need --edits, and the other steps take none.",
+                "leave --proposer and --worktree out",
             )
+        elif edits:
+            self._judge_subagent(subagent_step, read_edits(edits))
+        elif subagent_step == "brief":
+            self._open_briefing()
         else:
-            self._run_subagent_step(subagent_step, edits)
+            self._handovers.require(self.target.name)
+            self._handovers.close(self.target.name)
+            report({"closed": self.target.name}, [f"The briefing for {self.target.name} is closed."], self.as_json)
 
     def run_with(self, proposer: Proposer[Brief]) -> None:
         cycle = self._begin(proposer)
@@ -157,28 +165,41 @@ class SourceRequest:
             return ReadyEdits(worktree_edits(self.workspace, self.target.name), "person")
         return named_proposer(self.workspace, name)
 
-    def _run_subagent_step(self, step: str, edits: Path | None) -> None:
-        """Run one step of a cycle that Claude Code orchestrates. Only `submit` reads gold, and it ends the briefing."""
-        config = load_config(self.workspace.repo.head()).agent
-        handover = Handover.in_workspace(self.workspace.root, self.target.name)
-        proposal = read_edits(edits) if edits else Proposal(edits=[])
-        retries = handover.retries() if edits else []
-        if step == "check" and len(retries) >= config.attempts:
-            raise EvidenceError(
-                f"All {config.attempts} attempts have been refused.", "--subagent submit, for a receipt"
-            )
-        subagent = Subagent(config, prepare_briefing, proposal, retries)
+    @property
+    def _handovers(self) -> Handovers:
+        return Handovers(self.workspace.root, self.workspace.own_folder(RECORDS))
+
+    def _subagent(self) -> OutsideAgent[Brief]:
+        return OutsideAgent(load_config(self.workspace.repo.head()).agent, prepare_briefing, "claude")
+
+    def _open_briefing(self) -> None:
+        """Keep the person's options and agreement, under which `ratchet mcp` then serves the source."""
+        subagent = self._subagent()
         cycle = self._begin(subagent)
-        if step == "brief":
-            handover.open(subagent.briefing)
-            report({"brief": str(handover.brief)}, [f"The brief is {handover.brief}"], self.as_json)
-        elif step == "submit":
+        options: dict[str, Any] = {"overrides": self.overrides.as_json(), "allow_loss": self.allow_loss}
+        handover = Handover(target=cycle.subject.target, options=options, scope=cycle.scope, agreed=cycle.agreed)
+        self._handovers.open(handover, subagent.briefing)
+        name, agent = self.target.name, implementer_name(self.workspace.root)
+        brief = self._handovers.brief(name)
+        lines = [f"The brief is {brief}", f"Its subject is {name}. In Claude Code, dispatch the agent {agent}."]
+        report({"brief": str(brief), "subject": name, "agent": agent}, lines, self.as_json)
+
+    def _judge_subagent(self, step: str, proposal: Proposal) -> None:
+        """Judge edits that an orchestrator relays. Only `submit` reads gold, and it ends the briefing."""
+        name, subagent = self.target.name, self._subagent()
+        attempts = subagent.config.attempts
+        retries = self._handovers.require(name).retries
+        if step == "check" and len(retries) >= attempts:
+            raise EvidenceError(f"All {attempts} attempts have been refused.", "--subagent submit, for a receipt")
+        cycle = self._begin(subagent)
+        if step == "submit":
+            subagent.take_answer(proposal, retries)
             change = cycle.run()
-            handover.close()
+            self._handovers.close(name)
             show_outcome(self.workspace, change, self.as_json, offer_approval=False)
         elif reasons := subagent.briefing.reasons(cycle.feedback(proposal)):
-            handover.refuse(proposal, reasons)
-            left = config.attempts - len(retries) - 1
+            self._handovers.refuse(name, proposal, reasons)
+            left = attempts - len(retries) - 1
             lines = [f"{reason.code}: {reason.message}" for reason in reasons]
             lines.append(f"Added to the brief. Attempts left: {left}.")
             report({"reasons": reasons, "attempts_left": left}, lines, self.as_json)

@@ -1,9 +1,9 @@
 """What `work` and `mcp` ask of a track, whose cycles they start without a command of its own."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from ratchet.core.briefing import Briefing
+from ratchet.core.briefing import Briefing, ToolSpec
 from ratchet.core.change import EvidenceT, Scope, Target
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Proposer
@@ -33,6 +33,14 @@ class Agenda(Protocol[BriefT, EvidenceT]):
 
     def subject(self, target: Target) -> Subject[BriefT, EvidenceT]:
         """Return the subject, with a scope that shares no file with that of another."""
+
+    def requested_subject(self, target: Target, options: Mapping[str, Any]) -> Subject[BriefT, EvidenceT]:
+        """Return the subject of a briefing that a person opened with these options of the track's own command."""
+        return self.subject(target)
+
+    def tools(self) -> list[ToolSpec]:
+        """Return the tools that its briefings have. An MCP client asks for them before there is a briefing."""
+        return []
 
     def state(self, subject: Subject[BriefT, EvidenceT]) -> str:
         """Return a digest of what a proposer would start from. While it stays the same, `work` does not try again."""

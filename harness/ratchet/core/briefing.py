@@ -13,12 +13,16 @@ from ratchet.workspace.files import Files
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolSpec:
     """Something that an agent may ask of Ratchet. It writes nothing."""
 
     name: str
     description: str
     arguments: type[BaseModel]
+
+
+@dataclass(frozen=True)
+class Tool(ToolSpec):
     run: Callable[[Any], str]
     """This takes an instance of `arguments`, and returns what the agent reads."""
 

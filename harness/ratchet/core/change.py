@@ -29,7 +29,7 @@ class Answer(Frozen):
     by: str
     """Their git identity."""
     at: AwareDatetime = Field(default_factory=now)
-    how: Literal["option", "terminal", "command"]
+    how: Literal["option", "terminal", "command", "client"]
 
 
 class FileScope(Frozen):

@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ratchet.core import gate, pending, remarks
+from ratchet.core import gate, pending
 from ratchet.core.change import AnyChange
 from ratchet.core.cycle import Cycle
 from ratchet.core.evaluation import evaluate_attempt
 from ratchet.core.proposal import Proposal, Reason
 from ratchet.core.proposer import Proposed
-from ratchet.core.queue import describe_gain
-from ratchet.core.views.doubts import doubts
+from ratchet.core.queue import describe_gain, note_refusal
 from ratchet.work.plan import Task
 
 SAME = "It gives the same values as the pending change."
@@ -51,7 +50,7 @@ def submit_if_better(task: Task, cycle: Cycle[Any, Any], proposed: Proposed) -> 
         reasons = [Reason(code="not-better", message=problem) for problem in problems or [OVERTAKEN]]
         change = replace(change, evidence=change.evidence.model_copy(update={"reasons": reasons}))
     gate.submit(workspace, change)
-    remarks.add(workspace, task.target, _remarks(cycle, change))
+    note_refusal(workspace, change, is_news=change.evidence.reasons[0].message != SAME)
     codes = dict.fromkeys(reason.code for reason in change.evidence.reasons)
     return Outcome(change, f"refused ({', '.join(codes)})" if proposed.proposal.edits else "it proposes no change")
 
@@ -67,16 +66,3 @@ def _not_better(task: Task, cycle: Cycle[Any, Any], change: AnyChange) -> list[s
     if comparison.worse:
         return [f"Beside the pending change: {sentence}" for sentence in comparison.worse]
     return [] if comparison.gains or comparison.differs else [SAME]
-
-
-def _remarks(cycle: Cycle[Any, Any], change: AnyChange) -> list[str]:
-    attempt, reasons = change.attempt, change.evidence.reasons
-    proposal = attempt.proposal
-    lines = []
-    if not proposal.edits and proposal.summary:
-        lines.append(f"The agent proposes no change: {proposal.summary}")
-    elif proposal.edits and reasons[0].message != SAME:
-        file = remarks.keep_edits(cycle.workspace, attempt, proposal)
-        lines.append(f"Attempt {attempt.id}, by {attempt.proposer.kind}, was refused. {reasons[0].message}")
-        lines.append(f"The last refused edits are kept for --edits in {file}")
-    return lines + [f"{heading} {text}" for heading, texts in doubts(attempt).items() for text in texts]

@@ -24,7 +24,7 @@ ENVIRONMENT_FILES = (".env", ".env[._-]*", "*.env", "*.envrc", ".envrc[._-]*", "
 CREDENTIAL_FILES = (".netrc", "_netrc", ".pgpass", ".pypirc", ".npmrc", ".git-credentials", ".aws", ".ssh")
 UNREADABLE = ("gold/", "receipts/", ".git", *ENVIRONMENT_FILES, *CREDENTIAL_FILES)
 READABLE_BY_TESTS_ONLY = ("**/tests/fixtures/",)
-UNWRITABLE = ("/ratchet.toml", "/agents/", "/hooks/", ".claude/")
+UNWRITABLE = ("/ratchet.toml", "/agents/", "/hooks/", ".claude/", "/.mcp.json")
 
 Document = Mapping[str, Any]
 """The config as `tomllib` reads it."""

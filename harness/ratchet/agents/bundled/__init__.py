@@ -1,7 +1,7 @@
 """The files that Ratchet ships for agents.
 
 In a checkout the folders here are links to the repository's own, which a build follows. An sdist keeps a link to a
-single file as a link, so settings.json is a copy.
+single file as a link, so settings.json and mcp.json are copies.
 """
 
 import re

@@ -18,7 +18,7 @@ from ratchet.workspace.workspace import Workspace
 
 
 def command(
-    repair: Annotated[bool, typer.Option("--repair", help="First add what the Claude Code set-up lacks.")] = False,
+    repair: Annotated[bool, typer.Option("--repair", help="First update the set-up for Claude Code.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     workspace = Workspace.find(Path.cwd())

@@ -1,28 +1,20 @@
 """Tests the set-up, and says what is not protected. Claude Code skips a hook without a word in several situations."""
 
-import json
-import os
-import re
 import subprocess
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ratchet.adapters.config import AdapterConfig
 from ratchet.adapters.schema import load_schema
-from ratchet.agents import claude_code, guard
-from ratchet.agents.claude_code import SETTINGS, SUBAGENT, read_settings
 from ratchet.agents.credentials import find_connection
-from ratchet.agents.guard import BRIEFING_FOLDER
+from ratchet.cli.setup import claude_checks
+from ratchet.cli.setup.claude_checks import REPAIR, SECONDS
 from ratchet.sandbox.process import Sandbox, Stopped
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import RatchetError
 from ratchet.workspace.models import Frozen
 from ratchet.workspace.workspace import Workspace
 
-SKIP_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
-REPAIR = "ratchet doctor --repair"
-SECONDS = 30
 PROBE = b"""
 import os, socket
 
@@ -50,9 +42,16 @@ def diagnose(workspace: Workspace) -> list[Diagnosis]:
         _check("git", _git, workspace, "a commit and an identity", "No cycle can run."),
         _check("config", _config, workspace, f"{CONFIG} is valid", "What it protects is in doubt."),
         *_schemas(workspace),
-        _check("hook", _hook, workspace, "it denied the implementer gold, and let others through", gold_exposed),
-        _check("implementer", _subagent, workspace, "Read, Grep and Glob alone", gold_exposed),
-        _check("approval", _approval, workspace, "denied to Claude Code", "Claude Code may try to approve a change."),
+        _check(
+            "hook",
+            claude_checks.hook,
+            workspace,
+            "it denied the implementer gold, and let others through",
+            gold_exposed,
+        ),
+        _check("implementer", claude_checks.subagent, workspace, "it can read, and call Ratchet", gold_exposed),
+        _server(workspace),
+        _approval(workspace),
         _check("sandbox", _sandbox, workspace, "no files, writes, sockets or children", "Python is refused."),
         _credentials(),
     ]
@@ -102,67 +101,20 @@ def _schemas(workspace: Workspace) -> Iterator[Diagnosis]:
             yield Diagnosis(name="schema", status="ok", message=f"an adapter can fill every part of {path}")
 
 
-def _list_setting(settings: dict[str, Any], section: str, key: str) -> list[Any]:
-    table = settings.get(section)
-    return table[key] if isinstance(table, dict) and isinstance(table.get(key), list) else []
+def _server(workspace: Workspace) -> Diagnosis:
+    if not claude_checks.skill_needs_server(workspace.root):
+        message = f"the /ratchet skill does not use it, as it is missing, old or your own. Next: {REPAIR}"
+        return Diagnosis(name="mcp", status="absent", message=message)
+    return _check("mcp", claude_checks.server, workspace, "the implementer has it", "/ratchet cannot run a cycle.")
 
 
-def _hook(workspace: Workspace) -> Iterator[str]:
-    root = workspace.root
-    [entry] = claude_code.required_settings()["hooks"]["PreToolUse"]
-    if entry not in _list_setting(read_settings(root / SETTINGS), "hooks", "PreToolUse"):
-        yield f"{SETTINGS} lacks the hook. Next: {REPAIR}"
-        return
-    user = claude_code.user_folder() / "settings.json"
-    for path in (root / SETTINGS, root / ".claude/settings.local.json", user):
-        if read_settings(path).get("disableAllHooks"):
-            yield f"{path} sets disableAllHooks."
-    for name in SKIP_HOOKS:
-        if os.environ.get(name, "").lower() not in ("", "0", "false", "no", "off"):
-            yield f"{name} is set, so Claude Code skips hooks."
-    if Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).resolve() != root.resolve():
-        yield f"Started in this folder, Claude Code loads no hook: start it in {root}."
-    yield from _try_hook(root, entry["hooks"][0]["command"])
-
-
-def _try_hook(root: Path, command: str) -> Iterator[str]:
-    """Run the hook as Claude Code would."""
-    open_file = f"{BRIEFING_FOLDER}/BRIEF.md" if (root / BRIEFING_FOLDER).is_dir() else CONFIG
-    implementer = {"agent_type": guard.IMPLEMENTERS[0]}
-    for who, path, wanted in (
-        (implementer, "gold/any.json", guard.DENY),
-        (implementer, open_file, guard.ALLOW),
-        ({}, "receipts/any.json", guard.ALLOW),
-    ):
-        event = json.dumps({**who, "cwd": str(root), "tool_name": "Read", "tool_input": {"file_path": path}})
-        env = {**os.environ, "CLAUDE_PROJECT_DIR": str(root)}
-        result = subprocess.run(
-            ["/bin/sh", "-c", command], input=event, env=env, capture_output=True, text=True, timeout=SECONDS
-        )
-        if result.returncode != wanted:
-            did = "let" if wanted == guard.DENY else "did not let"
-            agent = "implementer" if who else "orchestrator"
-            yield f"It {did} the {agent} read {path}. {result.stderr.strip()}".strip()
-            return
-
-
-def _subagent(workspace: Workspace) -> Iterator[str]:
-    path = workspace.root / SUBAGENT
-    if not path.is_file():
-        yield f"There is no {SUBAGENT}. Next: {REPAIR}"
-        return
-    frontmatter = path.read_text(encoding="utf-8-sig").partition("\n---")[0]
-    keys = {key: value.split() for key, value in re.findall(r"^(\w+):(.*)", frontmatter, re.MULTILINE)}
-    if keys.get("name") != [guard.IMPLEMENTERS[0]]:
-        yield f"{SUBAGENT} gives the agent another name, so the guard does not know it."
-    if not keys.get("tools") or not {tool.strip(",") for tool in keys["tools"]} <= set(guard.TOOLS):
-        yield f"{SUBAGENT} does not hold the agent to {', '.join(guard.TOOLS)}."
-
-
-def _approval(workspace: Workspace) -> Iterator[str]:
-    denied = _list_setting(read_settings(workspace.root / SETTINGS), "permissions", "deny")
-    if missing := [rule for rule in claude_code.required_settings()["permissions"]["deny"] if rule not in denied]:
-        yield f"{SETTINGS} does not deny {missing[0]}. Next: {REPAIR}"
+def _approval(workspace: Workspace) -> Diagnosis:
+    consequence = "Claude Code may try to approve a change."
+    diagnosis = _check("approval", claude_checks.approval, workspace, "denied to Claude Code", consequence)
+    if diagnosis.status == "ok" and claude_checks.has_retired_rules(workspace.root):
+        message = f"denied by old rules, which also deny such commands as fix --field approved_at. Next: {REPAIR}"
+        return Diagnosis(name="approval", status="partial", message=message)
+    return diagnosis
 
 
 def _sandbox(workspace: Workspace) -> Iterator[str]:

@@ -66,7 +66,7 @@ def init(root: Path, schema_files: dict[str, bytes]) -> SetupResult:
 
 
 def repair(workspace: Workspace) -> SetupResult:
-    """Add whatever is missing of the set-up for Claude Code."""
+    """Add whatever is missing of the set-up for Claude Code, and update what is as an earlier release wrote it."""
     workspace.repo.identity()
     return _install(workspace, {}, "Set up Ratchet for Claude Code\n")
 
@@ -93,28 +93,27 @@ def _install(workspace: Workspace, files: dict[str, bytes], message: str) -> Set
 
 
 def _claude_code_files(workspace: Workspace) -> tuple[dict[str, bytes], list[str]]:
-    """Return the files to write, and the paths that are taken. Settings are merged, and nothing else is overwritten."""
+    """Return the files to write, and the paths that are taken. Settings are merged, and no user's edit is lost."""
     missing = {}
     kept = []
-    for path, content in claude_code.files().items():
+    for path, content in claude_code.files(claude_code.free_name(workspace.root)).items():
         existing = workspace.disk.read(path)
-        if existing is not None and path == claude_code.SETTINGS:
-            content = claude_code.with_required_settings(existing)
+        if existing is not None and path in claude_code.MERGED:
+            content = claude_code.with_required_settings(existing, path)
         if existing == content:
             continue
-        if _is_taken(workspace.root, path):
+        may_replace = existing is not None and (path in claude_code.MERGED or claude_code.is_as_released(existing))
+        if _is_behind_link(workspace.root, path) or ((workspace.root / path).exists() and not may_replace):
             kept.append(path)
         else:
             missing[path] = content
     return missing, sorted(kept)
 
 
-def _is_taken(root: Path, path: str) -> bool:
-    file = root / path
+def _is_behind_link(root: Path, path: str) -> bool:
+    """Tell whether a link is in the path's way, or a file is in the place of one of its folders."""
     folders = [root / folder for folder in Path(path).parents[:-1]]
-    if file.is_symlink() or any(folder.is_symlink() or folder.is_file() for folder in folders):
-        return True
-    return file.exists() and path != claude_code.SETTINGS
+    return (root / path).is_symlink() or any(folder.is_symlink() or folder.is_file() for folder in folders)
 
 
 def _is_private(repo: Repo, path: str) -> bool:

@@ -10,7 +10,12 @@ from ratchet.core.track import TracedValue, get_track
 from ratchet.core.views.change import describe_gap
 from ratchet.core.views.text import count, join_sections, labelled, paragraphs, position, value, wrapped
 
-HOW_ANSWERED = {"option": "with --yes", "terminal": "in a terminal", "command": "by command"}
+HOW_ANSWERED = {
+    "option": "with --yes",
+    "terminal": "in a terminal",
+    "command": "by command",
+    "client": "in an MCP client",
+}
 INDENT = " " * 14
 
 
