@@ -152,7 +152,7 @@ def test_init_merges_settings_and_commits_none_that_were_not_committed(folder, s
     folder.write(SETTINGS, json.dumps(THEIRS))
     written = folder.ratchet("init", "--json").ok().json
     merged = json.loads(folder.read(SETTINGS))
-    assert merged["model"] == "theirs" and merged["permissions"]["allow"] == ["Bash(ls)"]
+    assert merged["model"] == "theirs" and merged["permissions"]["allow"] == ["Bash(ls)", "mcp__ratchet"]
     assert merged["permissions"]["deny"][0] == "Bash(rm *)" and merged["hooks"]["Stop"] == []
     assert merged["hooks"]["PreToolUse"][0] == THEIRS["hooks"]["PreToolUse"][0]
     assert folder.git("show", "--name-only", "--format=").split() == written["committed"]

@@ -51,15 +51,13 @@ def talk(server, *steps, **options):
     return asyncio.run(converse())
 
 
-def edit_gold(space, **mapping):
-    gold = json.loads(space.read("gold/acme.json"))
-    gold["mapping"] |= mapping
-    space.write("gold/acme.json", json.dumps(gold))
+def edit_gold(space, old, new):
+    space.replace("gold/acme.json", old, new)
     space.commit("Edit gold")
 
 
 def test_the_real_command_takes_a_cycle_to_the_gate_and_says_nothing_of_gold(onboarded):
-    edit_gold(onboarded, industry="gold-canary")
+    edit_gold(onboarded, '"Attribute_5"', '"gold-canary"')
     arguments = ["mcp", "--workspace", str(onboarded.root), "--yes"]
     command = StdioServerParameters(command=str(RATCHET), args=arguments, env=dict(os.environ), cwd=onboarded.outside)
     listed, brief, tried, values, refused, submitted = replies = talk(
@@ -87,9 +85,8 @@ def test_the_real_command_takes_a_cycle_to_the_gate_and_says_nothing_of_gold(onb
 
 def test_the_replies_are_the_same_whether_gold_passes_refuses_or_is_broken(onboarded, tmp_path):
     refusing, broken = (Space(shutil.copytree(onboarded.root, tmp_path / name, symlinks=True)) for name in "ab")
-    edit_gold(refusing, founded="Attribute_5")
-    broken.write("gold/acme.json", "{gold-canary")
-    broken.commit("Break gold")
+    edit_gold(refusing, '"Attribute_6"', '"Attribute_7"')
+    edit_gold(broken, '"founded"', '"gold-canary"')
     steps = [BRIEF, ("try", adding(FOUNDED)), ("submit", adding(FOUNDED)), ("brief", {}), BRIEF]
     first, second, third = (talk(served(space), *steps) for space in (onboarded, refusing, broken))
     assert first == second == third and first[2] == SUBMITTED and "has had its cycle" in first[4]
@@ -123,7 +120,7 @@ def test_an_open_briefing_brings_its_agreement_options_and_attempts(onboarded):
     options = ("fix", "acme", "--goal", "Only the founding", "--map", "Attribute_5=", "--subagent")
     onboarded.propose(*options, "brief").ok()
     onboarded.add(FOUNDED, *options[2:], "check")
-    hidden = adding(rule("industry", "Attribute_5"))
+    hidden = adding(rule("employees", "Attribute_5", "integer"))
     brief, refused, last, again = talk(served(onboarded, yes=False), BRIEF, *[("submit", hidden)] * 2, BRIEF)
     assert "Only the founding" in brief and "may not read column" in refused and "Attempts left: 1" in refused
     assert "last attempt" in last and "must agree" in again
