@@ -70,7 +70,9 @@ class Desk:
         return "\n".join(["Call brief with one of these as its subject:", *lines])
 
     def brief(self, name: str, with_instructions: bool, caller: Caller) -> str:
-        return self._assign(name, caller).brief(with_instructions)
+        """A briefing counts the values that it has shown, so to ask again makes no new one."""
+        assignment = self._current(name, caller) if name in self._open else self._assign(name, caller)
+        return assignment.brief(with_instructions)
 
     def run(self, name: str | None, tool: str, arguments: Any, caller: Caller) -> str:
         assignment = self._current(self._name(name), caller)
