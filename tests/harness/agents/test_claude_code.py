@@ -180,7 +180,9 @@ def test_the_user_s_own_implementer_and_servers_stay_theirs(folder):
         ("ratchet-implementer", "mcp__theirs__brief"),
         ("ratchet-implementer", "mcp__ratchet__brief"),
     ]
-    events = [{"agent_type": agent, "tool_name": tool, "tool_input": {}, "cwd": str(folder.root)} for agent, tool in calls]
+    events = [
+        {"agent_type": agent, "tool_name": tool, "tool_input": {}, "cwd": str(folder.root)} for agent, tool in calls
+    ]
     assert [hook_status(folder, json.dumps(event)) for event in events] == [0, 2, 2, 0]
 
 
@@ -203,7 +205,11 @@ def test_repair_updates_what_a_release_wrote_and_leaves_an_edited_file(tmp_path)
         (SETTINGS, "{", {"hook", "approval", "mcp"}),
         (".mcp.json", "{}", {"mcp"}),
         (SUBAGENT, "---\nname: implementer\n---\nYou are Ratchet's implementer.", {"implementer", "mcp"}),
-        (".claude/settings.local.json", '{"disableAllHooks": true, "disabledMcpjsonServers": ["ratchet"]}', {"hook", "mcp"}),
+        (
+            ".claude/settings.local.json",
+            '{"disableAllHooks": true, "disabledMcpjsonServers": ["ratchet"]}',
+            {"hook", "mcp"},
+        ),
         ("hooks/guard.sh", "exit 0\n", {"hook"}),
         ("ratchet.toml", "[protcet]\n", {"config", "hook"}),
     ],
