@@ -7,6 +7,7 @@ from typing import Any
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.briefing import most_that_is_sent
 from ratchet.adapters.briefing.disclosure import disclosed_files
+from ratchet.adapters.briefing.values import VALUES_TOOL
 from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path, source_name
 from ratchet.adapters.evaluation.rivals import compare_candidates, open_gaps
 from ratchet.adapters.evidence import AdapterEvidence
@@ -15,7 +16,7 @@ from ratchet.adapters.matcher import Matcher
 from ratchet.adapters.proposers import prepare_briefing
 from ratchet.adapters.subject import SourceSubject, open_source, own_file_scope
 from ratchet.core.agenda import Agenda, Comparison
-from ratchet.core.briefing import Briefing
+from ratchet.core.briefing import Briefing, ToolSpec
 from ratchet.core.change import Scope, Target
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Proposer
@@ -58,6 +59,9 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
     def requested_subject(self, target: Target, options: Mapping[str, Any]) -> SourceSubject:
         overrides = Overrides(**options["overrides"], examples=unpack(target.examples) if target.examples else None)
         return open_source(self._workspace, target, overrides, options["allow_loss"])
+
+    def tools(self) -> list[ToolSpec]:
+        return [VALUES_TOOL]
 
     def state(self, subject: Subject[Brief, AdapterEvidence]) -> str:
         """A further day's file changes nothing unless it brings a new gap."""

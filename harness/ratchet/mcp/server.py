@@ -1,7 +1,8 @@
 """Speaks the protocol over standard input and output. This is the only module that imports the `mcp` library."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from threading import Thread
 from typing import Any
 
 from mcp import MCPError, types
@@ -18,6 +19,8 @@ from ratchet.mcp.tools import SUBMIT, Tools, input_schema
 
 INSTRUCTIONS = "Propose changes to Ratchet's adapters: call brief, then try, then submit. A person decides on them."
 MAX_CLIENT_LENGTH = 60
+SIGNAL_CHECK_SECONDS = 0.5
+"""Once polars is imported, a signal does not end a wait that has no limit."""
 CLAUDE_CODE_HINTS = {"anthropic/alwaysLoad": True, "anthropic/maxResultSizeChars": 500_000}
 """Without these, Claude Code may hide a tool behind a search, and put a long brief where the guard denies it."""
 ASKS_BY_RESULT_SINCE = "2026-07-28"
@@ -35,10 +38,9 @@ Result = types.CallToolResult | types.InputRequiredResult
 
 
 class Handlers:
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, worker: Executor) -> None:
         self._tools = tools
-        # Calls run one at a time, in a thread of their own, so that the server still answers a ping.
-        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._worker = worker
 
     async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         tools = [
@@ -80,8 +82,9 @@ class Handlers:
         return await self._call(context, params, needed.scope) if _agrees(answer) else _reply(DECLINED, is_error=True)
 
 
-def build_server(tools: Tools) -> Server[Any]:
-    handlers = Handlers(tools)
+def build_server(tools: Tools, worker: Executor) -> Server[Any]:
+    """Calls run in the `worker`, which must take one at a time, so that the server still answers a ping."""
+    handlers = Handlers(tools, worker)
     return Server(
         SERVER,
         version=__version__,
@@ -91,9 +94,18 @@ def build_server(tools: Tools) -> Server[Any]:
     )
 
 
-async def serve(tools: Tools) -> None:
-    """Serve until the client closes standard input. Meanwhile the library sends stray output to standard error."""
-    server = build_server(tools)
+def serve(tools: Tools) -> None:
+    """Serve until the client closes standard input, or a signal comes. A call that has begun is finished first."""
+    with ThreadPoolExecutor(max_workers=1) as worker:
+        # Nothing can interrupt the library's read of standard input, so it gets a thread that can be left behind.
+        thread = Thread(target=asyncio.run, args=[_speak(build_server(tools, worker))], daemon=True)
+        thread.start()
+        while thread.is_alive():
+            thread.join(SIGNAL_CHECK_SECONDS)
+
+
+async def _speak(server: Server[Any]) -> None:
+    """Meanwhile the library sends all other output to standard error."""
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

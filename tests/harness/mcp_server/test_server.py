@@ -1,8 +1,11 @@
 """`ratchet mcp`, as a real MCP client sees it."""
 
 import asyncio
+import json
 import os
 import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters, types
@@ -27,7 +30,7 @@ def adding(rules, trace=TRACE, **more):
 
 def served(space, *files, yes=True):
     """The server in this process, which saves its imports."""
-    return build_server(Tools(Desk(Workspace(space.root), files, yes)))
+    return build_server(Tools(Desk(Workspace(space.root), files, yes)), ThreadPoolExecutor(1))
 
 
 def talk(server, *steps, **options):
@@ -59,7 +62,7 @@ def test_the_real_command_takes_a_cycle_to_the_gate_and_says_nothing_of_gold(onb
     edit_gold(onboarded, '"Attribute_5"', '"gold-canary"')
     arguments = ["mcp", "--workspace", str(onboarded.root), "--yes"]
     command = StdioServerParameters(command=str(RATCHET), args=arguments, env=dict(os.environ), cwd=onboarded.outside)
-    listed, brief, tried, _, refused, submitted = replies = talk(
+    listed, brief, tried, values, refused, submitted = replies = talk(
         command,
         ("brief", {}),
         BRIEF,
@@ -70,7 +73,7 @@ def test_the_real_command_takes_a_cycle_to_the_gate_and_says_nothing_of_gold(onb
         client_info=types.Implementation(name="Some\x1b[2J\nagent", version="7"),
     )
     assert "- acme: fix" in listed and "You are Ratchet's implementer" in brief and CELL in brief
-    assert "dead-mapping" in tried
+    assert "dead-mapping" in tried and "Canada" in values
     assert refused.startswith("error: ") and "bad-trace" in refused and submitted == SUBMITTED
     review = onboarded.ratchet("review", "--json").ok().json
     score = review["after"]["sources"]["acme"]["schema_f1"]
@@ -80,6 +83,15 @@ def test_the_real_command_takes_a_cycle_to_the_gate_and_says_nothing_of_gold(onb
     effort = onboarded.receipt(onboarded.approve())["proposer"]
     assert (effort["kind"], effort["client"]) == ("mcp", "Some\\x1b[2J agent 7")
     assert (effort["attempts"], effort["tries"]) == (2, 1)
+
+
+def test_a_signal_ends_a_server_that_waits_for_its_client(space):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([RATCHET, "mcp"], cwd=space.root, bufsize=0, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert server.wait(timeout=20) == 143
 
 
 def test_the_replies_are_the_same_whether_gold_passes_refuses_or_is_broken(onboarded, tmp_path):
@@ -116,13 +128,14 @@ def test_a_person_can_agree_in_a_client_that_asks(onboarded, mode):
 
 
 def test_an_open_briefing_brings_its_agreement_options_and_attempts(onboarded):
-    options = ("fix", "acme", "--goal", "Only the founding", "--map", "Attribute_5=", "--subagent")
+    right = onboarded.write("right.jsonl", '{"id": "co-0001", "founded": "1933-01-01"}\n')
+    options = ("fix", "acme", "--goal", "Only the founding", "--map", "Attribute_5=", "--example", right, "--subagent")
     onboarded.propose(*options, "brief").ok()
     onboarded.add(FOUNDED, *options[2:], "check")
     hidden = adding(rule("employees", "Attribute_5", "integer"))
     brief, refused, last, again = talk(served(onboarded, yes=False), BRIEF, *[("submit", hidden)] * 2, BRIEF)
     assert "Only the founding" in brief and "may not read column" in refused and "Attempts left: 1" in refused
-    assert "last attempt" in last and "must agree" in again
+    assert '"founded": "1933-01-01"}' in brief and "last attempt" in last and "must agree" in again
     assert not (onboarded.root / ".ratchet/briefing").exists()
     assert "refused" in onboarded.ratchet("log").text
 
@@ -192,7 +205,7 @@ def test_the_guard_knows_exactly_the_tools_that_are_listed(space):
             return (await client.list_tools()).tools
 
     tools = asyncio.run(listed())
-    assert {f"mcp__ratchet__{tool.name}" for tool in tools} <= set(MCP_TOOLS)
+    assert {f"mcp__ratchet__{tool.name}" for tool in tools} == set(MCP_TOOLS)
     assert all("subject" in tool.input_schema["properties"] for tool in tools)
 
 
@@ -204,5 +217,5 @@ def test_it_serves_a_track_that_it_does_not_know(onboarded, monkeypatch):
     words = {"edits": [{"file": "wordlists/acme.txt", "old_string": "", "new_string": "apple\n"}]}
     steps = [("brief", {"subject": "wordlist/acme"}), ("values", {"column": "a"}), ("submit", words)]
     brief, values, submitted = talk(served(onboarded), *steps)
-    assert "Put a word on each line" in brief and "no tool" in values and submitted == SUBMITTED
+    assert "Put a word on each line" in brief and "has no tool values" in values and submitted == SUBMITTED
     assert "words found: 0 -> 1" in onboarded.ratchet("review").text

@@ -42,7 +42,7 @@ class SourceBriefing(Briefing[AdapterEvidence]):
     """The parts of the brief that the reviewer gets too."""
 
     def tools(self) -> list[Tool]:
-        return [Tool("values", values.DESCRIPTION, values.ValuesArguments, self._values)]
+        return [Tool(**vars(values.VALUES_TOOL), run=self._values)]
 
     def reasons(self, evidence: AdapterEvidence) -> list[Reason]:
         files = self._files(evidence)

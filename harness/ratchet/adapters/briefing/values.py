@@ -13,7 +13,7 @@ from ratchet.adapters.briefing.ranges import find_ordering
 from ratchet.adapters.briefing.tables import Delivery
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import shape_of
-from ratchet.core.briefing import quoted
+from ratchet.core.briefing import ToolSpec, quoted
 from ratchet.readers import find_columns
 from ratchet.workspace.models import Frozen
 
@@ -35,6 +35,9 @@ class ValuesArguments(Frozen):
     contains: str | None = Field(default=None, description="Only cells that have this text, in any letter case")
     shape: str | None = Field(default=None, description="Only cells of this shape, such as 99/99/9999")
     page: PositiveInt = 1
+
+
+VALUES_TOOL = ToolSpec("values", DESCRIPTION, ValuesArguments)
 
 
 def show_values(

@@ -7,7 +7,6 @@ Example:
   ratchet mcp ~/deliveries/globex.csv --yes
 """
 
-import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -46,4 +45,4 @@ def command(
         desk.targets()  # A name that is taken is an error now, while a person may be watching.
     if in_terminal():
         say(["This waits for an MCP client, which should be the one to start it. Ctrl-D ends it."], stderr=True)
-    asyncio.run(serve(Tools(desk)))
+    serve(Tools(desk))
