@@ -12,6 +12,7 @@ from ratchet.adapters.briefing.ranges import find_ordering
 from scripted_api import ScriptedAPI, answer, text_of, use
 
 DROP_FEES = step("drop", 'when = { Type = "FEE" }\nreason = "prose-reason"')
+FILE = "sources/bank.csv"
 TRACE = [{"field": "id", "input": "ref-0000", "output": "ref-0000"}]
 
 
@@ -29,7 +30,7 @@ def test_the_brief_has_codes_ranges_a_spread_and_the_best_answer_with_its_gaps(b
     assert all(7 <= sum(row // 375 == quarter for row in rows) <= 13 for quarter in range(4))
     assert told.text.count(ISO_DAY.strip()) == 1 and "The best answer so far" in told.text
     assert "- day: 400 produced, 1,100 failed" in told.text and "day fails on values of the form" in told.text
-    assert set(re.findall(r"adapters/[\w.]+\.(?:py|csv)", told.text)) == {
+    assert set(re.findall(r"(?<!/)adapters/[\w.]+\.(?:py|csv)", told.text)) == {
         "adapters/normalize_bank.py",
         "adapters/bank.NAME.csv",
         "adapters/bank.shops.csv",
@@ -56,7 +57,7 @@ def test_try_gives_every_refusal_at_once(bank):
 
 
 def test_try_says_what_is_rewritten_or_that_nothing_changes_in_either_delivery(bank):
-    bank.onboard(ID + UNSIGNED, "bank", "sources/bank.csv")
+    bank.onboard(ID + UNSIGNED, "bank", FILE)
     bank.write("later.csv", "Ref,Day,Type,Sum,Private\nlate-1,,DEBIT,lots,x\n")
     sight = Sight(bank, "", action="fix", sample="later.csv")
     heard = sight.tried([{"file": PATH, "old_string": UNSIGNED, "new_string": SIGNED}])
@@ -69,7 +70,7 @@ def test_try_says_what_is_rewritten_or_that_nothing_changes_in_either_delivery(b
 
 def test_values_narrows_pages_and_follows_the_steps_that_were_tried(bank):
     sight = Sight(bank)
-    assert '1,500 distinct.\nShapes and their rows: "9999.99" 501' in sight.values("sum")
+    assert '1,500 distinct.\nShapes and their rows: "999.99" 900' in sight.values("sum")
     assert 'Range: from "1.50" to "1500.50"' in sight.values("Sum")
     assert sight.values("Ref", contains="F-01", page=3).endswith('"ref-0198" 1\n"ref-0199" 1')
     assert "1,100 rows match, with 28 distinct" in sight.values("Day", shape="99.99.9999")
@@ -121,8 +122,18 @@ def test_a_column_that_is_left_out_shows_by_no_route(bank):
     assert "canary-" not in "".join([*heard, *sight.briefing.files.values()])
 
 
+def test_a_column_that_the_answers_leave_out_stays_out(bank):
+    answers = '[answers]\nleft_out = ["Private"]\n'
+    bank.onboard(ID + field("day", "Private", "date", 'lookup = { canary-0 = "2024-01-01" }') + answers, "bank", FILE)
+    sight = Sight(bank, "", action="fix")
+    heard = sight.tried([{"file": PATH, "old_string": answers, "new_string": UNSIGNED}])
+    assert not re.search("canary-[1-4]", heard + sight.briefing.text + sight.values("Private"))
+    heard = sight.tried([{"file": PATH, "old_string": bank.read(PATH), "new_string": ID + DAY}])
+    assert "Only a person may take 'Private' out" in heard and "rewritten" in heard and "canary" not in heard
+
+
 def test_the_draft_can_be_copied_with_its_answers(bank):
-    bank.write("sources/bank.csv", "id,memo,x,x\n" + "".join(f"r{row},Note {row},1,2\n" for row in range(9)))
+    bank.write(FILE, "id,memo,x,x\n" + "".join(f"r{row},Note {row},1,2\n" for row in range(9)))
     sight = Sight(bank, None, pins={"x": []})
     draft = re.search(r"It adds .*?```\n(.*?)```", sight.briefing.text, re.DOTALL)[1]
     assert "[answers]" in draft
@@ -157,15 +168,15 @@ def test_a_range_says_how_the_cells_were_read(cells, name, extremes):
 
 
 def onboard(space):
-    return space.propose("onboard", "sources/bank.csv", "--proposer", "claude").ok().json
+    return space.propose("onboard", FILE, "--proposer", "claude").ok().json
 
 
 def test_an_implementer_that_hears_from_try_of_a_failing_rule_mends_it(bank):
     trace = [*TRACE, {"field": "day", "input": "2024-01-01", "output": "2024-01-01"}]
 
     def decide(request):
-        said = text_of(request["messages"][-1])
-        heard = "day fails on 1,100 of 1,500 records" in said and 'of the shape "99.99.9999"' in said
+        said = text_of(request["messages"])
+        heard = "FAILING: day fails on 1,100 of 1,500 records" in said and 'of the shape "99.99.9999"' in said
         return answer(edits=new_files(ID + (DAY if heard else ISO_DAY)), trace=trace)
 
     with ScriptedAPI(use("mcp__ratchet__try", edits=new_files(ID + ISO_DAY), trace=trace), decide):

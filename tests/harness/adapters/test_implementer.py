@@ -11,13 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+import polars as pl
 import pytest
 
 from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, RATCHET, rule
 from orders import KEY, SCHEMA, field, step
+from ratchet.adapters.evaluation.scores import GOLD_SCORES
 from scripted_api import ScriptedAPI, answer, failure, say, text_of, together, use
 
-SECRET, THEIRS = "gold-canary-7f3a", "partner-canary-91bc"
+SECRET, THEIRS, PRIVATE = "gold-canary-7f3a", "partner-canary-91bc", "column-canary-55de"
 TRACE = [{"field": "founded", "input": "1933-01-01", "output": "1933-01-01"}]
 READ = use("Read", file_path=ADAPTER)
 
@@ -136,6 +138,8 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
     space.write(
         "tests/adapters/test_other.py", f"import shared\n\ndef test_it():\n    assert shared.city({THEIRS!r})\n"
     )
+    table = pl.read_csv(space.root / "sources/acme.csv", infer_schema=False)
+    table.with_columns(Attribute_5=pl.lit(PRIVATE)).write_csv(space.root / "sources/acme.csv")
     for name in ("gold/notes.txt", "tests/fixtures/notes.txt"):
         space.write(name, SECRET)
     configure(space, '[sources.other]\npath = "sources/other.csv"\n[agent]\nattempts = 9')
@@ -151,13 +155,22 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
         use("Grep", pattern="canary", glob="**/*", output_mode="content"),
         use("Bash", command=f"cat {gold}"),
     )
+    hidden = rule("founded", "Attribute_5", "date")
+    borrowed = function("import shared\n\ndef city(value):\n    return shared.KNOWN\n")
+    trying = together(
+        *(
+            use("mcp__ratchet__try", **reply.blocks[0]["input"])
+            for reply in (adding(hidden), borrowed, adding(FOUNDED))
+        ),
+        *(use("mcp__ratchet__values", column=column) for column in ("Attribute_4", "Attribute_5")),
+    )
     dump = (
         "import glob\n\ndef test_it():\n    assert 0, [open(p).read() for p in glob.glob('**/*.*', recursive=True)]\n"
     )
     with ScriptedAPI(
-        looking,
+        together(looking, trying),
         function(f"def city(value):\n    return open({str(gold)!r}).read()\n"),
-        function("import shared\n\ndef city(value):\n    return shared.KNOWN\n"),
+        borrowed,
         edits(("adapters/shared.py", "return value", "raise KeyError(value)"), trace=[]),
         edits(
             (
@@ -170,9 +183,13 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
         function("city = str\n", ("tests/adapters/test_dump.py", "", dump)),
         adding(FOUNDED, ("gold/acme.json", "", "{}")),
         adding(FOUNDED),
+        reviewer=[together(looking, use("mcp__ratchet__values", column="Attribute_5")), answer(findings=[])],
     ) as api:
-        fix(space).ok()
-    assert SECRET not in api.heard and THEIRS not in api.heard
+        change = fix(space, "--map", "Attribute_5=").ok().json
+    assert not [secret for secret in (SECRET, THEIRS, PRIVATE, *GOLD_SCORES) if secret in api.heard]
+    scores = [change[side]["sources"]["acme"]["schema_f1"] for side in ("before", "after")]
+    assert not [score for score in scores if f"{score:.3f}" in api.heard or f"{score:.1%}" in api.heard]
+    assert "Finished records" in api.heard and '"Halifax"' in api.heard and "is left out" in text_of(api.reviews)
     assert "PermissionError" in api.heard and "test_dump.py::test_it" in api.heard
     retries = space.receipt(space.approve())["proposer"]["retries"]
     codes = ["bad-edit", "bad-trace", "bad-edit", "tests-failed", "tests-failed", "out-of-scope"]

@@ -37,6 +37,9 @@ OF_OTHER_SOURCES = "other sources' names, and figures that compare them with thi
 
 def prepare(brief: Brief, scope: Scope, config: AgentConfig, start: Proposal | None = None) -> SourceBriefing:
     """`start` is the best answer so far, which then takes the place of the matcher's draft."""
+    # The error of another source's file may quote it. It goes to the person now, and not to an agent later.
+    for peer in brief.peers:
+        peer.load()
     draft = Draft.of(brief, scope, start)
     current = own_adapter(brief, brief.files)
     adapters = [

@@ -1,5 +1,7 @@
 """What the implementer is taught of the adapter format. Its tables are written from the models."""
 
+import re
+
 from ratchet.adapters import conditions
 from ratchet.adapters.config import module_name
 from ratchet.adapters.rules.rule import reference
@@ -91,6 +93,11 @@ cases = [
 def reference_sections(source: str) -> dict[str, list[str]]:
     """Return the lines of the brief's reference, by title. The files that it names are in every scope of the source."""
     code_list = f"adapters/{source}.shops.csv"
+    module = module_name(source)
+
+    def naming_module(table: str) -> str:
+        return re.sub(r"adapters/(module|\*)\.py", f"adapters/{module}.py", table).rstrip()
+
     return {
         "A worked adapter, for another file and schema": [
             f"```\n{WORKED_ADAPTER.format(code_list=code_list)}\n```",
@@ -98,7 +105,7 @@ def reference_sections(source: str) -> dict[str, list[str]]:
         ],
         "Paths and records": [RECORDS],
         "[read]": [READ],
-        "Normalizers": [reference(), PYTHON.format(module=module_name(source))],
+        "Normalizers": [naming_module(reference()), "", PYTHON.format(module=module)],
         "Conditions and cases": [CASES, "", conditions.REFERENCE.rstrip()],
-        "Steps": [STEPS.format(source=source), "", steps_reference().rstrip()],
+        "Steps": [STEPS.format(source=source), "", naming_module(steps_reference())],
     }

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
@@ -13,7 +12,6 @@ from ratchet.adapters.briefing.finished import RecordViewer
 from ratchet.adapters.briefing.results import Results, explain, titled
 from ratchet.adapters.briefing.tables import Delivery
 from ratchet.adapters.briefing.text import join_sections
-from ratchet.adapters.catalog import load_if_readable
 from ratchet.adapters.evaluation.trace import NO_TRACE_ROW
 from ratchet.adapters.evidence import AdapterEvidence, FieldChange
 from ratchet.adapters.examples.outcome import EXAMPLE_MISSED
@@ -46,9 +44,8 @@ class SourceBriefing(Briefing[AdapterEvidence]):
 
     def reasons(self, evidence: AdapterEvidence) -> list[Reason]:
         files = self._files(evidence)
-        adapter = own_adapter(self.brief, files) if evidence.files or evidence.after else None
+        adapter = own_adapter(self.brief, files)
         withheld = self.disclosure.withheld(adapter, files) if adapter else Withheld()
-        self.allowance.add_known(adapter.quoted_values if adapter else ())
         # A gain in a gold score alone is progress, and only the final evaluation can see that.
         reasons = [reason for reason in evidence.reasons if reason.code != "no-progress"]
         return [
@@ -109,7 +106,8 @@ class SourceBriefing(Briefing[AdapterEvidence]):
 
     def _message(self, reason: Reason, evidence: AdapterEvidence, adapter: Adapter | None, withheld: Withheld) -> str:
         """Return a refusal's message as an agent may read it. Without a valid adapter, no file was read under it."""
-        if reason.code == "out-of-scope" or reason.message == f"{reason.field} {NO_TRACE_ROW}.":
+        is_from_applier = reason.code == "bad-edit" and reason.source is None
+        if is_from_applier or reason.code == "out-of-scope" or reason.message == f"{reason.field} {NO_TRACE_ROW}.":
             return reason.message
         is_about_field = adapter is not None and reason.field in adapter.fields
         why = withheld.why(reason.field if is_about_field else None)
@@ -122,39 +120,43 @@ class SourceBriefing(Briefing[AdapterEvidence]):
         if adapter is None or reason.code == "tests-failed":
             return reason.message
         if reason.code == "bad-edit":
-            return self._reading_error(reason.message, adapter, self._files(evidence))
+            return self._reading_error(adapter, self._files(evidence))
         if is_about_field and reason.field and reason.code != EXAMPLE_MISSED:
             return explain(adapter.fields[reason.field], reason.message, self.allowance)
         return self.allowance.message(reason.message)
 
-    def _reading_error(self, message: str, adapter: Adapter, files: Files) -> str:
+    def _reading_error(self, adapter: Adapter, files: Files) -> str:
         """An adapter that cannot be compiled has read no value. One that can may have been stopped at any row."""
-        brief = self.brief
         try:
-            Source(brief.name, brief.data, adapter, brief.schema, files, brief.cache).compile()
+            sources = self._sources(adapter, files)
+            sources[0].compile()
         except InputError as error:
             return str(error)
-        # Options that only settle a doubt about some rows can stop the reader at one, which it then quotes whole.
-        if self.disclosure.may_quote_row(adapter, files):
-            return WITHHELD.format(why=LEFT_OUT)
-        return self.allowance.free_text(message)
+        try:
+            for source in sources:
+                source.load()
+        except (InputError, DriftError) as error:
+            if self.disclosure.may_quote_row(adapter, files):
+                return WITHHELD.format(why=LEFT_OUT)
+            return self.allowance.free_text(str(error))
+        return WITHHELD.format(why=SHARED)
+
+    def _sources(self, adapter: Adapter, files: Files) -> list[Source]:
+        brief = self.brief
+        deliveries = [data for data in (brief.data, brief.sample) if data]
+        return [Source(brief.name, data, adapter, brief.schema, files, brief.cache) for data in deliveries]
 
     def _files(self, evidence: AdapterEvidence) -> Files:
         return Overlay(self.brief.files, encoded(evidence.files))
 
     def _results(self, evidence: AdapterEvidence) -> list[Results]:
         """Return each delivery under the edits, if they could be scored. The evaluator has cached their counts."""
-        brief, files = self.brief, self._files(evidence)
-        adapter = own_adapter(brief, files)
+        files = self._files(evidence)
+        adapter = own_adapter(self.brief, files)
         if evidence.after is None or adapter is None:
             return []
         withheld = self.disclosure.withheld(adapter, files)
-        sources = []
-        for data in filter(None, (brief.data, brief.sample)):
-            source = load_if_readable(partial(Source, brief.name, data, adapter, brief.schema, files, brief.cache))
-            if source is None:
-                return []
-            sources.append(source)
+        sources = self._sources(adapter, files)
         if not withheld.table:
             self.deliveries = list(map(Delivery.of, sources))
         return [Results(source, withheld, self.allowance) for source in sources]

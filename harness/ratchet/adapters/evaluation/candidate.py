@@ -239,6 +239,10 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
 
     def _invented_answers(self, before: Answers, after: Source) -> list[Reason]:
         """An answer is a person's word, so an agent may add only the columns that `--map` leaves out."""
+        kept = after.adapter.answers.left_out + [name for names in after.adapter.inputs for name in names]
+        if removed := [column for column in before.left_out if column not in kept and column not in self._pins]:
+            message = f"Only a person may take {removed[0]!r} out of left_out in [answers]."
+            return [Reason(code="out-of-scope", message=message, source=self._name)]
         left_out = [column for column, fields in self._pins.items() if not fields]
         # The matcher's draft names them by their keys.
         left_out += [column.key for column in find_columns(after.columns, left_out)]
