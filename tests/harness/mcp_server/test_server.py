@@ -8,7 +8,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, StdioServerParameters, stdio_client, types
 
 from driver import ADAPTER, CITY, DEAD_FOUNDED, FOUNDED, ID_AND_NAME, RATCHET, Space, rule
 from ratchet import tracks
@@ -63,7 +63,7 @@ def test_the_real_command_takes_a_cycle_to_the_gate_and_says_nothing_of_gold(onb
     arguments = ["mcp", "--workspace", str(onboarded.root), "--yes"]
     command = StdioServerParameters(command=str(RATCHET), args=arguments, env=dict(os.environ), cwd=onboarded.outside)
     listed, brief, tried, values, refused, submitted = replies = talk(
-        command,
+        stdio_client(command),
         ("brief", {}),
         BRIEF,
         ("try", adding(DEAD_FOUNDED)),
