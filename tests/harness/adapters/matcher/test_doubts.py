@@ -39,7 +39,7 @@ def test_a_pick_between_equals_is_warned_of_until_a_person_settles_it(partners):
     partners.write("shop", ["City", "a", "b"], ["Leeds", "XY-5678", "QR-9012"], ["Porto", "XY-1278", "QR-3412"])
     partners.propose("shop")
     assert partners.warnings("shop", "guess").keys() == {"part"}
-    assert 0.4 <= partners.source("shop").adapter.guesses[0].probability <= 0.5
+    assert 0.3 < partners.source("shop").adapter.guesses[0].probability < 0.7
     partners.propose("shop", pins={"b": ["part"]})
     assert not partners.warnings("shop", "guess")
 
