@@ -26,8 +26,8 @@ def test_the_brief_has_codes_ranges_a_spread_and_the_best_answer_with_its_gaps(b
     told = Sight(bank, ID + ISO_DAY).briefing
     assert '{"CREDIT": 1000, "DEBIT": 499, "FEE": 1}' in told.text and 'from "1.50" to "1500.50"' in told.text
     rows = [int(row) for row in re.findall(r"ref-(\d+)", told.files["sample/records.jsonl"])]
-    assert (rows[0], rows[-1]) == (0, 1499)
-    assert all(7 <= sum(row // 375 == quarter for row in rows) <= 13 for quarter in range(4))
+    assert (rows[:5], rows[-1]) == ([0, 1, 2, 3, 4], 1499)
+    assert all(7 <= sum(row // 375 == quarter for row in rows) <= 14 for quarter in range(4))
     assert told.text.count(ISO_DAY.strip()) == 1 and "The best answer so far" in told.text
     assert "- day: 400 produced, 1,100 failed" in told.text and "day fails on values of the form" in told.text
     assert set(re.findall(r"(?<!/)adapters/[\w.]+\.(?:py|csv)", told.text)) == {

@@ -1,5 +1,6 @@
 """The few records of a delivery that go to a model, and a profile of each column."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,8 @@ from ratchet.readers import ROW
 
 MAX_SHAPES = 5
 MAX_VALUES = 5
+MAX_VALUES_BESIDE_RANGE = 2
+MAX_ADJACENT_ROWS = 5
 MAX_CODES = 30
 MAX_CODE_LENGTH = 60
 MAX_COLUMNS = 150
@@ -85,6 +88,11 @@ class Survey:
     ordering: Ordering | None
 
 
+def adjacent_rows(size: int) -> int:
+    """Return how many of an excerpt's rows follow one another from the top. Only they show a row that runs on."""
+    return min(MAX_ADJACENT_ROWS, math.ceil(size / 4))
+
+
 def _placed_sample(source: Source) -> pl.DataFrame:
     """Return the source's sample, with RECORD counted over all its files."""
     samples = []
@@ -96,12 +104,13 @@ def _placed_sample(source: Source) -> pl.DataFrame:
 
 
 def _choose_rows(shapes: Iterable[pl.DataFrame], places: pl.Series, size: int) -> list[int]:
-    """Spread half of the rows from the first to the last, then add one for each shape that none of them has."""
+    """Take the first few rows, a spread from there to the last, and one for each shape that none of those has."""
     size = min(size, len(places))
-    chosen: list[int] = []
+    adjacent = adjacent_rows(size)
+    chosen = list(range(adjacent))
 
     def take(candidates: pl.Series) -> None:
-        share = len(chosen) if len(chosen) < 2 else (len(chosen) - 1) * GOLDEN_RATIO % 1
+        share = 1 - (len(chosen) - adjacent) * GOLDEN_RATIO % 1
         free = candidates.filter(~candidates.is_in(chosen))
         chosen.append(free[(places.gather(free) - share * places[-1]).abs().arg_min() or 0])
 
@@ -159,13 +168,16 @@ def _profile(
     distinct = cells.replace("", None).drop_nulls().n_unique()
     parts.append(f"{distinct:,} distinct" + (f" in {len(cells):,} sampled rows" if len(cells) < source.rows else ""))
     forms = [f"{quoted(shape)} {100 * share:.3g}%" for shape, share in shapes.select("shape", "share").iter_rows()]
-    parts.append(f"shapes {', '.join(forms) or 'none'}")
     extremes = survey.extremes if survey else []
+    # The range says all that there is to say of plain numbers.
+    if not (extremes and cells.str.contains(r"^(-?(0|[1-9][0-9]*)(\.[0-9]+)?)?$").all()):
+        parts.append(f"shapes {', '.join(forms) or 'none'}")
     if survey and survey.ordering and extremes:
         parts.append(f"from {quoted(extremes[0])} to {quoted(extremes[1])} as {survey.ordering.name}")
     others = [cell for cell in dict.fromkeys(sent) if cell and cell.strip() and cell not in extremes]
     if others:
         values = pl.DataFrame({"cell": others})
         varied = values.sort(pl.int_range(pl.len()).over(shape_of(pl.col("cell"))), maintain_order=True)["cell"]
-        parts.append(f"such as {quoted(varied.head(MAX_VALUES).to_list())}")
+        limit = MAX_VALUES_BESIDE_RANGE if extremes else MAX_VALUES
+        parts.append(f"such as {quoted(varied.head(limit).to_list())}")
     return "; ".join(parts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ratchet.adapters.brief import Brief
-from ratchet.adapters.briefing.excerpt import MAX_COLUMNS, Excerpt
+from ratchet.adapters.briefing.excerpt import MAX_COLUMNS, Excerpt, adjacent_rows
 from ratchet.core.briefing import quoted
 from ratchet.core.change import Scope
 from ratchet.core.gaps import Gap
@@ -63,6 +63,8 @@ def column_sections(excerpts: dict[str, Excerpt]) -> dict[str, list[str]]:
         lines = [f"{excerpt.total:,} {excerpt.unit}. {'' if sections else NOTATION}".strip()]
         if excerpt.total and not excerpt.size:
             lines.append("The values of this table are withheld.")
+        elif excerpt.size < excerpt.total:
+            lines.append(f"The sample has the first {adjacent_rows(excerpt.size)}, and others from all over, in order.")
         if excerpt.repeated:
             lines.append(f"These come through from the file: {quoted(list(excerpt.repeated)[:MAX_COLUMNS])}")
         lines += excerpt.profiles[:MAX_COLUMNS]
