@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ratchet.agents.credentials import describe_connection
 from ratchet.core.views.change import NOTHING_SENT, describe_gap
 from ratchet.core.views.text import count, labelled
 from ratchet.work.journal import OpenRun
@@ -29,7 +30,7 @@ def work_scope_screen(plan: Plan, run: OpenRun, config: AgentConfig) -> list[str
 
 def _sends(plan: Plan, config: AgentConfig) -> list[str]:
     first, *rest = dict.fromkeys(line for task in plan.tasks for line in task.agenda.sends(config))
-    return [f"to {config.model or 'Claude'}: {first}", *rest]
+    return [f"to {config.model or 'Claude'}: {first}", *rest, describe_connection()]
 
 
 def _budget(run: OpenRun, config: AgentConfig) -> str:

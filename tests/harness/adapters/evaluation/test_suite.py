@@ -75,9 +75,12 @@ def test_a_test_that_was_skipped_already_stops_nothing(tested):
     tested.add(FOUNDED).ok()
 
 
-def test_no_sandbox_starts_without_tests_or_before_the_trace_passes(onboarded, monkeypatch):
+def test_no_sandbox_starts_without_tests(onboarded, monkeypatch):
     monkeypatch.delattr(process, "Sandbox")
     onboarded.add(FOUNDED).ok()
+
+
+def test_a_failing_test_is_reported_along_with_the_other_reasons(onboarded):
     onboarded.write("tests/adapters/test_never.py", "assert False\n")
     onboarded.commit("Add a test")
-    assert onboarded.add(DEAD_FOUNDED).reasons == {"dead-mapping"}
+    assert onboarded.add(DEAD_FOUNDED).reasons == {"dead-mapping", "tests-failed"}
