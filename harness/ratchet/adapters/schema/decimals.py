@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ratchet.adapters.schema.keywords import Spec, compile_pattern, intersect, types_of
-from ratchet.adapters.values.words import words
+from ratchet.adapters.values.words import MONEY_WORDS, words
 
 PRECISION = 38
 NUMBER_KEYWORDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
@@ -39,15 +39,15 @@ def is_decimal(name: str, spec: Spec, examples: list[object]) -> bool:
     if "format" in text or _is_pydantic_pattern(text.get("pattern", "")):
         return True
     branches = [branch.get("type") for branch in _branches(spec)] or spec.get("type", [])
-    if branches not in (["number", "string"], ["string", "number"]):
-        return False
     if not all(PLAIN_NUMBER.fullmatch(str(example)) for example in examples):
         return False
+    is_id = bool(_ID_WORDS.intersection(words(name)[-1:]))
+    if branches not in (["number", "string"], ["string", "number"]):
+        return not is_id and "pattern" in text and _is_pattern_of_amounts(name, text["pattern"])
     if "pattern" in text:
         return _is_pattern_of_numbers(text["pattern"])
     # pydantic puts the number first, and limits only that. It writes `float | str` alike, so the name has a say.
     has_pydantic_form = bool(_branches(spec)) and branches[0] == "number"
-    is_id = bool(_ID_WORDS.intersection(words(name)[-1:]))
     return not is_id and (has_pydantic_form or bool(number_limits(spec)))
 
 
@@ -106,6 +106,12 @@ def _is_pydantic_pattern(pattern: str) -> bool:
     has_exponent = "|0E[+-][1-9][0-9]*" in pattern or r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)" in pattern
     is_later_form = has_exponent and pattern.startswith(("^-?(?:", "^[+-]?(?:")) and _is_pattern_of_numbers(pattern)
     return is_later_form or pattern.startswith(_PYDANTIC_2_12_START)
+
+
+def _is_pattern_of_amounts(name: str, pattern: str) -> bool:
+    """A code such as 250.01 has the pattern of a number too, but has no sign, and is not named like money."""
+    is_signed = any(map(compile_pattern(pattern).matches, ("-1.0", "-1.00")))
+    return _is_pattern_of_numbers(pattern) and (is_signed or not MONEY_WORDS.isdisjoint(words(name)))
 
 
 def _is_pattern_of_numbers(pattern: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.iso_codes import iso_entries
-from ratchet.adapters.values.words import words
+from ratchet.adapters.values.words import MONEY_WORDS, words
 
 _SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "Rs.": "INR", "zł": "PLN"}
 _SIGNS |= {"Fr.": "CHF", "Kč": "CZK", "R$": "BRL", "kr": "kr", "kr.": "kr", "円": "JPY", "원": "KRW", "元": "元"}
@@ -22,10 +22,6 @@ SUBUNITS: dict[str, str | None] = {
     **dict.fromkeys(("c", "¢", "ct", "cent", "cents", "Cent", "Cents"), None),
 }
 _SUBUNIT_IN_NAME = r"(?<![A-Za-z])(?:GBp|ZAc|ILA)(?![A-Za-z])|[(\[](?:p|c|ct)[)\]]|¢"
-MONEY_WORDS = frozenset(
-    {"price", "cost", "amount", "fee", "balance", "sales", "revenue", "profit", "income", "dividend"}
-    | {"commission", "tax", "fare", "salary", "payment"}
-)
 
 
 @cache

@@ -3,8 +3,8 @@
 import re
 
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.currencies import MAJOR_CURRENCIES, MONEY_WORDS
-from ratchet.adapters.values.words import words
+from ratchet.adapters.values.currencies import MAJOR_CURRENCIES
+from ratchet.adapters.values.words import MONEY_WORDS, words
 
 MAGNITUDES = {
     **dict.fromkeys(("k", "thousand"), 3),

@@ -61,6 +61,9 @@ def written(cells, spec=DECIMAL, normalizer="decimal", **options):
 @pytest.mark.parametrize(
     ("name", "spec", "kind"),
     [
+        ("reading", TEXT | {"pattern": r"^-?\d+(\.\d{1,2})?$"}, "decimal"),
+        ("unit_price", TEXT | {"pattern": r"^\d+\.\d\d$"}, "decimal"),
+        ("diagnosis", TEXT | {"pattern": r"^\d+(\.\d{1,2})?$"}, "text"),
         ("amount", DECIMAL, "decimal"),
         ("amount", {"anyOf": [NUMBER, TEXT, {"type": "null"}]}, "decimal"),
         ("amount", TEXT | {"format": "decimal"}, "decimal"),
