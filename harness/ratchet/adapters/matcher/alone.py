@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief
+from ratchet.adapters.matcher.contradictions import doubt_other_varieties, invert_opposites
 from ratchet.adapters.matcher.currency_fields import fill_currencies
 from ratchet.adapters.matcher.defaults import doubt_defaults
 from ratchet.adapters.matcher.draft import AdapterDraft
@@ -43,6 +44,8 @@ COMPLETIONS = (
     doubt_unread_members,
     doubt_unsplit_items,
     doubt_subunits,
+    invert_opposites,
+    doubt_other_varieties,
 )
 """What is proposed beyond one column for one field, in this order. A map's new keys discard the scores of rivals."""
 

@@ -12,7 +12,7 @@ from ratchet.adapters.agreement.profiles import MAX_CHARACTERS, ColumnProfile, e
 from ratchet.adapters.matcher.gazetteers import Gazetteer, all_gazetteers, gazetteers_for
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.headers import STOP_WORDS
-from ratchet.adapters.values.measures import AMOUNT_KINDS
+from ratchet.adapters.values.measures import AMOUNT_KINDS, stated_bound
 from ratchet.adapters.values.words import words
 
 LENIENT_KINDS = {"text", "list", *AMOUNT_KINDS}
@@ -109,6 +109,19 @@ class TargetField:
         return has_few or not CATEGORY_WORDS.isdisjoint(words(self.spec.name)[-1:] + words(self.spec.description)[:1])
 
     @property
+    def takes_codes(self) -> bool:
+        """Whether a code could be its value, or be looked up to give one."""
+        if self.spec.kind == "text":
+            return self.is_strict or "digits" in self.looks
+        return self.is_identifier or self.spec.kind not in {*AMOUNT_KINDS, "date", "datetime", "year"}
+
+    @cached_property
+    def is_position(self) -> bool:
+        """Whether it says where something is on a scale around zero, as a latitude does. Its size then means little."""
+        minimum, maximum = (stated_bound(self.spec, bound) for bound in ("minimum", "maximum"))
+        return maximum is not None and minimum == -maximum
+
+    @property
     def is_strict(self) -> bool:
         """Whether few columns hold values that are valid for it."""
         return self.spec.kind not in LENIENT_KINDS or ("pattern" in self.spec.spec and self.spec.kind != "decimal")
@@ -159,6 +172,17 @@ class CandidateColumn:
         return share_matching(self.cells, r"^\d{1,3}$")
 
     @cached_property
+    def is_padded(self) -> bool:
+        """Whether some whole numbers have leading zeros."""
+        return self.looks["digits"] > 0.9 and share_matching(self.cells, r"^0+[1-9]") > 0
+
+    @cached_property
+    def in_title_case(self) -> ColumnValues | None:
+        """The values with small letters, if they are words in capitals."""
+        is_in_capitals = share_matching(self.cells, r"^[^\p{Ll}\d]*\p{Lu}{5}[^\p{Ll}\d]*$") > 0.5
+        return ColumnValues(self.cells.text.str.to_titlecase()) if is_in_capitals else None
+
+    @cached_property
     def is_calendar_part(self) -> bool:
         """Whether the values run through the months, the days of a month or the hours."""
         profile = self.cells.profile
@@ -172,6 +196,11 @@ class CandidateColumn:
         # A row number tells records apart too, but only within one delivery.
         is_row_number = is_serial_number(profile) and profile.numbers[0] <= 1 + profile.count / 100
         return 0.8 * score if is_row_number else score
+
+
+def precise_share(values: ColumnValues) -> float:
+    """Return the share of the values that have three decimals or more."""
+    return share_matching(values, r"\.\d{2,}[1-9]")
 
 
 def share_matching(values: ColumnValues, pattern: str) -> float:

@@ -85,7 +85,7 @@ def all_gazetteers() -> list[Gazetteer]:
         Gazetteer("languages", {"language"}, [language_names, language_codes]),
         Gazetteer("time zones", {"timezone"}, [_folded(zones)]),
         Gazetteer("cities", {"city", "town"}, [cities], coverage=0.1, min_distinct=6),
-        Gazetteer("subdivisions", {"state", "province"}, subdivisions, coverage=0.7, min_distinct=12),
+        Gazetteer("subdivisions", {"state", "province", "region"}, subdivisions, coverage=0.7, min_distinct=12),
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from ratchet.adapters.agreement.expectations import is_amount
+from ratchet.adapters.agreement.expectations import identifying_field, is_amount
 from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField
 from ratchet.adapters.matcher.thesaurus import RELATED, Term, abbreviation_match, best_match, terms
 from ratchet.adapters.matcher.weights import Signal
@@ -31,6 +31,7 @@ BRACKETED = re.compile(r"[(\[]([^)\]]+)[)\]]")
 MAX_NAME_TERMS = 3
 GOOD_MATCH = 0.5
 INITIALS = 0.8
+CODE_WORDS = {"id", "ids", "key", "code", "cd", "index", "guid", "uuid"}
 MINOR_WORD = 0.35
 """The weight of a word such as `code` or `kg`, which says little about what a column holds."""
 
@@ -65,6 +66,7 @@ class HeaderScorer:
     def __init__(self, schema: Schema, columns: Mapping[str, CandidateColumn]) -> None:
         self.spelling = SchemaWords(schema)
         self._fields = schema.fields
+        self._identifier = identifying_field(schema.fields)
         self._headers = [column.header for column in columns.values() if column.header]
         self._positions = {key: position / len(columns) for position, key in enumerate(columns)}
         self._schema_words = {word for spec in schema.fields.values() for word in words(spec.name) if len(word) > 2}
@@ -89,6 +91,7 @@ class HeaderScorer:
         unmatched = max(0.0, 1 - max(name, description, match.strength, approved) / GOOD_MATCH)
         name_reason = "the header is the field's name" if name == 1 else "the header is similar to the field's name"
         meaning_reason = "the header means what the schema says of the field"
+        id_reason = "a bare id is the record's own"
         return [
             position,
             Signal("has_header", 1),
@@ -102,6 +105,8 @@ class HeaderScorer:
             Signal("other_meaning", match.other_share * (1 - max(name, approved) ** 2)),
             Signal("other_field", max(0.0, self._best_field(header) - max(match.strength, name, approved))),
             Signal("others_are_named", unmatched * self._named_share),
+            Signal("bare_id", name < 1 and spec.name == self._identifier and same_name(header, "id"), id_reason),
+            Signal("names_a_code", _ends_in_code_word(header) and not target.takes_codes and max(name, approved) < 1),
             *self._unit_signals(header, spec),
         ]
 
@@ -196,6 +201,10 @@ class HeaderScorer:
         if 0 < len(first_clause) <= MAX_NAME_TERMS:
             names.append(first_clause)
         return _FieldTerms(names, described + terms(KIND_WORDS.get(spec.kind, "")))
+
+
+def _ends_in_code_word(header: str) -> bool:
+    return not CODE_WORDS.isdisjoint(words(header)[-1:])
 
 
 def _are_initials(header: str, field: FieldSpec) -> bool:

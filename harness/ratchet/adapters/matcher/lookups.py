@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.neighbours import cells_of
+from ratchet.adapters.matcher.thesaurus import SYNONYM, best_match, terms
 from ratchet.adapters.normalizers.boolean import TRUTH_VALUES
 from ratchet.adapters.rules.converter import FAILED, Converter
 from ratchet.adapters.rules.rule import Rule
@@ -20,8 +21,12 @@ MIN_EXPLAINED_SHARE = 0.7
 QUALIFIERS = frozenset(
     {"not", "no", "non", "un", "never", "without", "nicht", "pas", "partial", "partially", "partly", "part", "semi"}
     | {"awaiting", "to", "be", "pre", "ex", "former", "formerly", "almost", "nearly", "failed", "reversal", "or"}
+    | {"t", "half", "previously", "once", "soon", "yet", "cannot"}
 )
-"""Beside one of these, a member does not mean itself: `Not paid`, `Partially refunded`, `To be shipped`."""
+"""Beside one of these, a member does not mean itself: `Not paid`, `Partially refunded`, `Hasn't paid`."""
+AFFIRMATIONS = frozenset(
+    {"in", "full", "fully", "is", "has", "been", "already", "still", "now", "currently", "successfully"}
+)
 
 
 def fill_lookups(draft: AdapterDraft) -> None:
@@ -107,6 +112,13 @@ def _shortened_member(cell: str, members: Sequence[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
+def _synonymous_member(cell: str, members: Sequence[str]) -> str | None:
+    """Return the one member that the cell names in another word or language, before any brackets."""
+    own = terms(cell.partition("(")[0])
+    found = [one for one in members if len(named := terms(one)) == 1 and best_match(named[0], own) >= SYNONYM]
+    return found[0] if len(found) == len(own) == 1 else None
+
+
 def _member_for_truth(cell: str, header: str, spec: FieldSpec) -> str | None:
     """Return the member, of two, that the header makes true. "Active if it is published" explains `Published`."""
     members = members_of(spec)
@@ -121,7 +133,18 @@ def _member_for_truth(cell: str, header: str, spec: FieldSpec) -> str | None:
 
 def _meaning(cell: str, header: str, spec: FieldSpec) -> str | None:
     members = members_of(spec)
-    return held_member(cell, members) or _member_for_truth(cell, header, spec) or _shortened_member(cell, members)
+    return (
+        held_member(cell, members)
+        or _member_for_truth(cell, header, spec)
+        or _shortened_member(cell, members)
+        or _synonymous_member(cell, members)
+    )
+
+
+def _plainly_holds(code: str, member: str, harmless: set[str]) -> bool:
+    """Tell whether a code has the member, and no other word that could change its meaning."""
+    others = {word for word in words(code) if not word.isdigit()} - set(words(member))
+    return held_member(code, [member]) is not None and others <= harmless
 
 
 def _add_lookup(draft: AdapterDraft, field: str, key: str, rule: Rule) -> None:
@@ -132,7 +155,8 @@ def _add_lookup(draft: AdapterDraft, field: str, key: str, rule: Rule) -> None:
     lookup = {code: member for code in failing if (member := _meaning(code, key, spec))}
     if not lookup:
         return
-    is_plain = all(held_member(code, members_of(spec)) for code in lookup)
+    harmless = {*AFFIRMATIONS, *words(f"{key} {spec.name}")}
+    is_plain = all(_plainly_holds(code, member, harmless) for code, member in lookup.items())
     unknown = [code for code in failing if code not in lookup]
     if (
         len(codes) == len(members_of(spec)) == 2
@@ -157,7 +181,7 @@ def _coded_column(draft: AdapterDraft, spec: FieldSpec) -> str | None:
         meanings = [member for code in codes if (member := _meaning(code, key, spec))]
         similarity = schema_words.likeness(key, spec)
         if similarity >= MIN_HEADER_SIMILARITY and meanings:
-            scores[key] = similarity + len(meanings) / len(codes)
+            scores[key] = similarity + len(meanings) / len(codes) + (len(set(meanings)) > 1)
         elif len(set(meanings)) > 1 and len(meanings) >= MIN_EXPLAINED_SHARE * len(codes):
             scores[key] = len(meanings) / len(codes)
     return max(scores, key=scores.__getitem__, default=None)

@@ -1,7 +1,8 @@
 """Maps columns to fields in a draft, fits their rules, and notes the reasons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,8 +22,22 @@ from ratchet.adapters.matcher.title_scale import scale_by_title
 from ratchet.adapters.values.measures import AMOUNT_KINDS
 from ratchet.workspace.errors import InputError
 
-KINDS_WRITTEN_ALIKE = ({"date", "datetime"}, AMOUNT_KINDS)
-"""One file usually writes all its dates in one way, and all its numbers in one way."""
+DATE_KINDS = {"date", "datetime"}
+
+
+class _Clue(NamedTuple):
+    """A column for a field of these `kinds` may be written as the columns for fields of the `other_kinds` show."""
+
+    kinds: Collection[str]
+    other_kinds: Collection[str]
+    says: str
+
+
+CLUES = (
+    _Clue(AMOUNT_KINDS, AMOUNT_KINDS, "is read like"),
+    _Clue(DATE_KINDS, DATE_KINDS, "is read like"),
+    _Clue(DATE_KINDS, AMOUNT_KINDS, "is read day-first, as goes with the decimal commas in"),
+)
 
 
 def map_fields(draft: AdapterDraft, fields: Sequence[str], among: Sequence[str] | None = None) -> None:
@@ -84,10 +99,12 @@ def fit_rule(draft: AdapterDraft, field: str, cells: pl.Series, columns_by_field
     if fitted and fitted.problem and (currencies := mixed_currencies(draft, field, cells)):
         fit_cells = partial(fit_cells, settings={"currency": inline_toml(currencies)} | draft.settings(field))
         fitted = fit_cells()
-    if fitted and fitted.problem and (similar := _columns_written_alike(draft, field, columns_by_field)):
-        similar_cells = pl.concat(draft.source.sample.select(similar)).drop_nulls().unique().sort()
-        fitted = fit_cells(other_columns=similar_cells.to_list())
-        draft.notes.append(f"{field}: {key} can be read in two ways, and is read like {', '.join(similar)}.")
+    for clue in CLUES:
+        if fitted and fitted.problem and (others := _columns_with_clue(draft, field, columns_by_field, clue)):
+            other_cells = pl.concat(draft.source.sample.select(others)).drop_nulls().unique().sort()
+            fitted = fit_cells(other_columns=other_cells.to_list())
+            if fitted and not fitted.problem:
+                draft.notes.append(f"{field}: {key} can be read in two ways, and {clue.says} {', '.join(others[:3])}.")
     if fitted is None:
         raise InputError(f"No normalizer can fill {field}, which holds nested records.", f"leave {field} out")
     draft.use_fit(field, with_date_parts(draft, field, fitted, columns_by_field))
@@ -110,12 +127,12 @@ def use_other_columns(draft: AdapterDraft) -> None:
     scale_by_title(draft)
 
 
-def _columns_written_alike(draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str]) -> list[str]:
-    """Return the columns of the other date fields, or of the other number fields, in the file's order."""
+def _columns_with_clue(draft: AdapterDraft, field: str, columns_by_field: Mapping[str, str], clue: _Clue) -> list[str]:
+    """Return the columns of the other fields that the clue is about, in the file's order."""
     source = draft.source
     specs = source.schema.fields
     mapped = {name: keys[0] for name in source.adapter.fields if (keys := source.keys(name))}
     mapped.update(columns_by_field)
-    kinds = next((kinds for kinds in KINDS_WRITTEN_ALIKE if specs[field].kind in kinds), set())
+    kinds = clue.other_kinds if specs[field].kind in clue.kinds else ()
     similar = {key for name, key in mapped.items() if name != field and specs[name].kind in kinds}
     return [key for key in source.sample.columns if key in similar]

@@ -46,6 +46,7 @@ LIKENESS_SIGNALS = (
     "serial_number",
     "small_numbers",
     "calendar_part",
+    "padded",
 )
 MAX_EXCUSED = 0.7
 MIN_HEADER_STRENGTH = 0.6

@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from ratchet.adapters.agreement.expectations import identifying_field
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.mapping import map_column
 from ratchet.adapters.matcher.new_cases import with_cases
-from ratchet.adapters.matcher.record_key import identifying_field
 from ratchet.adapters.matcher.shapes.preview import Preview
 
 MAX_KINDS = 6

@@ -7,6 +7,7 @@ import polars as pl
 from ratchet.adapters.matcher.currency_fields import currency_field_of
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.neighbours import cells_of
+from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.currencies import counts_subunits, is_money
 
 MIN_SHARED_LETTERS = 4
@@ -38,20 +39,24 @@ def _differ_in_qualifier(first: str, second: str) -> bool:
 
 
 def doubt_subunits(draft: AdapterDraft) -> None:
-    """Doubt sums of money that are all whole, where the schema's examples have cents. They may be counted in cents."""
+    """Doubt sums of money that are all whole, where fractions are to be expected. They may be counted in cents."""
     for field, key in draft.new_columns.items():
         rule, spec = draft.rules.get(field), draft.schema.fields[field]
         if not rule or rule.normalizer not in ("number", "decimal") or rule.scale or what_is_not_plain(rule):
             continue
         is_in_whole_units = (is_money(spec) or currency_field_of(draft, field)) and not counts_subunits(spec)
-        has_cents = any(str(example).partition(".")[2].strip("0") for example in spec.examples)
-        if is_in_whole_units and has_cents and not draft.all_settings(field) and _are_all_whole(draft, key):
+        if is_in_whole_units and not draft.all_settings(field) and _look_like_cents(draft, spec, key):
             draft.notes.append(f"{key} has only whole numbers. If they are cents, use --set {field}.scale=0.01.")
             draft.guess(field, "reading")
 
 
-def _are_all_whole(draft: AdapterDraft, key: str) -> bool:
+def _look_like_cents(draft: AdapterDraft, spec: FieldSpec, key: str) -> bool:
+    """With no examples to go by, round sums such as salaries are taken to be in whole units."""
     cells = cells_of(draft.source, key)
     amounts = cells.filter(cells != "").cast(pl.Int64, strict=False)
     are_large = 2 * (amounts.abs() >= MIN_SUBUNITS).sum() > len(amounts)
-    return len(amounts) >= MIN_WHOLE_AMOUNTS and not amounts.null_count() and are_large
+    if spec.examples:
+        expects_cents = any(str(example).partition(".")[2].strip("0") for example in spec.examples)
+    else:
+        expects_cents = spec.kind == "decimal" and 2 * (amounts % 10 != 0).sum() > len(amounts)
+    return len(amounts) >= MIN_WHOLE_AMOUNTS and not amounts.null_count() and are_large and expects_cents

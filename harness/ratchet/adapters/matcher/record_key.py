@@ -3,18 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ratchet.adapters.agreement.expectations import is_identifier, is_partners_own
+from ratchet.adapters.agreement.expectations import KEY_KINDS, identifying_field
 from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.mapping import map_column, map_fields
 from ratchet.adapters.matcher.shapes.preview import Preview
-from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.headers import same_name
 from ratchet.adapters.values.words import words
 
 MIN_FILLED_SHARE = 0.9
 MIN_AGREEING_FIELDS = 0.6
-KEY_KINDS = ("text", "integer", "url", "email")
-IDENTIFYING_WORDS = {"identifier", "number", "no", "reference", "ref", "code", "key", "slug", "unique"}
 FRACTION = r"^\D{0,4}\d+[.,]\d\d?\D{0,4}$"
 
 
@@ -27,17 +24,6 @@ class Grouping:
     item_columns: Sequence[str]
     """The columns that a step has made of a record's items."""
     is_sure: bool
-
-
-def identifying_field(specs: Mapping[str, FieldSpec], list_path: str | None = None) -> str | None:
-    """Return the field that tells the records apart, or the items of a list, if the schema suggests one."""
-    own = [spec for spec in specs.values() if spec.list_path == list_path and spec.kind in KEY_KINDS]
-    own = [spec for spec in own if list_path or len(spec.keys) == 1]
-    for spec in sorted(own, key=lambda spec: not spec.required_in_parent):
-        says_so = not IDENTIFYING_WORDS.isdisjoint(words(f"{spec.name} {spec.description}"))
-        if is_identifier(spec) or is_partners_own(spec) or (spec.required_in_parent and says_so):
-            return spec.name
-    return next((spec.name for spec in own[:1] if spec.required_in_parent and spec.kind == "text"), None)
 
 
 def find_grouping(draft: AdapterDraft, made: Sequence[str]) -> Grouping | None:

@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from ratchet.adapters.agreement.expectations import identifying_field
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.mapping import map_column
 from ratchet.adapters.matcher.neighbours import by_distance, cells_of, is_adjacent
-from ratchet.adapters.matcher.record_key import identifying_field
 from ratchet.adapters.rules.converter import PRODUCED
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec

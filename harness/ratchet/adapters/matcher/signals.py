@@ -19,7 +19,7 @@ from ratchet.adapters.agreement.similarity import (
     typicality,
     value_overlap,
 )
-from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number
+from ratchet.adapters.matcher.candidates import CandidateColumn, TargetField, is_serial_number, precise_share
 from ratchet.adapters.matcher.weights import Signal
 from ratchet.adapters.values.measures import stated_bound
 
@@ -39,6 +39,9 @@ def value_signals(
     if target.spec.kind in {"date", "datetime"}:
         # Each partner covers its own period.
         appearance = [signal.scaled(0.5) if signal.score < 0 else signal for signal in appearance]
+    elif target.is_position:
+        # Each partner covers its own part of the world.
+        appearance = [signal.scaled(0.3) for signal in appearance]
     elif target.spec.kind == "text" and not target.is_strict and column.looks["digits"] > 0.9:
         # Any column of whole numbers looks like a code of digits.
         appearance = [signal.scaled(0.6) if signal.score > 0 else signal for signal in appearance]
@@ -55,6 +58,7 @@ def value_signals(
         *_identifier_signals(column, target),
         *_role_signals(column, target),
         *_look_signals(column, target),
+        *_precision_signals(values, target),
         *appearance,
         *agreement,
     ]
@@ -105,12 +109,20 @@ def _example_signals(column: CandidateColumn, values: ColumnValues, target: Targ
         yield Signal("example_fractions", fraction_difference(profile, examples))
         return
     word_share = len(target.example_words & column.words) / len(target.example_words) if target.example_words else 0.0
-    yield Signal("example_form", form_similarity(profile, examples) - 0.6, "its values look like the examples")
+    spellings = [values, *filter(None, [column.in_title_case])]
+    form = max(form_similarity(spelling.profile, examples) for spelling in spellings)
+    yield Signal("example_form", form - 0.6, "its values look like the examples")
     yield Signal("example_length", length_distance(profile, examples))
     yield Signal("example_digits", abs(column.digit_share - target.example_digit_share))
     yield Signal("example_letters", trigram_similarity(profile, examples), "its values are spelt like the examples")
     yield Signal("example_values", _share_of_examples_in(profile, target), "it contains the examples")
     yield Signal("example_words", word_share, "it contains words from the examples")
+
+
+def _precision_signals(values: ColumnValues, target: TargetField) -> Iterator[Signal]:
+    if target.examples and is_amount(target.spec) and precise_share(target.examples) > 0.5:
+        strength = precise_share(values) / 2 - values.profile.integer_share
+        yield Signal("example_precision", strength, "its values are as precise as the examples")
 
 
 def _share_of_examples_in(profile: ColumnProfile, target: TargetField) -> float:
@@ -167,6 +179,8 @@ def _look_signals(column: CandidateColumn, target: TargetField) -> Iterator[Sign
     yield Signal("blanks", 1 - profile.filled_share)
     if profile.count >= MIN_VALUES_FOR_CONSTANT and round(profile.distinct_share * profile.count) == 1:
         yield Signal("one_value", 1 - _share_of_examples_in(profile, target))
+    if is_amount(target.spec) and not target.takes_codes:
+        yield Signal("padded", column.is_padded)
     if target.spec.kind in {"country", "language"} and column.is_yes_or_no:
         yield Signal("other_look", 1)
     if target.spec.kind in {"text", "list"} and not target.is_strict:

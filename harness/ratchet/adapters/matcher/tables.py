@@ -46,6 +46,8 @@ class _Candidate:
     """How it is read, or why it cannot be."""
     fits: dict[str, float]
     """How well its own columns fill each field."""
+    holds_items: bool = False
+    """Whether it is nested in other records, and its own columns suit the items of a list better than a record."""
     score: float = 0.0
 
 
@@ -58,7 +60,7 @@ def choose_table(brief: Brief, data: SourceData) -> ChosenTable:
         candidates.append(_measure(brief, SourceData(data.files[:1]), choice, read))
     for candidate in candidates:
         candidate.score = _score(candidate, candidates)
-    best, *others = sorted(candidates, key=lambda candidate: (-round(candidate.score, 1), -candidate.choice.size))
+    best, *others = sorted(candidates, key=lambda one: (one.holds_items, -round(one.score, 1), -one.choice.size))
     is_good = best.score > min(GOOD_SCORE, sum(map(_weight, _record_fields(brief))) / 2)
     rivals = [other for other in others if _is_rival(other, best, is_good=is_good)]
     rivals = [rival for rival in rivals if not _completes(replace(brief, data=data), rival, best)]
@@ -112,25 +114,33 @@ def _measure(brief: Brief, data: SourceData, choice: Choice, read: ReadOptions |
     if isinstance(read, ReadOptions):
         try:
             draft = AdapterDraft(replace(brief, data=data, sample=None), Adapter(read=read))
-            return _Candidate(choice, read, _fit_columns(draft, choice))
+            fits = _fit_columns(draft, choice, _record_fields(brief))
+            return _Candidate(choice, read, fits, _holds_items(draft, choice, fits))
         except (InputError, DriftError) as error:
             read = error
     return _Candidate(choice, read, _fit_headers(brief, choice))
 
 
-def _fit_columns(draft: AdapterDraft, choice: Choice) -> dict[str, float]:
+def _holds_items(draft: AdapterDraft, choice: Choice, fits: dict[str, float]) -> bool:
+    item_fields = [spec for spec in draft.schema.fields.values() if spec.name not in fits and spec.list_path]
+    if not (choice.outer and item_fields and draft.source.records):
+        return False
+    return sum(_fit_columns(draft, choice, item_fields).values()) > sum(fits.values()) + MIN_OWN_FIELDS
+
+
+def _fit_columns(draft: AdapterDraft, choice: Choice, fields: list[FieldSpec]) -> dict[str, float]:
     if not draft.source.records:
         return _fit_headers(draft.brief, choice)
-    specs = {spec.name: spec for spec in _record_fields(draft.brief)}
+    specs = {spec.name: spec for spec in fields}
     columns = [column for column in draft.source.columns if not column.key.startswith(choice.outer_prefixes)]
     fits = {}
     for field, pair in draft.assigner.assign(list(specs), [column.key for column in columns]).items():
         # A table is no worse for having further columns.
         score = pair.score - sum(signal.score for signal in pair.signals if signal.kind == "spare_columns")
         fits[field] = _weight(specs[field]) * min(1, max(0, score) / SURE_SCORE)
-    for name, fields in draft.brief.overrides.pins.items():
+    for name, pinned in draft.brief.overrides.pins.items():
         if find_columns(columns, [name]):
-            fits |= dict.fromkeys(fields, REQUIRED_WEIGHT)
+            fits |= dict.fromkeys(pinned, REQUIRED_WEIGHT)
     return fits
 
 
@@ -171,6 +181,8 @@ def _score(candidate: _Candidate, candidates: list[_Candidate]) -> float:
 
 def _is_rival(other: _Candidate, best: _Candidate, *, is_good: bool) -> bool:
     if other.choice.outer and not other.fits and not best.choice.outer:
+        return False
+    if other.holds_items and other.choice.outer is best.choice:
         return False
     headers = best.choice.headers
     if best.score - other.score < MIN_LEAD or len(headers & other.choice.headers) > MIN_SHARED_HEADERS * len(headers):

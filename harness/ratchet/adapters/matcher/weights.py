@@ -21,6 +21,8 @@ WEIGHTS = {
     "other_meaning": -1.0,  # The header has words that mean something else.
     "other_field": -1.5,  # The header names another field better.
     "others_are_named": -1.5,  # The header says nothing of the field, in a file whose headers name many.
+    "bare_id": 2.0,  # The header is just `id`, and the field identifies a record.
+    "names_a_code": -2.0,  # The header ends in a word such as `id`, and the field holds no code.
     "same_quantity": 1.0,  # The header has a unit of what the field measures.
     "other_quantity": -2.0,
     "later_column": -0.3,  # Of several columns of one sort, the main one tends to come first.
@@ -37,6 +39,7 @@ WEIGHTS = {
     "example_density": 1.0,
     "example_distance": -0.5,
     "example_fractions": -0.3,  # Only the examples have fractions, or only the column.
+    "example_precision": 2.5,  # The examples have many decimals, and the column does or does not.
     "example_length": -0.5,
     "example_digits": -1.5,  # Only the examples have digits, or only the column.
     "example_letters": 1.0,
@@ -48,6 +51,7 @@ WEIGHTS = {
     # The field's role
     "identifier": 3.0,
     "small_numbers": -3.0,  # Numbers under a thousand that repeat are counts or codes, and seldom identifiers.
+    "padded": -4.0,  # Numbers with leading zeros are codes.
     "calendar_part": -2.0,
     "few_values": -2.0,
     "many_values": -1.5,  # The field is a category, and the values hardly repeat.

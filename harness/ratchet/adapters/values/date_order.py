@@ -17,6 +17,7 @@ from ratchet.adapters.values.date_guesses import (
 )
 from ratchet.adapters.values.date_placeholders import PLACEHOLDER_DAYS
 from ratchet.adapters.values.dates import parse_in_own_formats
+from ratchet.adapters.values.decimal_marks import mark_of_other_columns
 
 _IN_HEADER = {DAY_FIRST: r"(dd|tt|jj)\W?mm\W?(yy|jj|aa)", MONTH_FIRST: r"mm\W?dd\W?yy"}
 _DaysByOrder = dict[str, dict[str, date]]
@@ -29,7 +30,7 @@ class OrderHints:
     header: str
     pinned_formats: Collection[str]
     approved: bool  # The pinned formats have been in use.
-    other_columns: Collection[str] = ()  # the cells of the file's other date columns
+    other_columns: Collection[str] = ()  # the cells of the file's other columns of dates or of amounts
 
 
 class PossibleOrders(NamedTuple):
@@ -111,7 +112,8 @@ def _order_of_other_columns(hints: OrderHints, separator: str) -> str:
         if guess and guess.separator == separator and ONLY_ORDER not in guess.formats:
             guesses[cell] = guess
     if not guesses:
-        return ""
+        # No country that writes a decimal comma puts the month before the day, with points between them.
+        return DAY_FIRST if separator == "." and mark_of_other_columns(hints.other_columns) == "," else ""
     orders, doubt = possible_orders(guesses, OrderHints(hints.header, hints.pinned_formats, hints.approved))
     return orders[0] if orders and not doubt else ""
 

@@ -299,6 +299,18 @@ ONE_FIELD = {
         *("state", {"enum": ["paid", "open"]}, "State", ["Paid in full", "Not paid"]),
         *(["paid", None], None),
     ),
+    "a member that is denied in a contraction": (
+        *("state", {"enum": ["paid", "open"]}, "State", ["Paid in full", "Hasn't paid"]),
+        *(["paid", None], None),
+    ),
+    "a member beside a word that may change it": (
+        *("state", {"enum": ["paid", "open"]}, "State", ["Paid in full", "Allegedly paid"]),
+        *(["paid", "paid"], "lookup"),
+    ),
+    "members in other words": (
+        *("state", {"enum": ["cancelled", "discontinued"]}, "State", ["Storniert", "Obsolete (2019)"]),
+        *(["cancelled", "discontinued"], "lookup"),
+    ),
     "shortened members": (
         *("state", {"enum": ["booked", "pending"]}, "State", ["BOOK", "PDNG"]),
         *(["booked", "pending"], "lookup"),

@@ -64,3 +64,30 @@ def test_a_short_description_counts_as_a_name(partners):
     partners.write("shop", ["Type", "Last name", "Age"], ["Retail", "Okafor", 31], ["Trade", "Novak", 58])
     partners.propose("shop")
     assert partners.source("shop").mapping == {"family": "Last name"}
+
+
+@pytest.mark.parametrize(
+    ("header", "field", "is_inverted"),
+    [
+        ("Inactive", "active", True),
+        ("Not active", "is_active", True),
+        ("Subscribed", "unsubscribed", True),
+        ("In stock", "stock", False),
+        ("Inactive", "inactive", False),
+        ("No show", "no_show", False),
+    ],
+)
+def test_a_flag_under_the_opposite_name_is_inverted(partners, header, field, is_inverted):
+    partners.use_schema({"city": TEXT, field: {"type": "boolean"}})
+    partners.write("shop", ["City", header], ["Leeds", "yes"], ["Porto", "no"], ["Oslo", ""])
+    partners.propose("shop", pins={header: [field]})
+    assert partners.source("shop").values[field].to_list() == [not is_inverted, is_inverted, None]
+    assert bool(partners.warnings("shop", "guess")) is is_inverted
+
+
+@pytest.mark.parametrize(("header", "is_doubted"), [("Monthly salary", True), ("Yearly salary", False)])
+def test_another_variety_of_the_field_is_a_guess(partners, header, is_doubted):
+    partners.use_schema({"city": TEXT, "salary": NUMBER | {"description": "Annual gross salary."}})
+    partners.write("shop", ["City", header], ["Leeds", "3100.50"], ["Porto", "2800.25"])
+    partners.propose("shop")
+    assert any(guess.about == "reading" for guess in partners.source("shop").adapter.guesses) is is_doubted

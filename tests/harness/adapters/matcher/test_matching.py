@@ -1,6 +1,6 @@
 import pytest
 
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import AmbiguityError, InputError
 
 FIELDS = ["id", "name", "country", "opened", "span", "cost", "upkeep"]
 HIDDEN = {f"col{number}": field for number, field in enumerate(reversed(FIELDS), 1)}
@@ -135,6 +135,32 @@ def test_another_column_of_dates_settles_their_order(partners):
     partners.write("shop", ["Ordered", "Shipped"], ["03/04/2024", "03/15/2024"])
     assert "is read like Shipped" in partners.propose("shop").summary
     assert partners.source("shop").adapter.fields["ordered"].formats == ["%m/%d/%Y"]
+
+
+@pytest.mark.parametrize(("day", "amount"), [("03/04/2024", "12,5"), ("03.04.2024", "12.5")])
+def test_only_dotted_dates_beside_decimal_commas_are_taken_as_day_first(partners, day, amount):
+    partners.use_schema({"day": TEXT | {"format": "date"}, "amount": {"type": "number"}})
+    partners.write("berlin", ["Day", "Amount"], ["03.04.2024", "12,5"])
+    assert "is read day-first" in partners.propose("berlin").summary
+    assert partners.source("berlin").adapter.fields["day"].formats == ["%d.%m.%Y"]
+    partners.write("shop", ["Day", "Amount"], [day, amount])
+    with pytest.raises(AmbiguityError):
+        partners.propose("shop")
+
+
+def test_a_column_of_codes_is_taken_neither_for_an_amount_nor_for_a_name(partners):
+    partners.use_schema({"visitors": WHOLE | {"examples": [40, 310]}, "category": TEXT | {"examples": ["Kitchen"]}})
+    partners.write("shop", ["col1", "col2", "CategoryID"], *([f"{n * 9:03}", n * 9 + 2, n % 7] for n in range(1, 50)))
+    partners.propose("shop")
+    assert partners.source("shop").mapping == {"visitors": "col2"}
+
+
+def test_a_position_is_known_by_its_precision_and_not_by_its_size(partners):
+    latitude = {"type": "number", "minimum": -90, "maximum": 90, "examples": [52.0907, 47.7603]}
+    partners.use_schema({"latitude": latitude})
+    partners.write("south", ["col1", "col2"], *([40 + n % 20, f"-{n}.{n + 1000}"] for n in range(1, 50)))
+    partners.propose("south")
+    assert partners.source("south").mapping == {"latitude": "col2"}
 
 
 def test_a_wide_file_is_matched_by_name_and_a_matching_name_that_is_left_out_is_explained(partners):

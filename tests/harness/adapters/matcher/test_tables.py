@@ -128,3 +128,13 @@ def test_a_first_row_that_nothing_shows_to_be_a_header_is_a_question(partners, b
     assert "country <- Spain" in propose(brief("p.csv", f"Ann Lee,Spain\n{rows}", header_line="1")).summary
     assert "country <- Land" in propose(brief("p.csv", f"Kunde,Land\n{rows}")).summary
     assert "country <- col2" in propose(brief("p.csv", f"col1,col2\n{rows}")).summary
+
+
+def test_nested_objects_that_suit_the_items_of_a_list_are_not_taken_for_the_records(brief, partners):
+    line = {"type": "object", "properties": {"sku": TEXT, "name": TEXT, "price": {"type": "number"}}}
+    buyer = {"type": "object", "properties": {"id": TEXT}}
+    partners.use_schema({"order_id": TEXT, "customer": buyer, "lines": {"type": "array", "items": line}})
+    carts = [{"id": n, "userId": n + 10, "products": [item | {"id": n + 20} for item in ITEMS]} for n in range(1, 6)]
+    onboarding = brief("shop.json", {"carts": carts})
+    assert choose(onboarding).read.records == "carts"
+    assert "order_id <- id:" in propose(onboarding).summary
