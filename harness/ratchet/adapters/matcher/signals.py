@@ -70,7 +70,7 @@ def _validity_signals(
     field = target.spec
     numbers = values.profile.numbers
     if field.kind == "year" and numbers:
-        valid_share *= _plausible_year_share(numbers, target)
+        valid_share *= _plausible_year_share(numbers, target) ** 2
     # A year can be padded to a date and a date cut to a year, but a column that needs neither is better.
     if field.kind == "date":
         yield Signal("rewritten", TIE_BREAK * column.bare_year_share)

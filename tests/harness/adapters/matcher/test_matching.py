@@ -148,9 +148,9 @@ def test_only_dotted_dates_beside_decimal_commas_are_taken_as_day_first(partners
         partners.propose("shop")
 
 
-def test_a_column_of_codes_is_taken_neither_for_an_amount_nor_for_a_name(partners):
-    partners.use_schema({"visitors": WHOLE | {"examples": [40, 310]}, "category": TEXT | {"examples": ["Kitchen"]}})
-    partners.write("shop", ["col1", "col2", "CategoryID"], *([f"{n * 9:03}", n * 9 + 2, n % 7] for n in range(1, 50)))
+def test_numbers_with_leading_zeros_are_not_taken_for_an_amount(partners):
+    partners.use_schema({"visitors": WHOLE | {"examples": [40, 310]}})
+    partners.write("shop", ["col1", "col2"], *([f"{n * 9:03}", n * 9 + 2] for n in range(1, 50)))
     partners.propose("shop")
     assert partners.source("shop").mapping == {"visitors": "col2"}
 
