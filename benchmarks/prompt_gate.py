@@ -15,11 +15,12 @@ from random import Random
 from ratchet.prompts.clients.budget import CallCost, RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
 from ratchet.prompts.clients.client import ModelClient
-from ratchet.prompts.config import BudgetLimits, DatasetColumns, ModelConfig, PromptConfig
+from ratchet.prompts.config import BudgetLimits, DatasetColumns, PromptConfig
 from ratchet.prompts.dataset.reading import build_rows
 from ratchet.prompts.dataset.split import DataSplit, group_into_units, split_units
 from ratchet.prompts.holdout.gate import PromptGate
 from ratchet.prompts.holdout.ledger import Ledger
+from ratchet.prompts.model_config import ModelConfig
 from ratchet.prompts.scorers.scorer import exact_scorer
 from ratchet.prompts.search.candidates import PromptCandidate
 from ratchet.prompts.task import PromptTask

@@ -10,11 +10,12 @@ from pathlib import Path
 from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
 from ratchet.prompts.clients.client import ModelClient
-from ratchet.prompts.config import FUNCTION, BudgetLimits, PromptsConfig
+from ratchet.prompts.config import BudgetLimits, PromptsConfig
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.dataset.split import rows_in
 from ratchet.prompts.holdout.git_store import GitLedgerStore
 from ratchet.prompts.holdout.ledger import Ledger
+from ratchet.prompts.model_config import FUNCTION
 from ratchet.prompts.task import PromptTask, load_task
 from ratchet.workspace.config import CONFIG, load_config, locate
 from ratchet.workspace.errors import InputError, SetupError

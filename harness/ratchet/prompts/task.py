@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ratchet.prompts.clients.client import ModelClient, model_identity
-from ratchet.prompts.clients.messages import ModelRequest
-from ratchet.prompts.config import ModelConfig, PromptConfig
+from ratchet.prompts.clients.client import model_identity
+from ratchet.prompts.clients.messages import ChatMessage, ModelRequest
+from ratchet.prompts.config import PromptConfig
 from ratchet.prompts.dataset.reading import ReadFile, load_rows
 from ratchet.prompts.dataset.rows import LabelledRow, data_digest, placeholders, render
 from ratchet.prompts.dataset.split import (
@@ -20,9 +20,11 @@ from ratchet.prompts.dataset.split import (
     split_units,
 )
 from ratchet.prompts.digests import short_digest
+from ratchet.prompts.model_config import ModelConfig
 from ratchet.prompts.results import GATE_VERSION
 from ratchet.prompts.scorers import guards
-from ratchet.prompts.scorers.scorer import ReplyScorer, ScoredReply, absolute_error_scorer, custom_scorer, exact_scorer
+from ratchet.prompts.scorers.loading import load_scorer
+from ratchet.prompts.scorers.scorer import ReplyScorer
 from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, load_function
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, read_text
@@ -59,24 +61,7 @@ class PromptTask:
 
     def requests(self, prompt: str, rows: Sequence[LabelledRow]) -> list[ModelRequest]:
         full = self.full_prompt(prompt)
-        return [ModelRequest(render(full, row), row.images) for row in rows]
-
-    def measure(
-        self,
-        client: ModelClient,
-        prompts: Sequence[str],
-        rows: Sequence[LabelledRow],
-        progress_label: str,
-        *,
-        holdout: bool = False,
-    ) -> list[list[ScoredReply]]:
-        """Run each prompt on the rows, all in one batch, and return a list of results for each prompt."""
-        requests = [request for prompt in prompts for request in self.requests(prompt, rows)]
-        replies = iter(client.ask(requests, progress_label, holdout=holdout))
-        results = []
-        for _ in prompts:
-            results.append([self.scorer.score(next(replies), row) for row in rows])
-        return results
+        return [ModelRequest((ChatMessage("user", render(full, row)),), row.images) for row in rows]
 
     def regime(self, reported_model: str) -> dict[str, str]:
         """Return all that the scores depend on besides the prompt. The keys and values are stored."""
@@ -130,7 +115,7 @@ def load_task(name: str, config: PromptConfig, files: Files, read: ReadFile, tra
     if incumbent is None:
         raise InputError(f"The prompt {config.prompt} is not committed.", "commit it, then ratchet adopt")
     rows = load_rows(config, files, read)
-    scorer = _load_scorer(config, files, rows)
+    scorer = load_scorer(config, files, rows)
     _check_names(config, rows, scorer)
     split = split_units(group_into_units(rows), config.salt, config.holdout, trained, set(config.few_shot))
     if config.balanced:
@@ -151,14 +136,6 @@ def _resolve_config(name: str, config: PromptConfig, files: Files) -> PromptConf
     if not isinstance(settings, Mapping):
         raise InputError(f"{config.config} returned {type(settings).__name__}, not a dict of settings.", FIX_FUNCTION)
     return parse(PromptConfig, {**settings, **config.model_dump(by_alias=True, exclude_unset=True)}, config.config)
-
-
-def _load_scorer(config: PromptConfig, files: Files, rows: list[LabelledRow]) -> ReplyScorer:
-    if config.score == "exact":
-        return exact_scorer(rows)
-    if config.score == "absolute-error":
-        return absolute_error_scorer(rows)
-    return custom_scorer(rows, load_function(files, config.score), *config.score_range)
 
 
 def _check_names(config: PromptConfig, rows: list[LabelledRow], scorer: ReplyScorer) -> None:

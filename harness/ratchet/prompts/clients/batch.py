@@ -9,8 +9,8 @@ from random import uniform
 from ratchet.prompts.clients.budget import CallCost, RunBudget, actual_cost, estimated_cost
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
 from ratchet.prompts.clients.runners import connect
-from ratchet.prompts.config import ModelConfig
 from ratchet.prompts.errors import RESUME, PromptRunError
+from ratchet.prompts.model_config import ModelConfig
 from ratchet.prompts.user_functions import UserFunction
 from ratchet.workspace import progress
 from ratchet.workspace.errors import RatchetError

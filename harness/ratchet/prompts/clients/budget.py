@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ratchet.prompts.clients.messages import ModelReply, ModelRequest
-from ratchet.prompts.config import BudgetLimits, ModelConfig
+from ratchet.prompts.config import BudgetLimits
 from ratchet.prompts.errors import RESUME, PromptRunError
+from ratchet.prompts.model_config import ModelConfig
 
 BYTES_PER_TOKEN = 3
 TOKENS_PER_IMAGE = 1600

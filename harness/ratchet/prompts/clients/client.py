@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest
-from ratchet.prompts.config import ModelConfig
 from ratchet.prompts.digests import json_digest, short_digest
 from ratchet.prompts.errors import RESUME, ModelChangedError, PromptRunError
+from ratchet.prompts.model_config import ModelConfig
 from ratchet.prompts.results import ModelSpend
 from ratchet.prompts.user_functions import UserFunction
 from ratchet.workspace.errors import SetupError

@@ -1,16 +1,26 @@
 """One call to a model: its request, and its reply or its failure."""
 
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ratchet.prompts.dataset.rows import RowImage
 
 MAX_DETAIL_LENGTH = 300
 
 
+class ChatMessage(NamedTuple):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
 class ModelRequest(NamedTuple):
-    text: str
+    messages: tuple[ChatMessage, ...]
     images: tuple[RowImage, ...] = ()
+    """They go with the last message of the user."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(message.content for message in self.messages)
 
 
 class ModelReply(NamedTuple):

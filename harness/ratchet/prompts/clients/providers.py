@@ -14,7 +14,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
-from ratchet.prompts.config import ModelConfig
+from ratchet.prompts.model_config import ModelConfig
 from ratchet.workspace.errors import SetupError
 
 PROVIDERS = {

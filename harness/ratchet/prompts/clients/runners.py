@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
-from ratchet.prompts.config import ModelConfig
+from ratchet.prompts.model_config import ModelConfig
 from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, stdout_to_stderr
 from ratchet.workspace.errors import SetupError
 

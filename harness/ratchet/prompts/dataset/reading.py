@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ratchet.prompts.config import FUNCTION, DatasetColumns, PromptConfig
+from ratchet.prompts.config import DatasetColumns, PromptConfig
 from ratchet.prompts.dataset.rows import LabelledRow, RowImage
 from ratchet.prompts.digests import text_digest
+from ratchet.prompts.model_config import FUNCTION
 from ratchet.prompts.user_functions import load_function
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, sha256

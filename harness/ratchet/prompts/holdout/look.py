@@ -4,6 +4,7 @@ from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.config import PromptConfig
 from ratchet.prompts.dataset.split import rows_in
 from ratchet.prompts.holdout.ledger import LookVerdict
+from ratchet.prompts.measuring import measure
 from ratchet.prompts.results import HoldoutProof, PairedComparison
 from ratchet.prompts.scorers import guards, statistics
 from ratchet.prompts.scorers.paired import PairedResults
@@ -12,7 +13,7 @@ from ratchet.prompts.task import PromptTask
 
 def measure_holdout(task: PromptTask, client: ModelClient, finalist: str) -> PairedResults:
     units = task.split.holdout
-    before, after = task.measure(client, [task.incumbent, finalist], rows_in(units), "The holdout", holdout=True)
+    before, after = measure(task, client, [task.incumbent, finalist], rows_in(units), "The holdout", holdout=True)
     # A failed call counts against the finalist on either side, so that an outage cannot produce a win.
     before = [result._replace(score=task.scorer.best) if result.reply is None else result for result in before]
     return PairedResults(task.scorer, units, before, after)

@@ -9,6 +9,7 @@ from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.dataset.split import RowUnit, rows_in
 from ratchet.prompts.digests import text_digest
+from ratchet.prompts.measuring import measure
 from ratchet.prompts.results import CandidateResult
 from ratchet.prompts.scorers import guards
 from ratchet.prompts.scorers.paired import PairedResults, count_failed
@@ -142,7 +143,7 @@ class _HalvingSearch:
             result.finalist = scored
 
     def _measure(self, prompts: Sequence[str], rows: Sequence[LabelledRow], label: str) -> list[list[ScoredReply]]:
-        results = self._task.measure(self._client, prompts, rows, label)
+        results = measure(self._task, self._client, prompts, rows, label)
         self._result.failed_calls += sum(map(count_failed, results))
         return results
 

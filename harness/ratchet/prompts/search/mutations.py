@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ratchet.core.change import Effort
-from ratchet.prompts.config import FUNCTION, MutationTemplate
+from ratchet.prompts.config import MutationTemplate
+from ratchet.prompts.model_config import FUNCTION
 from ratchet.prompts.search.candidates import PromptCandidate, TrainFeedback, numbered
 from ratchet.prompts.user_functions import UserFunction, load_function
 from ratchet.workspace.errors import InputError

@@ -14,7 +14,7 @@ import typer
 
 from ratchet.cli.common import JsonOption, PromptArgument, open_workspace, report, split_option
 from ratchet.cli.gates import acceptance
-from ratchet.prompts.config import FUNCTION
+from ratchet.prompts.model_config import FUNCTION
 from ratchet.prompts.operations.new import new
 from ratchet.workspace.config import NAME
 from ratchet.workspace.errors import InputError
