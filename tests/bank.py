@@ -56,7 +56,7 @@ class Sight:
         self.subject = open_source(Workspace.find(space.root), target, Overrides(**overrides), [])
         draft = None if start is None else Proposal(edits=new_files(start) if start else [])
         self.briefing = prepare(self.subject.brief, self.subject.scope, AgentConfig(values=values), draft)
-        self._trials = Trials(self.briefing, self.evidence, 99)
+        self._trials = Trials(self.briefing, self.evidence, AgentConfig(turns=99))
 
     def evidence(self, proposal):
         subject = self.subject

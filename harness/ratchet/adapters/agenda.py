@@ -4,25 +4,32 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.briefing.briefing import most_that_is_sent
 from ratchet.adapters.briefing.disclosure import disclosed_files
 from ratchet.adapters.briefing.values import VALUES_TOOL
+from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path, source_name
+from ratchet.adapters.evaluation.baseline import other_source
+from ratchet.adapters.evaluation.gold import load_mapping
+from ratchet.adapters.evaluation.gold_records import record_scores
 from ratchet.adapters.evaluation.rivals import compare_candidates, open_gaps
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.examples.packing import unpack
 from ratchet.adapters.matcher import Matcher
 from ratchet.adapters.proposers import prepare_briefing
+from ratchet.adapters.sources.source import Source
 from ratchet.adapters.subject import SourceSubject, open_source, own_file_scope
 from ratchet.core.agenda import Agenda, Comparison
+from ratchet.core.applier import matches_any
 from ratchet.core.briefing import Briefing, ToolSpec
 from ratchet.core.change import Scope, Target
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Proposer
 from ratchet.core.subject import Subject
 from ratchet.workspace.config import AgentConfig, load_config
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import digest_of, sha256
 from ratchet.workspace.workspace import Workspace
 
@@ -43,18 +50,45 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
             if location in taken.values():
                 continue
             if name in taken:
+                as_delivery = f", or ratchet fix {name} --sample FILE" if head.read(adapter_path(name)) else ""
                 raise InputError(
                     f"{location} would be called {name}, and so is {taken[name]}.",
-                    f"ratchet onboard FILE --name NAME for a new source, or ratchet fix {name} --sample FILE",
+                    f"ratchet onboard FILE --name NAME for a new source{as_delivery}",
                 )
             taken[name] = location
             new.append(Target(track=TRACK_NAME, action="onboard", name=name, location=location))
         return new + targets
 
     def subject(self, target: Target) -> SourceSubject:
-        subject = open_source(self._workspace, target, Overrides(), [])
+        """Another source that cannot be read is left out, if no file that it loads could be changed or sent."""
+        head = self._workspace.repo.head()
+        catalog = Catalog(self._workspace.root, head, load_config(head), self._workspace.cache)
+        errors = {}
+        for name in catalog.names(head):
+            try:
+                if name != target.name:
+                    other_source(catalog, name, head).load()
+            except (InputError, DriftError) as error:
+                errors[name] = error
+        subject = open_source(self._workspace, target, Overrides(), [], without=list(errors))
         subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})
+        own = [*subject.scope.files.change, *disclosed_files(subject.brief)]
+        for name, unreadable in errors.items():
+            if any(matches_any(path, own) for path in catalog.adapter(name, head).loads(head)):
+                raise unreadable
         return subject
+
+    def not_compared(self, subject: Subject[Brief, AdapterEvidence]) -> list[str]:
+        assert isinstance(subject, SourceSubject)
+        return list(subject.evaluator.without)
+
+    def check_gold(self, subject: Subject[Brief, AdapterEvidence]) -> None:
+        """A new source is not in the base, so its gold is read under an adapter that fills nothing."""
+        brief, head = subject.brief, subject.evaluator.head
+        subject.evaluator.evaluate_base(gold=True)
+        source = Source(brief.name, brief.data, Adapter(), brief.schema, brief.files, brief.cache)
+        load_mapping(source, head)
+        record_scores(source, head)
 
     def requested_subject(self, target: Target, options: Mapping[str, Any]) -> SourceSubject:
         overrides = Overrides(**options["overrides"], examples=unpack(target.examples) if target.examples else None)

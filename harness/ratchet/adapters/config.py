@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from ratchet.workspace.config import CONFIG, NAME, Name
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import sha256
 from ratchet.workspace.models import Frozen
 
 if TYPE_CHECKING:
@@ -88,8 +89,9 @@ CONFIG_MODEL = AdapterConfig
 
 
 def module_name(source: str) -> str:
-    """Return the name that is suggested to agents for a source's own Python module."""
-    return "normalize_" + "".join(letter if f"_{letter}".isidentifier() else "_" for letter in source.lower())
+    """Return the name that is suggested to agents for a source's own Python module. No two sources have the same."""
+    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in source.lower())
+    return f"normalize_{name}" if name == source else f"normalize_{name}_{sha256(source.encode())[:6]}"
 
 
 def adapter_path(source: str) -> str:

@@ -79,12 +79,15 @@ def own_file_scope(brief: Brief) -> FileScope:
     return FileScope(change=change, create=[f"{TEST_FOLDER}/test_{module}*.py"])
 
 
-def open_source(workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str]) -> SourceSubject:
-    """Read the source as the last commit has it, and find its gaps."""
+def open_source(
+    workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str], without: Sequence[str] = ()
+) -> SourceSubject:
+    """Read the source as the last commit has it, and find its gaps. It is compared with all but those `without`."""
+    target = target.model_copy(update={"pins": overrides.pins})
     if overrides.examples:
         target = target.model_copy(update={"examples": pack(overrides.examples)})
     head = workspace.repo.head()
-    evaluator = CandidateEvaluator(workspace, head, target, overrides.pins, examples=overrides.examples)
+    evaluator = CandidateEvaluator(workspace, head, target, examples=overrides.examples, without=without)
     _check_names(evaluator, target, overrides, allow_loss)
     if target.sample and evaluator.sample:
         note_location(workspace, target.sample, evaluator.sample)

@@ -1,15 +1,20 @@
 """The adapter track, as the core sees it. What needs the partners' data is imported only when it is used."""
 
+import shutil
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
-from ratchet.adapters.config import AdapterConfig, adapter_path
+from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path
 from ratchet.adapters.evidence import AdapterEvidence
+from ratchet.adapters.examples.refused import refused_folder
 from ratchet.adapters.governance import AdapterGovernance
 from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.views.views import AdapterViews
+from ratchet.core import remarks
 from ratchet.core.agenda import Agenda
 from ratchet.core.audit.archive import Archive
-from ratchet.core.change import Attempt, Change
+from ratchet.core.change import Attempt, Change, Target
 from ratchet.core.subject import Evaluator
 from ratchet.core.track import Auditor, Governance, Track, Views
 from ratchet.workspace.config import CONFIG, load_config
@@ -43,6 +48,13 @@ class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
         from ratchet.adapters.agenda import SourceAgenda  # noqa: PLC0415 - it loads polars
 
         return SourceAgenda(workspace)
+
+    def forget(self, workspace: Workspace, deleted: Sequence[str]) -> None:
+        for path in deleted:
+            name = PurePosixPath(path).stem
+            if path == adapter_path(name):
+                remarks.clear(workspace, Target(track=TRACK_NAME, action="retire", name=name))
+                shutil.rmtree(refused_folder(workspace, name), ignore_errors=True)
 
     def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
         schemas = load_config(workspace.repo.head()).section(AdapterConfig).schemas

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ratchet.agents.credentials import describe_connection
-from ratchet.agents.usage import AgentError, AgentInterruptedError
+from ratchet.agents.usage import AgentError, AgentInterruptedError, Stopwatch
 from ratchet.core.briefing import Briefing
 from ratchet.core.change import Effort, Retry, Scope
 from ratchet.core.proposal import Proposal
-from ratchet.core.proposer import BriefT, Feedback, NoAnswerError, Proposed, Proposer
+from ratchet.core.proposer import UNJUDGED, BriefT, Feedback, NoAnswerError, Proposed, Proposer
 from ratchet.core.views.text import count
 from ratchet.workspace.config import AgentConfig
-from ratchet.workspace.errors import RatchetError
 
 if TYPE_CHECKING:
     from ratchet.agents.team import Team
@@ -26,6 +25,7 @@ ANY_CLIENT = "the model of Claude Code, or of another MCP client"
 
 class Implementer(Proposer[BriefT]):
     kind = "claude"
+    is_paid = True
     briefing: Briefing[Any]
     """This is set by `extend_scope`, so that what is sent is exactly what the person agreed to."""
 
@@ -44,10 +44,10 @@ class Implementer(Proposer[BriefT]):
         with as_no_answer(team):
             return asyncio.run(team.propose())
 
-    def team(self, feedback: Feedback) -> "Team":
+    def team(self, feedback: Feedback, busy: Stopwatch | None = None) -> "Team":
         from ratchet.agents.team import Team  # noqa: PLC0415 - the SDK takes a second to import
 
-        return Team(self.briefing, feedback, self.config)
+        return Team(self.briefing, feedback, self.config, busy)
 
     def _recipient(self) -> str:
         return self.config.model or "Claude"
@@ -63,18 +63,21 @@ class Implementer(Proposer[BriefT]):
 
 
 class OutsideAgent(Implementer[BriefT]):
-    """Claude Code or another client runs the agent, so Ratchet can neither cap nor count what it spends."""
+    """Claude Code or another client runs the agent, so it has no reviewer, and Ratchet cannot cap what it spends."""
 
     def __init__(self, config: AgentConfig, prepare: Prepare[BriefT], kind: str, recipient: str = ANY_CLIENT) -> None:
-        super().__init__(config, prepare)
+        super().__init__(config.model_copy(update={"reviewer": False}), prepare)
         self.kind = kind
         self._whose = recipient
 
-    def take_answer(self, proposal: Proposal, retries: list[Retry], **effort: Any) -> None:
+    def take_answer(
+        self, proposal: Proposal, retries: list[Retry], last_passed: Proposal | None = None, **effort: Any
+    ) -> None:
         # With no attempts left, the answer that was refused last is submitted, and is not a further attempt.
         retries = retries[: self.config.attempts - 1]
         attempts = len(retries) + bool(proposal.edits)
-        self._answer = Proposed(proposal, Effort(kind=self.kind, attempts=attempts, retries=retries, **effort))
+        spent = Effort(kind=self.kind, attempts=attempts, retries=retries, **effort)
+        self._answer = Proposed(proposal, spent, last_passed=last_passed)
 
     def propose(self, brief: BriefT, feedback: Feedback) -> Proposed:
         return self._answer
@@ -93,13 +96,10 @@ class OutsideAgent(Implementer[BriefT]):
 
 @contextmanager
 def as_no_answer(team: "Team") -> Iterator[None]:
-    """Turn whatever stops the agents into a `NoAnswerError`, which has what they cost."""
+    """Turn whatever stops the agents into a `NoAnswerError`, which has their cost and their last edits that passed."""
     try:
         yield
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        interrupted = AgentInterruptedError()
-        raise NoAnswerError(interrupted, interrupted.summary, team.effort) from None
-    except AgentError as error:
-        raise NoAnswerError(error, error.summary, team.effort) from None
-    except RatchetError as error:
-        raise NoAnswerError(error, "The agent's answer could not be evaluated.", team.effort) from None
+    except (Exception, KeyboardInterrupt, asyncio.CancelledError) as error:
+        cause = error if isinstance(error, Exception) else AgentInterruptedError()
+        summary = cause.summary if isinstance(cause, AgentError) else UNJUDGED
+        raise NoAnswerError(cause, summary, team.effort, team.trials.last_passed) from None

@@ -9,7 +9,7 @@ from typing import Any
 from claude_agent_sdk import AssistantMessage, ResultMessage, TextBlock, ToolUseBlock
 from pydantic import ValidationError
 
-from ratchet.agents.usage import AgentError, ServiceError, Usage
+from ratchet.agents.usage import AgentError, RequestError, ServiceError, Usage
 from ratchet.agents.walls import ANSWER_TOOL
 from ratchet.workspace.models import Model
 
@@ -20,6 +20,7 @@ HTTP_ERRORS = {
     429: ("The model's API is limiting your rate", "wait, then run this again"),
     529: ("The model's API is overloaded", "wait, then run this again"),
 }
+BAD_REQUESTS = (400, 413, 422)
 INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 OBJECT_START = re.compile(r'\{\s*"')
 
@@ -117,6 +118,8 @@ def _api_error(result: ResultMessage) -> AgentError:
         return ServiceError(
             "There are no credentials for Claude", "set ANTHROPIC_API_KEY, or leave --proposer claude out"
         )
+    if status in BAD_REQUESTS:
+        return RequestError(f"The model's API refused the request (HTTP {status})", "act on that reason", message)
     return ServiceError(
         "The call to the model failed", "check the connection, then run this again", message, may_pass=True
     )

@@ -19,9 +19,11 @@ class Review(Frozen):
 
 async def review(briefing: Briefing[Any], evidence: Evidence, account: Account, share: float) -> list[Finding]:
     """Return what the reviewer finds, or raise an `AgentError`. It may spend this `share` of the account's dollars."""
+    with account.working():
+        brief = briefing.for_reviewer(evidence)
     session = Session(AGENT, briefing.files, Review, account, briefing.definitions, briefing.tools(), share)
     async with session:
-        return (await session.ask(briefing.for_reviewer(evidence))).findings[:MAX_FINDINGS]
+        return (await session.ask(brief)).findings[:MAX_FINDINGS]
 
 
 def findings_text(findings: list[Finding]) -> str:

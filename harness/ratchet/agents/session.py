@@ -4,8 +4,8 @@ import asyncio
 import os
 import signal
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, Self
@@ -69,7 +69,7 @@ class Session(Generic[Model]):
         replies.begin_exchange()
         limit = None
         try:
-            async with asyncio.timeout(account.config.seconds - account.usage.seconds):
+            async with _time_limit(account):
                 self._client = self._client or await self._start()
                 await self._client.query(text)
                 limit = await self._listen()
@@ -134,11 +134,31 @@ class Session(Generic[Model]):
         except ValidationError as error:
             return f"Those arguments are not valid: {describe_problems(error)}"
         try:
-            return tool.run(parsed)
+            with self._account.working():
+                return tool.run(parsed)
         except Exception as error:
             # The SDK would show the model this error, which may quote what it must not see.
             self._tool_failure = error
             return "The tool failed."
+
+
+@asynccontextmanager
+async def _time_limit(account: Account) -> AsyncIterator[None]:
+    """Raise a `TimeoutError` when the account's seconds are spent, which is later if other cycles hold it up."""
+
+    async def watch(timeout: asyncio.Timeout) -> None:
+        while True:
+            left = account.config.seconds - account.usage.seconds
+            if left <= 0:
+                return timeout.reschedule(0)
+            await asyncio.sleep(left)
+
+    async with asyncio.timeout(None) as timeout:
+        watcher = asyncio.create_task(watch(timeout))
+        try:
+            yield
+        finally:
+            watcher.cancel()
 
 
 def ask_agent(

@@ -1,10 +1,12 @@
-"""The `try` tool, which judges edits without gold and writes nothing, and the words for a refusal."""
+"""Judges an agent's tries and answers without gold, counts them, and has the words for a refusal."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ratchet.core.briefing import Briefing, Tool, quoted
+from ratchet.core.change import Evidence, Retry
 from ratchet.core.proposal import Edit, Proposal, Reason, TraceRow
 from ratchet.core.proposer import Feedback
+from ratchet.workspace.config import AgentConfig
 from ratchet.workspace.models import Frozen
 
 MAX_REASONS = 60
@@ -19,31 +21,67 @@ class TryArguments(Frozen):
     trace: list[TraceRow] = []
 
 
+class Verdict(NamedTuple):
+    """What becomes of an answer. One without edits has neither evidence nor reasons."""
+
+    evidence: Evidence | None
+    """This is set if it passes."""
+    reasons: list[Reason]
+    goes_back: bool = False
+    """Whether it is refused, and the agent may answer again."""
+
+
 class Trials:
-    def __init__(self, briefing: Briefing[Any], feedback: Feedback, limit: int) -> None:
+    """One agent's tries and attempts, whoever runs it."""
+
+    def __init__(self, briefing: Briefing[Any], feedback: Feedback, config: AgentConfig) -> None:
         self._briefing = briefing
         self._feedback = feedback
-        self._limit = limit
+        self._config = config
         self.count = 0
+        self.retries: list[Retry] = []
         self.last_passed: Proposal | None = None
 
     @property
     def tool(self) -> Tool:
         return Tool("try", DESCRIPTION, TryArguments, self.run)
 
+    @property
+    def attempts_left(self) -> int:
+        return self._config.attempts - len(self.retries)
+
+    def go_on_from(self, earlier: "Trials") -> None:
+        self.count, self.retries, self.last_passed = earlier.count, earlier.retries, earlier.last_passed
+
     def run(self, arguments: TryArguments) -> str:
-        if self.count >= self._limit:
-            return f"All {self._limit} tries are used. Give your answer."
+        if self.count >= self._config.turns:
+            return f"All {self._config.turns} tries are used. Give your answer."
         self.count += 1
-        proposal = Proposal(edits=arguments.edits, trace=arguments.trace)
-        evidence = self._feedback(proposal)
-        if reasons := self._briefing.reasons(evidence):
+        evidence, reasons = self._evaluate(Proposal(edits=arguments.edits, trace=arguments.trace))
+        if reasons:
             verdict = ["These edits would be refused:", *reason_lines(reasons)]
         else:
             verdict = ["These edits pass every check that needs no gold. Whether the values are right is yours to see."]
-            if proposal.edits:
-                self.last_passed = proposal
         return "\n".join([*verdict, "", *self._briefing.results(evidence)]).strip()
+
+    def judge(self, answer: Proposal) -> Verdict:
+        """A refusal costs an attempt, and goes back unless that was the last. To give no edits is no attempt."""
+        if not answer.edits:
+            return Verdict(None, [])
+        evidence, reasons = self._evaluate(answer)
+        if not reasons:
+            return Verdict(evidence, [])
+        if self.attempts_left <= 1:
+            return Verdict(None, reasons)
+        self.retries.append(Retry.of(answer, reasons))
+        return Verdict(None, reasons, goes_back=True)
+
+    def _evaluate(self, proposal: Proposal) -> tuple[Evidence, list[Reason]]:
+        evidence = self._feedback(proposal)
+        reasons = self._briefing.reasons(evidence)
+        if proposal.edits and not reasons:
+            self.last_passed = proposal
+        return evidence, reasons
 
 
 def reason_lines(reasons: list[Reason]) -> list[str]:

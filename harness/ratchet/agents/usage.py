@@ -1,7 +1,8 @@
 """What an agent has cost, whether or not it answered."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ratchet.core.change import Effort
@@ -62,20 +63,46 @@ class Usage:
         )
 
 
-class Account:
-    """What the agents that share a budget have used of it."""
+class Stopwatch:
+    """Adds up the time for which Ratchet itself is at work. Agents that share its event loop wait meanwhile."""
 
-    def __init__(self, config: AgentConfig, earlier: Usage = Usage()) -> None:
+    def __init__(self) -> None:
+        self.seconds = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        before, started = self.seconds, time.monotonic()
+        try:
+            yield
+        finally:
+            self.seconds = before + time.monotonic() - started
+
+
+class Account:
+    """What the agents that share a budget have used of it. The time that `busy` counts for others is not theirs."""
+
+    def __init__(self, config: AgentConfig, earlier: Usage = Usage(), busy: Stopwatch | None = None) -> None:
         self.config = config
         self.meters: list[Callable[[], Usage]] = []
         """Each gives what one conversation has used so far."""
         self._earlier = earlier
-        self._started = time.monotonic()
+        self._busy = busy or Stopwatch()
+        self._own_work = Stopwatch()
+        self._started = self._now()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Charge these agents, and no others, for work that holds up the event loop."""
+        with self._busy.running(), self._own_work.running():
+            yield
+
+    def _now(self) -> float:
+        return time.monotonic() - self._busy.seconds + self._own_work.seconds
 
     @property
     def usage(self) -> Usage:
         total = sum((meter() for meter in self.meters), self._earlier)
-        return replace(total, seconds=self._earlier.seconds + time.monotonic() - self._started)
+        return replace(total, seconds=self._earlier.seconds + self._now() - self._started)
 
     def require_some_left(self) -> None:
         if limit := self.usage.reached_limit(self.config):
@@ -101,6 +128,10 @@ class BudgetError(AgentError):
         cause = f"The agent's budget was spent before it had an answer ({limit} = {getattr(budget, limit):g})"
         super().__init__(cause, f"raise {limit} under [agent] in ratchet.toml, and commit that")
         self.limit = limit
+
+
+class RequestError(AgentError):
+    """The API refused what one cycle sent. Other cycles may fare better."""
 
 
 class ServiceError(AgentError):

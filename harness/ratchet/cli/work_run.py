@@ -22,7 +22,7 @@ from ratchet.workspace.workspace import Workspace
 
 ENDINGS: dict[Status, str] = {
     "finished": "",
-    "budget-spent": "The budget is spent. Another ratchet work goes on from here, with a new one.",
+    "budget-spent": "The budget is spent. The same command goes on from here, with a new one.",
     "interrupted": "Interrupted. ratchet work goes on from here, with what is left of the budget.",
     "stopped": "ratchet work goes on from here, with what is left of the budget.",
 }
@@ -45,14 +45,15 @@ class WorkRequest:
         config = load_config(workspace.repo.head())
         with open_journal(workspace) as journal:
             run = self._open_run(journal, config)
-            agent = f"claude {config.agent.model or ''}".strip() if run.agent else None
-            plan = make_plan(workspace, journal, run.files, agent, self.again)
+            agent = f"claude {config.agent.model or ''}".strip()
+            plan = make_plan(workspace, journal, run, agent, self.again)
             shift = None
             status: Status = "finished"
             if plan.tasks:
                 for track in dict.fromkeys(task.target.track for task in plan.tasks):
                     note_uncommitted_inputs(workspace, track, "")
                 agreed = agree(workspace, work_scope_screen(plan, run, config.agent), self.yes)
+                run = run.agreed_for(task.target for task in plan.tasks)
                 shift = Shift(workspace, journal, run, config.agent, agreed, _tell)
                 status = shift.work(plan.tasks)
             else:
@@ -60,7 +61,10 @@ class WorkRequest:
         self._report(plan, shift, status)
 
     def _open_run(self, journal: Journal, config: Config) -> OpenRun:
-        """A run that was cut short goes on with its files and its budget, unless options give others."""
+        """A run that was cut short goes on with its files and its budget, unless options give others.
+
+        Its agent goes on only with the subjects that it was agreed to for.
+        """
         is_default_agent = config.section(AdapterConfig).proposer == "claude"
         earlier = OpenRun(files=[], agent=is_default_agent, dollars=config.agent.dollars)
         if journal.open_run and not self.again:
@@ -71,11 +75,12 @@ class WorkRequest:
             agent=self.proposer == "claude" if self.proposer else earlier.agent,
             dollars=self.dollars or earlier.dollars,
             spent=earlier.spent,
+            only=None if self.proposer or is_default_agent else earlier.only,
         )
 
     def _report(self, plan: Plan, shift: Shift | None, status: Status) -> None:
         queue = load_queue(self.workspace)
-        failures = {name: str(error) for name, error in plan.failures.items()}
+        failures = {name: str(error) for name, error in plan.failures.items()} | (shift.failures if shift else {})
         spent = shift.purse.spent if shift else 0
         data = {
             "status": status,

@@ -22,6 +22,8 @@ class Comparison(NamedTuple):
     """Whether some count or score is better."""
     differs: bool
     """Whether any of its output is different."""
+    rewrites: bool = False
+    """Whether it changes or takes away any value that the other gives."""
 
 
 class Agenda(Protocol[BriefT, EvidenceT]):
@@ -41,6 +43,14 @@ class Agenda(Protocol[BriefT, EvidenceT]):
     def tools(self) -> list[ToolSpec]:
         """Return the tools that its briefings have. An MCP client asks for them before there is a briefing."""
         return []
+
+    def not_compared(self, subject: Subject[BriefT, EvidenceT]) -> list[str]:
+        """Return the other subjects that its evaluator does without, because they cannot be read."""
+        return []
+
+    def check_gold(self, subject: Subject[BriefT, EvidenceT]) -> None:
+        """Raise a `RatchetError` if the right answers could score no change, so that none is paid for."""
+        subject.evaluator.evaluate_base(gold=True)
 
     def state(self, subject: Subject[BriefT, EvidenceT]) -> str:
         """Return a digest of what a proposer would start from. While it stays the same, `work` does not try again."""

@@ -39,6 +39,11 @@ class Briefing(Generic[EvidenceT]):
     definitions: Files
     """The workspace's files, in which a definition of an agent takes the place of Ratchet's own."""
 
+    @property
+    def retold(self) -> list[str]:
+        """The files whose whole content the text gives in another form."""
+        return []
+
     def tools(self) -> list[Tool]:
         """Return the track's own tools, which the implementer and the reviewer both get."""
         return []

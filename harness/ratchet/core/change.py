@@ -120,6 +120,8 @@ class Target(Frozen):
     sample: str | None = None
     """Where there is further data on which the change must hold too."""
     examples: KeptExamples | None = Field(default=None, exclude_if=lambda examples: examples is None)
+    pins: dict[str, list[str]] = Field(default={}, exclude_if=lambda pins: not pins)
+    """The fields that the person has given each column. An agent's edits are held to this in every evaluation."""
     removes: list[str] = []
     """The files that Ratchet itself removes. No proposer can remove a file."""
     revises: str | None = None

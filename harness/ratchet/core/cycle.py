@@ -1,17 +1,19 @@
 """The one cycle, for every track: gap, scope gate, proposer, applier, evaluator, and the acceptance gate."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Generic
 
-from ratchet.core import gate
+from ratchet.core import gate, remarks
 from ratchet.core.change import Answer, Attempt, Change, Effort, EvidenceT, Scope, Target
 from ratchet.core.evaluation import evaluate_attempt, refuse
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal, Reason
-from ratchet.core.proposer import NoAnswerError, Proposed, Proposer
+from ratchet.core.proposer import UNJUDGED, NoAnswerError, Proposed, Proposer
 from ratchet.core.subject import BriefT, Subject
+from ratchet.workspace.errors import RatchetError
 from ratchet.workspace.workspace import Workspace
 
 ScopeGate = Callable[[Target, Gap, Scope], Answer]
@@ -31,9 +33,25 @@ class Cycle(Generic[BriefT, EvidenceT]):
 
     def run(self) -> Change[EvidenceT]:
         """Get a proposal and evaluate it. It then waits for a person, or is refused and leaves its receipt."""
-        change = self.evaluate(self.propose())
+        proposed = self.propose()
+        with self.keeping(proposed):
+            change = self.evaluate(proposed)
         gate.submit(self.workspace, change)
         return change
+
+    @contextmanager
+    def keeping(self, proposed: Proposed) -> Iterator[None]:
+        """Whatever stops a paid answer on its way to the gate, keep its edits and record its cost."""
+        self._keep(proposed.last_passed)
+        try:
+            yield
+        except BaseException:
+            if self.proposer.is_paid:
+                self._keep(proposed.proposal)
+                # The first error is the one to report.
+                with suppress(RatchetError):
+                    self._record_cost(proposed.effort, UNJUDGED)
+            raise
 
     def propose(self) -> Proposed:
         started = time.monotonic()
@@ -60,13 +78,25 @@ class Cycle(Generic[BriefT, EvidenceT]):
         return replace(change, attempt=attempt.model_copy(update={"gap": gap}))
 
     def record_failure(self, failure: NoAnswerError) -> None:
-        """Leave a receipt for a proposer that was paid and gave no answer."""
-        if not (failure.effort.input_tokens or failure.effort.output_tokens):
+        """Leave a receipt for a proposer that was paid and gave no answer, and keep any edits that had passed."""
+        self._keep(failure.last_passed)
+        self._record_cost(failure.effort, failure.summary)
+
+    def _keep(self, proposal: Proposal | None) -> None:
+        if proposal:
+            remarks.keep(self.workspace, self.subject.target, proposal, "Edits that were not judged to the end")
+
+    def _record_cost(self, effort: Effort, why: str) -> None:
+        if not (effort.input_tokens or effort.output_tokens):
             return
         self.workspace.repo.reopen()
-        attempt = self._attempt(Proposed(Proposal(edits=[]), failure.effort))
-        reason = Reason(code="no-answer", message=failure.summary)
-        gate.submit(self.workspace, refuse(self.subject.evaluator, attempt, [reason]))
+        attempt = self._attempt(Proposed(Proposal(edits=[]), effort))
+        reasons = [Reason(code="no-answer", message=why)]
+        try:
+            change = refuse(self.subject.evaluator, attempt, reasons)
+        except RatchetError:
+            change = refuse(self.subject.evaluator, attempt, reasons, gold=False)  # Gold may be what is broken.
+        gate.submit(self.workspace, change)
 
     def _attempt(self, proposed: Proposed) -> Attempt:
         return Attempt(

@@ -6,14 +6,14 @@ from ratchet.core import pending
 from ratchet.core.change import AnyChange
 from ratchet.core.evaluation import evaluate_again
 from ratchet.core.staleness import is_stale
-from ratchet.core.track import all_tracks
+from ratchet.core.track import all_tracks, get_track
 from ratchet.workspace.errors import RatchetError
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
 
 def forget_removed(workspace: Workspace, commit: Tree) -> None:
-    """If the commit deletes a governed file, renew the pending evidence and empty the cache.
+    """If the commit deletes a governed file, have its track forget, renew the pending evidence and empty the cache.
 
     All of the cache goes, because its entries are named by content, and some compare one source with another.
     """
@@ -23,6 +23,8 @@ def forget_removed(workspace: Workspace, commit: Tree) -> None:
         return
     tracks = [name for name, track in all_tracks().items() if any(map(track.governance.governs, deleted))]
     try:
+        for name in tracks:
+            get_track(name).forget(workspace, deleted)
         for change in pending.load_all(workspace):
             if change.attempt.track in tracks:
                 _renew(workspace, commit, change)

@@ -24,10 +24,14 @@ def submit(workspace: Workspace, change: AnyChange) -> None:
             pending.update_refs(workspace, _refs_to_close(workspace, change, "refused"))
             return
         _replace(workspace, pending.for_subject(workspace, change.attempt), change)
+        remarks.clear(workspace, change.attempt)
 
 
 def submit_in_place_of(workspace: Workspace, expected: str | None, change: AnyChange) -> bool:
-    """Let a change that passed wait, unless its subject's pending change is no longer the one with this id."""
+    """Let a change that passed wait, unless its subject's pending change is no longer the one with this id.
+
+    Nobody has read the subject's remarks, so they stay.
+    """
     with workspace.locked():
         earlier = pending.for_subject(workspace, change.attempt)
         if (earlier.attempt.id if earlier else None) != expected:
@@ -75,7 +79,9 @@ def reject(workspace: Workspace, wanted: str | None, answer: Answer, reason: str
         change = pending.find(workspace, wanted)
         decision = Decision(answer=answer, reason=reason)
         pending.update_refs(workspace, _refs_to_close(workspace, change, "rejected", decision))
-        remarks.clear(workspace, change.attempt)
+        # This is when the person may want an agent's other edits.
+        if not remarks.has_edits(workspace, change.attempt):
+            remarks.clear(workspace, change.attempt)
     return change
 
 
@@ -93,7 +99,6 @@ def _replace(workspace: Workspace, earlier: AnyChange | None, change: AnyChange)
     if earlier and earlier.attempt.id != change.attempt.id:
         closing = _refs_to_close(workspace, earlier, "replaced")
     pending.save(workspace, change, closing=closing)
-    remarks.clear(workspace, change.attempt)
 
 
 def _refs_to_close(

@@ -2,10 +2,20 @@
 
 import hashlib
 import json
+from typing import Annotated
 
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from ratchet.workspace.models import Frozen
+
+
+def _storable(value: object) -> object:
+    """JSON can spell half of a surrogate pair, which no file can hold."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+Words = Annotated[str, BeforeValidator(_storable)]
+"""Text from an agent. Edits are never altered so: the applier refuses them."""
 
 
 class Edit(Frozen):
@@ -19,18 +29,18 @@ class Edit(Frozen):
 class TraceRow(Frozen):
     """A real source value, and what the proposer says that the changed field makes of it."""
 
-    field: str
-    input: str = Field(coerce_numbers_to_str=True)
+    field: Words
+    input: Annotated[str, Field(coerce_numbers_to_str=True), BeforeValidator(_storable)]
     output: JsonValue = None
-    error: str | None = None
+    error: Words | None = None
     """This is set if the proposer could not get a value. Such a row refuses the change."""
 
 
 class Proposal(Frozen):
     edits: list[Edit]
     trace: list[TraceRow] = []
-    summary: str = ""
-    questions: list[str] = Field(default=[], exclude_if=lambda questions: not questions)
+    summary: Words = ""
+    questions: list[Words] = Field(default=[], exclude_if=lambda questions: not questions)
     """What the proposer could not settle, for the person. With no edits beside them, it abstains."""
 
     @property
@@ -41,8 +51,8 @@ class Proposal(Frozen):
 
 
 class Finding(Frozen):
-    field: str | None = None
-    problem: str
+    field: Words | None = None
+    problem: Words
 
 
 class Advice(Frozen):

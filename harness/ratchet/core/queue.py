@@ -6,7 +6,6 @@ from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt
 from ratchet.core.remarks import Remarks
 from ratchet.core.track import get_track
-from ratchet.core.views.doubts import doubts
 from ratchet.workspace.models import Frozen
 from ratchet.workspace.workspace import Workspace
 
@@ -36,21 +35,6 @@ def load_queue(workspace: Workspace) -> Queue:
     changes = sorted(pending.load_all(workspace), key=lambda change: (change.attempt.agreed.at, change.attempt.name))
     history = store.load_all(workspace) if changes else []
     return Queue(queue=[_queued(change, history) for change in changes], remarks=remarks.load_all(workspace))
-
-
-def note_refusal(workspace: Workspace, change: AnyChange, *, is_news: bool = True) -> None:
-    """Leave remarks on a refusal that nobody saw. If it `is_news`, they say why, and its edits are kept."""
-    attempt, reasons = change.attempt, change.evidence.reasons
-    proposal = attempt.proposal
-    lines = []
-    if not proposal.edits and proposal.summary:
-        lines.append(f"The agent proposes no change: {proposal.summary}")
-    elif proposal.edits and is_news:
-        file = remarks.keep_edits(workspace, attempt, proposal)
-        lines.append(f"Attempt {attempt.id}, by {attempt.proposer.kind}, was refused. {reasons[0].message}")
-        lines.append(f"The last refused edits are kept for --edits in {file}")
-    lines += [f"{heading} {text}" for heading, texts in doubts(attempt).items() for text in texts]
-    remarks.add(workspace, attempt, lines)
 
 
 def describe_gain(change: AnyChange) -> str:

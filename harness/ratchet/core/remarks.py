@@ -3,34 +3,46 @@
 A remark can quote the user's data, so it is in a file under `.git/ratchet/`. It goes when a person has decided.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from ratchet.core.change import Target
-from ratchet.core.proposal import Proposal
+from ratchet.core.proposal import Proposal, Words
 from ratchet.workspace.files import decode, replacing, sha256
 from ratchet.workspace.models import Frozen, load_json, parse
 from ratchet.workspace.workspace import Workspace
+
+ASKS = "The proposer asks:"
 
 
 class Remarks(Frozen):
     track: str
     name: str
-    lines: list[str]
+    lines: list[Words]
 
 
 def add(workspace: Workspace, target: Target, lines: Sequence[str]) -> None:
-    file = _file(workspace, target, ".json")
-    lines = [line.encode(errors="replace").decode() for line in (*about(workspace, target), *lines)]
-    if lines:
-        _write(file, Remarks(track=target.track, name=target.name, lines=list(dict.fromkeys(lines))))
+    _set(workspace, target, [*about(workspace, target), *lines])
 
 
-def keep_edits(workspace: Workspace, target: Target, proposal: Proposal) -> Path:
-    """Keep edits that were paid for and are not pending, in the form that `--edits` takes. Return their file."""
-    file = _file(workspace, target, ".edits")
-    _write(file, proposal)
-    return file
+def drop(workspace: Workspace, target: Target, words: Sequence[str]) -> None:
+    """Remove the remarks that only quote some of these words of an agent's."""
+    endings = tuple(f": {text}" for text in words)
+    _set(workspace, target, [line for line in about(workspace, target) if not line.endswith(endings)])
+
+
+def keep(workspace: Workspace, target: Target, proposal: Proposal, what: str) -> None:
+    """Keep a proposal that was paid for and is not pending: its questions, and its edits in the form of `--edits`."""
+    if proposal.edits:
+        file = _file(workspace, target, f".{proposal.digest[:8]}.edits")
+        _write(file, proposal)
+        add(workspace, target, [f"{what} are kept for --edits in {file}"])
+    add(workspace, target, [f"{ASKS} {question}" for question in proposal.questions])
+
+
+def has_edits(workspace: Workspace, target: Target) -> bool:
+    return any(file.suffix == ".edits" for file in _all_files(workspace, target))
 
 
 def about(workspace: Workspace, target: Target) -> list[str]:
@@ -43,8 +55,21 @@ def load_all(workspace: Workspace) -> list[Remarks]:
 
 
 def clear(workspace: Workspace, subject: Target | Remarks) -> None:
-    for suffix in (".json", ".edits"):
-        _file(workspace, subject, suffix).unlink(missing_ok=True)
+    for file in _all_files(workspace, subject):
+        file.unlink(missing_ok=True)
+
+
+def _set(workspace: Workspace, target: Target, lines: list[str]) -> None:
+    file = _file(workspace, target, ".json")
+    if lines:
+        _write(file, Remarks(track=target.track, name=target.name, lines=list(dict.fromkeys(lines))))
+    else:
+        file.unlink(missing_ok=True)
+
+
+def _all_files(workspace: Workspace, subject: Target | Remarks) -> list[Path]:
+    pattern = _file(workspace, subject, ".*")
+    return list(pattern.parent.glob(pattern.name))
 
 
 def _file(workspace: Workspace, subject: Target | Remarks, suffix: str) -> Path:
@@ -58,4 +83,5 @@ def _read(file: Path) -> Remarks:
 def _write(file: Path, content: Frozen) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(file) as scratch:
-        scratch.write_bytes(content.model_dump_json().encode())
+        # Refused edits may have text that only an escape can spell.
+        scratch.write_bytes(json.dumps(content.model_dump()).encode())

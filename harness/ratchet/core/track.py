@@ -165,6 +165,10 @@ class Track(Protocol[EvidenceT, ReceiptT]):
         """Return what `work` and `mcp` need, if agents may work on the track's subjects unattended."""
         return None
 
+    def forget(self, workspace: Workspace, deleted: Sequence[str]) -> None:
+        """Delete what is kept under `.git` about the subjects that a commit has removed along with these files."""
+        return
+
     def uncommitted_inputs(self, workspace: Workspace, name: str) -> list[str]:
         """Return the files that a cycle takes from the last commit, and that have changed since."""
         return []

@@ -10,9 +10,10 @@ from ratchet.agents.trials import refusal_text
 from ratchet.core import remarks
 from ratchet.core.agenda import Agenda
 from ratchet.core.briefing import ToolSpec, quoted
-from ratchet.core.change import Answer, Retry, Target
+from ratchet.core.change import Answer, Target
 from ratchet.core.proposal import Proposal
 from ratchet.core.track import all_tracks
+from ratchet.core.unattended import describe_error
 from ratchet.mcp.assignment import Assignment, Offer
 from ratchet.mcp.errors import AgreementNeededError, ToolError
 from ratchet.workspace.workspace import Workspace
@@ -86,15 +87,15 @@ class Desk:
         name = self._name(name)
         assignment = self._current(name, caller)
         target = assignment.target
-        if assignment.attempts_left <= 0:
+        trials = assignment.trials
+        if trials.attempts_left <= 0:
             raise ToolError("All attempts have been refused.")
         with self._hiding_failures(target):
-            reasons = assignment.reasons(proposal)
-        if reasons and assignment.attempts_left > 1:
-            assignment.retries.append(Retry.of(proposal, reasons))
+            _, reasons, goes_back = trials.judge(proposal)
+        if goes_back:
             if assignment.is_handed_over:
                 self._handovers.refuse(target.name, proposal, reasons)
-            raise ToolError(f"{refusal_text(reasons)}\nAttempts left: {assignment.attempts_left}.")
+            raise ToolError(f"{refusal_text(reasons)}\nAttempts left: {trials.attempts_left}.")
         del self._open[name]
         self._ended[name] = assignment.offer.state
         if assignment.is_handed_over:
@@ -118,7 +119,7 @@ class Desk:
         if assignment.is_stale or not assignment.goes_with(handover):
             return self._assign(name, caller)
         if handover:
-            assignment.retries = list(handover.retries)
+            assignment.trials.retries = list(handover.retries)
         return assignment
 
     def _assign(self, name: str, caller: Caller) -> Assignment:
@@ -136,9 +137,9 @@ class Desk:
         agreed = self._agreement(name, offer, handover, caller)
         assignment = Assignment(self._workspace, offer, agreed, is_handed_over=handover is not None)
         if earlier and earlier.goes_with(handover):
-            assignment.retries, assignment.tries = earlier.retries, earlier.tries
+            assignment.trials.go_on_from(earlier.trials)
         if handover:
-            assignment.retries = list(handover.retries)
+            assignment.trials.retries = list(handover.retries)
             self._handovers.keep(handover.model_copy(update={"scope": offer.scope, "agreed": agreed}))
         self._open[name] = assignment
         return assignment
@@ -172,5 +173,7 @@ class Desk:
         try:
             yield
         except Exception as error:
-            remarks.add(self._workspace, target, [f"An agent's call through MCP failed: {error}"])
+            remarks.add(
+                self._workspace, target, [f"An agent's call through MCP failed: {describe_error(target, error)}"]
+            )
             raise ToolError(FAILED) from None

@@ -1,7 +1,7 @@
 """What `work` has done, so that it goes on after an interruption and pays for nothing twice. It holds no data."""
 
 import fcntl
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,6 +30,14 @@ class OpenRun(Frozen):
     agent: bool
     dollars: float
     spent: float = 0
+    only: list[str] | None = None
+    """The subjects for which the agent was agreed to, once there has been a scope."""
+
+    def may_send(self, target: Target) -> bool:
+        return self.agent and (self.only is None or _key(target) in self.only)
+
+    def agreed_for(self, targets: Iterable[Target]) -> "OpenRun":
+        return self.model_copy(update={"only": [_key(target) for target in targets if self.may_send(target)]})
 
 
 class Entries(Frozen):

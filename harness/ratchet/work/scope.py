@@ -9,19 +9,28 @@ from ratchet.work.journal import OpenRun
 from ratchet.work.plan import Plan
 from ratchet.workspace.config import AgentConfig
 
+NOT_COMPARED = "cannot be read, so no change is compared with it. Reviewing one needs it back"
+NOT_AGREED = "not in the run that was cut short, so only --proposer claude gives it to an agent"
+
 
 def work_scope_screen(plan: Plan, run: OpenRun, config: AgentConfig) -> list[str]:
     tasks = plan.tasks
     names_by_reason = defaultdict(list)
-    for name, reason in (plan.left_alone | dict.fromkeys(plan.failures, "it cannot be read")).items():
+    for name, reason in (
+        plan.left_alone | dict.fromkeys(plan.failures, "it has an error, which the end gives")
+    ).items():
         names_by_reason[reason].append(name)
     first = tasks[0]
+    unreadable = dict.fromkeys(name for task in tasks for name in task.not_compared)
+    unsent = [task.target.name for task in tasks if run.agent and not run.may_send(task.target)]
     rows = [
         *((task.target.action.capitalize(), f"{task.target.name}: {describe_gap(task.gap)}") for task in tasks),
         *(("Leaves", f"{', '.join(names)}: {reason}") for reason, names in names_by_reason.items()),
+        ("Ignores", f"{', '.join(unreadable)}: {NOT_COMPARED}" if unreadable else ""),
         ("May change", f"each one's own files; for {first.target.name}, {', '.join(first.scope.files.change)}"),
         ("May add", ", ".join(first.scope.files.create)),
         *(("Sends", line) for line in (_sends(plan, config) if run.agent else [NOTHING_SENT])),
+        ("Sends", f"nothing of {', '.join(unsent)}: {NOT_AGREED}" if unsent else ""),
         ("Budget", _budget(run, config) if run.agent else ""),
         ("Approves", "nothing"),
     ]

@@ -1,6 +1,6 @@
 """Works through a plan: the built-in proposer goes first, and agents take what is left, several at a time.
 
-All agents share one event loop, so Ratchet judges one proposal at a time while the others wait for their models.
+All agents share one event loop, so Ratchet judges one proposal at a time. The other cycles' clocks stop meanwhile.
 """
 
 import asyncio
@@ -11,18 +11,19 @@ from functools import partial
 from typing import Any, Literal
 
 from ratchet.agents.implementer import Implementer, as_no_answer
-from ratchet.agents.usage import AgentInterruptedError, BudgetError, ServiceError
-from ratchet.core import remarks
+from ratchet.agents.usage import AgentError, AgentInterruptedError, BudgetError, RequestError, ServiceError, Stopwatch
+from ratchet.core import pending, remarks
 from ratchet.core.change import Answer
 from ratchet.core.cycle import Cycle, begin_cycle
 from ratchet.core.proposer import NoAnswerError, Proposed, Proposer
+from ratchet.core.queue import describe_gain
+from ratchet.core.unattended import describe_error, submit_if_better
 from ratchet.work.journal import Journal, OpenRun
-from ratchet.work.outcomes import advance_draft, submit_if_better
 from ratchet.work.plan import BUILT_IN, Task
 from ratchet.work.purse import Purse, Share
 from ratchet.workspace import progress
 from ratchet.workspace.config import AgentConfig
-from ratchet.workspace.errors import InputError, RatchetError
+from ratchet.workspace.errors import AmbiguityError, InputError, RatchetError
 from ratchet.workspace.workspace import Workspace
 
 Status = Literal["finished", "budget-spent", "interrupted", "stopped"]
@@ -41,11 +42,14 @@ class Shift:
     tell: Callable[[str], None]
     outcomes: dict[str, str] = field(default_factory=dict)
     """The last thing that was said of each subject."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """The error that ended the work on each subject. The next run tries it again."""
     error: RatchetError | None = None
     """What stopped the run."""
 
     def __post_init__(self) -> None:
         self.purse = Purse(self.run.dollars, self.run.spent)
+        self._busy = Stopwatch()
         self._waiting: deque[Task] = deque()
         self._outages: Counter[Task] = Counter()
         self._underfunded: set[Task] = set()
@@ -81,13 +85,17 @@ class Shift:
             if evidence.reasons or not proposed.proposal.edits:
                 self._say(task, proposer.kind, "it finds nothing to improve")
             else:
-                advance_draft(task, cycle, proposed.proposal)
+                task.advance_draft(cycle, proposed.proposal)
                 self._submit(task, cycle, proposed)
-                if not task.agenda.has_gaps(cycle.subject, evidence):
-                    return self._finish(task, *task.proposers)
-        except RatchetError as error:
-            self._remark(task, proposer.kind, str(error))
-        self._finish(task, BUILT_IN)
+                if task.draft is proposed.proposal and not task.agenda.has_gaps(cycle.subject, evidence):
+                    return self._finish(task)
+        except AmbiguityError as error:
+            self._remark(task, proposer.kind, error)
+        except Exception as error:
+            task.proposers.remove(BUILT_IN)
+            return self._fail(task, proposer.kind, error)
+        task.proposers.remove(BUILT_IN)
+        self._record(task, finished=[*task.progress.finished, BUILT_IN])
 
     async def _use_agents(self) -> None:
         running: dict[asyncio.Task[None], Task] = {}
@@ -124,8 +132,8 @@ class Shift:
             if outages := self._outages[task]:
                 await asyncio.sleep(PAUSES[outages - 1])
             goes_on = await self._ask_agents(task, share)
-        except RatchetError as error:
-            self._remark(task, Implementer.kind, str(error))
+        except Exception as error:
+            self._fail(task, Implementer.kind, error)
             return
         finally:
             self.purse.settle(share)
@@ -134,24 +142,32 @@ class Shift:
 
     async def _ask_agents(self, task: Task, share: Share) -> bool:
         """Run one cycle, and return whether the task is to have another."""
+        waiting = pending.for_subject(self.workspace, task.target)
+        if (waiting.attempt.id if waiting else None) != task.progress.pending:
+            self._say(task, Implementer.kind, "not asked, since a person has decided or replaced its change")
+            return False
         config = self.config.model_copy(update={"dollars": share.dollars})
         implementer: Implementer[Any] = Implementer(config, partial(task.agenda.briefing, draft=task.draft))
-        cycle = self._begin(task, implementer)
-        team = implementer.team(cycle.feedback)
+        with self._busy.running():
+            cycle = self._begin(task, implementer)
+        team = implementer.team(cycle.feedback, self._busy)
         share.meter = lambda: team.account.usage
         try:
             with as_no_answer(team):
                 proposed = await team.propose()
         except NoAnswerError as failure:
-            cycle.record_failure(failure)
+            with self._busy.running():
+                cycle.record_failure(failure)
             return self._after_failure(task, failure.error)
-        goes_on = advance_draft(task, cycle, proposed.proposal)
-        self._submit(task, cycle, proposed)
+        with self._busy.running(), cycle.keeping(proposed):
+            goes_on = task.advance_draft(cycle, proposed.proposal)
+            self._submit(task, cycle, proposed)
+        self.failures.pop(task.target.name, None)
         if not goes_on:
-            self._finish(task, *task.proposers)
+            self._finish(task)
         return goes_on
 
-    def _after_failure(self, task: Task, error: RatchetError) -> bool:
+    def _after_failure(self, task: Task, error: Exception) -> bool:
         if isinstance(error, AgentInterruptedError):
             return False
         if isinstance(error, ServiceError):
@@ -166,8 +182,10 @@ class Shift:
             is_first_time = task not in self._underfunded
             self._underfunded.add(task)
             return is_first_time
-        self._remark(task, Implementer.kind, str(error))
-        self._finish(task, *task.proposers)
+        if isinstance(error, RequestError) or not isinstance(error, AgentError):
+            raise error
+        self._remark(task, Implementer.kind, error)
+        self._finish(task)
         return False
 
     def _begin(self, task: Task, proposer: Proposer[Any]) -> Cycle[Any, Any]:
@@ -177,14 +195,20 @@ class Shift:
         return begin_cycle(self.workspace, subject, proposer, lambda *_: self.agreed)
 
     def _submit(self, task: Task, cycle: Cycle[Any, Any], proposed: Proposed) -> None:
-        change, text = submit_if_better(task, cycle, proposed)
+        change = submit_if_better(task.agenda, cycle, proposed, task.progress.pending)
         if change.status == "pending":
             self._record(task, pending=change.attempt.id)
+            text = describe_gain(change)
+        elif proposed.proposal.edits:
+            text = f"refused ({', '.join(dict.fromkeys(reason.code for reason in change.evidence.reasons))})"
+        else:
+            text = "it proposes no change"
         self._say(task, cycle.proposer.kind, text)
 
-    def _finish(self, task: Task, *proposers: str) -> None:
-        self._record(task, finished=[*task.progress.finished, *proposers])
-        task.proposers = [proposer for proposer in task.proposers if proposer not in proposers]
+    def _finish(self, task: Task) -> None:
+        """Note that none of the task's proposers has anything more to do."""
+        self._record(task, finished=list(dict.fromkeys([*task.progress.finished, BUILT_IN, *task.proposers])))
+        task.proposers = []
 
     def _record(self, task: Task, **progress: object) -> None:
         task.progress = task.progress.model_copy(update=progress)
@@ -193,7 +217,13 @@ class Shift:
     def _save_spending(self) -> None:
         self.journal.set_open_run(self.run.model_copy(update={"spent": self.purse.spent}))
 
-    def _remark(self, task: Task, proposer: str, text: str) -> None:
+    def _fail(self, task: Task, proposer: str, error: Exception) -> None:
+        """Even a fault of ours ends only the work on one subject."""
+        self._remark(task, proposer, error)
+        self.failures[task.target.name] = self.outcomes[task.target.name]
+
+    def _remark(self, task: Task, proposer: str, error: Exception) -> None:
+        text = describe_error(task.target, error)
         remarks.add(self.workspace, task.target, [text])
         self._say(task, proposer, text)
 

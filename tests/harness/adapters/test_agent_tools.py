@@ -91,18 +91,31 @@ def test_once_the_allowance_is_used_up_there_are_only_counts_and_shapes(bank):
     failing = sight.tried(field("day", "Ref", "date"))
     assert "1,500 of the shape" in failing and "a message that could quote values" in sight.tried(raising)
     assert len(set(re.findall(r"ref-\d{4}", listed + failing + sight.values("Ref", page=9))) - had) == 14
-    sight.review(new_files(ID + DAY))
-    assert 14 < sight.briefing.allowance.spent <= 20
+    sight.review(new_files(ID))
+    shown = listed + sight.values("Ref") + sight.review(new_files(ID))
+    assert 14 < len(set(re.findall(r"ref-\d{4}", shown)) - had) <= 20
+
+
+def test_a_row_that_is_made_the_header_counts_against_the_allowance(bank):
+    bank.write(FILE, "Ref,Memo,Day\n" + "".join(f"k{row}k,secret{row}z,day{row}y\n" for row in range(300)))
+    adapter = "[read]\nheader_line = 151\nheader_rows = 3\n" + field("id", "k149k k150k k151k")
+    for values in (0, 500):
+        sight = Sight(bank, values=values)
+        replies = [sight.tried(adapter), sight.values("?"), sight.review(new_files(adapter))]
+        assert "secret149z" not in sight.briefing.text
+        assert ["secret149z" in reply for reply in replies] == [bool(values)] * 3
 
 
 def test_a_long_text_is_cut_or_counted_by_its_length():
     allowance = Allowance(3)
     assert len(allowance.quote("x" * 900)) == 202 and allowance.free_text("y" * 300).startswith("<")
+    assert Allowance(0).with_headers("column Secret fits better", ["Other", "Secret"]).startswith("<")
     assert allowance.message("acme's 'one' is \"two\", not \"3rd") == "acme's 'one' is \"two\", not <9a>"
 
 
 def test_a_column_that_is_left_out_shows_by_no_route(bank):
     sight = Sight(bank, None, pins={"Private": []})
+    assert "differ from the brief's: header_line." in sight.tried("[read]\nheader_line = 2\n")
     row_function = '[fields.memo]\ncolumns = ["Ref", "Private"]\nnormalizer = "python"\nrow_function = "own:f"\n'
     routes = [
         ID + field("day", "private", "date"),

@@ -56,9 +56,10 @@ def test_tries_and_questions_cost_no_attempt_and_the_context_is_kept(onboarded):
 
 
 def test_an_agent_that_abstains_is_not_asked_again(onboarded):
-    with ScriptedAPI(answer(edits=[], questions=["Day or month first?"])) as api:
+    with ScriptedAPI(TRY_GOOD, answer(edits=[], questions=["Day or month first?"])) as api:
         outcome = fix(onboarded)
-    assert (outcome.code, outcome.reasons, len(api.requests), api.reviews) == (1, {"abstained"}, 1, [])
+    assert (outcome.code, outcome.reasons, len(api.requests), api.reviews) == (1, {"abstained"}, 2, [])
+    assert "kept for --edits" in onboarded.ratchet("review").text
     assert outcome.json["questions"] == ["Day or month first?"]
     assert "no attempt" in onboarded.ratchet("show", outcome.json["id"]).ok().text
 
@@ -95,6 +96,11 @@ def test_what_was_paid_for_is_judged_though_the_budget_ends(onboarded, steps):
     with ScriptedAPI(*steps) as api:
         fix(onboarded).ok()
     assert api.reviews == [] and "No agent has reviewed these edits" in onboarded.ratchet("review").text
+
+
+def test_a_try_that_passed_is_judged_though_the_service_then_fails(onboarded):
+    with ScriptedAPI(TRY_GOOD, failure(401), reviewer=[failure(401)]):
+        assert fix(onboarded).ok().json["status"] == "pending"
 
 
 def test_turns_are_counted_over_the_whole_conversation(onboarded):

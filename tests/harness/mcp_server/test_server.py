@@ -106,6 +106,30 @@ def test_the_replies_are_the_same_whether_gold_passes_refuses_or_is_broken(onboa
     assert "could not be judged: gold/acme.json" in broken.ratchet("review").text
 
 
+def test_under_yes_a_submission_replaces_only_what_it_betters_and_the_reply_does_not_say(onboarded):
+    def submit(rules, trace=TRACE):
+        assert talk(served(onboarded), BRIEF, ("submit", adding(rules, trace)))[1] == SUBMITTED
+        return onboarded.ratchet("review", "--json").json
+
+    only_1933 = rule("founded", "Attribute_6", "date", formats=["%Y-%m-%d"], extract="(1933.*)")
+    poorer, better = submit(only_1933), submit(FOUNDED)
+    kept = submit(only_1933)
+    assert poorer["id"] != better["id"] == kept["id"] and "founded falls from" in "".join(kept["remarks"])
+    persons = onboarded.add(only_1933).ok().json["id"]
+    assert submit(FOUNDED)["id"] == persons
+
+
+def test_a_column_that_the_person_leaves_out_must_be_recorded_and_the_change_can_be_approved(onboarded):
+    opened = onboarded.propose("fix", "acme", "--map", "Attribute_5=", "--subagent", "brief").ok()
+    recorded = adding(f'{FOUNDED}[answers]\nleft_out = ["Attribute_5"]\n')
+    steps = [BRIEF, ("submit", adding(FOUNDED))]
+    brief, refused, _ = talk(served(onboarded, yes=False), *steps, ("submit", recorded))
+    assert "must name 'Attribute_5'" in refused and "second agent" not in opened.text
+    assert "## Schema" in brief and '## File "schema.json"' not in brief
+    onboarded.approve()
+    assert 'left_out = ["Attribute_5"]' in onboarded.read(ADAPTER)
+
+
 def test_without_an_agreement_there_is_only_the_scope(onboarded):
     scope, tried = talk(served(onboarded, yes=False), BRIEF, ("try", adding(FOUNDED, subject="acme")))
     assert "May change" in scope and "--yes" in scope and "Attribute_" not in scope and CELL not in scope

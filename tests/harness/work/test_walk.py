@@ -9,7 +9,8 @@ def test_a_person_goes_through_the_queue_in_a_terminal(depots):
     without_names = [("adapters/alder.toml", rule("name", "name"), "")]
     depots.propose("fix", "alder", "--allow-loss", "alder.name", edits=without_names).ok()
     depots.write("sources/bare.csv", "colour\n\x1b]0;owned\x07\n")
-    depots.ratchet("work", *(f"sources/{name}.csv" for name in ("birch", "cedar", "elm", "bare")), "--yes").ok()
+    worked = depots.ratchet("work", *(f"sources/{name}.csv" for name in ("birch", "cedar", "elm", "bare")), "--yes")
+    assert worked.code == 2 and "Not done: bare" in worked.text
     choose = "[q]uit? "
     with in_terminal(depots, "review") as (screen, process):
         screen.answer("Go through them?", "\n")

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 from pydantic import JsonValue
@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from ratchet.adapters.evaluation.sent_rows import cut
 from ratchet.adapters.sources.tally import shape_of
 from ratchet.core.briefing import quoted
+from ratchet.core.views.text import inline
 
 CHARACTERS_PER_VALUE = 100
 """A message in which a value may stand unquoted counts as one value for so many characters."""
@@ -18,6 +19,7 @@ MAX_MESSAGE_LENGTH = 1500
 MAX_ITEMS = 8
 QUOTE = re.compile(r""""(?:[^"\\\n]|\\.)*"?|(?<!\w)'(?:[^'\\\n]|\\.)*'?""")
 """A message may have cut a long quote before its closing mark."""
+WITHHELD_MESSAGE = "<a message that could quote values>"
 USED_UP = (
     "The allowance of values that the person agreed to send is used up. "
     "From here on, a value that you have not seen is given as <its shape>. Counts are still exact."
@@ -31,7 +33,6 @@ class Allowance:
         self._left = limit - held_back
         self._held_back = held_back
         self._known = {""}
-        self.spent = 0
         self._has_withheld = False
 
     def release(self) -> None:
@@ -47,8 +48,12 @@ class Allowance:
         has_withheld, self._has_withheld = self._has_withheld, False
         return [USED_UP] if has_withheld else []
 
+    def row(self, cells: Mapping[str, JsonValue]) -> str:
+        """Write a row of the partner's. Other `[read]` options make a header of any row, so headers count too."""
+        return "{" + ", ".join(f"{self.quote(header)}: {self.quote(cell)}" for header, cell in cells.items()) + "}"
+
     def quote(self, value: JsonValue) -> str:
-        """Write a cell, an output or a whole record on one line."""
+        """Write a cell, an output or a whole record on one line. A record's keys come from the adapter."""
         if isinstance(value, dict):
             return "{" + ", ".join(f"{quoted(key)}: {self.quote(part)}" for key, part in value.items()) + "}"
         if isinstance(value, list):
@@ -75,7 +80,13 @@ class Allowance:
         """Return a message from a reader or from the adapter's Python, which may hold values anywhere."""
         text = text[:MAX_MESSAGE_LENGTH]
         cost = max(math.ceil(len(text) / CHARACTERS_PER_VALUE), len(QUOTE.findall(text)))
-        return text if self._take(text, cost) else "<a message that could quote values>"
+        return text if self._take(text, cost) else WITHHELD_MESSAGE
+
+    def with_headers(self, text: str, headers: Iterable[str]) -> str:
+        """Return a message that may name any of these columns, without quotes."""
+        named = [header for header in headers if inline(header).strip() in inline(text)]
+        costs = {cut(header).strip(): math.ceil(len(header) / CHARACTERS_PER_VALUE) for header in named}
+        return text if all(self._take(header, cost) for header, cost in costs.items()) else WITHHELD_MESSAGE
 
     def _take(self, text: str, cost: int = 1) -> bool:
         if text in self._known:
@@ -84,7 +95,6 @@ class Allowance:
             self._has_withheld = True
             return False
         self._left -= cost
-        self.spent += cost
         self._known.add(text)
         return True
 

@@ -86,6 +86,12 @@ class Disclosure:
         """Tell whether the reader itself stops under this adapter, and may then quote a left-out cell with its row."""
         return bool(self._names) and self._reads_otherwise(adapter.read, files)
 
+    def other_read_keys(self, read: ReadOptions) -> list[str]:
+        """Return the options that could move a column which is left out, and that no table of the brief has."""
+        given = read.model_dump(exclude_defaults=True, exclude=HARMLESS_READ_OPTIONS) if self._names else {}
+        briefed = [source.adapter.read.model_dump() for source in self._briefed]
+        return [key for key, value in given.items() if all(options[key] != value for options in briefed)]
+
     def _may_be_made(self, name: str) -> bool:
         if not any(find_columns(table.columns, [name]) for table in self._own_tables):
             adapters = [own_adapter(self._brief, self._brief.files), *(source.adapter for source in self._briefed)]

@@ -58,7 +58,7 @@ class RecordViewer:
             blanks = pl.DataFrame([dropped[ROW] < 0, *(dropped[key] == "" for key in keys)]).hash_rows()
             positions = dict.fromkeys([*blanks.is_first_distinct().arg_true(), *range(min(limit, dropped.height))])
             for row in dropped[list(positions)[:limit]].iter_rows(named=True):
-                yield f"row {row[ROW]:,}: {self.allowance.quote({key: row[key] for key in keys if row[key]})}"
+                yield f"row {row[ROW]:,}: {self.allowance.row({key: row[key] for key in keys if row[key]})}"
             return
 
     def _choose(self, source: Source, part: SourceFile, limit: int) -> pl.DataFrame:
@@ -102,7 +102,7 @@ class RecordViewer:
                 for row in shown.rows:
                     cells = {name: cell for name, cell in zip(shown.columns, row.cells, strict=True) if cell}
                     more = f" and {shown.more_columns:,} more columns" if shown.more_columns else ""
-                    yield f"row {row.row:,}: {self.allowance.quote(dict(cells))}{more}"
+                    yield f"row {row.row:,}: {self.allowance.row(cells)}{more}"
                 if shown.more_rows:
                     yield f"and {shown.more_rows:,} more rows"
             states = batch.states.filter(is_own)

@@ -75,7 +75,8 @@ class Results:
         """A warning's message holds no value. Its `values` may be another source's, and are never shown."""
         for warning in score.warnings:
             if not self.withheld.hides_counts(warning.field):
-                yield f"- {warning.kind} ({warning.field}): {inline(warning.message)}"
+                message = self.allowance.with_headers(inline(warning.message), headers_of(self.source))
+                yield f"- {warning.kind} ({warning.field}): {message}"
 
     def differences(self, changes: list[FieldChange], withheld_before: Withheld) -> Iterator[str]:
         for change in changes:
@@ -87,6 +88,11 @@ class Results:
                 for example in difference.examples[:MAX_EXAMPLES]:
                     cell, old, new = map(self.allowance.quote, (example.input, example.before, example.after))
                     yield f"  record {example.record:,} reads {cell}: it had {old}, and now has {new}"
+
+
+def headers_of(source: Source) -> list[str]:
+    """Return the names by which a message can call the source's columns."""
+    return [name for column in source.columns if not column.from_cells for name in (column.key, column.header)]
 
 
 def explain(rule: Rule, message: str, allowance: Allowance) -> str:

@@ -54,4 +54,8 @@ def _explain_shape(node: Node, schema: Schema) -> str:
 
 def _spec_text(spec: Mapping[str, Any], schema: Schema) -> str:
     text = quoted(spec)
-    return text if len(text) <= MAX_SPEC_LENGTH else f"{text[:MAX_SPEC_LENGTH]}… (see {schema.files[0]})"
+    return text if len(text) <= MAX_SPEC_LENGTH else f"{text[:MAX_SPEC_LENGTH]}{see_the_file(schema)}"
+
+
+def see_the_file(schema: Schema) -> str:
+    return f"… (see {schema.files[0]})"

@@ -9,7 +9,8 @@ from ratchet.adapters.briefing import review, values
 from ratchet.adapters.briefing.allowance import Allowance
 from ratchet.adapters.briefing.disclosure import LEFT_OUT, SHARED, Disclosure, Withheld, own_adapter
 from ratchet.adapters.briefing.finished import RecordViewer
-from ratchet.adapters.briefing.results import Results, explain, titled
+from ratchet.adapters.briefing.results import Results, explain, headers_of, titled
+from ratchet.adapters.briefing.schema_lines import see_the_file
 from ratchet.adapters.briefing.tables import Delivery
 from ratchet.adapters.briefing.text import join_sections
 from ratchet.adapters.evaluation.trace import NO_TRACE_ROW
@@ -38,6 +39,12 @@ class SourceBriefing(Briefing[AdapterEvidence]):
     """What `values` reads: the tables of the brief, and then those of the last edits whose results were shown."""
     shared_sections: dict[str, list[str]]
     """The parts of the brief that the reviewer gets too."""
+
+    @property
+    def retold(self) -> list[str]:
+        schema = self.brief.schema
+        is_cut = any(line.endswith(see_the_file(schema)) for line in self.shared_sections["Schema"])
+        return [] if is_cut else list(schema.files)
 
     def tools(self) -> list[Tool]:
         return [Tool(**vars(values.VALUES_TOOL), run=self._values)]
@@ -68,6 +75,8 @@ class SourceBriefing(Briefing[AdapterEvidence]):
             changes = self._changes(evidence, in_sample=in_sample)
             lines += [FURTHER] if in_sample else []
             lines += results.counts(evidence.before.score(name, in_sample=in_sample))
+            if keys := self.disclosure.other_read_keys(results.source.adapter.read):
+                lines.append(f"These keys of [read] differ from the brief's: {', '.join(keys)}.")
             lines += titled("Values that fail:", results.failures())
             lines += titled("Values that are lost or rewritten:", results.differences(changes, withheld_before))
             lines += titled("Warnings:", results.warnings(score))
@@ -122,8 +131,11 @@ class SourceBriefing(Briefing[AdapterEvidence]):
         if reason.code == "bad-edit":
             return self._reading_error(adapter, self._files(evidence))
         if is_about_field and reason.field and reason.code != EXAMPLE_MISSED:
-            return explain(adapter.fields[reason.field], reason.message, self.allowance)
-        return self.allowance.message(reason.message)
+            message = explain(adapter.fields[reason.field], reason.message, self.allowance)
+        else:
+            message = self.allowance.message(reason.message)
+        sources = self._sources(adapter, self._files(evidence)) if evidence.after else []
+        return self.allowance.with_headers(message, [header for source in sources for header in headers_of(source)])
 
     def _reading_error(self, adapter: Adapter, files: Files) -> str:
         """An adapter that cannot be compiled has read no value. One that can may have been stopped at any row."""

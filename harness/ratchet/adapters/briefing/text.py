@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.briefing.excerpt import MAX_COLUMNS, Excerpt, adjacent_rows
+from ratchet.adapters.config import adapter_path
 from ratchet.core.briefing import quoted
 from ratchet.core.change import Scope
 from ratchet.core.gaps import Gap
@@ -24,7 +25,10 @@ def task_lines(brief: Brief, scope: Scope, files: list[str]) -> Iterator[str]:
     ]:
         yield f"These exist, but are not this source's alone and are not shown: {', '.join(others)}."
     yield from request_lines(brief)
-    yield "Each record must keep the values that it has now."
+    if brief.overrides.left_out:
+        yield f"left_out in [answers] must name {quoted(brief.overrides.left_out)}, which the person leaves out."
+    if adapter_path(brief.name) in files:
+        yield "Each record must keep the values that it has now."
     if scope.allow_loss:
         yield f"The person accepts fewer or other values in {', '.join(scope.allow_loss)}."
     if scope.allow_rewrite:

@@ -58,8 +58,7 @@ def show_values(
         return f"Column {quoted(arguments.column)} is left out, and none of its values may be shown."
     if len(columns) != 1:
         keys = [column.key for column in columns or source.columns][:MAX_COLUMNS_NAMED]
-        names = [allowance.quote(key) if key in source.named_by_cells else quoted(key) for key in keys]
-        return f"Name one of the columns{stage}: {', '.join(names)}."
+        return f"Name one of the columns{stage}: {', '.join(map(allowance.quote, keys))}."
     lines = list(_column_lines(source, columns[0].key, stage, arguments, allowance))
     return "\n".join([*lines, *allowance.notice()])
 

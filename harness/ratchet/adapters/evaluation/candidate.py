@@ -1,6 +1,6 @@
 """Evaluates a change to adapters: the trace, the tests, the scores and the judge. It writes no file of the user's."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from ratchet.adapters.answers import Answers
@@ -42,8 +42,8 @@ OWN_FOLDERS = ("adapters/", f"{TEST_FOLDER}/")
 class CandidateEvaluator(Evaluator[AdapterEvidence]):
     """The base commit and its data, ready for any number of proposals about one source.
 
-    `pins` are the person's `--map` options, to which an agent's proposal is held. Profiles take time and matter only
-    once a change lands, so they are made only `with_profiles`. `examples` spares it the unpacking of the target's.
+    Profiles take time and matter only once a change lands, so they are made only `with_profiles`. `examples` spares it
+    the unpacking of the target's. It is `without` other sources only if the scope has no file that they load.
     """
 
     def __init__(
@@ -51,10 +51,10 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         workspace: Workspace,
         head: Tree,
         target: Target,
-        pins: Mapping[str, list[str]] | None = None,
         *,
         examples: Examples | None = None,
         with_profiles: bool = False,
+        without: Collection[str] = (),
     ) -> None:
         self.head = head
         self.base = Recording(head)
@@ -62,7 +62,8 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         self.retires = adapter_path(target.name) in target.removes
         self._name = target.name
         self._target = target
-        self._pins = pins or {}
+        self._pins = target.pins
+        self.without = without
         self._with_profiles = with_profiles
         self._approved_samples = ApprovedSamples(workspace, head, target)
         self.examples = ExampleCheck(workspace, target, examples)
@@ -78,7 +79,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
 
     @cached_property
     def peers(self) -> dict[str, Source]:
-        names = [name for name in self.catalog.names(self.base) if name != self._name]
+        names = [name for name in self.catalog.names(self.base) if name not in (self._name, *self.without)]
         return {name: other_source(self.catalog, name, self.base) for name in names}
 
     @cached_property
@@ -238,12 +239,18 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         return [Reason(code="out-of-scope", message=message, source=self._name) for message in messages]
 
     def _invented_answers(self, before: Answers, after: Source) -> list[Reason]:
-        """An answer is a person's word, so an agent may add only the columns that `--map` leaves out."""
+        """An answer is a person's word, so an agent adds the columns that `--map` leaves out, and nothing else."""
         kept = after.adapter.answers.left_out + [name for names in after.adapter.inputs for name in names]
         if removed := [column for column in before.left_out if column not in kept and column not in self._pins]:
             message = f"Only a person may take {removed[0]!r} out of left_out in [answers]."
             return [Reason(code="out-of-scope", message=message, source=self._name)]
         left_out = [column for column, fields in self._pins.items() if not fields]
+        recorded = after.adapter.answers.left_out
+        for column in left_out:
+            keys = [found.key for found in find_columns(after.columns, [column])]
+            if column not in recorded and not (keys and set(keys) <= set(recorded)):
+                message = f"left_out in [answers] must name {column!r}, so that no later cycle sends it."
+                return [Reason(code="out-of-scope", message=message, source=self._name)]
         # The matcher's draft names them by their keys.
         left_out += [column.key for column in find_columns(after.columns, left_out)]
         if before.merged(Answers(left_out=left_out)).includes(after.adapter.answers):

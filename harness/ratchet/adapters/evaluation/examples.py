@@ -11,6 +11,7 @@ from ratchet.adapters.examples.example import Examples
 from ratchet.adapters.examples.misses import Misses, find_misses
 from ratchet.adapters.examples.outcome import EXAMPLE_MISSED, ExampleCounts, ExampleOutcome
 from ratchet.adapters.examples.packing import unpack
+from ratchet.adapters.examples.refused import refused_folder
 from ratchet.adapters.examples.report import refusals, summary, write_differences
 from ratchet.core.change import Target
 from ratchet.core.gaps import Gap
@@ -105,8 +106,7 @@ class ExampleCheck:
 
     def _keep(self, misses: Misses, files: Mapping[str, str | None]) -> dict[str, str | None]:
         """Both quote the partner's values, so they lie beside the pending changes, where nothing commits them."""
-        repo = self._workspace.repo
-        folder = repo.git_dir / "ratchet" / "refused" / repo.prefix / self._name
+        folder = refused_folder(self._workspace, self._name)
         shutil.rmtree(folder / "draft", ignore_errors=True)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_differences(misses, folder / "differences.csv")

@@ -18,6 +18,23 @@ def mapping_score(source: Source, files: Files, *, by_column: bool = False) -> f
 
     `by_column` counts every column of a join, as the receipts of format version 1 did.
     """
+    gold = load_mapping(source, files)
+    if gold is None:
+        return None
+    pairs = _mapped_pairs(source, gold)
+    return schema_f1(pairs if by_column else without_joined(pairs, gold), gold)
+
+
+def wrongly_mapped(source: Source, files: Files) -> set[str]:
+    """Return the fields that read no column that gold gives them."""
+    gold = load_mapping(source, files)
+    if gold is None:
+        return set()
+    errors = without_joined(_mapped_pairs(source, gold), gold) - gold.mapping.items() - gold.also.items()
+    return {field for _, field in errors}
+
+
+def load_mapping(source: Source, files: Files) -> GoldMapping | None:
     path = f"gold/{source.name}.json"
     text = read_text(files, path)
     if text is None:
@@ -25,9 +42,7 @@ def mapping_score(source: Source, files: Files, *, by_column: bool = False) -> f
     gold = parse(GoldMapping, load_json(text, path), path)
     require_fields({*gold.mapping.values(), *gold.also.values()}, source, path)
     tables = {name: {column: _as_filled(field, source) for column, field in table.items()} for name, table in gold}
-    gold = gold.model_copy(update=tables)
-    pairs = _mapped_pairs(source, gold)
-    return schema_f1(pairs if by_column else without_joined(pairs, gold), gold)
+    return gold.model_copy(update=tables)
 
 
 def schema_f1(proposed: set[tuple[str, str]], gold: GoldMapping) -> float:

@@ -5,6 +5,7 @@ from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.candidate import CandidateEvaluator
 from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.gaps import find_gaps
+from ratchet.adapters.evaluation.gold import wrongly_mapped
 from ratchet.adapters.evaluation.judge import REWRITTEN, all_losses, describe_loss, improves
 from ratchet.adapters.evaluation.scores import GOLD_SCORES, SourceScore
 from ratchet.adapters.evidence import AdapterEvidence
@@ -30,24 +31,28 @@ def compare_candidates(
     """Hold the new change to the old one as the judge holds a change to its base, but let it correct values."""
     assert old.after and new.after
     before, after = old.after.only([name]), new.after.only([name])
-    changes = field_changes(evaluator.candidate(old.files), evaluator.candidate(new.files))
+    old_sources = evaluator.candidate(old.files)
+    changes = field_changes(old_sources, evaluator.candidate(new.files))
     changes = [change for change in changes if change.source == name]
     old_score, new_score = before.sources[name], after.sources[name]
-    losses = [loss for loss in all_losses(before, after, changes) if not _is_correction(loss, old_score, new_score)]
+    doubted = {field for field, kind in old_score.warning_kinds() if kind in DOUBTED_COLUMN}
+    if (new_score.schema_f1 or 0) > (old_score.schema_f1 or 0):
+        doubted |= wrongly_mapped(old_sources.sources[name], evaluator.base)
+    losses = all_losses(before, after, changes)
+    losses = [loss for loss in losses if not _is_correction(loss, old_score, new_score, doubted)]
     return Comparison(
         worse=list(dict.fromkeys(map(describe_loss, losses))),
         gains=improves(before, after),
         differs=any(not change.difference.is_empty for change in changes),
+        rewrites=any(change.difference.changed or change.difference.lost for change in changes),
     )
 
 
-def _is_correction(loss: Loss, old: SourceScore, new: SourceScore) -> bool:
-    """Nobody has approved the old values. Fewer are no loss where gold prefers that, or where they were in doubt."""
+def _is_correction(loss: Loss, old: SourceScore, new: SourceScore, doubted: set[str]) -> bool:
+    """Nobody has approved the old values. Fewer are no loss in a field whose column was wrong or in doubt."""
     if loss.measure in GOLD_SCORES:
         return False
-    if loss.measure == REWRITTEN or any((getattr(new, gold) or 0) > (getattr(old, gold) or 0) for gold in GOLD_SCORES):
-        return True
-    if any((loss.field, kind) in old.warning_kinds() for kind in DOUBTED_COLUMN):
+    if loss.measure == REWRITTEN or loss.field in doubted:
         return True
     # Rows that lack a required field may be no records, such as totals.
     lacking = [warning.field for warning in old.warnings if warning.kind == "missing-required"]

@@ -2,13 +2,14 @@
 
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Advice, Finding
+from ratchet.core.remarks import ASKS
 
 
 def doubts(attempt: Attempt) -> dict[str, list[str]]:
     """Return the agents' words under a heading of ours. A heading may have none."""
     found = {}
     if attempt.proposal.questions:
-        found["The proposer asks:"] = attempt.proposal.questions
+        found[ASKS] = attempt.proposal.questions
     if advice := attempt.advice:
         if advice.earlier:
             found["The proposer changed its edits after the reviewing agent found:"] = _texts(advice.earlier)
