@@ -57,6 +57,11 @@ class Answers(Frozen):
             invalid={new_names.get(field, field): codes for field, codes in self.invalid.items()},
         )
 
+    def unconfirmed(self, field: str, topics: Collection[Topic]) -> Self:
+        """Return these answers, less the field's confirmations of these topics."""
+        confirmed = self.confirmed | {field: [one for one in self.confirmed.get(field, []) if one not in topics]}
+        return self.model_copy(update={"confirmed": {name: own for name, own in confirmed.items() if own}})
+
     def is_confirmed(self, field: str, about: Topic) -> bool:
         return about in self.confirmed.get(field, [])
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.examples.example import Examples
-from ratchet.adapters.examples.reading import read_examples
+from ratchet.adapters.examples.reading import parse_examples, read_examples
+from ratchet.adapters.examples.values import comparable
+from ratchet.adapters.schema import Schema
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import sha256
@@ -32,11 +34,39 @@ def admit_examples(workspace: Workspace, name: str, path: Path, *, with_edited_s
         if place.is_relative_to(root) and catalog.protection.from_tests.match(place.relative_to(root).as_posix()):
             raise InputError(f"{path} is gold or another protected file, so it cannot give examples.", _NEXT_STEP)
     content = path.read_bytes()
-    for files in (head, workspace.disk):
-        for gold in files.under(GOLD_FOLDER):
-            if _is_copy(content, files.read(gold) or b""):
-                raise InputError(f"{path} is a copy of {gold}, and gold cannot give examples.", _NEXT_STEP)
-    return replace(read_examples(path, catalog.schema(name), name), sha256=sha256(content))
+    gold = [(own, files.read(own) or b"") for files in (head, workspace.disk) for own in files.under(GOLD_FOLDER)]
+    gold = list(dict.fromkeys(gold))
+    _refuse_copies(path, [own for own, held in gold if _is_copy(content, held)])
+    schema = catalog.schema(name)
+    examples = read_examples(path, schema, name)
+    records = [(own, held) for own, held in gold if own.endswith(".jsonl")]
+    _refuse_copies(path, [own for own, held in records if _has_same_records(examples, held, schema)])
+    return replace(examples, sha256=sha256(content))
+
+
+def _refuse_copies(path: Path, originals: list[str]) -> None:
+    if originals:
+        raise InputError(f"{path} is a copy of {originals[0]}, and gold cannot give examples.", _NEXT_STEP)
+
+
+def _has_same_records(examples: Examples, gold: bytes, schema: Schema) -> bool:
+    """Tell whether the examples are the gold's records, in whatever format and order."""
+    try:
+        answers = parse_examples(GOLD_FOLDER, gold.decode(errors="replace"), schema)
+    except InputError:
+        return False  # It is another schema's gold. The error would quote it.
+    return len(examples.records) <= 2 * len(answers.records) and _said(examples, schema) == _said(answers, schema)
+
+
+def _said(examples: Examples, schema: Schema) -> set[frozenset[tuple[str, int, str]]]:
+    """Return the values of each example, by field and item. A table cannot tell a null from a key that is left out."""
+    specs = schema.for_paths(examples.fields).fields
+    said = set()
+    for example in examples.records:
+        holders = [(0, example.values), *(item for items in example.items.values() for item in enumerate(items))]
+        values = [(path, at, value) for at, own in holders for path, value in own.items()]
+        said.add(frozenset((path, at, text) for path, at, one in values if (text := comparable(one, specs[path]))))
+    return said
 
 
 def _is_copy(content: bytes, gold: bytes) -> bool:

@@ -122,9 +122,8 @@ def table_of_records(sources: Sequence[Source], like: TextTable) -> tuple[TextTa
     pieces = {path: [pl.Series(dtype=pl.String)] for path in (*like.texts, *item_paths)}
     places = [NO_PLACES]
     for source, name, batch in _batches(sources):
-        builder = source.pipeline.record_builder()
-        records = builder.build(batch.values, batch.states, batch.records).records
-        columns = dict(_leaf_columns(builder.tree, records.to_struct()))
+        records = _built(source, batch)
+        columns = dict(_leaf_columns(source.pipeline.record_builder().tree, records.to_struct()))
         for path in like.texts:
             blank = pl.repeat("0" if path in like.lists else NO_VALUE, records.height, eager=True)
             pieces[path].append(_column_texts(columns, path, source.schema, blank))
@@ -142,6 +141,17 @@ def table_of_records(sources: Sequence[Source], like: TextTable) -> tuple[TextTa
     }
     all_places = pl.concat(places)
     return TextTable(all_places.height, {path: texts[path] for path in like.texts}, lists), all_places
+
+
+def give_same_records(first: Source, second: Source) -> bool:
+    if first.records != second.records:
+        return False
+    own, other = ([_built(source, batch) for _, _, batch in _batches([source])] for source in (first, second))
+    return not own or pl.concat(own).equals(pl.concat(other))
+
+
+def _built(source: Source, batch: Batch) -> pl.DataFrame:
+    return source.pipeline.record_builder().build(batch.values, batch.states, batch.records).records
 
 
 def _batches(sources: Sequence[Source]) -> Iterator[tuple[Source, str, Batch]]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ratchet.adapters.delivery.writing import FORMULA, HARMLESS
+from ratchet.adapters.values.words import words
 from ratchet.readers import ReadOptions, Table, detect_tables, open_table, text
 from ratchet.readers.compression import read_all
 from ratchet.readers.encoding import detect_encoding
@@ -46,8 +47,7 @@ def read_columns(path: Path, known: Collection[str]) -> dict[str, Given]:
     try:
         # The readers give the same blank for a null and for a key that is left out, and here the two differ.
         if format_of(path).name in ("json", "jsonl"):
-            records = _json_records(path, known)
-            return by_key(list(range(len(records))), records)
+            return json_columns(path.name, text.decode(path.name, read_all(path), 1, detect_encoding(path)), known)
         return _table_columns(_best_table(path, known))
     except RatchetError as error:
         # `--read` is for the partner's file.
@@ -55,9 +55,8 @@ def read_columns(path: Path, known: Collection[str]) -> dict[str, Given]:
         raise InputError(error.cause, advice or "save the examples as one table in UTF-8, or as JSON Lines") from None
 
 
-def _json_records(path: Path, known: Collection[str]) -> list[dict[str, Any]]:
+def json_columns(name: str, content: str, known: Collection[str]) -> dict[str, Given]:
     """Read objects, however they are spread over lines, or a list of them, which may be inside one object."""
-    content = text.decode(path.name, read_all(path), 1, detect_encoding(path))
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=_no_value, object_pairs_hook=_object)
     records: list[Any] = []
     position = _next_object(content, 0)
@@ -67,17 +66,23 @@ def _json_records(path: Path, known: Collection[str]) -> list[dict[str, Any]]:
         except (ValueError, RecursionError) as error:
             line = content.count("\n", 0, position) + 1
             cause = str(error) if isinstance(error, json.JSONDecodeError) else f"{error}, from line {line}"
-            raise InputError(f"{path.name} is not valid JSON: {cause}.", _HOW_TO_WRITE_JSON) from None
+            raise InputError(f"{name} is not valid JSON: {cause}.", _HOW_TO_WRITE_JSON) from None
         records += value if isinstance(value, list) else [value]
         position = _next_object(content, end)
-    if len(records) == 1 and isinstance(records[0], dict):
-        lists = [value for key, value in records[0].items() if key not in known and isinstance(value, list)]
+    if len(records) == 1 and isinstance(records[0], dict) and not _has_field(records[0], known):
+        lists = [value for value in records[0].values() if isinstance(value, list)]
         if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]):
             records = lists[0]
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
-            raise InputError(f"Example {number} of {path.name} is not an object.", 'write it as {"FIELD": VALUE}')
-    return records
+            raise InputError(f"Example {number} of {name} is not an object.", 'write it as {"FIELD": VALUE}')
+    return by_key(list(range(len(records))), records)
+
+
+def _has_field(keys: Collection[str], known: Collection[str]) -> bool:
+    """Tell whether some key names a field, or a part of one, however it is spelt."""
+    names = [words(path) for path in known if path]
+    return any(words(key) in names or words(key.partition(".")[0]) in names for key in keys)
 
 
 def _next_object(content: str, position: int) -> int:

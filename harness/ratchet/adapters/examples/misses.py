@@ -48,12 +48,18 @@ class Misses:
 
     def __init__(self, examples: Examples, sources: tuple[Source, ...]) -> None:
         self.examples = examples
+        self._schema = sources[0].schema
         self.wanted = table_of_examples(examples, sources[0].schema)
         self.records, self.places = table_of_records(sources, self.wanted)
         self._exact = exact_pairs(self.wanted, self.records)
 
     def __len__(self) -> int:
         return self.wanted.height - self._exact.height
+
+    def schema_path(self, path: str) -> str:
+        """Return the path that a receipt may hold. A key of a map is the examples' own text, unless a rule names it."""
+        maps = [node.path for node in self._schema.record.walk() if node.is_map and path.startswith(f"{node.path}.")]
+        return maps[0] if maps and path not in self._schema.fields else path
 
     @property
     def missed(self) -> list[Example]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ratchet.adapters.examples.example import Example, Examples, Values
-from ratchet.adapters.examples.files import Given, by_key, read_columns
-from ratchet.adapters.examples.values import InvalidValueError, json_in, typed_values
+from ratchet.adapters.examples.files import Given, by_key, json_columns, read_columns
+from ratchet.adapters.examples.values import SURROGATE, InvalidValueError, json_in, typed_values
 from ratchet.adapters.schema import Node, Schema
 from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import InputError
@@ -17,18 +17,30 @@ _ORIGIN_KEYS = ("_source", "_file", "_row", "_rows", "_receipt", "_record", "__i
 
 def read_examples(path: Path, schema: Schema, source: str | None = None) -> Examples:
     """Read examples in any format. Of what `run --all` wrote, only the records of `source` are taken."""
-    known = {node.path for node in schema.record.walk()}
-    columns = read_columns(path, known)
+    return _examples(path.name, read_columns(path, _paths(schema)), schema, source)
+
+
+def parse_examples(name: str, content: str, schema: Schema) -> Examples:
+    """Read examples from the text of a file in JSON or JSON Lines."""
+    return _examples(name, json_columns(name, content, _paths(schema)), schema, None)
+
+
+def _paths(schema: Schema) -> set[str]:
+    return {node.path for node in schema.record.walk()}
+
+
+def _examples(name: str, columns: dict[str, Given], schema: Schema, source: str | None) -> Examples:
+    known = _paths(schema)
     if "_source" in columns and "_source" not in known:
         columns = _of_source(columns, source, known)
     columns = {key: given for key, given in columns.items() if key in known or key not in _ORIGIN_KEYS}
-    collector = _Collector(path.name, schema)
+    collector = _Collector(name, schema)
     for key, given in _with_gathered_items(columns).items():
         collector.add(key, given)
     records = collector.examples()
     if not records:
-        raise InputError(f"{path.name} has no examples.", "put at least one record in it, with its fields as keys")
-    return Examples(path.name, records)
+        raise InputError(f"{name} has no examples.", "put at least one record in it, with its fields as keys")
+    return Examples(name, records)
 
 
 def _of_source(columns: dict[str, Given], source: str | None, known: set[str]) -> dict[str, Given]:
@@ -94,7 +106,9 @@ class _Collector:
 
     def add(self, path: str, given: Given) -> None:
         """Add what the records have under a path, or what the items have if the path is in a list."""
-        node = self._node(path, is_needed=set(map(type, given.values)) != {dict})
+        if SURROGATE.search(path):
+            raise InputError(f"{self._name}: the key {path!a} has half of a character.", "correct it")
+        node = self._node(path, is_needed=set(map(type, given.values)) != {dict} or {} in given.values)
         path = node.path if node else path
         if node and node.shape != "leaf":
             given = Given(given.owners, [json_in(one) if isinstance(one, str) else one for one in given.values])
@@ -106,7 +120,7 @@ class _Collector:
             self.add(f"{path}.{key}", part)
         rest = _only(given, dict, is_wanted=False) if objects.owners else given
         if node and node.shape == "leaf":
-            self._add_leaf(node, rest)
+            self._add_leaf(node, given if {} in objects.values else rest)
         elif node:
             self._add_empty(node, objects, rest)
 

@@ -44,10 +44,18 @@ def refusals(misses: Misses, source: str) -> list[Reason]:
         lines += [
             _case(misses, *case) for case in cases.select("example", "record", "item", "expected", "found").rows()
         ]
-        reasons.append(Reason(code=EXAMPLE_MISSED, message="\n".join(lines), source=source, field=field))
+        if _differ_in_leading_zeros(differences):
+            lines.append("They differ only in leading zeros, which a spreadsheet drops from a column of numbers.")
+        message = "\n".join(lines)
+        reasons.append(Reason(code=EXAMPLE_MISSED, message=message, source=source, field=misses.schema_path(field)))
     if len(misses.without_record):
         reasons.append(Reason(code=EXAMPLE_MISSED, message=_without_record(misses), source=source))
     return reasons
+
+
+def _differ_in_leading_zeros(differences: pl.DataFrame) -> bool:
+    expected, found = (differences[side].str.strip_chars_start("0") for side in ("expected", "found"))
+    return expected.eq_missing(found).all()
 
 
 def _size(misses: Misses) -> str:
@@ -87,8 +95,9 @@ def _without_record(misses: Misses) -> str:
 
 
 def is_whole_output(misses: Misses) -> bool:
-    """Tell whether there are so many examples that a record without one is worth a look."""
-    return misses.wanted.height * 2 > misses.records.height
+    """Tell whether there are examples for most records, or most rows, so that a record without one is worth a look."""
+    rows = misses.places.select("file", pl.col("rows").list.first()).n_unique()
+    return misses.wanted.height * 2 > rows
 
 
 def summary(misses: Misses) -> str:

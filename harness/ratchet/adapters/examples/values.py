@@ -1,6 +1,7 @@
 """Reads what a person has typed as a field's values, and tells when two values are the same."""
 
 import json
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal, InvalidOperation
@@ -21,6 +22,8 @@ from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import InMemory
 
 ITEM_SEPARATOR = "\x1f"
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+"""JSON can write half of a character, which no text can hold."""
 _NUMBERS = ("integer", "year", "number", "decimal")
 _FLOAT_DIGITS = 14  # Two programs that do the same sum in floats may differ in the digits beyond these.
 _NUMBER = r"^-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
@@ -53,6 +56,7 @@ def typed_value(text: str, spec: FieldSpec) -> Any:
 
 def typed_values(given: list[Any], spec: FieldSpec) -> list[Any]:
     """Do the same for a column, whose cells settle each other's format. Each is a text, a list of them, or None."""
+    _require_whole_characters(given)
     if spec.kind == "list":
         return _typed_lists(given, spec)
     kinds = set(map(type, given))
@@ -76,9 +80,17 @@ def typed_values(given: list[Any], spec: FieldSpec) -> list[Any]:
     return values
 
 
+def _require_whole_characters(given: list[Any]) -> None:
+    for position, text in enumerate(given):
+        if isinstance(text, str) and not text.isascii() and SURROGATE.search(text):
+            raise InvalidValueError(f"{text[:80]!a} has half of a character.", "correct it", position)
+
+
 def _typed_lists(given: list[Any], spec: FieldSpec) -> list[Any]:
     """A list is given as one, as the JSON of one, or as items with a separator."""
     lists = [json_in(value) if isinstance(value, str) else value for value in given]
+    if {} in lists:
+        raise InvalidValueError(f"{spec.name} takes a list of plain values.", "give it one", lists.index({}))
     owners = [position for position, value in enumerate(lists) if isinstance(value, list) for _ in value]
     try:
         items = iter(typed_values([item for value in lists if isinstance(value, list) for item in value], spec.items))

@@ -24,6 +24,7 @@ from ratchet.adapters.matcher.pick_doubts import doubt_subunits, doubt_twins
 from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
 from ratchet.adapters.matcher.serials import use_workbook_epoch
 from ratchet.adapters.matcher.shapes.choosing import PLAIN, choose_shape
+from ratchet.adapters.matcher.shapes.shape import Move
 from ratchet.adapters.matcher.shapes.trial import Trial
 from ratchet.adapters.matcher.shared_columns import fill_blanks, fill_from_labels, fill_required
 from ratchet.adapters.matcher.tables import choose_table
@@ -54,7 +55,8 @@ def draft_alone(brief: Brief) -> AdapterDraft:
     adapter, trial, notes = _choose_rows(brief)
     draft = fill_fields(partial(_start, brief, adapter, trial), trial.shape.multiplied if trial else [])
     if trial:
-        _doubt_moves(draft, trial)
+        doubt_moves(draft, trial.shape.moves)
+        draft.steps_note = trial.shape.note
     use_workbook_epoch(draft)
     draft.notes = [*notes, *draft.notes]
     return draft
@@ -129,11 +131,11 @@ def _start(brief: Brief, adapter: Adapter, trial: Trial | None) -> AdapterDraft:
     return draft
 
 
-def _doubt_moves(draft: AdapterDraft, trial: Trial) -> None:
+def doubt_moves(draft: AdapterDraft, moves: Sequence[Move]) -> None:
     """Record a guess on a field that each doubtful move decides."""
-    for move in trial.shape.moves:
-        keys = [*move.made, *move.about]
-        fields = [field for field, key in draft.new_columns.items() if key in keys and field in draft.rules]
+    for move in moves:
+        keys = {*move.made, *move.about}
+        fields = [field for field, rule in draft.rules.items() if not all(map(keys.isdisjoint, rule.inputs))]
         if move.plausibility < PLAIN:
             for field in (fields or list(draft.rules))[:1]:
                 draft.guess(field, "rows")

@@ -9,7 +9,7 @@ from ratchet.adapters.adapter import Adapter, RecordOptions
 from ratchet.adapters.agreement.samples import SampledSource
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.config import adapter_path
-from ratchet.adapters.guesses import Guess, Topic
+from ratchet.adapters.guesses import RULE_TOPICS, TOPICS_OF_OPTIONS, Guess, Topic
 from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.pairs import PairScorer, ScoredPair
 from ratchet.adapters.named_fields import with_named_fields
@@ -28,6 +28,31 @@ def what_is_not_plain(rule: Rule) -> str | None:
     return "a row_function" if getattr(rule, "row_function", None) else None
 
 
+def with_rules(adapter: Adapter, rules: dict[str, Rule]) -> Adapter:
+    """Return the adapter with other rules. What a person has confirmed of one rule says nothing of its successor."""
+    answers = adapter.answers
+    for field in adapter.answers.confirmed.keys() & adapter.fields.keys():
+        answers = answers.unconfirmed(field, _changed_topics(adapter.fields[field], rules.get(field)))
+    return adapter.model_copy(update={"fields": rules, "answers": answers})
+
+
+def _changed_topics(old: Rule, new: Rule | None) -> Collection[Topic]:
+    """A column that has gained a further header is still the same column."""
+    if new is None or len(old.inputs) != len(new.inputs) or old.constant != new.constant:
+        return RULE_TOPICS
+    if any(set(before).isdisjoint(after) for before, after in zip(old.inputs, new.inputs, strict=True)):
+        return RULE_TOPICS
+    before, after = (rule.model_dump(exclude={"column", "columns", "nulls"}) for rule in (old, new))
+    changed = [option for option in before | after if before.get(option) != after.get(option)]
+    return {topic for option in changed for topic in TOPICS_OF_OPTIONS.get(option, ("reading",))}
+
+
+def notes_without(notes: list[str], field: str) -> list[str]:
+    """Return the notes, less those that say how a field is filled."""
+    starts = tuple(f"{field} {verb}" for verb in ("<- ", "is left ", "could also be ", "takes the schema's default"))
+    return [note for note in notes if not note.startswith(starts)]
+
+
 class AdapterDraft:
     def __init__(self, brief: Brief, adapter: Adapter) -> None:
         self.brief = brief
@@ -43,6 +68,8 @@ class AdapterDraft:
         self.answers = adapter.answers
         self.notes: list[str] = []
         """The lines of the proposal's summary."""
+        self.steps_note = ""
+        """The one of them that describes the steps which the matcher has chosen."""
         self.pinned_columns: set[str] = set()
         """The columns that `--map` has mapped or left out."""
         self.new_columns: dict[str, str] = {}
@@ -60,15 +87,15 @@ class AdapterDraft:
     def adapter(self) -> Adapter:
         """The adapter as it is now, with its rules in the schema's order."""
         rules = {field: self.rules[field] for field in self.schema.fields if field in self.rules}
-        guesses = [guess for guess in self.guesses if not self.answers.settles(guess)]
-        adapter = self.source.adapter.model_copy(update={"fields": rules, "guesses": guesses})
-        answers = self.answers.still_true(rules, [name for names in adapter.inputs for name in names])
-        return adapter.model_copy(update={"answers": answers})
+        adapter = with_rules(self.source.adapter.model_copy(update={"answers": self.answers}), rules)
+        answers = adapter.answers.still_true(rules, [name for names in adapter.inputs for name in names])
+        guesses = [guess for guess in self.guesses if not answers.settles(guess)]
+        return adapter.model_copy(update={"answers": answers, "guesses": guesses})
 
     def continued(self, brief: Brief, adapter: Adapter) -> "AdapterDraft":
         """Return a draft that starts from another adapter, with the notes so far. It reads no file again needlessly."""
         draft = AdapterDraft(brief, adapter)
-        draft.notes = list(self.notes)
+        draft.notes, draft.steps_note = list(self.notes), self.steps_note
         draft.pinned_columns = set(self.pinned_columns)
         draft.fits = self.fits
         draft.source.reuse(self.source)
@@ -179,7 +206,7 @@ class AdapterDraft:
         for by_field in (self.rules, self.new_columns, self.picks, self.unreadable):
             by_field.pop(field, None)
         self.settle(field)
-        self.notes = [note for note in self.notes if not note.startswith((f"{field} <- ", f"{field} is left "))]
+        self.notes = notes_without(self.notes, field)
 
     def is_guessed(self, field: str, about: Topic) -> bool:
         return any((guess.field, guess.about) == (field, about) for guess in self.guesses)

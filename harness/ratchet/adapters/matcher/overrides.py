@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from itertools import chain
 
 from ratchet.adapters.answers import Answers
-from ratchet.adapters.guesses import Topic
+from ratchet.adapters.guesses import TOPICS_OF_OPTIONS
 from ratchet.adapters.matcher.date_parts import use_zone_of_headers
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
 from ratchet.adapters.matcher.extending import add_header, can_add_header, extend_rule
@@ -19,15 +19,6 @@ from ratchet.adapters.values.units import meanings_of
 from ratchet.readers import find_columns
 from ratchet.workspace.errors import AmbiguityError, InputError
 from ratchet.workspace.readings import Reading
-
-TOPICS_OF_OPTIONS: dict[str, tuple[Topic, ...]] = {
-    **dict.fromkeys(("column", "columns", "constant"), ("column", "default", "constant")),
-    **dict.fromkeys(("sign", "minus", "plus"), ("sign",)),
-    **dict.fromkeys(("scale", "unit", "extract", "formats", "decimal"), ("reading",)),
-    "cases": ("sign", "cases"),
-    "lookup": ("lookup",),
-}
-"""The guesses that a person settles by setting an option. `--map` sets `column`."""
 
 
 def apply_overrides(draft: AdapterDraft) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from ratchet.adapters.answers import Answers
 from ratchet.adapters.brief import Overrides
 from ratchet.adapters.examples.values import typed_value
+from ratchet.adapters.matcher.pick_doubts import doubt_subunits
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
 from ratchet.adapters.questions.revision import MAX_COLUMNS_OFFERED, Revision
@@ -72,17 +73,21 @@ def _offered_columns(revision: Revision, field: str) -> list[str]:
     keys = [revision.column_of(field), revision.unreadable.get(field)]
     unread = revision.draft.unused_columns(revision.draft.source)
     keys += [key for key in revision.may_hold.get(field, []) if key in unread]
+    keys += revision.unread_codes(field)[:1]
     keys += [pair.column for pair in revision.likeliest(field)]
     return [key for key in dict.fromkeys(keys) if key][:MAX_COLUMNS_OFFERED]
 
 
 def _column_option(revision: Revision, field: str, key: str) -> Option:
-    remark = ""
+    source = revision.draft.source
     if key == revision.column_of(field):
-        remark = " (the guess)"
-    elif others := _guessed_readers(revision, key):
-        remark = f" (now the guess for {others[0]})"
-    shown = [showing.column_line(revision.draft.source, key)]
+        keys = source.keys(field)
+        cells = source.cells(field) if len(keys) > 1 else source.sample[key]
+        label = f"{' + '.join(map(value, keys))} (the guess)"
+        return Option(label, lambda _: _keep_columns(revision, field), [showing.cells_line(cells)])
+    others = _guessed_readers(revision, key)
+    remark = f" (now the guess for {others[0]})" if others else ""
+    shown = [showing.column_line(source, key)]
     return Option(f"{value(key)}{remark}", lambda _: _choose(revision, field, key), shown)
 
 
@@ -90,13 +95,18 @@ def _guessed_readers(revision: Revision, key: str) -> list[str]:
     return [guess.field for guess in revision.guessed("column") if revision.column_of(guess.field) == key]
 
 
+def _keep_columns(revision: Revision, field: str) -> None:
+    revision.confirm([field], "column", f"{field} <- {', '.join(revision.draft.source.keys(field))}: confirmed.")
+
+
 def _choose(revision: Revision, field: str, key: str) -> None:
-    if key == revision.column_of(field):
-        revision.confirm([field], "column", f"{field} <- {key}: confirmed.")
+    if field in revision.adapter.fields and revision.draft.source.keys(field) == [key]:
+        _keep_columns(revision, field)
         return
     displaced = [other for other in _guessed_readers(revision, key) if other not in revision.adapter.key]
     settings = {name: options for name, options in revision.brief.overrides.settings.items() if name == field}
     draft = revision.redraft(revision.without([field, *displaced]), Overrides({key: [field]}, settings, only=field))
+    doubt_subunits(draft)
     notes = draft.notes + [f"{other} is no longer filled: {key} holds {field}." for other in displaced]
     revision.accept(draft.adapter, notes, Answers(confirmed={field: ["column"]}))
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ratchet.adapters.guesses import Guess
+from ratchet.adapters.guesses import TABLE_TOPICS, Guess
 from ratchet.adapters.questions.codes import ask_about_codes, ask_about_lookup, has_codes, unknown_codes
 from ratchet.adapters.questions.columns import ask_for_column
-from ratchet.adapters.questions.revision import TABLE_TOPICS, Revision
+from ratchet.adapters.questions.revision import Revision
 from ratchet.adapters.questions.shapes import ask_about_key, ask_about_steps
 from ratchet.adapters.questions.signs import ask_about_sign
 from ratchet.adapters.questions.typed_values import ask_about_values, ask_how_to_read

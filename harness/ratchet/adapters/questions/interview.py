@@ -45,7 +45,7 @@ def interview(brief: Brief, person: Person) -> Outcome:
             if not (approved or brief.overrides.examples):
                 questioning.offer_other_fields()
     _drop_dead_rules(revision, draft.adapter)
-    notes = [*draft.notes, "Then, from your answers:", *revision.notes] if revision.notes else draft.notes
+    notes = revision.drafted_notes + (["Then, from your answers:", *revision.notes] if revision.notes else [])
     altered = _altered_fields(draft.adapter, revision.adapter, approved) if approved else []
     return Outcome(
         proposal_for(brief, revision.adapter, notes),

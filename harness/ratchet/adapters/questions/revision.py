@@ -1,5 +1,6 @@
 """The matcher's draft while a person's answers change it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,11 +10,12 @@ from ratchet.adapters.adapter import Adapter
 from ratchet.adapters.answers import Answers
 from ratchet.adapters.brief import Brief, Overrides
 from ratchet.adapters.config import adapter_path
-from ratchet.adapters.guesses import Guess, Topic
+from ratchet.adapters.guesses import TABLE_TOPICS, Guess, Topic
 from ratchet.adapters.matcher.assignment import ColumnAssigner
 from ratchet.adapters.matcher.defaults import columns_that_may_hold
-from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.draft import AdapterDraft, notes_without
 from ratchet.adapters.matcher.edits import adapter_text
+from ratchet.adapters.matcher.lookups import codes_of
 from ratchet.adapters.matcher.pairs import ScoredPair
 from ratchet.adapters.questions.ambiguities import Drafting
 from ratchet.adapters.questions.question import Person
@@ -22,8 +24,9 @@ from ratchet.core.gaps import Gap
 from ratchet.workspace.files import Overlay, encoded
 
 MAX_COLUMNS_OFFERED = 3
-TABLE_TOPICS = ("key", "rows")
-"""Such a guess is recorded on a field, but is not about its rule."""
+MAX_CODES_FOR_A_MEMBER = 2
+_FIGURE = re.compile(r"\d[-/.,:]\d")
+_KEY_NOTES = ("Rows with the same ", "Each row is a record")
 
 
 class Revision:
@@ -32,6 +35,9 @@ class Revision:
     def __init__(self, brief: Brief, draft: AdapterDraft, person: Person) -> None:
         self.brief = brief
         self.person = person
+        self.drafted_notes = list(draft.notes)
+        """Those of the matcher's notes that no answer has made untrue."""
+        self._steps_note = draft.steps_note
         self.notes: list[str] = []
         """What the answers have changed, for the proposal's summary."""
         self.unreadable = dict(draft.unreadable)
@@ -57,8 +63,21 @@ class Revision:
             self._scored = draft
             self.unreadable.clear()
             self.may_hold.clear()
+        self.drafted_notes = self._still_true(self.drafted_notes, adapter)
+        self.notes = [*self._still_true(self.notes, adapter), *notes]
         self.draft, self.adapter, self._assigner = draft, draft.adapter, None
-        self.notes += notes
+
+    def _still_true(self, notes: list[str], new: Adapter) -> list[str]:
+        """Return the notes, less those about the steps, the key or a field's columns, if those change."""
+        old = self.adapter
+        if old.steps != new.steps:
+            notes = [note for note in notes if note != self._steps_note]
+        if old.key != new.key:
+            notes = [note for note in notes if not note.startswith(_KEY_NOTES)]
+        for field in old.fields | new.fields:
+            if _columns(old.fields.get(field)) != _columns(new.fields.get(field)):
+                notes = notes_without(notes, field)
+        return notes
 
     def confirm(self, fields: Collection[str], about: Topic, note: str, adapter: Adapter | None = None) -> None:
         """Go on with a person's word on a topic of these fields, and with any change to the adapter that it means."""
@@ -92,6 +111,18 @@ class Revision:
         keys = self.draft.source.keys(field) if field in self.adapter.fields else []
         return keys[0] if keys else None
 
+    def unread_codes(self, field: str) -> list[str]:
+        """Return the columns that no field reads, and that have about as many codes as this field has members."""
+        draft = self.draft
+        members = len(draft.schema.fields[field].spec.get("enum", []))
+        found = []
+        for key in draft.unused_columns(draft.source) if members else []:
+            codes = codes_of(draft, key)
+            is_few = 1 < len(codes) <= min(MAX_CODES_FOR_A_MEMBER * members, draft.source.sample.height - 1)
+            if is_few and not any(_FIGURE.search(code) for code in codes):
+                found.append(key)
+        return found
+
     @property
     def assigner(self) -> ColumnAssigner:
         """The fields whose column is open, judged against the columns that no sure field has taken."""
@@ -108,3 +139,7 @@ class Revision:
         assigner = self.assigner
         pairs = assigner.likeliest(field, MAX_COLUMNS_OFFERED) if field in assigner.scorer.fields else []
         return [pair for pair in pairs if pair.column in self.draft.kept_columns]
+
+
+def _columns(rule: Rule | None) -> list[list[str]] | None:
+    return [*rule.inputs, *rule.tested] if rule else None

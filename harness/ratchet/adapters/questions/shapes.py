@@ -5,7 +5,7 @@ from ratchet.adapters.answers import Answers
 from ratchet.adapters.brief import Overrides
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
-from ratchet.adapters.questions.revision import TABLE_TOPICS, Revision
+from ratchet.adapters.questions.revision import Revision
 from ratchet.adapters.sources.source import Source
 from ratchet.core.gaps import Gap
 from ratchet.core.views.text import count
@@ -62,15 +62,21 @@ def _dropped_lines(plain: Source, reshaped: Source) -> list[str]:
 
 
 def _drop_steps(revision: Revision, guessed: list[str], columns: list[str]) -> None:
-    """Keep the rules that need no step, and let the matcher look for the other fields in the plain table."""
+    """Keep the key and the rules that need no step, and look for the other fields in the plain table."""
     source, adapter = revision.draft.source, revision.adapter
     lost = [field for field in adapter.fields if not set(source.bind(field, source.columns).keys) <= set(columns)]
+    keeps_key = set(lost).isdisjoint(adapter.key)
+    gone = ["rows"] if keeps_key else ["rows", "key"]
     plain = Adapter(
         read=adapter.read,
+        record=adapter.record if keeps_key else None,
         fields={field: rule for field, rule in adapter.fields.items() if field not in lost},
-        guesses=[guess for guess in adapter.guesses if guess.field not in lost and guess.about not in TABLE_TOPICS],
+        guesses=[guess for guess in adapter.guesses if guess.field not in lost and guess.about not in gone],
         answers=adapter.answers.without(lost).merged(Answers(confirmed={field: ["rows"] for field in guessed})),
     )
     gap = Gap(kind="unused-column", source=source.name, records=0, message="The steps are gone.")
     draft = revision.redraft(plain, Overrides(), [gap])
+    if not keeps_key and draft.rules.keys() >= set(adapter.key):
+        draft.set_key(adapter.key)
+        draft.guess(adapter.key[0], "key")
     revision.accept(draft.adapter, ["The table is read as it stands: as answered.", *draft.notes])

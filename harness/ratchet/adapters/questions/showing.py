@@ -44,8 +44,12 @@ def row_line(cells: Iterable[str | None]) -> str:
 
 
 def column_line(source: Source, key: str, width: int = MAX_LINE_LENGTH) -> str:
-    """Show as many of the first distinct values of a column as fit."""
-    cells = source.sample[key].drop_nulls()
+    return cells_line(source.sample[key], width)
+
+
+def cells_line(cells: pl.Series, width: int = MAX_LINE_LENGTH) -> str:
+    """Show as many of the first distinct cells as fit."""
+    cells = cells.drop_nulls()
     shown = [cell(text) for text in cells.filter(cells != "").unique(maintain_order=True).head(MAX_VALUES)]
     while len(shown) > 1 and len(", ".join(shown)) > width:
         shown.pop()
@@ -77,28 +81,29 @@ def record_lines(source: Source) -> list[str]:
     return [row_line(row) for row in (rows.columns, *rows.rows())]
 
 
-def telling_rows(source: Source, field: str, known: Collection[int] = ()) -> list[int]:
+def telling_rows(source: Source, field: str, known: Collection[int] = (), beside: Sequence[str] = ()) -> list[int]:
     """Return the positions of a few rows of the sample that the field's rule treats in different ways.
 
     Rows are unlike if they differ in a code, in which cells are filled, in their sign or in whether they fail.
+    The columns `beside` count as if the rule read them.
     """
     converted = source.converted(field).head(SEARCHED_ROWS)
     sample = source.sample.head(SEARCHED_ROWS)
     traits = [converted["state"]]
     if converted["value"].dtype.is_numeric():
         traits.append(converted["value"] < 0)
-    for key in source.bind(field, source.columns).keys:
+    for key in [*source.bind(field, source.columns).keys, *beside]:
         is_code = sample[key].n_unique() <= MAX_CODES
         traits.append(sample[key] if is_code else sample[key].fill_null("") == "")
     kinds = pl.DataFrame([trait.alias(str(number)) for number, trait in enumerate(traits)]).to_struct()
     firsts = kinds.is_first_distinct().arg_true().to_list()
     # One kind may hide others, so the rest of the room goes to rows from all over the sample.
     spread = range(0, sample.height, max(1, sample.height // MAX_RESULTS))
-    rows = [row for row in dict.fromkeys([*firsts, *spread]) if row not in known]
+    rows = [row for row in dict.fromkeys([*firsts, *spread, *range(sample.height)]) if row not in known]
     return rows[:MAX_RESULTS] or list(known)[:MAX_RESULTS]
 
 
-def result_line(source: Source, field: str, row: int) -> str:
+def result_line(source: Source, field: str, row: int, beside: Sequence[str] = ()) -> str:
     """Show the cells that decide a row's value, the value, and a text by which to know the row."""
     keys = source.bind(field, source.columns).keys
     cells = ", ".join(f"{key} {cell(text)}" for key in keys if (text := source.sample[key][row]))
@@ -107,7 +112,9 @@ def result_line(source: Source, field: str, row: int) -> str:
     result = "fails" if converted["state"][0] == FAILED else "no value" if item is None else cell(item)
     if converted["value"].dtype.is_numeric():
         result = result.strip('"')
-    label = None if converted["value"].dtype == pl.String and cells else _label_column(source, keys)
+    if unread := ", ".join(f"{key} {cell(source.sample[key][row] or '')}" for key in beside):
+        result = f"{result} (beside {unread})"
+    label = None if unread or (converted["value"].dtype == pl.String and cells) else _label_column(source, keys)
     context = f" (in the row of {cell(text)})" if label and (text := source.sample[label][row]) else ""
     return f"{cells} -> {result}{context}" if cells else f"{result}{context}"
 

@@ -1,6 +1,7 @@
 """Lets a person type a field's right value for a record. That is an example, for which the matcher finds a rule."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase
 from typing import Any
@@ -10,11 +11,12 @@ import polars as pl
 from ratchet.adapters.brief import Overrides
 from ratchet.adapters.examples.example import Example, Examples
 from ratchet.adapters.examples.values import comparable, typed_value
-from ratchet.adapters.guesses import Guess
+from ratchet.adapters.guesses import TABLE_TOPICS, Guess
 from ratchet.adapters.matcher.by_example.finishing import describe_inputs
+from ratchet.adapters.matcher.draft import with_rules
 from ratchet.adapters.questions import showing
 from ratchet.adapters.questions.question import Option, Question, put
-from ratchet.adapters.questions.revision import TABLE_TOPICS, Revision
+from ratchet.adapters.questions.revision import Revision
 from ratchet.adapters.records.json_text import as_text
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema.constraints import to_json
@@ -48,10 +50,11 @@ def ask_about_values(revision: Revision, field: str) -> None:
         for topic in topics:
             revision.confirm([field], topic, f"{field}: its values are confirmed.")
 
-    rows = showing.telling_rows(source, field, revision.typed_values.get(field, {}))
+    beside = revision.unread_codes(field)[: showing.MAX_ROWS]
+    rows = showing.telling_rows(source, field, revision.typed_values.get(field, {}), beside)
     options, shown = [Option("yes", confirm)], []
     for letter, row in zip(ascii_uppercase, rows, strict=False):
-        shown.append(f"{letter}. {showing.result_line(source, field, row)}")
+        shown.append(f"{letter}. {showing.result_line(source, field, row, beside)}")
         options.append(_typing_option(revision, field, row, f"no: correct {letter}"))
     put(Question(f"Are these values of {field} right?", options, shown), revision.person)
 
@@ -75,11 +78,12 @@ def _use_value(revision: Revision, field: str, row: int, text: str) -> None:
     """Give the field a rule for all that has been typed for it. That rule is a guess until its values are confirmed."""
     typed = revision.typed_values.get(field, {}) | {row: typed_value(text, revision.draft.schema.fields[field])}
     rule = _find_rule(revision, field, typed)
-    adapter = revision.with_rule(field, rule)
+    adapter = with_rules(revision.adapter, revision.adapter.fields | {field: rule})
     guesses = [guess for guess in adapter.guesses if guess not in revision.guesses_about_rule(field)]
     guesses.append(Guess(field=field, about="reading"))
     note = f"{field} <- {describe_inputs(rule)}: it gives what you typed."
-    revision.accept(adapter.model_copy(update={"guesses": guesses}), [note])
+    answers = adapter.answers.unconfirmed(field, ["reading"])
+    revision.accept(adapter.model_copy(update={"guesses": guesses, "answers": answers}), [note])
     revision.typed_values[field] = typed
     revision.times_typed[field] += 1
 
@@ -92,8 +96,14 @@ def _find_rule(revision: Revision, field: str, typed: dict[int, Any]) -> Rule:
         values = _identifying_values(revision, row, field) | {field: wanted}
         examples.append(_example(revision, len(examples) + 1, values))
     row_by_row = revision.adapter.model_copy(update={"record": None})
-    draft = revision.redraft(row_by_row, Overrides(only=field, examples=Examples(EXAMPLES_NAME, examples)))
-    if rule := draft.rules.get(field):
+    overrides = Overrides(only=field, examples=Examples(EXAMPLES_NAME, examples))
+    rule = revision.redraft(row_by_row, overrides).rules.get(field)
+    rules = [rule]
+    if not (rule and rule.inputs) and len(keys := revision.unread_codes(field)) == 1:
+        # A constant has an option of its own, so a member that is typed for one record likelier follows from a code.
+        unfilled = revision.without([field]).model_copy(update={"record": None})
+        rules.insert(0, revision.redraft(unfilled, replace(overrides, pins={keys[0]: [field]})).rules.get(field))
+    for rule in filter(None, rules):
         found = revision.draft.source.with_adapter(revision.with_rule(field, rule)).converted(field)["value"]
         if all(comparable(found[row], spec) == comparable(wanted, spec) for row, wanted in typed.items()):
             return rule
@@ -108,8 +118,8 @@ def typed_examples(revision: Revision) -> Examples | None:
     by_row: dict[int, dict[str, Any]] = defaultdict(dict)
     for field, typed in revision.typed_values.items():
         if field in revision.adapter.fields and not revision.adapter.key:
-            for row in typed:
-                by_row[row] |= _identifying_values(revision, row, field) | _values_at(revision, row, [field])
+            for row, wanted in typed.items():
+                by_row[row] = _identifying_values(revision, row, field) | by_row[row] | {field: wanted}
     records = [_example(revision, number, values) for number, values in enumerate(by_row.values(), 1)]
     return Examples(EXAMPLES_NAME, records) if records else None
 

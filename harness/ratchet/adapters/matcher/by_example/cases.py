@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ratchet.adapters.conditions import Condition
-from ratchet.adapters.guesses import Topic
 from ratchet.adapters.matcher.by_example.goal import RIGHT, Candidate, Goal, Grades, Mask
 from ratchet.adapters.matcher.by_example.table import Table, trimmed
 from ratchet.adapters.rules.rule import Rule
@@ -22,6 +21,7 @@ MAX_LAST_BRANCHES = 5
 MAX_CODES_TESTED = 40
 CASE_COST = 1.0
 FURTHER_CODE_COST = 0.3
+NAMING_TEST_COST = 1.0
 _KIND_WORDS = {"type", "kind", "typ", "tipo", "art", "action", "direction", "side", "sign", "ind", "indicator", "unit"}
 _SOURCES = ("column", "columns", "join", "constant")
 
@@ -71,7 +71,7 @@ def with_cases(table: Table, goal: Goal, candidates: Sequence[Candidate]) -> Ite
             grades = np.where(case[0].holds & ~taken, case[1].grades, grades)
             taken = taken | case[0].holds
         if cases:
-            yield _combined(table, goal, cases, last, grades)
+            yield _combined(table, cases, last, grades)
 
 
 def _distinct_branches(goal: Goal, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -162,13 +162,20 @@ def _lists_of_codes(tests: Sequence[Test]) -> Iterator[Test]:
 def _test_cost(table: Table, test: Test, branch: Candidate) -> float:
     """To read a column where it has a value is usual. To list the values that it is read for is mere memory."""
     if branch.rule and branch.rule.is_constant:
+        if _names(test, str(branch.rule.constant)):
+            return NAMING_TEST_COST
         return test.cost + 2 * test.names_codes  # A lookup says the same, and stops the codes that it does not know.
     if branch.rule is None or branch.rule.column != table.name(test.key):
         return test.cost
     return 0.1 if test.asks_for_value else test.cost + 2 * test.names_codes
 
 
-def _combined(table: Table, goal: Goal, cases: list[Case], last: Candidate, grades: Grades) -> Candidate:
+def _names(test: Test, value: str) -> bool:
+    """Tell whether the test asks if a column that is named for a value is filled, as `Cancelled at` for `cancelled`."""
+    return test.asks_for_value and bool(words(value)) and set(words(value)) <= set(words(test.key))
+
+
+def _combined(table: Table, cases: list[Case], last: Candidate, grades: Grades) -> Candidate:
     parts = [branch for _, branch in cases] + ([last] if last.rule else [])
     options = [part.rule.model_dump(exclude_defaults=True) for part in parts if part.rule]
     shared = {option: value for option, value in options[0].items() if all(own.get(option) == value for own in options)}
@@ -188,19 +195,10 @@ def _combined(table: Table, goal: Goal, cases: list[Case], last: Candidate, grad
         by_input[name] = max(by_input[name], part.cost)
     cost = sum(by_input.values()) + sum(CASE_COST + _test_cost(table, *case) for case in cases)
     cost += 0.2 * bool(last.rule and last.cost > min(part.cost for part in parts))
-    doubts = {doubt for part in parts for doubt in part.doubts} | _doubts(table, goal, cases, own_options)
+    doubts = {doubt for part in parts for doubt in part.doubts}
     question = next((part.question for part in parts if part.question), None)
     return Candidate(Rule.model_validate(shared), cost, grades, question, tuple(sorted(doubts)))
 
 
 def _filled(case: dict[str, Any]) -> dict[str, Any] | None:
     return {case["column"]: {"not": ""}} if isinstance(case.get("column"), str) else None
-
-
-def _doubts(table: Table, goal: Goal, cases: list[Case], options: list[dict[str, Any]]) -> set[Topic]:
-    """A case on a column of codes is a guess for each code that no example shows."""
-    for test, _ in cases:
-        is_on_codes = test.key in table.code_columns and test.written not in ("", {"not": ""}, {"matches": HAS_AMOUNT})
-        if is_on_codes and table.counts(test.key).keys() - set(trimmed(goal.rows[test.key])):
-            return {"sign" if any("sign" in own for own in options) else "cases"}
-    return set()

@@ -1,7 +1,8 @@
 """Searches for one field's rule: simple rules first, and others only while some example is missed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from math import inf
 from typing import NamedTuple
 
 import polars as pl
@@ -14,7 +15,6 @@ from ratchet.adapters.matcher.by_example.goal import Candidate, Goal
 from ratchet.adapters.matcher.by_example.table import Table
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.rules.rule import Rule
-from ratchet.readers import find_columns
 
 MAX_FINALISTS = 8
 MAX_PATCHED = 4
@@ -22,7 +22,8 @@ FAILURE_COST = 6.0
 """What it costs a rule to fail on every row of the file."""
 ANY_FAILURE_COST = 0.4
 BLANK_COST = 2.0
-RIVAL_MARGIN = 0.45
+RIVAL_RULE_MARGIN = 0.45
+"""A rule that costs less than this beyond the best one, and gives other values, makes that one a guess."""
 
 
 class _Finalist(NamedTuple):
@@ -37,18 +38,23 @@ class RuleSearch:
     goal: Goal
     earlier: Candidate | None = None
     """What was chosen under other steps. Most steps leave most columns as they are."""
+    taken: Collection[str] = ()
+    """The columns that fill other fields."""
+    is_afresh: bool = False
+    """Whether to pass over the field's present rule, and to doubt a rule that has any rival at all."""
 
     def __post_init__(self) -> None:
         field = self.goal.field.name
         draft = self.table.draft
-        self._current = draft.rules.get(field)
+        self._current = None if self.is_afresh else draft.rules.get(field)
         is_pinned = any(field in fields for fields in draft.brief.overrides.pins.values())
         is_set = not draft.all_settings(field).keys().isdisjoint({"column", "columns", "constant", "cases"})
         # A lone value or two may be in some other column by chance.
         needs = self.goal.needs
         is_chance = len(needs) < codes.MIN_SURE_EXAMPLES and all(need.is_alone for need in needs)
         self._is_fixed = self._current is not None and (is_pinned or is_set or is_chance)
-        self._keys = self._keys_of(self._current) if self._current and self._is_fixed else self.table.keys
+        self._keys = self.table.keys_of(self._current.inputs) if self._current and self._is_fixed else self.table.keys
+        self._likest: list[Candidate] = []
         self._candidates = [] if self._current else [self.goal.blank]
         self._stages = self._all_stages()
 
@@ -62,6 +68,9 @@ class RuleSearch:
         while not self._is_solved() and (found := next(self._stages, None)) is not None:
             self._candidates += found
         best = self.best_so_far()
+        if best.rule is None and self._likest and self.goal.missed(best) == len(self.goal.needs):
+            # The refusal can then set the examples beside the cells that are so like them.
+            return min(self._likest, key=lambda one: one.cost)
         plain = [one for one in self._candidates if one.cost == 0 or not _states_values(one.rule)]
         return replace(best, simpler=self._best_of(plain)) if best.cost and _states_values(best.rule) else best
 
@@ -80,7 +89,10 @@ class RuleSearch:
             return
         found = [own, *columns.variants(table, goal, own)] if own else []
         like = columns.like_columns(table, goal, self._keys)
-        yield found + columns.from_like_columns(table, goal, like)
+        from_like = columns.from_like_columns(table, goal, like)
+        alike = [[table.name(key)] for key, count in like.items() if count == len(goal.needs)]
+        self._likest = [one for one in from_like if one.rule and any(names in alike for names in one.rule.inputs)]
+        yield found + from_like
         yield [again] if again else []
 
         places = goal.to_learn(min(self._candidates or [goal.blank], key=goal.missed).grades)
@@ -91,7 +103,7 @@ class RuleSearch:
         for key in self._keys:
             found += columns.from_parts(table, goal, key, places)
         found += columns.from_joined(table, goal, self._keys, places)
-        found += codes.lookups(table, goal, self._keys)
+        found += codes.lookups(table, goal, self._keys, self.taken)
         if not self._is_fixed:
             found += codes.constants(table, goal)
         found += self._patched([*self._candidates, *found])
@@ -121,13 +133,10 @@ class RuleSearch:
         goal = self.goal
         partial = [one for one in candidates if one.rule and len(one.rule.inputs) == 1 and goal.missed(one)]
         for base in sorted(partial, key=lambda one: (goal.missed(one), one.cost))[:MAX_PATCHED]:
-            keys = self._keys_of(base.rule) if base.rule else []
+            keys = self.table.keys_of(base.rule.inputs) if base.rule else []
             is_close = goal.gives_values(base.grades) or base.rule is self._current
             if keys and is_close and (patched := codes.with_exceptions(self.table, goal, base, keys[0])):
                 yield patched
-
-    def _keys_of(self, rule: Rule) -> list[str]:
-        return [column.key for names in rule.inputs for column in find_columns(self.table.source.columns, names)[:1]]
 
     def best_so_far(self) -> Candidate:
         return self._best_of(self._candidates)
@@ -147,7 +156,7 @@ class RuleSearch:
                 continue
             if best.candidate.question and other.candidate.question is best.candidate.question:
                 question = best.candidate.question
-            elif other.candidate.cost < best.candidate.cost + RIVAL_MARGIN:
+            elif other.candidate.cost < best.candidate.cost + (inf if self.is_afresh else RIVAL_RULE_MARGIN):
                 doubts.add(_topic(best.candidate.rule, other.candidate.rule))
         return replace(best.candidate, doubts=tuple(sorted(doubts)), question=question, is_settled=question is None)
 

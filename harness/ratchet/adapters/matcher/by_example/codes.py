@@ -3,8 +3,9 @@
 Enough of these would give any examples, so each is allowed only where it can be more than a memory of them.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -28,11 +29,15 @@ OVERRULING_COST = 1.5
 """What an entry costs for a cell that the rule could read as it is."""
 MAX_COSTED = 8
 LOOKUP_COST = 1.0
+MEMORY_COST = 8.0
+"""What a lookup costs that explains nothing. That is more than a few tests on telling columns."""
+MAX_UNSEEN_SHARE = 0.4
 MAX_CONSTANTS = 4
 MAX_LOOKUP_COLUMNS = 8
 MIN_SURE_EXAMPLES = 3
 MIN_NAME_SIMILARITY = 0.6
 MIN_PURITY = 0.5
+_FIGURE = re.compile(r"\W*[0-9][0-9\W]*")
 _CODED_KINDS = {"enum", "boolean", "country", "language"}
 
 
@@ -67,7 +72,7 @@ def _columns_with_unseen_codes(table: Table, goal: Goal) -> list[str]:
     ]
 
 
-def lookups(table: Table, goal: Goal, keys: list[str]) -> Iterator[Candidate]:
+def lookups(table: Table, goal: Goal, keys: list[str], taken: Collection[str]) -> Iterator[Candidate]:
     """Yield, for each column of codes, the rule that looks up what the examples show each code to mean."""
     normalizer = Rule.normalizer_for(goal.field)
     if normalizer in (None, "list") or form_of(goal.field) == "date":
@@ -83,15 +88,39 @@ def lookups(table: Table, goal: Goal, keys: list[str]) -> Iterator[Candidate]:
     for key in coded[:MAX_LOOKUP_COLUMNS]:
         # With no likeness of values to go by, the header counts for more.
         cost = COLUMN_COST + LOOKUP_COST + 2 * table.header_cost(goal.field.name, key)
+        cost += MEMORY_COST * _is_mere_memory(table, goal, key, taken)
         base = tried(table, goal, Rule(column=table.name(key), normalizer=str(normalizer)), cost)
         if base and (candidate := with_exceptions(table, goal, base, key)):
             yield candidate
 
 
+def _is_mere_memory(table: Table, goal: Goal, key: str, taken: Collection[str]) -> bool:
+    """Tell whether nothing speaks for a lookup on a column, and it has another use or leaves many rows unexplained."""
+    if _confirmed(goal, key) or _is_named_for(table, goal, key):
+        return False
+    counts = table.counts(key)
+    unseen = sum(counts[code] for code in table.unseen_codes(key, goal.rows.filter(goal.likely)))
+    return key in taken or unseen > MAX_UNSEEN_SHARE * sum(counts.values())
+
+
+def _is_named_for(table: Table, goal: Goal, key: str) -> bool:
+    return table.header_cost(goal.field.name, key) < MAX_HEADER_COST / 3
+
+
+def _shown(goal: Goal, key: str) -> pl.DataFrame:
+    """Return each `cell` of a column with the `value` that is asked of it, once for each example that has it."""
+    rows = pl.DataFrame({"cell": trimmed(goal.rows[key]), "value": goal.wanted, "need": goal.owners})
+    return rows.filter(goal.likely).filter(pl.col("cell") != "").unique()
+
+
+def _confirmed(goal: Goal, key: str) -> int:
+    """Return how many examples have a code and a value that another example has too."""
+    return int(_shown(goal, key).select("cell", "value").is_duplicated().sum())
+
+
 def _purity(goal: Goal, key: str) -> float:
     """Return the share of the repeats of a code that have its commonest value. Without repeats, that is 1."""
-    rows = pl.DataFrame({"cell": trimmed(goal.rows[key]), "value": goal.wanted}).filter(goal.likely)
-    counts = rows.filter(pl.col("cell") != "").group_by("cell", "value").len()
+    counts = _shown(goal, key).group_by("cell", "value").len()
     by_code = counts.group_by("cell").agg(agreeing=pl.col("len").max() - 1, repeats=pl.col("len").sum() - 1)
     repeats = int(by_code["repeats"].sum())
     return int(by_code["agreeing"].sum()) / repeats if repeats else 1.0
@@ -102,7 +131,8 @@ def with_exceptions(table: Table, goal: Goal, base: Candidate, key: str) -> Cand
     assert base.rule is not None
     cells = trimmed(goal.rows[key])
     is_patch = bool(((base.grades == RIGHT) & (cells != "").to_numpy()).any())
-    is_repeated = cells.filter(goal.likely & (cells != "").to_numpy()).is_duplicated().any()
+    # Two figures are equal by chance too often for one repeat to show that they follow from a code.
+    is_repeated = _confirmed(goal, key) > (len(goal.needs) / 2 if _asks_for_figures(goal) else 0)
     if not (is_patch or is_coded(goal) or (is_repeated and len(goal.values) > 1)):
         return None
     entries = [entry for entry in _entries(table, goal, base, key) if not is_patch or _is_exception(goal, entry)]
@@ -117,9 +147,14 @@ def with_exceptions(table: Table, goal: Goal, base: Candidate, key: str) -> Cand
         rule = rule.changed(cases=cases_by_code(table.name(key), codes, "meaning"))
     cost = sum(ENTRY_COST if entry.fails or not is_patch else OVERRULING_COST for entry in entries[:MAX_COSTED])
     candidate = tried(table, goal, rule, base.cost + cost)
-    is_sure = is_patch or is_repeated or table.header_cost(goal.field.name, key) < MAX_HEADER_COST / 3
+    is_sure = is_patch or is_repeated or _is_named_for(table, goal, key)
     doubts: tuple[Topic, ...] = () if is_sure else ("lookup",)
     return candidate and replace(candidate, question=base.question, doubts=(*base.doubts, *doubts))
+
+
+def _asks_for_figures(goal: Goal) -> bool:
+    """Tell whether the values are numbers or dates, whatever the field's type."""
+    return not is_coded(goal) and all(map(_FIGURE.fullmatch, goal.values))
 
 
 class _Entry(NamedTuple):
@@ -139,7 +174,7 @@ def _entries(table: Table, goal: Goal, base: Candidate, key: str) -> list[_Entry
     texts = goal.texts.to_list()
     fails = (table.bind(base.rule, goal.field).convert(goal.rows)["state"] == FAILED).to_list()
     meanings: dict[str, Counter[str | None]] = defaultdict(Counter)
-    for cell, text in compress(zip(cells, texts, strict=True), goal.likely):
+    for cell, text, _ in dict.fromkeys(compress(zip(cells, texts, goal.owners, strict=True), goal.likely)):
         meanings[cell][text] += 1
     entries = {}
     for place in goal.to_learn(base.grades):
@@ -152,7 +187,7 @@ def _entries(table: Table, goal: Goal, base: Candidate, key: str) -> list[_Entry
 
 def _is_exception(goal: Goal, entry: _Entry) -> bool:
     """Tell whether a rule that is right elsewhere may treat this cell apart. Otherwise the example may be mistyped."""
-    is_figure = form_of(goal.field) != "text" and any(map(str.isdigit, entry.cell))
+    is_figure = (form_of(goal.field) != "text" or _asks_for_figures(goal)) and any(map(str.isdigit, entry.cell))
     if entry.meaning is None:
         return entry.is_code or (entry.fails and not is_figure)
     if is_figure:

@@ -1,9 +1,11 @@
 """Turns what the search has found into a draft."""
 
 from ratchet.adapters.adapter import RecordOptions
+from ratchet.adapters.guesses import RULE_TOPICS
+from ratchet.adapters.matcher.by_example.doubting import untested
 from ratchet.adapters.matcher.by_example.limit import MAX_SECONDS, TimeLimit
 from ratchet.adapters.matcher.by_example.solving import Solution
-from ratchet.adapters.matcher.draft import AdapterDraft
+from ratchet.adapters.matcher.draft import AdapterDraft, with_rules
 from ratchet.adapters.matcher.edits import inline_toml
 from ratchet.adapters.rules.rule import Rule
 from ratchet.workspace.errors import AmbiguityError
@@ -15,7 +17,7 @@ def with_solution(solution: Solution) -> AdapterDraft:
     rules |= {field: found.rule for field, found in solution.rules.items() if found.rule}
     rules = {field: rule for field, rule in rules.items() if f"{field}[]" not in rules}
     record = RecordOptions(key=solution.key) if solution.key else start.adapter.record
-    return start.continued(start.brief, start.adapter.model_copy(update={"fields": rules, "record": record}))
+    return start.continued(start.brief, with_rules(start.adapter, rules).model_copy(update={"record": record}))
 
 
 def finish(solution: Solution, limit: TimeLimit) -> AdapterDraft:
@@ -40,14 +42,16 @@ def finish(solution: Solution, limit: TimeLimit) -> AdapterDraft:
 def _note_rule(draft: AdapterDraft, solution: Solution, field: str) -> None:
     found = solution.rules[field]
     missed = solution.missed.get(field, 0)
+    doubts = set(found.doubts)
     if found.rule is None and missed:
         draft.notes.append(f"{field} is left unmapped: no rule gives its values.")
     elif found.rule != solution.table.draft.rules.get(field):
-        draft.settle(field)
+        draft.settle(field, *RULE_TOPICS)
+        doubts |= untested(solution, field)
         draft.notes.append(_describe(field, found.rule, missed))
     elif missed:
         draft.notes.append(f"{field} is left as it is: no other rule gives more of the examples.")
-    for topic in found.doubts:
+    for topic in sorted(doubts):
         draft.guess(field, topic)
 
 

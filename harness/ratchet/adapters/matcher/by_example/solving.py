@@ -32,6 +32,11 @@ class Solution:
         return self.lost + sum(self.missed.values())
 
     @property
+    def inputs(self) -> list[list[str]]:
+        """The columns whose values the rules give."""
+        return [names for found in self.rules.values() if found.rule for names in found.rule.inputs]
+
+    @property
     def cost(self) -> float:
         return sum(candidate.cost for candidate in self.rules.values())
 
@@ -121,17 +126,18 @@ class _Solver:
     def _solve_hard_field(self, solution: Solution, layout: Layout, name: str) -> None:
         goal = layout.goal(name)
         assert goal is not None
-        best = self._search(self.table, goal)
+        taken = self.table.keys_of(solution.inputs)
+        best = self._search(self.table, goal, taken)
         if isinstance(layout, GroupedLayout) and goal.field.kind == "list" and "[]" not in name:
             gathered = layout.gathering(name)
             if f"{name}[]" in gathered.schema.fields and (other_goal := gathered.goal(f"{name}[]")):
-                other = self._search(self.table.with_schema(gathered.schema), other_goal)
+                other = self._search(self.table.with_schema(gathered.schema), other_goal, taken)
                 if (other_goal.missed(other) + gathered.lost, other.cost) < (goal.missed(best), best.cost):
                     goal, best = other_goal, other
         self._take(solution, layout, goal, best)
 
-    def _search(self, table: Table, goal: Goal) -> Candidate:
-        search = RuleSearch(table, goal, self.earlier.get(goal.field.name))
+    def _search(self, table: Table, goal: Goal, taken: list[str]) -> Candidate:
+        search = RuleSearch(table, goal, self.earlier.get(goal.field.name), taken)
         return search.simple() or (search.best_so_far() if self.limit.has_passed() else search.thorough())
 
     def _take(self, solution: Solution, layout: Layout, goal: Goal, chosen: Candidate) -> None:

@@ -1,7 +1,7 @@
 """One shape of the partner's table, on which the search tries its rules."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,11 +12,13 @@ from ratchet.adapters.rules.cases import FieldConverter
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.sources.binding import Binding
+from ratchet.readers import find_columns
 from ratchet.workspace.errors import InputError
 
 MAX_HEADER_COST = 1.5
 FEW_CODES = 12
 MAX_CODES = 500
+_DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\p{L}{3,9})[-/. ]\d\d(\d\d)?|\p{L}{3,9} \d\d?, \d{4})([ T]|$)"
 
 
 class Table:
@@ -70,13 +72,21 @@ class Table:
 
     @cached_property
     def code_columns(self) -> list[str]:
-        """The columns whose values repeat, as kinds and codes do."""
+        """The columns whose values repeat, as kinds and codes do. Dates repeat too, but one date is no kind of row."""
         codes = []
         for key in self.keys:
             distinct, filled = self.sample[key].drop_nulls().n_unique(), self.sample[key].count()
             if distinct <= min(MAX_CODES, filled / 2) or distinct <= min(FEW_CODES, filled - 1):
                 codes.append(key)
-        return codes
+        return [key for key in codes if not _holds_dates(self.sample[key])]
+
+    def unseen_codes(self, key: str, rows: pl.DataFrame) -> set[str]:
+        """Return the codes of a column that none of these rows has."""
+        return self.counts(key).keys() - set(trimmed(rows[key]))
+
+    def keys_of(self, inputs: Iterable[list[str]]) -> list[str]:
+        """Return the key of each column that a rule names."""
+        return [column.key for names in inputs for column in find_columns(self.source.columns, names)[:1]]
 
     def header_cost(self, field: str, key: str) -> float:
         """Return a small cost that is lower the more the matcher alone would like the column for the field."""
@@ -88,6 +98,11 @@ class Table:
     def bind(self, rule: Rule, field: FieldSpec) -> Binding:
         """Make a rule ready to run on rows. Raise `InputError` if it cannot fill the field."""
         return Binding(FieldConverter(rule, field, self.source.files), self.source.columns)
+
+
+def _holds_dates(cells: pl.Series) -> bool:
+    filled = trimmed(cells).replace("", None).drop_nulls().unique()
+    return 2 * filled.str.contains(_DATE).sum() > len(filled)
 
 
 def trimmed(cells: pl.Series) -> pl.Series:

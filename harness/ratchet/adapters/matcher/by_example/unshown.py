@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 
 from ratchet.adapters.examples.example import Examples
-from ratchet.adapters.examples.misses import Misses, find_misses
 from ratchet.adapters.matcher.alone import fill_fields
 from ratchet.adapters.matcher.by_example.columns import tried
+from ratchet.adapters.matcher.by_example.doubting import misses_of
 from ratchet.adapters.matcher.by_example.finishing import describe_inputs
 from ratchet.adapters.matcher.by_example.solving import Solution
 from ratchet.adapters.matcher.draft import AdapterDraft, what_is_not_plain
@@ -24,7 +24,7 @@ def with_unshown(draft: AdapterDraft, solution: Solution, examples: Examples) ->
     filled = fill_fields(partial(_start, draft, shown), may_group=not (shows_lists or solution.key))
     if filled.adapter != draft.adapter:
         _withdraw_further_keys(filled, shown, examples)
-        if (misses := _misses(filled, examples)) and len(misses) > len(_misses(draft, examples)):
+        if (misses := misses_of(filled, examples)) and len(misses) > len(misses_of(draft, examples)):
             filled = _start(draft, shown)
             map_fields(filled, filled.unmapped_fields)
     filled.new_columns = {field: key for field, key in filled.new_columns.items() if field not in shown}
@@ -47,14 +47,10 @@ def _withdraw_further_keys(draft: AdapterDraft, shown: Collection[str], examples
     maps = [f"{node.path}." for node in draft.schema.record.walk() if node.is_map]
     shown_maps = tuple(path for path in maps if any(field.startswith(path) for field in shown))
     further = [field for field in draft.rules if field.startswith(shown_maps) and field not in shown]
-    missed = _misses(draft, examples).by_field if further else {}
+    missed = misses_of(draft, examples).by_field if further else {}
     for field in further:
         if field in missed or draft.is_guessed(field, "column"):
             draft.withdraw(field)
-
-
-def _misses(draft: AdapterDraft, examples: Examples) -> Misses:
-    return find_misses(examples, draft.source.with_adapter(draft.adapter))
 
 
 def _fill_blank_fields(draft: AdapterDraft, solution: Solution) -> None:
