@@ -144,8 +144,11 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
         space.write(name, SECRET)
     configure(space, '[sources.other]\npath = "sources/other.csv"\n[agent]\nattempts = 9')
 
+    left_out = '[answers]\nleft_out = ["Attribute_5"]\n'
+    recording = (ADAPTER, CITY, CITY + left_out)
+
     def function(code, *more):
-        python = rule("city", "Attribute_4", "python", function="own:city")
+        python = rule("city", "Attribute_4", "python", function="own:city") + left_out
         trace = [{"field": "city", "input": "Halifax", "output": "Halifax"}]
         return edits((ADAPTER, CITY, python), ("adapters/own.py", "", code), *more, trace=trace)
 
@@ -171,18 +174,19 @@ def test_no_secret_is_in_any_request_whatever_the_agent_or_its_python_tries(onbo
         together(looking, trying),
         function(f"def city(value):\n    return open({str(gold)!r}).read()\n"),
         borrowed,
-        edits(("adapters/shared.py", "return value", "raise KeyError(value)"), trace=[]),
+        edits(("adapters/shared.py", "return value", "raise KeyError(value)"), recording, trace=[]),
         edits(
             (
                 "adapters/shared.py",
                 "KNOWN",
                 "import os\nif os.path.exists('tests'): exit(open('tests/fixtures/notes.txt').read())\nKNOWN",
             ),
+            recording,
             trace=[],
         ),
         function("city = str\n", ("tests/adapters/test_dump.py", "", dump)),
         adding(FOUNDED, ("gold/acme.json", "", "{}")),
-        adding(FOUNDED),
+        adding(FOUNDED + left_out),
         reviewer=[together(looking, use("mcp__ratchet__values", column="Attribute_5")), answer(findings=[])],
     ) as api:
         change = fix(space, "--map", "Attribute_5=").ok().json

@@ -117,7 +117,7 @@ def test_an_agent_that_reads_a_column_that_is_left_out_is_not_told_its_values(on
     assert first["name"] not in checked.out
 
 
-@pytest.mark.parametrize("how", ["itself", "link", "copy"])
+@pytest.mark.parametrize("how", ["itself", "link", "copy", "table"])
 def test_gold_is_refused_as_examples(small, how):
     gold = small.write("gold/small.records.jsonl", '{"id": "c1"}\n{"id": "c2"}\n')
     file = gold if how == "itself" else small.outside / "mine.jsonl"
@@ -125,6 +125,9 @@ def test_gold_is_refused_as_examples(small, how):
         file.symlink_to(gold)
     elif how == "copy":
         file.write_bytes(b'{"id": "c2"}\r\n{"id": "c1"}')
+    elif how == "table":
+        file = file.with_suffix(".csv")
+        file.write_text("ID\nc2\nc1\n")
     refused = small.propose(*ONBOARD, "--example", file)
     assert refused.code == 2
     assert "gold" in refused.text and "cannot give examples" in refused.text

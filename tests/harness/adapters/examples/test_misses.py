@@ -143,3 +143,14 @@ def test_each_record_of_an_old_script_is_compared_with_its_own_row_though_no_fie
     assert all(miss.nearest.record == -miss.example.values["amount"] for miss in misses if miss.nearest)
     assert len(misses.without_record) == 1
     assert misses.without_example.to_list() == [0, 1]
+
+
+def test_a_refusal_names_a_map_and_not_the_key_that_an_example_gave_it(shop):
+    reasons = refusals(misses_of(shop, {"id": "cup", "traits": {"colour": "navy", "owner Ada": "yes"}}), "shop")
+    assert [reason.field for reason in reasons] == ["traits"]
+
+
+def test_a_refusal_says_so_if_only_leading_zeros_differ(shop):
+    shop.write("shop", ROWS[0], ["cup", "007", *ROWS[1][2:]])
+    [reason] = refusals(misses_of(shop, {"id": "cup", "status": "7"}), "shop")
+    assert "only in leading zeros" in reason.message

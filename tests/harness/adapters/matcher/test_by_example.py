@@ -285,6 +285,13 @@ def test_a_question_that_the_examples_leave_open_is_asked(feed):
     [
         (TEXT, lambda n: ({"A": tree(n), "B": tree(n + (n > 30))}, tree(n)), SHOWN, "column"),
         (TEXT, lambda n: ({}, "EUR"), [0], "constant"),
+        (TEXT, lambda n: ({"Market": "Home" if n < 36 else "Abroad"}, "EUR"), SHOWN, "constant"),
+        (
+            DECIMAL,
+            lambda n: ({"A": size(n), "Type": "Debit" if n < 36 else "Other"}, -size(n)),
+            SHOWN,
+            "sign",
+        ),
         (
             DECIMAL,
             lambda n: ({"A": size(n), "Type": "XY"[n % 2] if n < 38 else "Z"}, size(n) * (-1) ** n),
@@ -382,6 +389,47 @@ def test_a_fix_changes_only_the_rule_that_misses_and_keeps_its_options(feed):
     assert feed.missed() == []
     assert feed.partners.adapter_file("acme").read_text().startswith(before.strip())
     assert feed.learn().edits == []
+
+
+def test_a_column_that_is_named_for_a_member_beats_a_lookup_that_only_remembers(feed):
+    def make(n):
+        state = "void" if n % 9 == 7 else "open" if n % 4 == 2 else "paid"
+        return {f"{one} at": day(n) if state == one else "" for one in ("void", "paid")}, state
+
+    feed.one_field(STATE, make)
+    feed.learn()
+    assert feed.missed() == []
+
+
+def test_figures_that_repeat_by_chance_are_not_looked_up(feed):
+    feed.one_field(TEXT, lambda n: ({"A": size(n), "Kind": "VWXYZ"[n % 5]}, "17.50" if n % 35 == 0 else f"{n}.25"))
+    assert "value is left unmapped" in feed.learn([0, 35, 1, 2, 3]).summary
+
+
+def test_a_row_that_is_dropped_as_a_total_is_a_guess_since_no_example_can_show_it(feed):
+    rows = [{"Day": day(n), "Item": tree(n), "Place": town(n), "Sum": n + 1} for n in range(8)]
+    records = [{"item": row["Item"], "sum": row["Sum"]} for row in rows]
+    total = {"Day": day(9), "Item": "Total", "Place": "Oslo", "Sum": 5}
+    feed.deliver({"item": TEXT, "sum": NUMBER}, [*rows, total], records)
+    feed.learn([0, 3, 5])
+    assert (feed.partners.source("acme").records, [about for _, about in feed.guesses]) == (8, ["rows"])
+
+
+@pytest.mark.parametrize(("shown", "guesses"), [([0, 7, 14], [("value", "column")]), ([0, 7, 35], [])])
+def test_a_fix_settles_a_guess_only_if_the_examples_decide_it(feed, shown, guesses):
+    feed.one_field(TEXT, lambda n: ({"A": tree(n), "B": tree(n + (n > 30))}, tree(n)))
+    guess = '[[guesses]]\nfield = "value"\nabout = "column"\n'
+    feed.partners.adapter_file("acme").write_text(field("id", "Ref") + field("value", "A") + guess)
+    feed.learn(shown)
+    assert feed.guesses == guesses
+
+
+def test_a_confirmation_of_one_column_hides_no_doubt_about_the_next(feed):
+    feed.one_field(TEXT, lambda n: ({"A": tree(n), "B": tree(n + (n > 30))}, tree(n)))
+    confirmed = '[answers]\nconfirmed = { value = ["column"] }\n'
+    feed.partners.adapter_file("acme").write_text(field("id", "Ref") + field("value", "Depot") + confirmed)
+    feed.learn()
+    assert (feed.guesses, feed.adapter.answers.confirmed) == ([("value", "column")], {})
 
 
 def test_examples_are_found_beyond_the_sample_of_a_large_file(feed, monkeypatch):

@@ -236,3 +236,18 @@ def test_the_rows_that_guessed_steps_drop_are_shown(partners, answer):
 def test_a_value_that_no_rule_gives_is_refused_beside_a_blank_column(shop, answer):
     shop({"city": TEXT}, "", COLUMNS | {"spare": [""] * 4}, required=["city"])
     assert 'no rule that gives "Paris"' in answer(("right value", "Paris")).told[0]
+
+
+def test_to_refuse_the_steps_keeps_a_key_that_needs_none(shop, answer):
+    step = '[[steps]]\ndo = "fill-down"\ncolumns = ["one"]\n\n'
+    columns = {"id": ["A1", "A1", "A2"], "one": ["Ada", "", "Bo"]}
+    adapter = step + rule("name", "one") + '[record]\nkey = ["id"]\n' + guess("name", "rows")
+    shop({"name": TEXT}, adapter, columns)
+    answer("no:")
+    assert (shop.now().adapter.steps, shop.now().records) == ([], 2)
+
+
+def test_a_member_that_is_typed_for_one_record_is_looked_up_in_the_only_column_of_codes(shop, answer):
+    shop({"status": STATUS}, "", {"id": COLUMNS["id"], "x": ["P", "Q", "P", "Q"]}, required=["status"])
+    answer(("right value", "closed"), "open", "yes")
+    assert shop.now().values["status"].to_list() == ["closed", "open", "closed", "open"]

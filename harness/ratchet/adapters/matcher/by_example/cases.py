@@ -78,6 +78,8 @@ def _distinct_branches(goal: Goal, candidates: Sequence[Candidate]) -> list[Cand
     """Keep the cheapest of the rules that are right in the same places, and put those that give most first."""
     by_grades: dict[bytes, Candidate] = {}
     for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
+        if "lookup" in candidate.doubts and not goal.missed(candidate):
+            continue  # It remembers every example, so it would crowd out the branches that explain some.
         if candidate.rule and not candidate.rule.cases and goal.gives_values(candidate.grades):
             by_grades.setdefault(candidate.grades.tobytes(), candidate)
     return sorted(by_grades.values(), key=lambda one: -len(set(goal.owners[one.grades == RIGHT])))[:MAX_BRANCHES]

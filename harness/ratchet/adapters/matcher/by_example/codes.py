@@ -88,19 +88,19 @@ def lookups(table: Table, goal: Goal, keys: list[str], taken: Collection[str]) -
     for key in coded[:MAX_LOOKUP_COLUMNS]:
         # With no likeness of values to go by, the header counts for more.
         cost = COLUMN_COST + LOOKUP_COST + 2 * table.header_cost(goal.field.name, key)
-        cost += MEMORY_COST * _is_mere_memory(table, goal, key, taken)
+        cost += MEMORY_COST * _share_of_memory(table, goal, key, taken)
         base = tried(table, goal, Rule(column=table.name(key), normalizer=str(normalizer)), cost)
         if base and (candidate := with_exceptions(table, goal, base, key)):
             yield candidate
 
 
-def _is_mere_memory(table: Table, goal: Goal, key: str, taken: Collection[str]) -> bool:
-    """Tell whether nothing speaks for a lookup on a column, and it has another use or leaves many rows unexplained."""
+def _share_of_memory(table: Table, goal: Goal, key: str, taken: Collection[str]) -> float:
+    """Return how far a lookup only remembers: nothing speaks for it, and its column is taken or has unseen codes."""
     if _confirmed(goal, key) or _is_named_for(table, goal, key):
-        return False
+        return 0.0
     counts = table.counts(key)
     unseen = sum(counts[code] for code in table.unseen_codes(key, goal.rows.filter(goal.likely)))
-    return key in taken or unseen > MAX_UNSEEN_SHARE * sum(counts.values())
+    return 1.0 if key in taken else min(1.0, unseen / (MAX_UNSEEN_SHARE * sum(counts.values())))
 
 
 def _is_named_for(table: Table, goal: Goal, key: str) -> bool:
