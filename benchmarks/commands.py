@@ -35,7 +35,8 @@ def small(folder: Path, _: argparse.Namespace) -> Rows:
     yield ["`init`", stage.init]
     yield ["`onboard`", stage.ratchet("onboard", file, "--map", "ordered_on=", "--yes")]
     commands = [
-        *("approve", "eval", "gaps", "fix orders --yes", "review", "review --html ../review.html"),
+        *("approve", "eval", "gaps", "fix orders --map ordered_on=ordered_on --yes"),
+        *("review", "review --html ../review.html"),
         *("reject --reason No", "record", "run orders --output ../out.csv", "check", "audit", "verify", "log"),
         *("report --html ../report.html", "doctor", "undo orders --yes", "retire orders --yes", "demo ../demo"),
     ]
@@ -150,13 +151,13 @@ def steps(folder: Path, options: argparse.Namespace) -> Rows:
 
 
 def examples(folder: Path, options: argparse.Namespace) -> Rows:
-    """`onboard --example`, which must give every example"""
-    yield ["file", "rows", "five examples", "every record as an example"]
+    """`onboard` of files that need cases or a key"""
+    yield ["file", "rows", "alone", "five examples", "every record as an example"]
     for make in (by_example.statement, by_example.order_lines):
         for rows in (10_000, options.rows // 20):
             schema, table, records = make(rows)
             file, given = orders.write(table, folder / "partner.csv"), folder / "examples.jsonl"
-            timings = []
+            timings = [Stage(folder / f"{make.__name__}-{rows}", schema).ratchet("onboard", file, "--yes").with_memory]
             for shown in (records[-5:], records):
                 given.write_text("".join(f"{json.dumps(record)}\n" for record in shown))
                 stage = Stage(folder / f"{make.__name__}-{rows}-{len(shown)}", schema)
@@ -179,6 +180,15 @@ def sources(folder: Path, _: argparse.Namespace) -> Rows:
     ]
     timings += [stage.ratchet("onboard", newcomer, "--yes"), stage.ratchet("check")]
     yield [*timings, stage.ratchet("adopt", "--reason", "By hand")]
+
+
+def work(folder: Path, _: argparse.Namespace) -> Rows:
+    """`work` with the matcher, on new files of 10,000 records"""
+    yield ["files", "`work`", "`work` again", "`review` of the queue"]
+    for count in (5, 50):
+        stage = Stage(folder / f"space-{count}", orders.SCHEMA)
+        files = [orders.write(orders.frame(10_000, seed), folder / f"s{seed}.csv") for seed in range(count)]
+        yield [count, *(stage.ratchet("work", *files, "--yes") for _ in range(2)), stage.ratchet("review")]
 
 
 def receipts(folder: Path, options: argparse.Namespace) -> Rows:
@@ -216,7 +226,8 @@ def receipts(folder: Path, options: argparse.Namespace) -> Rows:
 
 
 SECTIONS = {
-    section.__name__: section for section in (small, beside_peers, formats, shapes, steps, examples, sources, receipts)
+    section.__name__: section
+    for section in (small, beside_peers, formats, shapes, steps, examples, sources, work, receipts)
 }
 
 
