@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 from functools import cache
 from unittest.mock import patch
 
@@ -17,6 +18,8 @@ settings.load_profile("seeded")
 gc.set_threshold(200_000)
 # A user's process builds a command's parser once, and so does this one.
 loader.load_command = cache(loader.load_command)
+# A shell that starts a job in the background has it ignore SIGINT, and so would every command that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Throwaway repositories need no sample hooks, no upkeep after a commit, and no waiting for the disk.
 GIT_CONFIG = """

@@ -3,8 +3,11 @@
 import os
 import pty
 import select
+import signal
 import subprocess
+import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from driver import RATCHET
 
@@ -33,3 +36,11 @@ def in_terminal(space, *args):
         process.kill()
         process.wait()
         os.close(ours)
+
+
+def press_ctrl_c(process):
+    """Python misses a signal in the instant before it starts to read, so wait until the process sleeps."""
+    status = Path(f"/proc/{process.pid}/status")
+    while status.exists() and "State:\tR" in status.read_text():
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)

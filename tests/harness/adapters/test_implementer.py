@@ -235,10 +235,7 @@ def test_no_process_outlives_the_command(onboarded, how):
     command = [RATCHET, "fix", "acme", "--proposer", "claude", "--yes"]
     with ScriptedAPI(READ, replace(READ, hangs=True)) as api:
         options = {"cwd": onboarded.root, "env": {**os.environ, "TMPDIR": str(scratch)}, "text": True}
-        # A shell that starts a job in the background has it ignore SIGINT, and so would the command.
-        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
         with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, **options) as running:
-            signal.signal(signal.SIGINT, previous)
             assert api.hanging.wait(60) and working_in(scratch)
             # Ctrl-C reaches the whole group; a kill, the command alone.
             (os.killpg if how == signal.SIGINT else os.kill)(running.pid, how)

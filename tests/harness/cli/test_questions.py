@@ -1,12 +1,11 @@
 import json
-import signal
 import tomllib
 
 import pytest
 
 from driver import rule
 from ratchet.cli import gates, source_cycle
-from terminal import in_terminal
+from terminal import in_terminal, press_ctrl_c
 
 SCHEMA = {
     "type": "object",
@@ -58,7 +57,7 @@ def test_ctrl_c_leaves_everything_as_it_was(bank):
         screen.answer("Agree to this scope?", "y\n")
         screen.answer("Enter stops): ", "1\n")
         screen.answer("skips the rest): ", "")
-        process.send_signal(signal.SIGINT)
+        press_ctrl_c(process)
         screen.answer("Stopped. Nothing was changed.", "")
         assert process.wait(60) == 130
     assert (bank.state(), bank.git("for-each-ref", "refs/ratchet")) == (untouched, "")

@@ -297,10 +297,8 @@ def test_ctrl_c_keeps_what_is_done_and_the_next_run_goes_on_with_the_same_budget
     configure(depots, "reviewer = false\nparallel = 1")
     command = [RATCHET, "work", "sources/alder.csv", "sources/birch.csv", *AGENT, "--dollars", "3", "--yes"]
     with ScriptedAPI(RIGHT, TRY_RIGHT, replace(READ, hangs=True)) as api:
-        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with subprocess.Popen(command, cwd=depots.root, start_new_session=True, **pipes) as running:
-            signal.signal(signal.SIGINT, previous)
             assert api.hanging.wait(60)
             os.killpg(running.pid, signal.SIGINT)
             said = running.communicate(timeout=60)[0]
