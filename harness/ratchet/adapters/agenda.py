@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ratchet.adapters.adapter import Adapter
@@ -61,6 +62,8 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
 
     def subject(self, target: Target) -> SourceSubject:
         """Another source that cannot be read is left out, if no file that it loads could be changed or sent."""
+        with suppress(InputError, DriftError):
+            return self._open(target, without=[])
         head = self._workspace.repo.head()
         catalog = Catalog(self._workspace.root, head, load_config(head), self._workspace.cache)
         errors = {}
@@ -70,12 +73,19 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
                     other_source(catalog, name, head).load()
             except (InputError, DriftError) as error:
                 errors[name] = error
-        subject = open_source(self._workspace, target, Overrides(), [], without=list(errors))
-        subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})
+        subject = self._open(target, without=list(errors))
         own = [*subject.scope.files.change, *disclosed_files(subject.brief)]
         for name, unreadable in errors.items():
             if any(matches_any(path, own) for path in catalog.adapter(name, head).loads(head)):
                 raise unreadable
+        return subject
+
+    def _open(self, target: Target, without: list[str]) -> SourceSubject:
+        """Raise a `RatchetError` if some source that it is to be compared with cannot be read."""
+        subject = open_source(self._workspace, target, Overrides(), [], without)
+        for peer in subject.evaluator.peers.values():
+            peer.load()
+        subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})
         return subject
 
     def not_compared(self, subject: Subject[Brief, AdapterEvidence]) -> list[str]:
@@ -84,8 +94,8 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
 
     def check_gold(self, subject: Subject[Brief, AdapterEvidence]) -> None:
         """A new source is not in the base, so its gold is read under an adapter that fills nothing."""
+        super().check_gold(subject)
         brief, head = subject.brief, subject.evaluator.head
-        subject.evaluator.evaluate_base(gold=True)
         source = Source(brief.name, brief.data, Adapter(), brief.schema, brief.files, brief.cache)
         load_mapping(source, head)
         record_scores(source, head)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -104,6 +105,11 @@ def decode(data: bytes, name: str) -> str:
 def refuse_lfs_pointer(data: bytes, name: str) -> None:
     if data.startswith(LFS_POINTER):
         raise InputError(f"{name} is a Git LFS pointer, and not the file itself.", "git lfs pull")
+
+
+def has_half_character(text: str) -> bool:
+    """Tell whether a text has half of a surrogate pair, which JSON and Python can spell and no file can hold."""
+    return not text.isascii() and bool(re.search(r"[\ud800-\udfff]", text))
 
 
 def sha256(data: bytes) -> str:

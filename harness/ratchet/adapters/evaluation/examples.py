@@ -55,9 +55,8 @@ class ExampleCheck:
         if not misses:
             return []
         gaps = []
-        by_path: list[tuple[str | None, int]]
-        by_path = [(misses.schema_path(path), missed) for path, missed in misses.by_field.items()]
-        for path, missed in by_path or [(None, len(misses))]:
+        for given, missed in misses.by_field.items() or [(None, len(misses))]:
+            path = given and misses.schema_path(given)
             message = f"{path or 'The adapter'} misses {missed:,} of {count(misses.wanted.height, 'example')}."
             gaps.append(Gap(kind=EXAMPLE_MISSED, source=self._name, records=missed, field=path, message=message))
         return gaps

@@ -6,10 +6,11 @@ from typing import Any
 
 from ratchet.adapters.examples.example import Example, Examples, Values
 from ratchet.adapters.examples.files import Given, by_key, json_columns, read_columns
-from ratchet.adapters.examples.values import SURROGATE, InvalidValueError, json_in, typed_values
+from ratchet.adapters.examples.values import InvalidValueError, json_in, typed_values
 from ratchet.adapters.schema import Node, Schema
 from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import has_half_character
 
 _ORIGIN_KEYS = ("_source", "_file", "_row", "_rows", "_receipt", "_record", "__index_level_0__", "Unnamed: 0")
 """The keys with which `run --all` and pandas say where a record came from."""
@@ -106,7 +107,7 @@ class _Collector:
 
     def add(self, path: str, given: Given) -> None:
         """Add what the records have under a path, or what the items have if the path is in a list."""
-        if SURROGATE.search(path):
+        if has_half_character(path):
             raise InputError(f"{self._name}: the key {path!a} has half of a character.", "correct it")
         node = self._node(path, is_needed=set(map(type, given.values)) != {dict} or {} in given.values)
         path = node.path if node else path

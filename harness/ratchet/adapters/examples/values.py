@@ -1,7 +1,6 @@
 """Reads what a person has typed as a field's values, and tells when two values are the same."""
 
 import json
-import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal, InvalidOperation
@@ -19,11 +18,9 @@ from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.constraints import Constraints, to_json
 from ratchet.adapters.values.cells import BLANKS
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import InMemory
+from ratchet.workspace.files import InMemory, has_half_character
 
 ITEM_SEPARATOR = "\x1f"
-SURROGATE = re.compile(r"[\ud800-\udfff]")
-"""JSON can write half of a character, which no text can hold."""
 _NUMBERS = ("integer", "year", "number", "decimal")
 _FLOAT_DIGITS = 14  # Two programs that do the same sum in floats may differ in the digits beyond these.
 _NUMBER = r"^-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
@@ -82,7 +79,7 @@ def typed_values(given: list[Any], spec: FieldSpec) -> list[Any]:
 
 def _require_whole_characters(given: list[Any]) -> None:
     for position, text in enumerate(given):
-        if isinstance(text, str) and not text.isascii() and SURROGATE.search(text):
+        if isinstance(text, str) and has_half_character(text):
             raise InvalidValueError(f"{text[:80]!a} has half of a character.", "correct it", position)
 
 

@@ -16,6 +16,7 @@ from ratchet.adapters.values.cells import BLANKS, CellError
 from ratchet.adapters.values.decimals import decimal_type, exact_decimal
 from ratchet.sandbox.calling import DECIMAL_KEY
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import has_half_character
 
 MAX_EXPONENT = 400  # No field holds more, and writing out the digits of 1E+999999999 would never end.
 _NUMERIC_TEXT = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
@@ -74,7 +75,7 @@ def _as_json_number(value: Any) -> Any:
 def _text(value: Any) -> str:
     if type(value) is dict and type(number := _decimal_or_same(value)) is Decimal:
         return format(number, "f")
-    if type(value) is not str or (not value.isascii() and re.search("[\ud800-\udfff]", value)):
+    if type(value) is not str or has_half_character(value):
         raise _wrong_type("text")
     return value
 
