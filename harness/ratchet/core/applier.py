@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from ratchet.core.change import FileScope
 from ratchet.core.proposal import Edit, Reason
-from ratchet.workspace.files import Files, read_text
+from ratchet.workspace.files import Files, has_half_character, read_text
 from ratchet.workspace.protection import Protection, fold_path
 
 MAX_CHARACTERS = 2_000_000
@@ -103,7 +103,7 @@ def _name_clash(path: str, base: Files, written: Mapping[str, str]) -> str | Non
 
 def _edit_problem(edit: Edit, text: str | None, *, is_policy: bool) -> str | None:
     is_too_long = len(edit.new_string) > MAX_CHARACTERS and not is_policy
-    if is_too_long or re.search(r"[\x00\ud800-\udfff]", edit.new_string):
+    if is_too_long or "\x00" in edit.new_string or has_half_character(edit.new_string):
         return f"would not be text of at most {MAX_CHARACTERS:,} characters"
     if text is None:
         return "does not exist; an empty old_string creates it" if edit.old_string else None

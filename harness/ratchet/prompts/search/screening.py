@@ -8,6 +8,7 @@ from ratchet.prompts.dataset.rows import LabelledRow, placeholders
 from ratchet.prompts.dataset.split import DataSplit, RowUnit, rows_in
 from ratchet.prompts.search.candidates import PromptCandidate
 from ratchet.prompts.task import PromptTask
+from ratchet.workspace.files import has_half_character
 
 QUOTES_HOLDOUT = "quotes text that only the holdout has"
 COPIES_TRAIN = "copies a train input that `few_shot` does not list"
@@ -38,7 +39,7 @@ def screen(
 
 
 def _find_text_problem(prompt: str, incumbent: str, row: LabelledRow, allowed: Collection[str]) -> str | None:
-    if re.search(r"[\x00\ud800-\udfff]", prompt):
+    if "\x00" in prompt or has_half_character(prompt):
         return "is not plain text"
     old_columns = placeholders(incumbent, row)
     new_columns = placeholders(prompt, row)
