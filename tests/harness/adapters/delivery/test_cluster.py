@@ -1,6 +1,7 @@
 """A real Dask scheduler with two worker processes, and a real S3 server, all on loopback."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -20,14 +21,10 @@ from shaped_feeds import STEPPED_ORDERS, as_csv, in_workspace
 KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret"}
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @contextmanager
-def running(*argv, cwd=None):
-    process = subprocess.Popen(list(map(str, argv)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def running(log, *argv):
+    with log.open("w") as output:
+        process = subprocess.Popen(list(map(str, argv)), cwd=log.parent, stdout=output, stderr=output)
     try:
         yield process
     finally:
@@ -42,20 +39,26 @@ def wait_until(holds):
         time.sleep(0.02)
 
 
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+@contextmanager
+def serving(log, announcement, *argv):
+    """Yield the address that a server logs. It picks its own port, since one that was free a moment ago may not be."""
+    with running(log, *argv) as process:
+        wait_until(lambda: re.search(announcement, log.read_text()) or process.poll() is not None)
+        announced = re.search(announcement, log.read_text())
+        assert announced, log.read_text()
+        yield announced[1]
 
 
 @pytest.fixture
 def dask(tmp_path):
-    """The scheduler's address, and the workers by name."""
-    address, command = f"tcp://127.0.0.1:{(port := free_port())}", (sys.executable, "-m", "dask")
+    """A client of the scheduler, and the workers by name."""
+    command = sys.executable, "-m", "dask"
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    scheduler = *command, "scheduler", "--port", 0, *local
     with ExitStack() as stack:
-        stack.enter_context(running(*command, "scheduler", "--port", port, *local, cwd=tmp_path))
+        address = stack.enter_context(serving(tmp_path / "scheduler.log", r"Scheduler at: +(tcp:\S+)\n", *scheduler))
         worker = *command, "worker", address, "--no-nanny", "--nthreads", 1, *local
-        workers = {name: stack.enter_context(running(*worker, "--name", name, cwd=tmp_path)) for name in "ab"}
+        workers = {name: stack.enter_context(running(tmp_path / name, *worker, "--name", name)) for name in "ab"}
         with Client(address, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
             yield client, workers
@@ -68,19 +71,12 @@ def s3(tmp_path, monkeypatch):
     if "auth-key" not in usage.stdout:
         pytest.skip("No rclone that can serve S3 is on the PATH")
     (bucket := tmp_path / "s3" / "feeds").mkdir(parents=True)
-    options = (
-        "--addr",
-        f"127.0.0.1:{(port := free_port())}",
-        "--auth-key",
-        ",".join(KEYS.values()),
-        "--dir-cache-time",
-        "0",
-    )
-    settings = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "AWS_EC2_METADATA_DISABLED": "true"}
-    for setting in {**KEYS, **settings, "AWS_DEFAULT_REGION": "us-east-1"}.items():
-        monkeypatch.setenv(*setting)
-    with running("rclone", "serve", "s3", bucket.parent, *options):
-        wait_until(lambda: listens(port))
+    options = "--addr", "127.0.0.1:0", "--auth-key", ",".join(KEYS.values()), "--dir-cache-time", "0"
+    command = "rclone", "serve", "s3", bucket.parent, *options
+    with serving(tmp_path / "rclone.log", r"(http://127\.0\.0\.1:\d+)/", *command) as address:
+        settings = {"AWS_ENDPOINT_URL": address, "AWS_EC2_METADATA_DISABLED": "true"}
+        for setting in {**KEYS, **settings, "AWS_DEFAULT_REGION": "us-east-1"}.items():
+            monkeypatch.setenv(*setting)
         yield bucket
 
 
@@ -158,7 +154,9 @@ def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed
 
 def test_no_scheduler_is_a_clear_error(onboarded, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    stopped = onboarded.ratchet("eval", "--cluster", f"tcp://127.0.0.1:{free_port()}")
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        stopped = onboarded.ratchet("eval", "--cluster", f"tcp://127.0.0.1:{not_listening.getsockname()[1]}")
     assert (stopped.code, "no Dask scheduler" in stopped.err) == (2, True)
 
 
