@@ -12,11 +12,9 @@ from ratchet.adapters.records.json_text import as_text, json_texts, write_json_l
 from ratchet.adapters.schema import Node
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import replacing
+from ratchet.workspace.spreadsheets import FORMULA, HARMLESS
 
 FORMATS = (".jsonl", ".csv", ".parquet")
-FORMULA = r"^[=+\-@\t\r]"
-# A signed number, a phone number or a lone dash: a spreadsheet can run nothing in these.
-HARMLESS = r"^(-+|[+-][\d (][\d ().,/-]*([eE][+-]?\d+|(x|ext\.?) ?\d+)?%?)$"
 
 
 class RecordWriter:

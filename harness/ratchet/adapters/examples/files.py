@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ratchet.adapters.delivery.writing import FORMULA, HARMLESS
 from ratchet.adapters.values.words import words
 from ratchet.readers import ReadOptions, Table, detect_tables, open_table, text
 from ratchet.readers.compression import read_all
 from ratchet.readers.encoding import detect_encoding
 from ratchet.readers.formats import format_of
 from ratchet.workspace.errors import InputError, RatchetError
+from ratchet.workspace.spreadsheets import FORMULA, HARMLESS
 
 # Every row under the header is an example, even one that looks like a total or a heading.
 _KEEP_EVERY_ROW = {"total": "keep", "notes": "keep", "odd_rows": "keep", "short_rows": "pad"}
