@@ -36,7 +36,7 @@ class Governance(Protocol):
     """The folder of the tests that guard the track's subjects. Changing one of them is a change of policy."""
 
     def owner(self, head: Tree, path: str) -> str:
-        """Return the name of the subject that a governed file belongs to."""
+        """Return the name of the subject that a governed file or a group of settings belongs to."""
 
     def governs(self, path: str) -> bool:
         """Tell whether a file needs a receipt because of its path alone."""
@@ -49,6 +49,13 @@ class Governance(Protocol):
     def named_files(self, content: bytes) -> set[str]:
         """Return the paths that such a file names."""
         return set()
+
+    def settings(self, files: Files) -> dict[str, str]:
+        """Return the digest of each group of settings whose change needs a receipt, by a name that no file has.
+
+        A group's first version needs none, since there was nothing that it could make worse.
+        """
+        return {}
 
     def out_of_scope(self, base: Files, changed: Mapping[str, str | None], *, by_person: bool) -> list[str]:
         """Return a sentence for each changed file that the scope covers by its path, but that is not the track's."""
@@ -123,7 +130,8 @@ class Views(Protocol[EvidenceIn, ReceiptIn]):
     template: str = "no_figures.html"
     """The Jinja template, as PACKAGE:FILE for a file in the package's `templates` folder.
 
-    It has the macros `review`, `receipt`, `tiles` and `report`.
+    It has the macros `review`, `receipt`, `tiles` and `report`. If it has `headline` too, the review page shows that,
+    then the diff, and then `review`.
     """
     template_globals: Mapping[str, object] = {}
 

@@ -71,6 +71,7 @@ class Recording:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._content: dict[str, bytes | None] = {}
+        self._folders: set[str] = set()
 
     def read(self, path: str) -> bytes | None:
         if path not in self._content:
@@ -78,7 +79,12 @@ class Recording:
         return self._content[path]
 
     def under(self, folder: str) -> list[str]:
+        self._folders.add(f"{folder}/")
         return self._files.under(folder)
+
+    def has_looked_at(self, path: str) -> bool:
+        """Tell whether a change to this file, or its coming or going, could alter what has been read."""
+        return path in self._content or path.startswith(tuple(self._folders))
 
     @property
     def digests(self) -> dict[str, str]:

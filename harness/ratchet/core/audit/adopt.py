@@ -12,7 +12,7 @@ from ratchet.core.proposal import Proposal
 from ratchet.core.receipts import store
 from ratchet.core.receipts.issuing import issue
 from ratchet.core.receipts.receipt import Decision, Receipt, Step
-from ratchet.core.track import get_track
+from ratchet.core.track import all_tracks, get_track
 from ratchet.core.views.text import count
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import digest_of
@@ -28,11 +28,12 @@ class Claim:
     """What a person answers for in one subject."""
 
     steps: list[Step] = field(default_factory=list)
+    settings: list[Step] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
 
     def describe(self) -> str:
         sentences = []
-        if paths := sorted({step.path for step in self.steps}):
+        if paths := sorted({step.path for step in (*self.steps, *self.settings)}):
             sentences.append(f"{', '.join(paths)} was committed without a receipt.")
         if self.deletions:
             sentences.append(f"{count(len(self.restored), 'file')} in receipts/ had been deleted.")
@@ -60,7 +61,7 @@ def adopt(workspace: Workspace, only: str | None, answer: Answer, reason: str) -
             gap = Gap(kind="request", source=name, records=0, message=claim.describe())
             evidence = get_track(track).auditor(archive).adoption_evidence(head, name, claim.steps)
             receipt = adoption_receipt(head, track, gap, claim.steps, evidence, Decision(answer=answer, reason=reason))
-            receipts.append(receipt.model_copy(update={"restored": claim.restored}))
+            receipts.append(receipt.model_copy(update={"restored": claim.restored, "settings": claim.settings}))
             files |= {deleted.path: deleted.content for deleted in claim.deletions if deleted.path not in head.entries}
         if not receipts:
             raise InputError(f"No commit changes {only or 'a governed file'} without a receipt.", "see ratchet audit")
@@ -94,7 +95,8 @@ def _claims(head: Tree, committed: list[Receipt]) -> dict[Owner, Claim]:
     claims: dict[Owner, Claim] = defaultdict(Claim)
     for coverage in reversed(commit_range.coverage()):
         if coverage.status == "uncovered" and coverage.track:
-            claims[_owner(head, coverage.track, coverage.step.path)].steps.append(coverage.step)
+            claim = claims[_owner(head, coverage.track, coverage.step.path)]
+            (claim.settings if coverage.is_settings else claim.steps).append(coverage.step)
     for deletion in deletions:
         if answering := _answering_receipt(deletion, deletions, history):
             claims[answering.track, answering.name].deletions.append(deletion)
@@ -105,7 +107,18 @@ def _claims(head: Tree, committed: list[Receipt]) -> dict[Owner, Claim]:
             claim.steps.append(Step(path=path, before=current, after=current))
     for claim in claims.values():
         claim.steps += _steps_to_the_present(head, claim.steps)
+    _claim_present_settings(head, history, claims)
     return claims
+
+
+def _claim_present_settings(head: Tree, history: list[Receipt], claims: dict[Owner, Claim]) -> None:
+    """Add a step for each group of settings that neither the receipts nor the claims leave as it is now."""
+    accepted = store.approved_settings(history)
+    accepted |= {step.path: step.after for claim in claims.values() for step in claim.settings}
+    for name, track in all_tracks().items():
+        for path, current in track.governance.settings(head).items():
+            if accepted.get(path) not in (None, current):
+                claims[_owner(head, name, path)].settings.append(Step(path=path, before=current, after=current))
 
 
 def _lacking_a_receipt(

@@ -6,8 +6,8 @@ from ratchet.core.receipts.receipt import Receipt, Step
 
 
 def steps_for(path: str, receipts: Sequence[Receipt]) -> list[tuple[str, Step]]:
-    """Return each step on one file, with the id of its receipt."""
-    return [(receipt.id, step) for receipt in receipts for step in receipt.steps if step.path == path]
+    """Return each step on one file or group of settings, with the id of its receipt."""
+    return [(one.id, step) for one in receipts for step in (*one.steps, *one.settings) if step.path == path]
 
 
 def find_chain(wanted: Step, receipts: Sequence[Receipt]) -> list[str] | None:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal
 
 from ratchet.core.audit.blobs import Blobs
 from ratchet.core.audit.chains import describe_breaks, find_chain, steps_for
+from ratchet.core.audit.settings import SettingsHistory
 from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt, Step
 from ratchet.core.track import Governance, all_tracks
@@ -31,6 +32,8 @@ class Coverage:
     receipts: list[str] = field(default_factory=list)
     """The receipts that cover the step, or that came with it and fail to."""
     detail: str = ""
+    is_settings: bool = False
+    """Whether the step is on a group of settings, and not on a file."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class CommitRange:
             raise InputError(f"git knows no range {revisions!r}.", "write it as main..HEAD, or git fetch") from None
 
     def coverage(self) -> list[Coverage]:
-        """Return an entry for each change to a governed file or to a receipt, the newest first."""
+        """Return an entry for each change to a governed file, to settings or to a receipt, the newest first."""
         entries = []
         for diff, change in self._own_changes():
             if detail := self._tampering(change):
@@ -74,10 +77,12 @@ class CommitRange:
                 status: CoverageStatus = "adopted" if restorers else "tampered"
                 entries.append(Coverage(diff.commit, status, step, receipts=restorers, detail=detail))
             elif track := self._governing_track(diff, change):
-                entries.append(self._coverage_of(diff, change, track))
+                before, after = self._digest(change.path, change.old), self._digest(change.path, change.new)
+                entries.append(self._coverage_of(diff, Step(path=change.path, before=before, after=after), track))
             elif change.path == CONFIG:
                 entries += self._newly_governed(diff, change)
-        return entries
+        positions = {diff.commit: position for position, diff in enumerate(self._diffs)}
+        return sorted([*entries, *self._settings_coverage()], key=lambda entry: positions[entry.commit])
 
     def deletions(self) -> list[Deletion]:
         """Return each receipt and ledger entry that was deleted, that nobody answers for, and that can be put back."""
@@ -114,6 +119,13 @@ class CommitRange:
             if is_policy and not self._is_managed_config_change(diff, change):
                 paths[diff.commit].add(change.path)
         return {commit: sorted(changed) for commit, changed in paths.items()}
+
+    def _settings_coverage(self) -> Iterator[Coverage]:
+        for track, governance in self._governance.items():
+            history = SettingsHistory(self._repo, self._blobs, governance)
+            for diff in self._diffs:
+                for step in history.steps(diff):
+                    yield replace(self._coverage_of(diff, step, track), is_settings=True)
 
     def _own_changes(self) -> Iterator[tuple[CommitDiff, FileChange]]:
         for diff in self._diffs:
@@ -174,11 +186,8 @@ class CommitRange:
                 named |= governance.named_files(self._read(path, entry.oid))
         return named
 
-    def _coverage_of(self, diff: CommitDiff, change: FileChange, track: str) -> Coverage:
+    def _coverage_of(self, diff: CommitDiff, step: Step, track: str) -> Coverage:
         """A receipt covers only the commit that adds it, so that an old one cannot cover the same edit made again."""
-        step = Step(
-            path=change.path, before=self._digest(change.path, change.old), after=self._digest(change.path, change.new)
-        )
         added = self._added_receipts(diff)
         approved = [receipt for receipt in added if receipt.status == "approved"]
         if (chain := find_chain(step, approved)) is not None:
@@ -200,14 +209,17 @@ class CommitRange:
             )
             for path in sorted(named - changed_paths):
                 if digest := self._digest(path, self._blob(diff.commit, path)):
-                    adopters = self._adopters(diff, path, digest)
-                    step = Step(path=path, before=None, after=digest)
-                    yield Coverage(diff.commit, "adopted" if adopters else "uncovered", step, track, adopters)
+                    yield self._coverage_of_use(diff, Step(path=path, before=None, after=digest), track)
 
-    def _adopters(self, diff: CommitDiff, path: str, digest: str) -> list[str]:
+    def _coverage_of_use(self, diff: CommitDiff, step: Step, track: str) -> Coverage:
+        """Any receipt that ends at this version of the file covers its coming into use."""
         receipts = self._added_receipts(diff) + self._later_adoptions(diff)
-        adoptions = [receipt for receipt in receipts if receipt.status == "adopted"]
-        return [receipt_id for receipt_id, step in steps_for(path, adoptions) if step.after == digest]
+        statuses: dict[str, CoverageStatus] = {"approved": "covered", "adopted": "adopted"}
+        for receipt_status, status in statuses.items():
+            links = steps_for(step.path, [receipt for receipt in receipts if receipt.status == receipt_status])
+            if covering := [receipt_id for receipt_id, link in links if link.after == step.after]:
+                return Coverage(diff.commit, status, step, track, covering)
+        return Coverage(diff.commit, "uncovered", step, track)
 
     def _is_managed_config_change(self, diff: CommitDiff, change: FileChange) -> bool:
         """Tell whether the config changes only in the subjects that the commit's receipts add or remove."""

@@ -82,6 +82,8 @@ class Receipt(Frozen):
     restored: list[str] = Field(default=[], exclude_if=lambda paths: not paths)
     """The receipts and ledger entries that a commit had deleted, and that this adoption put back."""
     steps: list[Step]
+    settings: list[Step] = Field(default=[], exclude_if=lambda steps: not steps)
+    """The same for governed settings, such as a prompt's model. A step that changes nothing says how they stood."""
     regime: Regime
     reasons: list[Reason] = []
     decision: Decision | None = None
@@ -144,7 +146,7 @@ class Statement(Frozen, Generic[PredicateT]):
 
 def subject_digests(receipt: Receipt) -> dict[str, str]:
     """Return each file's digest as changed, or as it last stood. With no file to name, return that of the edits."""
-    digests = {step.path: digest for step in receipt.steps if (digest := step.after or step.before)}
+    digests = {step.path: digest for step in receipt.steps or receipt.settings if (digest := step.after or step.before)}
     return digests or {"edits": receipt.edits_sha256}
 
 

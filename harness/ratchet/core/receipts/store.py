@@ -129,6 +129,16 @@ def last_steps(receipts: Iterable[Receipt]) -> dict[str, Step]:
     return {step.path: step for receipt in landed(receipts) for step in receipt.steps}
 
 
+def approved_settings(receipts: Iterable[Receipt]) -> dict[str, str | None]:
+    """Return each group of settings as a person last accepted it. A receipt that only records it accepts no change."""
+    approved: dict[str, str | None] = {}
+    for receipt in landed(receipts):
+        for step in receipt.settings:
+            if approved.get(step.path) is None or step.before != step.after or receipt.status == "adopted":
+                approved[step.path] = step.after
+    return approved
+
+
 def _landed_with_text(head: Tree, text: str) -> list[Receipt]:
     """Let git search the receipts, so that a long history need not be parsed."""
     files = head.under("receipts")

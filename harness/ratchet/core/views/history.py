@@ -78,8 +78,9 @@ def _facts(receipt: Receipt) -> list[tuple[str, str]]:
         rows.append(("Reason", decision.reason or ""))
         rows += [("Waived", get_track(receipt.track).views.describe_loss(loss)) for loss in decision.waived]
         rows.append(("Warnings", ", ".join(decision.over_warnings)))
-    for step in receipt.steps:
-        rows.append(("File", f"{step.path} {(step.before or 'none')[:12]} -> {(step.after or 'none')[:12]}"))
+    for label, steps in (("File", receipt.steps), ("Settings", receipt.settings)):
+        for step in steps:
+            rows.append((label, f"{step.path} {(step.before or 'none')[:12]} -> {(step.after or 'none')[:12]}"))
     return [*rows, ("Evaluator", receipt.regime.evaluator)]
 
 
