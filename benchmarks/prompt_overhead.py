@@ -1,10 +1,10 @@
-"""The time that Ratchet and DSPy take to score 1,000 examples against an instant model on loopback.
+"""The time that Ratchet, the bare `openai` client and DSPy take to score 1,000 examples against an instant model.
 
     python -m venv /tmp/dspy && /tmp/dspy/bin/pip install dspy
     python benchmarks/prompt_overhead.py --dspy /tmp/dspy/bin/python
 
-Each figure is a whole process, from its start to its exit, with 8 calls at a time. The two take turns. Cold is with an
-empty cache of replies; cached is the same command again. Ratchet's is `prompt probe --measure` on 1,000 train rows.
+Each figure is a whole process, from its start to its exit, with 8 calls at a time on loopback. The three take turns.
+Cold is with an empty cache of replies; cached is the same command again. Ratchet runs `prompt probe --measure`.
 """
 
 import argparse
@@ -29,6 +29,22 @@ ROWS = 1000
 CONCURRENCY = 8
 LABELS = ("billing", "delivery", "account", "other")
 RATCHET = Path(sys.executable).with_name("ratchet")
+BARE = """
+import asyncio, json, sys, openai
+rows = [json.loads(line) for line in open(sys.argv[2])]
+async def work(client, queue):
+    right = 0
+    for row in queue:
+        messages = [{"role": "user", "content": row["input"]}]
+        reply = await client.chat.completions.create(model="instant", messages=messages)
+        right += reply.choices[0].message.content == row["label"]
+    return right
+async def main():
+    async with openai.AsyncOpenAI(base_url=sys.argv[1], api_key="none") as client:
+        queue = iter(rows)
+        return sum(await asyncio.gather(*(work(client, queue) for _ in range(int(sys.argv[3])))))
+print(json.dumps({"score": asyncio.run(main()) / len(rows)}))
+"""
 DSPY = """
 import json, sys, dspy
 server = {"model_type": "chat", "api_base": sys.argv[1], "api_key": "none"}
@@ -108,11 +124,13 @@ def main():
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     server = InstantServer()
+    arguments = [server.url, "data.jsonl", str(CONCURRENCY)]
     commands = {
         "Ratchet": [RATCHET, "prompt", "probe", "bench", "--measure", "--json"],
-        "DSPy": [options.dspy, "-c", DSPY, server.url, "data.jsonl", str(CONCURRENCY)],
+        "bare client": [sys.executable, "-c", BARE, *arguments],
+        "DSPy": [options.dspy, "-c", DSPY, *arguments],
     }
-    times = {(tool, state): [] for state in ("cold", "cached") for tool in commands}
+    times = {(tool, "cold"): [] for tool in commands} | {(tool, "cached"): [] for tool in ("Ratchet", "DSPy")}
     for _ in range(options.repeats):
         with tempfile.TemporaryDirectory() as folder:
             environment = prepare(Path(folder), server.url)
@@ -120,11 +138,9 @@ def main():
                 server.calls = 0
                 taken.append(timed(commands[tool], folder, environment))
                 assert server.calls == (ROWS if state == "cold" else 0), (tool, state, server.calls)
-    for state in ("cold", "cached"):
-        for index, clock in enumerate(("wall", "processor")):
-            ours = statistics.median(run[index] for run in times["Ratchet", state])
-            theirs = statistics.median(run[index] for run in times["DSPy", state])
-            print(f"{state}, {clock}: Ratchet {ours:.2f} s, DSPy {theirs:.2f} s, ratio {ours / theirs:.2f}")
+    for (tool, state), taken in times.items():
+        wall, processor = map(statistics.median, zip(*taken, strict=True))
+        print(f"{state}, {tool}: {wall:.2f} s, and {processor:.2f} s of processor time")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ class Evaluator(Protocol[EvidenceOut]):
         """Return the evidence for an attempt that left no candidate to score."""
 
     def config_edits(self, attempt: Attempt) -> dict[str, str]:
-        """Return the new text of the config by its path, if Ratchet itself changes it along with the edits."""
+        """Return the text of the config if Ratchet itself changes it, and of any file that it thereby puts to use."""
         return {}
 
 

@@ -3,23 +3,28 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
 from ratchet.prompts.clients.client import ModelClient
-from ratchet.prompts.config import BudgetLimits, PromptsConfig
+from ratchet.prompts.config import PromptConfig, PromptsConfig
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.dataset.split import rows_in
+from ratchet.prompts.digests import short_digest
 from ratchet.prompts.holdout.git_store import GitLedgerStore
 from ratchet.prompts.holdout.ledger import Ledger
+from ratchet.prompts.measuring import score_without_calls
 from ratchet.prompts.model_config import FUNCTION
+from ratchet.prompts.results import GATE_VERSION, Margin
+from ratchet.prompts.scorers.scorer import ScoredReply
 from ratchet.prompts.task import PromptTask, load_task
+from ratchet.prompts.version import PromptVersion, resolve_config
 from ratchet.workspace.config import CONFIG, load_config, locate
 from ratchet.workspace.errors import InputError, SetupError
-from ratchet.workspace.files import LFS_POINTER, Recording, refuse_lfs_pointer
+from ratchet.workspace.files import LFS_POINTER, Files, Folder, Recording, refuse_lfs_pointer, sha256
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
@@ -33,33 +38,58 @@ class CommittedPrompt:
     task: PromptTask
 
     @classmethod
-    def at(cls, workspace: Workspace, head: Tree, name: str) -> "CommittedPrompt":
-        prompts = load_config(head).section(PromptsConfig).prompts
-        if name not in prompts:
-            known = f"There are {', '.join(prompts)}." if prompts else "There are none yet."
-            raise InputError(
-                f"The committed {CONFIG} has no prompt {name!r}. {known}", "ratchet prompt new NAME --data FILE"
-            )
-        files = Recording(head)
+    def at(
+        cls, workspace: Workspace, head: Tree, name: str, gate_version: str = GATE_VERSION, files: Files | None = None
+    ) -> "CommittedPrompt":
+        """Load a prompt as that version of the gate read it. `files` stands in for the commit, but not for its data."""
+        recording = Recording(files or head)
+        config = _prompt_config(files or head, name, recording)
+        if gate_version == "1" and config.model:
+            config = config.model_copy(update={"model": config.model.with_version_1_defaults()})
         ledger = Ledger.read(GitLedgerStore(workspace))
-        task = load_task(name, prompts[name], files, partial(_read_data, workspace, head), ledger.trained_inputs)
-        return cls(workspace, head, files, ledger, task)
+        read = partial(_read_data, workspace, head)
+        depends = _depends_digest(workspace, config)
+        task = load_task(name, config, recording, read, ledger.known_sides(name, config), depends)
+        return cls(workspace, head, recording, ledger, replace(task, gate_version=gate_version))
 
     @property
     def path(self) -> str:
-        return posixpath.normpath(self.task.config.prompt)
+        return self.task.incumbent.path
+
+    def against(self, edited: Files, margin: Margin | None) -> "CommittedPrompt":
+        """Return the same prompt, set against its version in `edited`. The data and the scorer stay the commit's."""
+        config = _prompt_config(edited, self.task.name, edited)
+        if self.task.config.budget.dollars and config.model and not config.model.price:
+            raise InputError("The budget is in dollars, and the edited model has no price.", "add model.price")
+        edit = PromptVersion.load(config, edited, _depends_digest(self.workspace, config))
+        return replace(self, task=replace(self.task, edit=edit, margin=margin))
+
+    def require_measurable(self) -> None:
+        """Stop before any call if the replies would not be those of the commit's prompt."""
+        self.task.incumbent.require_sendable(self.task.rows[0])
+        depends = [location for path in self.task.config.depends if _is_inside(location := posixpath.normpath(path))]
+        if changed := depends and self.workspace.repo.uncommitted(depends):
+            raise SetupError(
+                f"{changed[0]} is not as it was committed, and both sides of a test would read it from disk.",
+                "commit it; or to compare two versions, keep both files and point the runner at the new one",
+            )
+
+    def record_split(self) -> None:
+        self.ledger.record_split(self.task.name, self.task.config, self.task.split)
 
     @contextmanager
-    def open_client(self, limits: BudgetLimits | None = None, *, use_cache: bool = True) -> Iterator[ModelClient]:
+    def open_client(self, max_calls: int | None = None, *, use_cache: bool = True) -> Iterator[ModelClient]:
+        limits = self.task.config.budget
         path = self.workspace.repo.state_dir / "replies" / "replies.sqlite" if use_cache else None
         with closing(ReplyCache(path)) as cache:
-            yield ModelClient(self.task.model, self.task.runner, cache, RunBudget(limits or self.task.config.budget))
+            yield ModelClient(cache, RunBudget(limits.model_copy(update={"calls": max_calls or limits.calls})))
 
-    def cached_train_replies(self, client: ModelClient) -> dict[LabelledRow, str]:
-        """Return the incumbent's replies on train, as far as the cache has them."""
+    def cached_train_results(self, client: ModelClient) -> dict[LabelledRow, ScoredReply]:
+        """Return the incumbent's results on train, as far as the cache has them."""
         rows = rows_in(self.task.split.train)
-        replies = map(client.cached_reply, self.task.requests(self.task.incumbent, rows))
-        return {row: reply for row, reply in zip(rows, replies, strict=True) if reply is not None}
+        cached = map(client.cached_reply, self.task.incumbent.requests(rows))
+        replies = {row: reply for row, reply in zip(rows, cached, strict=True) if reply}
+        return score_without_calls(self.task.scorer, client, replies)
 
 
 def read_from_disk(workspace: Workspace, path: str) -> bytes:
@@ -84,8 +114,33 @@ def uncommitted_inputs(workspace: Workspace, name: str) -> list[str]:
     runner = config.model.runner if config.model else None
     settings = [config.prompt, config.data, config.config, config.base, config.score, config.mutations, runner]
     paths = [_file_named_by(setting) for setting in settings if isinstance(setting, str)]
-    inside = [path for path in paths if not path.startswith(("/", ".."))]
-    return workspace.repo.uncommitted([CONFIG, *inside])
+    return workspace.repo.uncommitted([CONFIG, *filter(_is_inside, paths)])
+
+
+def _prompt_config(files: Files, name: str, code: Files) -> PromptConfig:
+    prompts = load_config(files).section(PromptsConfig).prompts
+    if name not in prompts:
+        known = f"There are {', '.join(prompts)}." if prompts else "There are none yet."
+        raise InputError(
+            f"The committed {CONFIG} has no prompt {name!r}. {known}", "ratchet prompt new NAME --data FILE"
+        )
+    return resolve_config(name, prompts[name], code)
+
+
+def _depends_digest(workspace: Workspace, config: PromptConfig) -> str:
+    """A runner reads these files from disk, so that is where their digest comes from."""
+    digests: dict[str, str] = {}
+    for path in config.depends:
+        location = Path(locate(path, workspace.root))
+        if not location.exists():
+            raise InputError(f"depends names {path}, and there is no such file or folder.", "correct it")
+        inner = Folder(location).under(".") if location.is_dir() else [""]
+        digests |= {f"{path}/{name}": sha256((location / name).read_bytes()) for name in inner}
+    return short_digest(digests) if config.depends else ""
+
+
+def _is_inside(path: str) -> bool:
+    return not path.startswith(("/", "..", "~", "${"))
 
 
 def _file_named_by(setting: str) -> str:

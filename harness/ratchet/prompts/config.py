@@ -20,6 +20,7 @@ class DatasetColumns(Frozen):
     label: str = "label"
     group: str = "group"
     prediction: str = "prediction"
+    slice: str = "slice"
     images: str | None = None
 
 
@@ -53,8 +54,26 @@ class ClassFloor(Frozen):
     drop: Share | None = None
 
 
+class JudgeConfig(Frozen):
+    """How `score = "judge"` asks for a grade. The default model is the prompt's own."""
+
+    rubric: str = "Give the highest grade to a reply that says the same as the reference, and 0 to one that does not."
+    scale: int = Field(default=1, ge=1, le=100)
+    """The highest grade."""
+    model: ModelConfig | None = None
+
+
+class ReflectConfig(Frozen):
+    """How `--proposer reflect` gets its candidates. The default model is the prompt's own."""
+
+    candidates: int = Field(default=4, ge=1, le=100)
+    errors: PositiveInt = 12
+    """How many failing rows the model reads for each candidate."""
+    model: ModelConfig | None = None
+
+
 class BudgetLimits(Frozen):
-    """What one run of `climb` may spend."""
+    """What one command may spend."""
 
     calls: PositiveInt | None = None
     tokens: PositiveInt | None = None
@@ -70,12 +89,20 @@ class PromptConfig(Frozen):
     columns: DatasetColumns = DatasetColumns()
     fill: list[str] = []
     """Columns that a candidate may use although the incumbent does not."""
-    score: str = Field(default="exact", pattern=f"^(exact|absolute-error|{FUNCTION.pattern})$")
+    literal: list[str] = []
+    """Words in braces that are part of the prompt's text, and no placeholders."""
+    depends: list[str] = []
+    """The files and folders that the runner or the base function reads."""
+    score: str = Field(default="exact", pattern=f"^(exact|absolute-error|json|judge|{FUNCTION.pattern})$")
     score_range: tuple[float, float] = (0, 1)
     """The worst and the best score that the user's own scorer gives."""
+    judge: JudgeConfig = JudgeConfig()
     model: ModelConfig | None = None
     mutations: MutationSetting = []
+    reflect: ReflectConfig = ReflectConfig()
     rounds: PositiveInt = 1
+    subset: PositiveInt | None = None
+    """The most train rows that candidates run on."""
     balanced: bool = False
     few_shot: list[str] = []
     salt: str = "ratchet-split-v1"
@@ -98,8 +125,12 @@ class PromptConfig(Frozen):
     def _check_consistent(self) -> Self:
         if not self.score_range[0] < self.score_range[1]:
             raise ValueError("score_range is [worst, best], and higher is better")
-        if self.budget.dollars and self.model and not self.model.price:
-            raise ValueError("a budget in dollars needs model.price")
+        models = {"model": self.model, "judge.model": self.judge.model, "reflect.model": self.reflect.model}
+        for key, model in models.items():
+            if self.budget.dollars and model and not model.price:
+                raise ValueError(f"a budget in dollars needs {key}.price")
+        if "judge" in self.model_fields_set and self.score != "judge" and not self.config:
+            raise ValueError('judge is used only with score = "judge"')
         return self
 
 

@@ -7,7 +7,7 @@ from ratchet.workspace.files import sha256
 
 def json_digest(*values: object) -> str:
     """Return the SHA-256 of the values as canonical JSON."""
-    return sha256(json.dumps(values, sort_keys=True, separators=(",", ":")).encode())
+    return sha256(json.dumps(values, sort_keys=True, separators=(",", ":"), default=str).encode())
 
 
 def short_digest(*values: object) -> str:

@@ -1,18 +1,25 @@
 """The evidence for a change to a prompt, and its receipt. Both are stored, so their keys are fixed."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from ratchet.core.change import Effort, Evidence, Regime
-from ratchet.core.receipts.receipt import Decision, Receipt
+from ratchet.core.change import EVERY_FIELD, Effort, Evidence, Loss, Regime
+from ratchet.core.receipts.receipt import Decision, Receipt, Step
+from ratchet.prompts.digests import json_digest
 from ratchet.prompts.results import GATE_VERSION, ClimbResult, PromptScore, alpha_at
+from ratchet.prompts.scorers.falls import find_falls
+from ratchet.prompts.setups import PATH_PREFIX, setup_path
+from ratchet.workspace.config import CONFIG
 from ratchet.workspace.files import Recording
 from ratchet.workspace.models import Frozen
 
 # Format version 1 gives every receipt and outcome the keys of the adapter track. For a prompt they are empty.
 EmptyTable = Annotated[dict[str, None], Field(max_length=0)]
 EmptyList = Annotated[list[None], Field(max_length=0)]
+UNMEASURED = "unmeasured"
+"""The measure of the loss of another prompt, whose replies the change affects as well."""
 
 
 class PromptRegime(Regime):
@@ -32,6 +39,11 @@ class PromptEvidence(Evidence):
     after: PromptScores | None = None
     fields: EmptyList = []
     prompt: ClimbResult | None = Field(default=None, exclude_if=lambda result: result is None)
+    settings: list[Step] = Field(default=[], exclude_if=lambda steps: not steps)
+    config: str | None = Field(default=None, exclude_if=lambda config: config is None)
+    """The version of the config from which the prompt's editable keys land, in a comparison or the undoing of one."""
+    file: str | None = Field(default=None, exclude_if=lambda file: file is None)
+    """The prompt's file once such a change has landed."""
 
     @classmethod
     def of(cls, name: str, base: Recording | None, result: ClimbResult | None = None) -> "PromptEvidence":
@@ -50,29 +62,43 @@ class PromptEvidence(Evidence):
 
     def receipt_fields(self) -> dict[str, Any]:
         result = self.prompt.without_values() if self.prompt else None
-        return {"before": self.before, "after": self.after, "prompt": result}
+        figures = {"before": self.before, "after": self.after, "prompt": result}
+        return {**figures, "settings": self.settings, "file": self.file}
+
+    def figures(self, *, across_versions: bool) -> object:
+        return self.before, self.after, self.prompt
 
 
 class PromptReceipt(Receipt):
-    VOCABULARY: ClassVar = frozenset({"mutations", "prompt-errors", "not-proven", "overfit", "anomaly", "regression"})
+    VOCABULARY: ClassVar = frozenset(
+        {"mutations", "reflect", "prompt-errors", "not-proven", "overfit", "anomaly", "regression"}
+    )
 
     track: Literal["prompt"]
-    action: Literal["climb", "undo", "adopt"]
+    action: Literal["climb", "compare", "undo", "adopt"]
     regime: PromptRegime
     before: PromptScores
     after: PromptScores | None
     trace: EmptyList = []
     prompt: ClimbResult | None = Field(default=None, exclude_if=lambda result: result is None)
+    file: str | None = Field(default=None, exclude_if=lambda file: file is None)
+    """The prompt's file after a change whose steps may be on other files too."""
 
     def problems_in_figures(self, decision: Decision) -> list[str]:
         if self.after is None:
             return ["It has landed without figures."]
-        if decision.waived:
-            return ["It waives a loss that its figures do not show."]
+        if decision.waived != self.losses():
+            return ["Its waivers are not for the losses that its figures show."]
         if self.status == "adopted" or (self.action == "undo" and self.revises):
             return []
         problem = self._proof_problem(self.after)
         return [problem] if problem else []
+
+    def losses(self) -> list[Loss]:
+        # Version 1 of the gate asked for no waivers.
+        if self.status == "adopted" or self.regime.evaluator == "prompt gate 1":
+            return []
+        return find_losses(self.name, self.prompt, self.settings)
 
     def total_effort(self) -> Effort:
         """The calls to the prompt's model are counted in one budget with the agent's tokens."""
@@ -87,8 +113,34 @@ class PromptReceipt(Receipt):
             return "It changes a prompt without a look at the holdout that passed."
         if result.look.alpha != alpha_at(result.look.k) or not result.proof.p <= result.look.alpha:
             return "Its p does not meet the level of its look."
-        if [step.after for step in self.steps] != [result.finalist.sha256]:
+        if not self._lands(result.finalist.sha256) or (result.margin and self.action != "compare"):
             return "It lands another prompt than its finalist."
         if result.scores != (self.before.prompts.get(self.name), after.prompts.get(self.name)):
             return "Its scores are not those of its evidence."
         return None
+
+    def _lands(self, finalist: str) -> bool:
+        if self.action == "compare":
+            return edit_digest(self.name, {step.path: step.after for step in self.steps}, self.settings) == finalist
+        keeps_own_setup = all(step.before == step.after for step in self.settings if step.path == setup_path(self.name))
+        return keeps_own_setup and [step.after for step in self.steps] == [finalist]
+
+
+def edit_digest(name: str, digests: Mapping[str, str | None], settings: Sequence[Step]) -> str:
+    """Return the digest by which the ledger knows an edit: that of the files that it writes, and of its set-up."""
+    own = [(step.before, step.after) for step in settings if step.path == setup_path(name)]
+    return json_digest({path: digest for path, digest in digests.items() if path != CONFIG}, own)
+
+
+def find_losses(name: str, result: ClimbResult | None, settings: Sequence[Step]) -> list[Loss]:
+    """Return each class or field that falls beyond chance, and each other prompt whose set-up changes too."""
+    losses = []
+    if result and result.train and result.proof:
+        measure = "recall" if result.metric == "exact" else "score"
+        for fall in find_falls(result.train, result.proof.holdout):
+            before, after = round(fall.before, 6), round(fall.after, 6)
+            losses.append(Loss(source=name, field=fall.name, measure=measure, before=before, after=after))
+    for step in settings:
+        if (other := step.path.removeprefix(PATH_PREFIX)) != name:
+            losses.append(Loss(source=other, field=EVERY_FIELD, measure=UNMEASURED, before=0, after=None))
+    return losses

@@ -1,4 +1,4 @@
-"""The figures of a climb. They are stored, so their keys are fixed. Scores are means over rows; higher is better."""
+"""The figures of a climb or a comparison, whose keys are stored. Scores are means over rows; higher is better."""
 
 from typing import Literal
 
@@ -6,9 +6,9 @@ from pydantic import Field, PositiveInt
 
 from ratchet.workspace.models import Frozen
 
-Metric = Literal["exact", "absolute-error", "custom"]
-TestName = Literal["mcnemar", "sign-flip"]
-GATE_VERSION = "1"
+Metric = Literal["exact", "absolute-error", "json", "judge", "custom"]
+TestName = Literal["mcnemar", "sign-flip", "non-inferiority"]
+GATE_VERSION = "2"
 """This goes up with any change to the split, to a built-in scorer or to a test."""
 FAMILY_ALPHA = 0.05
 
@@ -37,9 +37,11 @@ class ScoreChange(Frozen):
 
 
 class SliceScores(ScoreChange):
-    """The scores of one class or group. Under the exact score, a class's score is its recall."""
+    """The scores of one class, field, slice or group. Under the exact score, a class's score is its recall."""
 
     name: str
+    squares: float | None = Field(default=None, exclude_if=lambda squares: squares is None)
+    """The sum of the squares of the rows' gains. It is left out where each row gains 1, 0 or -1."""
 
 
 class ConfusionCell(Frozen):
@@ -63,9 +65,20 @@ class PairedComparison(ScoreChange):
     failed: tuple[int, int]
     """Calls that failed, before and after."""
     classes: list[SliceScores] = []
+    fields: list[SliceScores] = Field(default=[], exclude_if=lambda fields: not fields)
+    """The fields of a JSON reply, or the named scores of the user's own scorer."""
     groups: list[SliceScores] = []
-    """Receipts leave these out, because a group's name is a value from the data."""
+    slices: list[SliceScores] = Field(default=[], exclude_if=lambda slices: not slices)
     confusion: list[ConfusionCell] = []
+
+    @property
+    def guarded(self) -> list[SliceScores]:
+        """The parts that floors and waivers protect."""
+        return [*self.classes, *self.fields]
+
+    def without_values(self) -> "PairedComparison":
+        """Return a copy without groups and slices, whose names are values from the data."""
+        return self.model_copy(update={"groups": [], "slices": []})
 
 
 class UnitOutcome(Frozen):
@@ -84,6 +97,34 @@ class ModelSpend(Frozen):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
+
+
+class RunningCost(Frozen):
+    """What a row takes under one version of a prompt. A judge's calls are not part of it."""
+
+    input_tokens: float
+    output_tokens: float
+    dollars: float | None
+    median_seconds: float
+    slow_seconds: float
+    """The time within which 95% of the replies came."""
+
+
+class Margin(Frozen):
+    """How much worse an edit may be, and still pass."""
+
+    points: float = Field(gt=0, lt=100)
+    """A point is a hundredth of the span."""
+    span: float = Field(gt=0)
+    """The distance from the worst score to the best."""
+
+    @property
+    def score(self) -> float:
+        return self.points / 100 * self.span
+
+    def describe(self) -> str:
+        """Return the words by which a regime records it."""
+        return f"{self.points!r} points of {self.span!r}"
 
 
 class HoldoutLook(Frozen):
@@ -148,6 +189,9 @@ class ClimbResult(Frozen):
     """The incumbent against the finalist, or if there is none, against the best candidate that ran on all of train."""
     look: HoldoutLook | None = None
     proof: HoldoutProof | None = None
+    margin: Margin | None = Field(default=None, exclude_if=lambda margin: margin is None)
+    costs: tuple[RunningCost, RunningCost] | None = Field(default=None, exclude_if=lambda costs: costs is None)
+    """Those of the incumbent and of the edit, in a comparison: on the holdout if it passed, or else on train."""
     warnings: list[str] = []
     spend: ModelSpend = ModelSpend()
     """Without a proof this covers the search alone, since even a count of tokens says something about the holdout."""
@@ -173,8 +217,6 @@ class ClimbResult(Frozen):
 
     def without_values(self) -> "ClimbResult":
         """Return a copy that quotes nothing from the data, for a receipt."""
-        train = self.train and self.train.model_copy(update={"groups": []})
-        proof = self.proof and self.proof.model_copy(
-            update={"holdout": self.proof.holdout.model_copy(update={"groups": []})}
-        )
+        train = self.train and self.train.without_values()
+        proof = self.proof and self.proof.model_copy(update={"holdout": self.proof.holdout.without_values()})
         return self.model_copy(update={"train": train, "proof": proof, "mended": [], "broken": []})

@@ -6,8 +6,9 @@ from ratchet.core.subject import Evaluator
 from ratchet.core.track import Auditor, Governance, Track, Views
 from ratchet.prompts.audit.auditor import PromptAuditor
 from ratchet.prompts.audit.governance import PromptGovernance
-from ratchet.prompts.audit.recheck import RecheckEvaluator, UnmeasuredEvaluator
+from ratchet.prompts.audit.recheck import RecheckEvaluator
 from ratchet.prompts.committed import CommittedPrompt, uncommitted_inputs
+from ratchet.prompts.evaluator import PromptEvaluator
 from ratchet.prompts.evidence import PromptEvidence, PromptReceipt
 from ratchet.prompts.views.views import PromptViews
 from ratchet.workspace.git import Tree
@@ -22,9 +23,11 @@ class PromptTrack(Track[PromptEvidence, PromptReceipt]):
 
     def evaluator(self, workspace: Workspace, head: Tree, change: Change[PromptEvidence]) -> Evaluator[PromptEvidence]:
         attempt = change.attempt
-        if change.evidence.prompt is None:
-            return UnmeasuredEvaluator(head, attempt.name)
-        return RecheckEvaluator(CommittedPrompt.at(workspace, head, attempt.name), attempt, change.evidence.prompt)
+        result, config = change.evidence.prompt, change.evidence.config
+        if result is None:
+            return PromptEvaluator(head, attempt.name, config)
+        prompt = CommittedPrompt.at(workspace, head, attempt.name, result.regime["gate version"])
+        return RecheckEvaluator(prompt, attempt, result, config)
 
     def auditor(self, archive: Archive) -> Auditor[PromptReceipt]:
         return PromptAuditor(archive)

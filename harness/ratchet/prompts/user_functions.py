@@ -1,10 +1,12 @@
 """Loads a user's `module:function` from one version of the workspace's files."""
 
 import importlib
+import inspect
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -22,6 +24,19 @@ class UserFunction:
     function: Callable[..., Any]
     digest: str
     """The digest of its module, and of the workspace's modules that it imports."""
+    files: Sequence[str] = ()
+    """The paths of those modules."""
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        try:
+            return inspect.signature(self.function).parameters
+        except ValueError:  # Some built-in functions have no signature.
+            return {}
+
+    def requires(self, name: str) -> bool:
+        """Tell whether the function has a parameter of this name with no default."""
+        return name in self.parameters and self.parameters[name].default is inspect.Parameter.empty
 
     def __call__(self, *args: object) -> Any:
         with self._reporting_errors():
@@ -50,12 +65,14 @@ class _WorkspaceImporter:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.sources: dict[str, bytes] = {}
+        self.paths: list[str] = []
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         stem = name.replace(".", "/")
         for file in (f"{stem}/__init__.py", f"{stem}.py"):
             if (source := self._files.read(file)) is not None:
                 self.sources[name] = source
+                self.paths.append(file)
                 return ModuleSpec(name, self, origin=file, is_package=file != f"{stem}.py")  # type: ignore[arg-type]
         # As in Python itself, a folder with no __init__.py gives way to an installed package.
         has_code = any(file.endswith(".py") for file in self._files.under(stem))
@@ -98,4 +115,4 @@ def load_function(files: Files, name: str) -> UserFunction:
     sources = list(importer.sources.values())
     if not sources and (installed := getattr(module, "__file__", None)):
         sources = [Path(installed).read_bytes()]
-    return UserFunction(name, function, sha256(b"\0".join([name.encode(), *sources])))
+    return UserFunction(name, function, sha256(b"\0".join([name.encode(), *sources])), importer.paths)

@@ -16,7 +16,8 @@ from ratchet.cli.gates import acceptance, approve
 def command(
     wanted: PendingArgument = None,
     waive: Annotated[
-        list[str] | None, typer.Option(metavar="SOURCE.FIELD", help="Accept its lost or rewritten values.")
+        list[str] | None,
+        typer.Option(metavar="NAME.FIELD", help="Accept its lost values, or a prompt's class that falls."),
     ] = None,
     reason: Annotated[
         str | None,

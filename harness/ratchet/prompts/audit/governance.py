@@ -1,9 +1,11 @@
-"""Which of the prompt track's files need a receipt: each prompt that the config names."""
+"""What needs a receipt in the prompt track: each prompt's file, and its set-up."""
 
 from pathlib import PurePosixPath
 
 from ratchet.core.track import Governance
+from ratchet.prompts.setups import PATH_PREFIX, setup_digests
 from ratchet.workspace.config import CONFIG, paths_in_table
+from ratchet.workspace.files import Files
 from ratchet.workspace.git import Tree
 from ratchet.workspace.models import toml_or_empty
 from ratchet.workspace.protection import Document
@@ -12,6 +14,8 @@ from ratchet.workspace.protection import Document
 class PromptGovernance(Governance):
     def owner(self, head: Tree, path: str) -> str:
         """A file that the config no longer names goes by its own name."""
+        if path.startswith(PATH_PREFIX):
+            return path.removeprefix(PATH_PREFIX)
         for name, file in prompt_files(head.read(CONFIG)).items():
             if file == path:
                 return name
@@ -22,6 +26,9 @@ class PromptGovernance(Governance):
 
     def named_files(self, content: bytes) -> set[str]:
         return set(prompt_files(content).values())
+
+    def settings(self, files: Files) -> dict[str, str]:
+        return setup_digests(files)
 
     def policy_files(self, config: Document) -> set[str]:
         return set(paths_in_table(config.get("prompts"), "data").values())

@@ -1,81 +1,71 @@
-"""Evaluates a change to a prompt without calling a model."""
-
-from collections.abc import Mapping
+"""Tells whether the result of an earlier climb or comparison still holds. It calls no model."""
 
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
-from ratchet.core.subject import Evaluator
 from ratchet.prompts.committed import CommittedPrompt
 from ratchet.prompts.digests import text_digest
+from ratchet.prompts.evaluator import ChangedFiles, PromptEvaluator
 from ratchet.prompts.evidence import PromptEvidence
 from ratchet.prompts.results import ClimbResult, alpha_at
-from ratchet.prompts.scorers import guards
-from ratchet.prompts.task import REPORTED_MODEL, describe_regime_change
-from ratchet.workspace.files import Recording
-from ratchet.workspace.git import Tree
+from ratchet.prompts.scorers import falls, guards
+from ratchet.prompts.task import configured_part, describe_regime_change
+
+OTHER_EDITS = "The edits do not give the finalist that was measured."
+OTHER_INCUMBENT = "The prompt that the finalist met is no longer the incumbent."
 
 
-class UnmeasuredEvaluator(Evaluator[PromptEvidence]):
-    """Going back to an earlier prompt is a person's decision. It claims no gain, so it spends no look."""
-
-    def __init__(self, head: Tree, name: str) -> None:
-        self.head = head
-        self.base = Recording(head)
-        self._name = name
-
-    def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> PromptEvidence:
-        return self.evaluate_base(gold=gold)
-
-    def evaluate_base(self, *, gold: bool) -> PromptEvidence:
-        return PromptEvidence.of(self._name, self.base)
-
-
-class RecheckEvaluator(Evaluator[PromptEvidence]):
-    """Tells whether the result of an earlier climb still holds."""
-
-    def __init__(self, prompt: CommittedPrompt, attempt: Attempt, result: ClimbResult) -> None:
-        self.head = prompt.head
-        self.base = prompt.files
+class RecheckEvaluator(PromptEvaluator):
+    def __init__(self, prompt: CommittedPrompt, attempt: Attempt, result: ClimbResult, config: str | None) -> None:
+        super().__init__(prompt.head, attempt.name, config, prompt.files)
         self._prompt = prompt
         self._attempt = attempt
         self._result = result
 
-    def evaluate(self, attempt: Attempt, files: Mapping[str, str | None], *, gold: bool) -> PromptEvidence:
-        finalist = self._result.finalist
-        digests = {path: text_digest(text or "") for path, text in files.items()}
-        problem = self._why_stale()
-        if problem is None and (finalist is None or digests != {self._prompt.path: finalist.sha256}):
-            problem = "The edits do not give the finalist that was measured."
-        return self._evidence(problem)
+    def evaluate(self, attempt: Attempt, files: ChangedFiles, *, gold: bool) -> PromptEvidence:
+        return self._evidence(files, self._why_stale() or self._why_another_change(files) or self._why_against_policy())
 
     def evaluate_base(self, *, gold: bool) -> PromptEvidence:
-        return self._evidence(self._why_stale())
+        return self._evidence({}, self._why_stale() or OTHER_EDITS)
 
-    def _evidence(self, problem: str | None) -> PromptEvidence:
-        name = self._attempt.name
+    def _evidence(self, files: ChangedFiles, problem: str | None) -> PromptEvidence:
         if problem is None:
-            return PromptEvidence.of(name, self.base, self._result)
+            return self.evidence(files, self._result)
         # A refused change reveals nothing of the holdout.
-        evidence = PromptEvidence.of(name, self.base, self._result.model_copy(update={"proof": None}))
-        reason = Reason(code="not-proven", message=f"{problem} Climb again.", source=name)
-        return evidence.model_copy(update={"reasons": [reason]})
+        sealed = self._result.model_copy(update={"proof": None, "costs": None})
+        message = f"{problem} {self._attempt.action.capitalize()} again."
+        return self.evidence(files, sealed, [Reason(code="not-proven", message=message, source=self.name)])
 
     def _why_stale(self) -> str | None:
-        task = self._prompt.task
         ledger = self._prompt.ledger
         result = self._result
-        if not (result.train and result.proof and result.look and ledger.verdict(result.look.id) == "passed"):
+        if not (result.proof and result.look and ledger.verdict(result.look.id) == "passed"):
             return "The ledger has no look that this change passed."
         look = next(look for look in ledger.looks if look.id == result.look.id)
         if result.proof.p > alpha_at(k := ledger.current_k(look)):
             return f"With the looks of other clones this is look {k}, and at that level it does not pass."
-        if text_digest(task.incumbent) != result.incumbent or [self._prompt.path] != self._attempt.scope.files.change:
-            return "The prompt that the finalist beat is no longer the incumbent."
-        if changed := describe_regime_change(result.regime, task.regime(result.regime[REPORTED_MODEL])):
+        return OTHER_INCUMBENT if text_digest(self._prompt.task.incumbent.text) != result.incumbent else None
+
+    def _why_another_change(self, files: ChangedFiles) -> str | None:
+        prompt = self._prompt
+        result = self._result
+        if self._attempt.action == "compare":
+            prompt = prompt.against(self.after(files), result.margin)
+            digest = self.digest_of_edit(files)
+        elif list(files) == [prompt.path]:
+            digest = text_digest(files[prompt.path] or "")
+        else:
+            return OTHER_INCUMBENT
+        if changed := describe_regime_change(configured_part(result.regime), prompt.task.configured_regime):
             return f"Changed since it was measured: {changed}. Scores from two regimes are never pooled."
-        classes = [*result.train.classes, *result.proof.holdout.classes]
-        if problem := guards.find_missed_floor(classes, task.config.floors):
-            return f"The finalist {problem}."
-        if task.config.strict and guards.is_overfit(result.train, result.proof.holdout):
+        return None if result.finalist and digest == result.finalist.sha256 else OTHER_EDITS
+
+    def _why_against_policy(self) -> str | None:
+        config = self._prompt.task.config
+        train, proof = self._result.train, self._result.proof
+        assert train and proof
+        for side in (train, proof.holdout):
+            if problem := falls.find_missed_floor(side.guarded, config.floors):
+                return f"The finalist {problem}."
+        if config.strict and guards.is_overfit(train, proof.holdout):
             return "The overfit guard fires, and the config is now strict."
         return None

@@ -6,17 +6,20 @@ from dataclasses import replace
 
 from ratchet.core.audit.archive import Archive, MissingInputError
 from ratchet.core.receipts import store
+from ratchet.core.receipts.receipt import Step
 from ratchet.prompts.committed import CommittedPrompt
-from ratchet.prompts.dataset.split import group_into_units, split_units
+from ratchet.prompts.dataset.split import KnownSides, group_into_units, split_units
 from ratchet.prompts.digests import json_digest, text_digest
 from ratchet.prompts.evidence import PromptReceipt
 from ratchet.prompts.holdout.git_store import GitLedgerStore
 from ratchet.prompts.holdout.ledger import Ledger, LookEntry
 from ratchet.prompts.holdout.look import measure_holdout
-from ratchet.prompts.results import ClimbResult, HoldoutProof, alpha_at
+from ratchet.prompts.results import ClimbResult, HoldoutProof, Margin, alpha_at
 from ratchet.prompts.scorers import statistics
-from ratchet.prompts.task import REPORTED_MODEL, describe_regime_change
-from ratchet.workspace.files import decode
+from ratchet.prompts.setups import setup_path
+from ratchet.prompts.task import MARGIN, configured_part, describe_regime_change
+from ratchet.workspace.config import CONFIG
+from ratchet.workspace.files import Overlay, read_text
 
 
 def differences(archive: Archive, receipt: PromptReceipt, *, call_model: bool) -> Iterator[str]:
@@ -34,18 +37,27 @@ def differences(archive: Archive, receipt: PromptReceipt, *, call_model: bool) -
         raise MissingInputError(f"The ledger has no look {result.look.id}.", "fetch the branch that it was made on")
     yield from _compare_with_ledger(result, entry, ledger)
     if result.proof:
-        yield from _recompute(result.proof, entry.alpha, result.fingerprint)
+        yield from _recompute(result.proof, entry.alpha, result.fingerprint, result.margin)
         if call_model:
-            yield from _measure_again(archive, receipt, result.proof, entry)
+            yield from _measure_again(archive, receipt, result, entry)
 
 
 def _reverses(undo: PromptReceipt, undone: PromptReceipt) -> bool:
     expected = []
     for step in undone.steps:
         # An undo restores the incumbent's text, without any byte order mark that its file had.
-        restored = undone.prompt.incumbent if undone.prompt else step.before
-        expected.append((step.path, step.after, restored))
-    return expected == [(step.path, step.before, step.after) for step in undo.steps]
+        restored = undone.prompt.incumbent if undone.prompt and undone.action == "climb" else step.before
+        if step.after != restored:
+            expected.append((step.path, step.after, restored))
+    return expected == _changes(undo.steps) and _changes(undo.settings, undo.name) == [
+        (path, after, before) for path, before, after in _changes(undone.settings, undo.name)
+    ]
+
+
+def _changes(steps: Iterable[Step], name: str | None = None) -> list[tuple[str, str | None, str | None]]:
+    """Return the steps that change something. With a prompt's name, return only the one on its set-up."""
+    wanted = [step for step in steps if name is None or step.path == setup_path(name)]
+    return [(step.path, step.before, step.after) for step in wanted if step.before != step.after]
 
 
 def _compare_with_ledger(result: ClimbResult, entry: LookEntry, ledger: Ledger) -> Iterator[str]:
@@ -55,6 +67,8 @@ def _compare_with_ledger(result: ClimbResult, entry: LookEntry, ledger: Ledger) 
         yield "The ledger has another look, other prompts or another fingerprint."
     if json_digest(result.regime) != result.fingerprint:
         yield "Its regime does not have its fingerprint."
+    if result.regime.get(MARGIN) != (result.margin.describe() if result.margin else None):
+        yield "Its margin is not the one that the look was spent on."
     if result.proof is None:
         return
     if ledger.verdict(entry.id) != "passed":
@@ -65,11 +79,11 @@ def _compare_with_ledger(result: ClimbResult, entry: LookEntry, ledger: Ledger) 
         yield f"The ledger shows it to be look {k} at that holdout, and at that level it does not pass."
 
 
-def _recompute(proof: HoldoutProof, alpha: float, seed: str) -> Iterator[str]:
+def _recompute(proof: HoldoutProof, alpha: float, seed: str, margin: Margin | None) -> Iterator[str]:
     if not proof.outcomes:
         yield "It records no outcomes."
         return
-    test, p = statistics.paired_test(proof.outcomes, alpha, seed)
+    test, p = statistics.paired_test(proof.outcomes, alpha, seed, margin)
     if test != proof.test:
         yield f"Its outcomes call for the {test} test."
     # A p can be tiny, so it gets no absolute tolerance.
@@ -102,32 +116,35 @@ def _figures(proof: HoldoutProof, seed: str) -> Iterable[tuple[str, float, float
         yield "Over the classes, the score after", holdout.after, after / max(holdout.rows, 1)
 
 
-def _measure_again(archive: Archive, receipt: PromptReceipt, proof: HoldoutProof, entry: LookEntry) -> Iterator[str]:
-    """Run both prompts on the same holdout, without the cache. The replies may differ, but the test must pass."""
-    prompt = CommittedPrompt.at(archive.workspace, archive.workspace.repo.head(), receipt.name)
-    [step] = receipt.steps
-    assert step.before and step.after
-    incumbent = decode(archive.content(step.path, step.before), step.path)
-    finalist = decode(archive.content(step.path, step.after), step.path)
-    if (text_digest(incumbent), text_digest(finalist)) != (entry.incumbent, entry.finalist):
-        yield "Its step is not between the two prompts that met on the holdout."
+def _measure_again(archive: Archive, receipt: PromptReceipt, result: ClimbResult, entry: LookEntry) -> Iterator[str]:
+    """Run both versions on the same holdout, without the cache. The replies may differ, but the test must pass."""
+    assert result.proof
+    head = archive.workspace.repo.head()
+    before = archive.overlay(head, receipt.regime.files)
+    after = archive.overlay(before, {step.path: step.after for step in receipt.steps})
+    prompt = CommittedPrompt.at(archive.workspace, head, receipt.name, entry.regime["gate version"], before)
+    if receipt.action == "compare":
+        prompt = prompt.against(Overlay(after, {CONFIG: head.read(CONFIG)}), result.margin)
+    task = prompt.task
+    finalist = task.edit or replace(task.incumbent, text=read_text(after, task.incumbent.path) or "")
+    if text_digest(task.incumbent.text) != entry.incumbent:
+        yield "Its step does not start from the prompt that was the incumbent on the holdout."
         return
-    config = prompt.task.config
-    outside_holdout = {row.digest for row in prompt.task.rows} - set(entry.inputs)
-    units = group_into_units(prompt.task.rows)
-    split = split_units(units, config.salt, config.holdout, outside_holdout, config.few_shot)
-    task = replace(prompt.task, incumbent=incumbent, split=split)
-    _require_same_regime(entry, task.regime(entry.regime[REPORTED_MODEL]))
+    inputs = set(entry.inputs)
+    known = KnownSides(train={row.digest for row in task.rows} - inputs, holdout=inputs)
+    split = split_units(group_into_units(task.rows), task.config.salt, task.config.holdout, known, task.config.few_shot)
+    task = replace(task, split=split)
+    _require_same_regime(configured_part(entry.regime), task.configured_regime)
     with prompt.open_client(use_cache=False) as client:
-        paired = measure_holdout(task, client, finalist)
-        _require_same_regime(entry, task.regime(client.reported_model))
-    _, p = statistics.paired_test(paired.outcomes(), entry.alpha, entry.fingerprint)
+        paired = measure_holdout(task, client, finalist, entry.id)
+        _require_same_regime(entry.regime, task.regime(client))
+    _, p = statistics.paired_test(paired.outcomes(), entry.alpha, entry.fingerprint, result.margin)
     if p > entry.alpha:
-        yield f"Measured again, the gain is {paired.gain:.3f} with p = {p:.2g}; it was {proof.holdout.gain:.3f}."
+        yield f"Measured again, the gain is {paired.gain:.3f} with p = {p:.2g}; it was {result.proof.holdout.gain:.3f}."
 
 
-def _require_same_regime(entry: LookEntry, regime: dict[str, str]) -> None:
-    if changed := describe_regime_change(entry.regime, regime):
+def _require_same_regime(measured: dict[str, str], current: dict[str, str]) -> None:
+    if changed := describe_regime_change(measured, current):
         raise MissingInputError(
             f"Changed since it was measured: {changed}.", "check out the commit that brought the receipt"
         )

@@ -1,40 +1,49 @@
-"""Chooses how to get a reply: from the user's `runner` function, or from a provider."""
+"""Chooses how to get a reply: from the user's `runner` function, or through a provider's client."""
 
 import asyncio
 import inspect
+import json
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 
+from ratchet.prompts.clients.endpoint import Endpoint
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
-from ratchet.prompts.model_config import ModelConfig
 from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, stdout_to_stderr
 from ratchet.workspace.errors import SetupError
 
 
-def connect(model: ModelConfig, runner: UserFunction | None, workers: int) -> AbstractAsyncContextManager[SendRequest]:
-    if runner:
-        return _connect_to_runner(runner, model, workers)
-    from ratchet.prompts.clients.providers import connect_to_provider  # noqa: PLC0415 - aiohttp is slow to import
+def connect(endpoint: Endpoint) -> AbstractAsyncContextManager[SendRequest]:
+    if endpoint.runner:
+        return _connect_to_runner(endpoint, endpoint.runner)
+    if endpoint.config.protocol == "openai":
+        from ratchet.prompts.clients import openai_chat  # noqa: PLC0415 - the client is slow to import
 
-    return connect_to_provider(model)
+        return openai_chat.connect(endpoint)
+    from ratchet.prompts.clients import anthropic_messages  # noqa: PLC0415 - the client is slow to import
+
+    return anthropic_messages.connect(endpoint)
 
 
 @asynccontextmanager
-async def _connect_to_runner(runner: UserFunction, model: ModelConfig, workers: int) -> AsyncIterator[SendRequest]:
+async def _connect_to_runner(endpoint: Endpoint, runner: UserFunction) -> AsyncIterator[SendRequest]:
+    settings = {"model": endpoint.config.model_dump()} if runner.requires("model") else {}
+
     async def send(request: ModelRequest) -> ModelReply:
-        options = {"images": request.images} if request.images else {}
-        call = partial(runner.function, request.text, **options)
+        prompt = [turn._asdict() for turn in request.messages] if request.is_chat else request.messages[-1].content
+        images = {"images": request.images} if request.images else {}
+        call = partial(runner.function, prompt, **images, **settings)
         try:
             reply = await asyncio.get_running_loop().run_in_executor(pool, call)
             if inspect.isawaitable(reply):
                 reply = await reply
         except Exception as error:
             raise ModelCallError(f"{runner.name} raised {type(error).__name__}", str(error)) from None
-        if not isinstance(reply, str | int | float):
+        if not isinstance(reply, str | int | float | dict | list):
             raise SetupError(f"{runner.name} returned {type(reply).__name__}, not text.", FIX_FUNCTION)
-        return ModelReply(str(reply), model.name, None, None)
+        text = json.dumps(reply, ensure_ascii=False, default=str) if isinstance(reply, dict | list) else str(reply)
+        return ModelReply.of(endpoint, text, [], None, None)
 
-    with stdout_to_stderr(), ThreadPoolExecutor(workers) as pool:
+    with stdout_to_stderr(), ThreadPoolExecutor(endpoint.workers) as pool:
         yield send

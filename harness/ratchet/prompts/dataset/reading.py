@@ -35,7 +35,7 @@ def load_rows(config: PromptConfig, files: Files, read: ReadFile) -> list[Labell
 
 
 def read_records(content: bytes, name: str) -> list[Record]:
-    if name.lower().endswith(".jsonl") and (records := _plain_json_lines(content)):
+    if records := _plain_json(content, posixpath.splitext(name)[1].lower()):
         return records
     from ratchet import readers  # noqa: PLC0415 - it loads polars, which is slow
 
@@ -55,7 +55,9 @@ def build_rows(
         raise InputError(f"{name} has no rows.", "add labelled rows to it")
     headers = list(dict.fromkeys(header for record in table for header in record))
     roles = _headers_by_role(headers, columns, name)
-    reserved = {*roles.values(), *DatasetColumns.model_fields}
+    # A slice, such as the customer, may be worth telling the model.
+    reserved = {header for role, header in roles.items() if role != "slice"}
+    reserved |= DatasetColumns.model_fields.keys() - {"slice"}
     extra_headers = [header for header in headers if header not in reserved]
     rows = []
     copies = Counter[str]()
@@ -71,9 +73,8 @@ def build_rows(
         # Without ids a row is known by its input, which neither the order of the rows nor a new row can change.
         row_id = cells["id"].strip() if "id" in cells else f"{digest}-{copies[digest]}"
         key = cells.get("group", "").strip() or row_id
-        rows.append(
-            LabelledRow(row_id, key, cells["label"].strip(), fields, digest, images, cells.get("prediction", ""))
-        )
+        prediction, part = cells.get("prediction", ""), cells.get("slice", "").strip()
+        rows.append(LabelledRow(row_id, key, cells["label"].strip(), fields, digest, images, prediction, part))
     _require_unique_ids(rows, name)
     return rows
 
@@ -92,13 +93,21 @@ def _as_text(record: Record) -> dict[str, str]:
     return {str(header): cell_text(cell) for header, cell in record.items()}
 
 
-def _plain_json_lines(content: bytes) -> list[Record]:
-    """Read the usual file without polars. Return nothing for any other, so that the reader can name its fault."""
+def _plain_json(content: bytes, suffix: str) -> list[Record]:
+    """Read the usual files without polars, so that a label that is an object stays one.
+
+    Return nothing for any other, so that the reader can name its fault.
+    """
     try:
-        records = [json.loads(line) for line in content.decode("utf-8-sig").split("\n") if line.strip()]
+        if suffix == ".json":
+            records = json.loads(content)
+        elif suffix in (".jsonl", ".ndjson"):
+            records = [json.loads(line) for line in content.decode("utf-8-sig").split("\n") if line.strip()]
+        else:
+            return []
     except (ValueError, RecursionError):
         return []
-    return records if all(isinstance(record, dict) for record in records) else []
+    return records if isinstance(records, list) and all(isinstance(record, dict) for record in records) else []
 
 
 def _headers_by_role(headers: list[str], columns: DatasetColumns, name: str) -> dict[str, str]:

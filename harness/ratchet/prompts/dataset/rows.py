@@ -1,12 +1,16 @@
-"""A row of labelled data, and a prompt filled in from one."""
+"""A row of labelled data."""
 
+import html
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from ratchet.prompts.digests import short_digest
+from ratchet.prompts.digests import short_digest, text_digest
 
-PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
+MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
+WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True)
@@ -28,20 +32,19 @@ class LabelledRow:
     """The digest of its input, ignoring letter case and spacing."""
     images: tuple[RowImage, ...] = ()
     prediction: str = ""
+    slice: str = ""
+    """The part of the report that it counts towards. It has no bearing on the split."""
 
     @property
     def input(self) -> str:
         return self.fields["input"]
 
-
-def render(prompt: str, row: LabelledRow) -> str:
-    """Fill in the placeholders in one pass. Braces in an input, or round anything but a column, stay as they are."""
-    return PLACEHOLDER.sub(lambda match: row.fields.get(match[1], match[0]), prompt)
-
-
-def placeholders(prompt: str, row: LabelledRow) -> set[str]:
-    """Return the columns that the prompt uses."""
-    return set(PLACEHOLDER.findall(prompt)) & row.fields.keys()
+    @cached_property
+    def words_digest(self) -> str:
+        """The digest of the words of its input, by which it is still known once its text has been cleaned."""
+        plain = unicodedata.normalize("NFKD", html.unescape(MARKUP.sub(" ", self.input))).casefold()
+        words = "".join(WORD.findall(plain))
+        return text_digest(words + "".join(image.sha256 for image in self.images))[:16] if words else self.digest
 
 
 def data_digest(rows: Iterable[LabelledRow]) -> str:

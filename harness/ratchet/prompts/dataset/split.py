@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import mode
@@ -32,12 +32,54 @@ class DataSplit:
     """A prompt may quote these, so they are scored on neither side."""
 
 
+@dataclass(frozen=True)
+class KnownSides:
+    """The sides that rows have had, by the digests of their inputs and of the words in those."""
+
+    train: Set[str] = frozenset()
+    """No setting brings these back into a holdout."""
+    train_words: Set[str] = frozenset()
+    holdout: Set[str] = frozenset()
+    """These were held out under the same salt and share."""
+    holdout_words: Set[str] = frozenset()
+    own_train: Set[str] = frozenset()
+    """This prompt's train side, as last recorded."""
+    own_holdout: Set[str] = frozenset()
+
+    def was_held(self, unit: RowUnit) -> bool | None:
+        """Return None if no row of the unit has had a side. If they have had both, it is train."""
+        sides = {self._was_row_held(row) for row in unit.rows} - {None}
+        return all(sides) if sides else None
+
+    def knows_words_of(self, row: LabelledRow) -> bool:
+        return row.words_digest in self.train_words or row.words_digest in self.holdout_words
+
+    def _was_row_held(self, row: LabelledRow) -> bool | None:
+        if row.digest in self.train or row.digest in self.holdout:
+            return row.digest not in self.train
+        return row.words_digest not in self.train_words if self.knows_words_of(row) else None
+
+
 def rows_in(units: Iterable[RowUnit]) -> list[LabelledRow]:
     return [row for unit in units for row in unit.rows]
 
 
 def input_digests(units: Iterable[RowUnit]) -> set[str]:
     return {row.digest for row in rows_in(units)}
+
+
+def words_digests(units: Iterable[RowUnit]) -> set[str]:
+    return {row.words_digest for row in rows_in(units)}
+
+
+def first_units(units: Sequence[RowUnit], rows: int | None) -> Sequence[RowUnit]:
+    """Return as few of the first units as hold this many rows."""
+    taken = 0
+    for count, unit in enumerate(units, 1):
+        taken += len(unit.rows)
+        if rows and taken >= rows:
+            return units[:count]
+    return units
 
 
 def hash_position(salt: str, key: str) -> float:
@@ -69,22 +111,43 @@ def group_into_units(rows: Iterable[LabelledRow]) -> list[RowUnit]:
 
 
 def split_units(
-    units: Iterable[RowUnit], salt: str, share: float, trained: Collection[str] = (), few_shot: Collection[str] = ()
+    units: Iterable[RowUnit], salt: str, share: float, known: KnownSides | None = None, few_shot: Collection[str] = ()
 ) -> DataSplit:
-    """Put about `share` of the units in the holdout.
-
-    `trained` holds the digests of the inputs that were ever used as train. No salt brings those back into a holdout.
-    """
+    """Put about `share` of the units in the holdout. One whose rows have had a side keeps it."""
     split = DataSplit([], [], [])
     positioned = [(hash_position(salt, unit.key), unit) for unit in units]
     for position, unit in sorted(positioned, key=lambda pair: pair[0]):
+        was_held = known.was_held(unit) if known else None
+        is_held = position < share if was_held is None else was_held
         if any(row.id in few_shot for row in unit.rows):
             split.few_shot.append(unit)
-        elif position < share and not any(row.digest in trained for row in unit.rows):
+        elif is_held:
             split.holdout.append(unit)
         else:
             split.train.append(unit)
     return split
+
+
+def describe_moves(split: DataSplit, known: KnownSides) -> list[str]:
+    """Say how many rows have left the holdout, and how many may have changed sides unrecognised."""
+    sentences = []
+    train = rows_in([*split.train, *split.few_shot])
+    if moved := sum(row.digest in known.own_holdout and row.digest not in known.own_train for row in train):
+        sentences.append(
+            f"{moved:,} of the holdout's rows have moved to train: the split's settings or the groups have changed, or "
+            "another prompt has trained on them."
+        )
+    own = known.own_holdout | known.own_train
+    rows = [*train, *rows_in(split.holdout)]
+    unseen = [row for row in rows if row.digest not in own]
+    new = sum(not known.knows_words_of(row) for row in unseen) if own else 0
+    gone = len(own - {row.digest for row in rows}) - (len(unseen) - new)
+    if new and gone > 0:
+        sentences.append(
+            f"{gone:,} rows that had a side are gone, and {new:,} are new. If the new ones are old ones reworded, they "
+            "may have changed sides, and the holdout may hold rows that a search has seen."
+        )
+    return sentences
 
 
 def balance_classes(units: Iterable[RowUnit], class_of: Callable[[LabelledRow], str]) -> list[RowUnit]:

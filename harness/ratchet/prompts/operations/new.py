@@ -1,6 +1,7 @@
 """`prompt new`: makes a first prompt and its config from labelled data, and commits them with a receipt."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -14,12 +15,16 @@ from ratchet.prompts.committed import is_uncommitted, read_from_disk
 from ratchet.prompts.config import TRACK_NAME, PromptConfig, PromptsConfig
 from ratchet.prompts.dataset.reading import load_rows
 from ratchet.prompts.dataset.rows import LabelledRow
-from ratchet.prompts.evidence import PromptEvidence
-from ratchet.prompts.scorers.scorer import NUMBER, absolute_error_scorer, exact_scorer
+from ratchet.prompts.dataset.split import KnownSides
+from ratchet.prompts.evaluator import PromptEvaluator
+from ratchet.prompts.scorers.answers import NUMBER, read_json
+from ratchet.prompts.scorers.json_fields import JsonScorer
+from ratchet.prompts.scorers.scorer import AbsoluteErrorScorer, ExactScorer
 from ratchet.prompts.task import load_task
+from ratchet.prompts.templates import is_chat_file
 from ratchet.workspace.config import CONFIG, load_config, locate
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Overlay, read_text, sha256
+from ratchet.workspace.files import Overlay, decode, read_text, sha256
 from ratchet.workspace.models import parse
 from ratchet.workspace.workspace import Workspace
 
@@ -28,10 +33,13 @@ MAX_NUMERIC_CLASSES = 2
 
 
 def new(
-    workspace: Workspace, name: str, settings: Mapping[str, Any], first_text: str | None, answer: Answer
+    workspace: Workspace, name: str, settings: Mapping[str, Any], first_file: Path | None, answer: Answer
 ) -> list[str]:
-    """Commit a prompt with these settings and this first text, and return the paths that were committed."""
-    path = f"prompts/{name}.md"
+    """Commit a prompt with these settings and the text of this file, and return the paths that were committed."""
+    first_text = decode(first_file.read_bytes(), str(first_file)) if first_file else None
+    chat = f"prompts/{name}.json"
+    is_chat = is_chat_file(first_file.name) if first_file else workspace.disk.read(chat) is not None
+    path = chat if is_chat else f"prompts/{name}.md"
     files: dict[str, bytes | None] = {}
 
     def read(data_path: str) -> bytes:
@@ -48,31 +56,38 @@ def new(
             raise InputError(f"There is a prompt {name}, or a file {path}, already.", "choose another name")
         table = {"prompt": path, **settings}
         rows = load_rows(parse(PromptConfig, table, "the command's options"), head, read)
-        table.setdefault("score", "absolute-error" if _are_grades(rows) else "exact")
+        table.setdefault("score", _score_for(rows))
         text = first_text or read_text(workspace.disk, path) or _draft(rows, table["score"])
         files[path] = text.encode()
-        files[CONFIG] = _with_prompt(read_text(head, CONFIG) or "", name, table).encode()
+        config = _with_prompt(read_text(head, CONFIG) or "", name, table)
+        files[CONFIG] = config.encode()
         proposed = Overlay(head, files)
         # Loading the task raises if anything about it is wrong, before anything is committed.
-        load_task(name, load_config(proposed).section(PromptsConfig).prompts[name], proposed, read, set())
+        task = load_task(name, load_config(proposed).section(PromptsConfig).prompts[name], proposed, read, KnownSides())
+        task.incumbent.require_sendable(rows[0])
         gap = Gap(kind="request", source=name, records=len(rows), message=f"{path} is a new prompt.")
         step = Step(path=path, before=None, after=sha256(text.encode()))
         decision = Decision(answer=answer, reason="The first version, which nothing has measured yet.")
-        receipt = adoption_receipt(head, TRACK_NAME, gap, [step], PromptEvidence.of(name, None), decision)
+        evidence = PromptEvaluator(head, name).evidence({path: text, CONFIG: config})
+        receipt = adoption_receipt(head, TRACK_NAME, gap, [step], evidence, decision)
         landing.land(workspace, head, [receipt], files)
     return sorted(files)
 
 
-def _are_grades(rows: list[LabelledRow]) -> bool:
+def _score_for(rows: list[LabelledRow]) -> str:
     labels = {row.label for row in rows}
-    return len(labels) > MAX_NUMERIC_CLASSES and all(map(NUMBER.fullmatch, labels))
+    if len(labels) > MAX_NUMERIC_CLASSES and all(map(NUMBER.fullmatch, labels)):
+        return "absolute-error"
+    return "json" if all(isinstance(read_json(label), dict) for label in labels) else "exact"
 
 
 def _draft(rows: list[LabelledRow], score: str) -> str:
     if score == "absolute-error":
-        grades = [float(grade) for grade in absolute_error_scorer(rows).canonical_labels.values()]
+        grades = [float(grade) for grade in AbsoluteErrorScorer(rows).canonical_labels.values()]
         return f"Grade this from {min(grades):g} to {max(grades):g}. Reply with the number only.\n\n{{input}}\n"
-    if classes := exact_scorer(rows).classes:
+    if score == "json":
+        return f"Reply with one JSON object only. Its fields are: {', '.join(JsonScorer(rows).fields)}.\n\n{{input}}\n"
+    if classes := ExactScorer(rows).classes:
         return f"Label this as one of: {', '.join(classes)}. Reply with the label only.\n\n{{input}}\n"
     return "Reply with the answer only.\n\n{input}\n"
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ratchet.prompts.dataset.split import RowUnit, input_digests, rows_in
+from ratchet.prompts.dataset.split import RowUnit, rows_in
 from ratchet.prompts.holdout.ledger import Ledger
 from ratchet.prompts.results import Metric, alpha_at
 from ratchet.prompts.scorers import statistics
@@ -37,7 +37,7 @@ class SplitOverview(Frozen):
 
 
 def split_overview(task: PromptTask, ledger: Ledger) -> SplitOverview:
-    k = ledger.next_k(input_digests(task.split.holdout))
+    k = ledger.next_k(task.split.holdout)
     alpha = alpha_at(k)
     units = len(task.split.holdout)
     return SplitOverview(

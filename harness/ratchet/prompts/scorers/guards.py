@@ -2,12 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from statistics import mode
 
-from ratchet.prompts.config import ClassFloor
-from ratchet.prompts.results import PairedComparison, SliceScores
-from ratchet.prompts.scorers.paired import PairedResults, count_unparsed
+from ratchet.prompts.clients.messages import ModelReply
+from ratchet.prompts.results import PairedComparison
+from ratchet.prompts.scorers.paired import PairedResults, count_failed, count_unparsed
 from ratchet.prompts.scorers.scorer import ReplyScorer
 from ratchet.prompts.scorers.statistics import TOLERANCE
 
@@ -16,8 +15,6 @@ DOMINANT_LABEL_SHARE = 0.90
 MAX_UNPARSED_SHARE = 0.05
 MIN_SUSPECT_PERFECT_ROWS = 100
 MAX_PLAUSIBLE_GAIN = 0.30
-MIN_FLOOR_ROWS = 30
-EVERY_CLASS = "*"
 
 
 def find_anomaly(paired: PairedResults) -> str | None:
@@ -35,36 +32,28 @@ def find_anomaly(paired: PairedResults) -> str | None:
     return None
 
 
-def floor_of(name: str, floors: Mapping[str, ClassFloor]) -> ClassFloor | None:
-    return floors.get(name) or floors.get(EVERY_CLASS)
-
-
-def find_missed_floor(classes: Iterable[SliceScores], floors: Mapping[str, ClassFloor]) -> str | None:
-    """Describe the first class that misses its floor."""
-    for scores in classes:
-        floor = floor_of(scores.name, floors) or ClassFloor()
-        if floor.recall is not None and scores.after < floor.recall - TOLERANCE:
-            return f"leaves {scores.name} at {scores.after:.1%}, under its floor of {floor.recall:.1%}"
-        if floor.drop is not None and -scores.gain > floor.drop + TOLERANCE:
-            fall = f"from {scores.before:.1%} to {scores.after:.1%}"
-            return f"takes {scores.name} {fall}, and its floor allows {floor.drop:.1%}"
+def find_failures(paired: PairedResults) -> str | None:
+    """Describe a candidate on train whose replies are often cut off or empty."""
+    failed = count_failed(paired.after)
+    if failed - count_failed(paired.before) > MAX_UNPARSED_SHARE * len(paired.rows):
+        return f"has {failed:,} of {len(paired.rows):,} calls that failed, were cut off at max_tokens or had no content"
     return None
 
 
 def is_too_good(train: PairedComparison, scorer: ReplyScorer) -> bool:
     perfect = train.rows >= MIN_SUSPECT_PERFECT_ROWS and train.after >= scorer.best - TOLERANCE
-    return perfect or train.gain > MAX_PLAUSIBLE_GAIN * (scorer.best - scorer.worst) + TOLERANCE
+    return perfect or train.gain > MAX_PLAUSIBLE_GAIN * scorer.span + TOLERANCE
 
 
 def is_no_better_than_constant(paired: PairedResults) -> bool:
     """Where labels are skewed, a prompt can beat a poor incumbent and still lose to one that never reads the input."""
     scorer = paired.scorer
-    if scorer.metric == "custom":
+    if scorer.metric in ("custom", "judge"):
         return False
     labels = [row.label for row in paired.rows]
-    constant = mode(labels) if scorer.metric == "exact" else sorted(labels, key=float)[len(labels) // 2]
+    constant = sorted(labels, key=float)[len(labels) // 2] if scorer.metric == "absolute-error" else mode(labels)
     pairs = zip(paired.after, paired.rows, strict=True)
-    lead = math.fsum(result.score - scorer.score(constant, row).score for result, row in pairs)
+    lead = math.fsum(result.score - scorer.score(ModelReply(constant), row).score for result, row in pairs)
     return lead <= TOLERANCE
 
 

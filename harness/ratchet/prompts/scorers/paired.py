@@ -16,6 +16,9 @@ MIN_GROUP_ROWS = 10
 """A smaller group gets no line of its own."""
 MAX_EXAMPLES = 5
 MAX_EXCERPT_LENGTH = 2000
+NO_SLICE = "(none)"
+ScorePair = tuple[float, float]
+"""A row's scores before and after."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,19 @@ class PairedResults:
     def classes(self) -> list[SliceScores]:
         return self._slices(self.scorer.label) if self.scorer.classes else []
 
+    @cached_property
+    def fields(self) -> list[SliceScores]:
+        """The scores of each named part, over the rows for which either side has that part."""
+        pairs = defaultdict(list)
+        for before, after in zip(self.before, self.after, strict=True):
+            for name in before.parts.keys() | after.parts.keys():
+                pairs[name].append((self._part(before, name), self._part(after, name)))
+        return [_slice_scores(name, scores) for name, scores in sorted(pairs.items())]
+
+    @property
+    def guarded(self) -> list[SliceScores]:
+        return [*self.classes, *self.fields]
+
     @property
     def unit_differences(self) -> list[float]:
         return [after - before for _, before, after in self._unit_totals]
@@ -53,13 +69,15 @@ class PairedResults:
     def comparison(self) -> PairedComparison:
         large_groups = {row: unit.key for unit in self.units if len(unit.rows) >= MIN_GROUP_ROWS for row in unit.rows}
         return PairedComparison(
-            **dict(self._change(range(len(self.rows)))),
+            **dict(_change(self._row_scores)),
             units=len(self.units),
             error=standard_error(self.unit_differences, [len(unit.rows) for unit in self.units]),
             unparsed=(count_unparsed(self.before), count_unparsed(self.after)),
             failed=(count_failed(self.before), count_failed(self.after)),
             classes=self.classes,
+            fields=self.fields,
             groups=self._slices(large_groups.get),
+            slices=self._slices(lambda row: row.slice or NO_SLICE) if any(row.slice for row in self.rows) else [],
             confusion=self._confusion() if self.scorer.metric == "exact" and self.scorer.classes else [],
         )
 
@@ -70,8 +88,16 @@ class PairedResults:
         return self._examples([-gain for gain in self._row_gains])
 
     @cached_property
+    def _row_scores(self) -> list[ScorePair]:
+        return [(before.score, after.score) for before, after in zip(self.before, self.after, strict=True)]
+
+    @cached_property
     def _row_gains(self) -> list[float]:
-        return [after.score - before.score for before, after in zip(self.before, self.after, strict=True)]
+        return [after - before for before, after in self._row_scores]
+
+    def _part(self, result: ScoredReply, name: str) -> float:
+        """A failed call has no parts, and each takes the score that the call was given."""
+        return result.parts.get(name, result.score if result.reply is None else self.scorer.worst)
 
     @cached_property
     def _unit_totals(self) -> list[tuple[int, float, float]]:
@@ -106,20 +132,10 @@ class PairedResults:
 
     def _slices(self, name_of: Callable[[LabelledRow], str | None]) -> list[SliceScores]:
         members = defaultdict(list)
-        for index, row in enumerate(self.rows):
+        for row, scores in zip(self.rows, self._row_scores, strict=True):
             if (name := name_of(row)) is not None:
-                members[name].append(index)
-        return [SliceScores(name=name, **dict(self._change(indexes))) for name, indexes in sorted(members.items())]
-
-    def _change(self, indexes: Sequence[int]) -> ScoreChange:
-        gains = [self._row_gains[index] for index in indexes]
-        return ScoreChange(
-            rows=len(indexes),
-            before=_total([self.before[index] for index in indexes]) / len(indexes),
-            after=_total([self.after[index] for index in indexes]) / len(indexes),
-            fixed=sum(gain > TOLERANCE for gain in gains),
-            broken=sum(gain < -TOLERANCE for gain in gains),
-        )
+                members[name].append(scores)
+        return [_slice_scores(name, scores) for name, scores in sorted(members.items())]
 
     def _confusion(self) -> list[ConfusionCell]:
         before = self._count_answers(self.before)
@@ -132,6 +148,23 @@ class PairedResults:
 
     def _count_answers(self, results: Sequence[ScoredReply]) -> Counter[tuple[str, str | None]]:
         return Counter((self.scorer.label(row), result.answer) for row, result in zip(self.rows, results, strict=True))
+
+
+def _change(scores: Sequence[ScorePair]) -> ScoreChange:
+    return ScoreChange(
+        rows=len(scores),
+        before=math.fsum([before for before, _ in scores]) / len(scores),
+        after=math.fsum([after for _, after in scores]) / len(scores),
+        fixed=sum(after - before > TOLERANCE for before, after in scores),
+        broken=sum(before - after > TOLERANCE for before, after in scores),
+    )
+
+
+def _slice_scores(name: str, scores: Sequence[ScorePair]) -> SliceScores:
+    change = _change(scores)
+    squares = math.fsum([(after - before) ** 2 for before, after in scores])
+    is_implied = squares == change.fixed + change.broken
+    return SliceScores(name=_excerpt(name), squares=None if is_implied else squares, **dict(change))
 
 
 def count_unparsed(results: Sequence[ScoredReply]) -> int:

@@ -6,20 +6,28 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 
-from ratchet.prompts.results import TestName, UnitOutcome
+from ratchet.prompts.results import Margin, TestName, UnitOutcome
 
 TOLERANCE = 1e-9
 MAX_EXACT_UNITS = 20
 MIN_SIGN_PATTERNS = 9999
 RESAMPLES = 4000
+BISECTIONS = 50
 Z_FOR_80_PERCENT_POWER = 0.84
 ASSUMED_BROKEN_SHARE = 0.05
 MAX_CHUNK_BYTES = 1_000_000
 """Each chunk of random bytes has its own seed, so a change to this changes the figures."""
 
 
-def paired_test(outcomes: Sequence[UnitOutcome], alpha: float, seed: str) -> tuple[TestName, float]:
-    """Return the test that suits the outcomes, and how often a prompt that is no better would gain this much."""
+def paired_test(
+    outcomes: Sequence[UnitOutcome], alpha: float, seed: str, margin: Margin | None = None
+) -> tuple[TestName, float]:
+    """Return the test that suits the outcomes, and how often a prompt that is no better would gain this much.
+
+    With a margin, it is how often a prompt that is worse by the margin would.
+    """
+    if margin:
+        return "non-inferiority", non_inferiority(outcomes, margin)
     differences = [outcome.after - outcome.before for outcome in outcomes for _ in range(outcome.units)]
     if all(outcome.rows == 1 and {outcome.before, outcome.after} <= {0, 1} for outcome in outcomes):
         return "mcnemar", mcnemar(differences.count(1), differences.count(-1))
@@ -45,6 +53,24 @@ def sign_flip(differences: Sequence[float], alpha: float, seed: str) -> float:
     if len(nonzero) <= MAX_EXACT_UNITS:
         return _exact_sign_flip(nonzero, observed)
     return _sampled_sign_flip(nonzero, observed, max(MIN_SIGN_PATTERNS, math.ceil(100 / alpha)), seed)
+
+
+def non_inferiority(outcomes: Sequence[UnitOutcome], margin: Margin) -> float:
+    """Return the one-sided p of the score test that the loss for a row is less than the margin.
+
+    Flipping signs would not do: a model that fails on one row in fifty may agree on every row of a small holdout. So
+    the variance is that of the likeliest distribution which does lose the margin, and that may put weight on a loss
+    that no unit showed. For right-or-wrong rows this is Tango's test, with a correction for continuity.
+    """
+    excesses = [(outcome.units, outcome.after - outcome.before + margin.score * outcome.rows) for outcome in outcomes]
+    units = sum(outcome.units for outcome in outcomes)
+    mean_rows = sum(outcome.units * outcome.rows for outcome in outcomes) / units
+    lead = math.fsum(count * excess for count, excess in excesses) - margin.span * mean_rows / 2
+    if lead <= 0:
+        return 1.0
+    worst = (margin.score - margin.span) * max(outcome.rows for outcome in outcomes)
+    variance = _variance_at_mean_zero(excesses, worst)
+    return math.erfc(lead / math.sqrt(2 * units * variance)) / 2
 
 
 def bootstrap_interval(outcomes: Sequence[UnitOutcome], seed: str) -> tuple[float, float]:
@@ -97,6 +123,24 @@ def smallest_gain(units: int, alpha: float) -> float | None:
 def smallest_effect(units: int, alpha: float) -> float | None:
     """Return the least gain that has 80% power under any score, in standard deviations of a unit's difference."""
     return _z_needed(alpha) / math.sqrt(units) if can_pass(units, alpha) else None
+
+
+def _variance_at_mean_zero(values: Sequence[tuple[int, float]], worst: float) -> float:
+    """Return the variance of the likeliest distribution with a mean of zero, given counted values whose mean is above.
+
+    Each value's weight is divided by 1 + tilt * value. What weight no tilt can place goes to the worst possible value.
+    """
+    low, high = 0.0, -1 / worst
+    for _ in range(BISECTIONS):
+        tilt = (low + high) / 2
+        if sum(count * value / (1 + tilt * value) for count, value in values) > 0:
+            low = tilt
+        else:
+            high = tilt
+    total = sum(count for count, _ in values)
+    weighted = [(count / total / (1 + low * value), value) for count, value in values]
+    rest = max(0.0, 1 - math.fsum(weight for weight, _ in weighted))
+    return math.fsum(weight * value**2 for weight, value in weighted) + rest * worst**2
 
 
 def _z_needed(alpha: float) -> float:

@@ -8,10 +8,11 @@ from ratchet.agents import bundled
 from ratchet.agents.credentials import describe_connection
 from ratchet.agents.usage import Usage
 from ratchet.core.change import Effort
-from ratchet.prompts.clients.budget import CallCost, RunBudget, estimate_tokens
+from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
+from ratchet.prompts.clients.costs import CallCost, estimate_tokens
 from ratchet.prompts.digests import json_digest
-from ratchet.prompts.search.candidates import PromptCandidate, TrainFeedback, numbered
+from ratchet.prompts.search.candidates import PromptCandidate, TrainFeedback, error_line, numbered
 from ratchet.prompts.search.mutations import PromptMutator
 from ratchet.workspace.config import AgentConfig
 from ratchet.workspace.files import Files
@@ -19,7 +20,6 @@ from ratchet.workspace.models import Frozen
 
 AGENT = "prompt-mutator"
 CANDIDATES_PER_ROUND = 8
-MAX_CELL_LENGTH = 1500
 
 
 class Rewrites(Frozen):
@@ -35,6 +35,7 @@ class AgentMutator(PromptMutator):
     climb_key: str
     """Goes into the cache's key, so that an interrupted climb gets the same candidates and the next climb new ones."""
     usage: Usage = field(default_factory=Usage)
+    unknown_candidates = CANDIDATES_PER_ROUND
 
     def describe_sending(self) -> list[str]:
         return [
@@ -54,8 +55,10 @@ class AgentMutator(PromptMutator):
         # Reaching a limit is not an error: the best candidate of the earlier rounds still goes on to the holdout.
         if not errors or self.usage.reached_limit(self.config):
             return []
-        error_lines = [_json_line(error) for error in errors[: self.config.records]]
-        files = {"prompt.md": feedback.prompt, "errors.jsonl": "\n".join(error_lines)}
+        error_lines = [error_line(error) for error in errors[: self.config.records]]
+        files = {"prompt.md": feedback.best.instruction, "errors.jsonl": "\n".join(error_lines)}
+        if feedback.best.is_chat:
+            files["chat.json"] = feedback.best.text
         request = (
             f"Round {feedback.round}. The prompt misses the best score on {len(errors):,} of {len(feedback.rows):,} "
             f"train rows. Write {CANDIDATES_PER_ROUND} new prompts."
@@ -68,7 +71,7 @@ class AgentMutator(PromptMutator):
             self.cache.put(key, answer)
         texts, usage = answer
         self.usage = Usage(**usage)
-        return numbered("rewrite", texts[:CANDIDATES_PER_ROUND])
+        return numbered("rewrite", feedback.best, texts[:CANDIDATES_PER_ROUND])
 
     def _ask(self, files: Mapping[str, str], brief: str) -> tuple[list[str], dict[str, object]]:
         """Return the agent's prompts and its usage so far, as the cache stores them."""
@@ -83,10 +86,6 @@ class AgentMutator(PromptMutator):
         answer, usage = ask_agent(AGENT, files, brief, Rewrites, config, self.usage, self.workspace)
         self.budget.spent += _cost(usage) - _cost(self.usage)
         return answer.prompts, asdict(usage)
-
-
-def _json_line(error: Mapping[str, object]) -> str:
-    return json.dumps({key: cell[:MAX_CELL_LENGTH] if isinstance(cell, str) else cell for key, cell in error.items()})
 
 
 def _cost(usage: Usage) -> CallCost:

@@ -21,8 +21,7 @@ class Climber(Proposer[TrainSearch]):
         self._budget = budget
 
     def extend_scope(self, brief: TrainSearch, scope: Scope) -> Scope:
-        limits = ", ".join(f"{limit:,} {unit}" for unit, limit in self._budget.limits if limit) or "no limit on calls"
-        parts = [limits, self._mutator.describe_budget(), "one look at the holdout"]
+        parts = [self._budget.describe(), self._mutator.describe_budget(), "one look at the holdout"]
         sends = [*scope.sends, *self._mutator.describe_sending()]
         return scope.model_copy(update={"sends": sends, "budget": "; ".join(part for part in parts if part)})
 

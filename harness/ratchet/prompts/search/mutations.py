@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ratchet.core.change import Effort
 from ratchet.prompts.config import MutationTemplate
 from ratchet.prompts.model_config import FUNCTION
 from ratchet.prompts.search.candidates import PromptCandidate, TrainFeedback, numbered
+from ratchet.prompts.templates import is_chat_file
 from ratchet.prompts.user_functions import UserFunction, load_function
+from ratchet.prompts.version import PromptVersion
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, decode
 
@@ -17,11 +19,15 @@ from ratchet.workspace.files import Files, decode
 class PromptMutator(ABC):
     has_more_rounds = True
     """Whether a further round can bring further candidates."""
+    unknown_candidates = 8
+    """How many candidates a dry run allows for in a round, if it cannot preview them."""
+    calls_per_round = 0
+    """The calls to a model that it makes itself, as far as that is known."""
 
     @abstractmethod
     def propose(self, feedback: TrainFeedback) -> list[PromptCandidate]: ...
 
-    def preview(self, prompt: str) -> list[PromptCandidate] | None:
+    def preview(self, incumbent: PromptVersion) -> list[PromptCandidate] | None:
         """Return the first round's candidates, or None if it would take a call to know them."""
         return None
 
@@ -39,17 +45,18 @@ class PromptMutator(ABC):
 
 @dataclass
 class FolderMutator(PromptMutator):
-    """Offers each file of a folder as a whole prompt."""
+    """Offers each file of a folder as a whole prompt. For a chat, a file that is not JSON is its instruction."""
 
-    candidates: list[PromptCandidate]
+    texts: dict[str, str]
+    """The content of each file, by its name."""
     has_more_rounds = False
 
     @classmethod
-    def from_contents(cls, contents: Mapping[str, bytes], folder: str) -> "FolderMutator":
+    def from_contents(cls, contents: Mapping[str, bytes], top: str) -> "FolderMutator":
         paths = [path for path in sorted(contents) if not Path(path).name.startswith(".")]
         if not paths:
-            raise InputError(f"{folder} holds no candidates.", "put one whole prompt in each file of it")
-        return cls([PromptCandidate(Path(path).name, decode(contents[path], path)) for path in paths])
+            raise InputError(f"The folder {top} holds no candidates.", "put one whole prompt in each file of it")
+        return cls({path.removeprefix(f"{top}/"): decode(contents[path], path) for path in paths})
 
     @classmethod
     def from_disk(cls, folder: Path) -> "FolderMutator":
@@ -59,10 +66,28 @@ class FolderMutator(PromptMutator):
         return cls.from_contents(contents, str(folder))
 
     def propose(self, feedback: TrainFeedback) -> list[PromptCandidate]:
-        return self.candidates
+        return self.preview(feedback.best)
 
-    def preview(self, prompt: str) -> list[PromptCandidate]:
-        return self.candidates
+    def preview(self, incumbent: PromptVersion) -> list[PromptCandidate]:
+        candidates = []
+        for name, text in self.texts.items():
+            version = replace(incumbent, text=text) if is_chat_file(name) else incumbent.with_instruction(text)
+            candidates.append(PromptCandidate.of(name, version))
+        return candidates
+
+
+@dataclass
+class ReadyCandidate(PromptMutator):
+    """Offers the one candidate of a comparison."""
+
+    candidate: PromptCandidate
+    has_more_rounds = False
+
+    def propose(self, feedback: TrainFeedback) -> list[PromptCandidate]:
+        return [self.candidate]
+
+    def preview(self, incumbent: PromptVersion) -> list[PromptCandidate]:
+        return [self.candidate]
 
 
 @dataclass
@@ -70,10 +95,11 @@ class TemplateMutator(PromptMutator):
     templates: Sequence[MutationTemplate]
 
     def propose(self, feedback: TrainFeedback) -> list[PromptCandidate]:
-        return self.preview(feedback.prompt)
+        return self.preview(feedback.best)
 
-    def preview(self, prompt: str) -> list[PromptCandidate]:
-        return numbered("mutation", [_apply_template(prompt, template) for template in self.templates])
+    def preview(self, incumbent: PromptVersion) -> list[PromptCandidate]:
+        instructions = [_apply_template(incumbent.instruction, template) for template in self.templates]
+        return numbered("mutation", incumbent, instructions)
 
 
 @dataclass
@@ -83,12 +109,12 @@ class FunctionMutator(PromptMutator):
     function: UserFunction
 
     def propose(self, feedback: TrainFeedback) -> list[PromptCandidate]:
-        texts = self.function.call_for_list(feedback.prompt, feedback.errors())
+        texts = self.function.call_for_list(feedback.best.instruction, feedback.errors())
         if not all(isinstance(text, str) for text in texts):
             raise InputError(
                 f"{self.function.name} gave something other than text.", "have it return a list of prompts"
             )
-        return numbered("mutation", texts)
+        return numbered("mutation", feedback.best, texts)
 
 
 def configured_mutator(setting: list[MutationTemplate] | str, files: Files) -> PromptMutator:
@@ -96,14 +122,13 @@ def configured_mutator(setting: list[MutationTemplate] | str, files: Files) -> P
     if isinstance(setting, list):
         if not setting:
             raise InputError(
-                "There are no candidates to try.", "give --candidates DIR or --proposer claude, or set mutations"
+                "There are no candidates to try.", "give --candidates DIR or --proposer reflect, or set mutations"
             )
         return TemplateMutator(setting)
     if FUNCTION.fullmatch(setting):
         return FunctionMutator(load_function(files, setting))
-    paths = files.under(setting.removeprefix("./").rstrip("/"))
-    contents = {path: files.read(path) or b"" for path in paths}
-    return FolderMutator.from_contents(contents, f"The committed folder {setting}")
+    folder = setting.removeprefix("./").rstrip("/")
+    return FolderMutator.from_contents({path: files.read(path) or b"" for path in files.under(folder)}, folder)
 
 
 def _apply_template(prompt: str, template: MutationTemplate) -> str:

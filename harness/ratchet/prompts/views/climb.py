@@ -1,14 +1,13 @@
-"""Shows the result of a climb in a terminal: the gain, then all that an average could hide."""
+"""Shows the result of a climb or a comparison in a terminal: the gain, then all that an average could hide."""
 
 from collections.abc import Sequence
 
 from ratchet.core.views.text import table, value, wrapped
 from ratchet.prompts.results import ClimbResult, ConfusionCell, ExampleRow, Metric, PairedComparison, SliceScores
+from ratchet.prompts.views import figures
 from ratchet.prompts.views.figures import SCORE_NAMES, TEST_NAMES, format_gain, format_score, format_spend
 
-GAIN_UNITS = {"exact": " points", "absolute-error": " less error", "custom": ""}
 MAX_TABLE_ROWS = 25
-MAX_MATRIX_CLASSES = 6
 MAX_CONFUSIONS = 10
 MAX_EXAMPLES = 3
 
@@ -19,13 +18,11 @@ def result_sections(result: ClimbResult) -> list[list[str]]:
         sides["holdout"] = result.proof.holdout
     if result.train:
         sides["train"] = result.train
-    sections = [_verdict(result) + _overall_scores(result, sides)]
+    sections = [_verdict(result) + _overall_scores(result, sides), _costs(result)]
     for name, side in sides.items():
-        if side.classes:
-            score_heading = "recall before" if result.metric == "exact" else "before"
-            sections.append(_slices(result.metric, f"class ({name})", score_heading, side.classes))
-        if side.groups:
-            sections.append(_slices(result.metric, f"group ({name})", "before", side.groups))
+        for kind, parts in figures.breakdowns(side):
+            score_heading = "recall before" if (result.metric, kind) == ("exact", "class") else "before"
+            sections.append(_slices(result.metric, f"{kind} ({name})", score_heading, parts))
     if sides:
         name = "holdout" if result.proof else "train"
         sections.append(_confusion(name, sides[name].confusion))
@@ -52,9 +49,11 @@ def _verdict(result: ClimbResult) -> list[str]:
         return []
     if proof is None:
         return [f"Look {look.k} at the holdout, at a level of {look.alpha:.2g}. Its figures stay sealed."]
-    gain = format_gain(result.metric, proof.holdout.gain) + GAIN_UNITS[result.metric]
+    gain = format_gain(result.metric, proof.holdout.gain) + figures.GAIN_UNITS[result.metric]
     interval = " to ".join(format_gain(result.metric, end) for end in proof.interval)
+    margin = [f"No worse by {figures.format_margin(result)} or more: proven"] if result.margin else []
     return [
+        *margin,
         f"Gain on the holdout: {gain} (95% interval {interval})",
         f"p = {proof.p:.2g}, {TEST_NAMES[proof.test]}; look {look.k} needs at most {look.alpha:.2g}",
     ]
@@ -74,6 +73,13 @@ def _overall_scores(result: ClimbResult, sides: dict[str, PairedComparison]) -> 
     return [*note, "", *table(rows)]
 
 
+def _costs(result: ClimbResult) -> list[str]:
+    if result.costs is None:
+        return []
+    heading = f"cost and latency ({'holdout' if result.proof else 'train'})"
+    return table([[heading, "before", "after", "change"], *figures.cost_rows(result.costs)])
+
+
 def _score_cells(metric: Metric, scores: PairedComparison | SliceScores) -> list[str]:
     before = format_score(metric, scores.before)
     after = format_score(metric, scores.after)
@@ -84,14 +90,13 @@ def _arrow(before: int, after: int) -> str:
     return f"{before:,} -> {after:,}"
 
 
-def _slices(metric: Metric, heading: str, score_heading: str, slices: Sequence[SliceScores]) -> list[str]:
+def _slices(metric: Metric, heading: str, score_heading: str, ordered: Sequence[SliceScores]) -> list[str]:
     """Those that fall come first, and none of them is left out."""
-    ordered = sorted(slices, key=lambda scores: scores.gain)
     shown = ordered[: max(MAX_TABLE_ROWS, sum(scores.falls for scores in ordered))]
     rows = [[heading, "rows", score_heading, "after", "fixed", "broken", ""]]
     for scores in shown:
-        rows.append([scores.name[:28], *_score_cells(metric, scores), "worse" if scores.falls else ""])
-    lines = table(rows)
+        rows.append([scores.name, *_score_cells(metric, scores), "worse" if scores.falls else ""])
+    lines = table(rows, fit=True)
     if hidden := len(ordered) - len(shown):
         lines.append(f"and {hidden:,} more, none of them worse")
     return lines
@@ -100,8 +105,8 @@ def _slices(metric: Metric, heading: str, score_heading: str, slices: Sequence[S
 def _confusion(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
     if not cells:
         return []
-    labels = sorted({cell.label for cell in cells} | {cell.answer for cell in cells if cell.answer is not None})
-    if len(labels) > MAX_MATRIX_CLASSES:
+    labels = figures.confusion_labels(cells)
+    if len(labels) > figures.MAX_MATRIX_CLASSES:
         return _commonest_confusions(side_name, cells)
     answers: list[str | None] = list(labels)
     if any(cell.answer is None for cell in cells):
@@ -114,7 +119,7 @@ def _confusion(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
 
 
 def _commonest_confusions(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
-    wrong = sorted((cell for cell in cells if cell.label != cell.answer), key=lambda cell: -cell.after)
+    wrong = figures.commonest_confusions(cells)
     rows = [["label", "answer", "rows"]]
     for cell in wrong[:MAX_CONFUSIONS]:
         rows.append([cell.label[:28], (cell.answer or "no label")[:28], f"{cell.before}>{cell.after}"])
@@ -136,7 +141,7 @@ def _reply(reply: str | None) -> str:
 
 
 def _candidates(result: ClimbResult) -> list[str]:
-    if not result.candidates:
+    if not result.candidates or result.costs:
         return []
     ordered = sorted(result.candidates, key=lambda candidate: (-candidate.rows, -(candidate.gain or 0)))
     rows = [["candidate", "round", "train rows", "gain", ""]]

@@ -1,14 +1,38 @@
 """Formats the figures that the terminal and the pages share."""
 
-from ratchet.core.views.text import count
-from ratchet.prompts.results import Metric, ModelSpend
+from collections.abc import Callable, Sequence
 
-TEST_NAMES = {"mcnemar": "exact McNemar", "sign-flip": "sign-flip over units"}
-SCORE_NAMES = {"exact": "accuracy", "absolute-error": "mean absolute error", "custom": "mean score"}
+from ratchet.core.views.text import count
+from ratchet.prompts.results import (
+    ClimbResult,
+    ConfusionCell,
+    Metric,
+    ModelSpend,
+    PairedComparison,
+    RunningCost,
+    SliceScores,
+)
+
+TEST_NAMES = {
+    "mcnemar": "exact McNemar",
+    "sign-flip": "sign-flip over units",
+    "non-inferiority": "paired non-inferiority",
+}
+SCORE_NAMES = {
+    "exact": "accuracy",
+    "absolute-error": "mean absolute error",
+    "json": "share of fields right",
+    "judge": "mean grade",
+    "custom": "mean score",
+}
+GAIN_UNITS = {"exact": " points", "json": " points", "judge": " points", "absolute-error": " less error", "custom": ""}
+SHARES = ("exact", "json", "judge")
+"""The metrics whose scores are shown as percentages."""
+MAX_MATRIX_CLASSES = 6
 
 
 def format_score(metric: Metric, mean: float) -> str:
-    if metric == "exact":
+    if metric in SHARES:
         return f"{mean:.1%}"
     if metric == "absolute-error":
         # An error is shown as people know it, without the minus that makes higher better.
@@ -17,10 +41,48 @@ def format_score(metric: Metric, mean: float) -> str:
 
 
 def format_gain(metric: Metric, gain: float) -> str:
-    return f"{gain * 100:+.1f}" if metric == "exact" else f"{gain:+.3f}"
+    return f"{gain * 100:+.1f}" if metric in SHARES else f"{gain:+.3f}"
 
 
 def format_spend(spend: ModelSpend) -> str:
     cost = "" if spend.cost_usd is None else f", ${spend.cost_usd:.4f}"
     tokens = count(spend.input_tokens + spend.output_tokens, "token")
     return f"{count(spend.calls, 'call')}, {tokens}{cost}; {spend.cached:,} from the cache"
+
+
+def format_margin(result: ClimbResult) -> str:
+    if result.margin is None:
+        return ""
+    points = f"{result.margin.points:g} point{'' if result.margin.points == 1 else 's'}"
+    return points if result.metric in SHARES else f"{points} ({result.margin.score:.3g} of the score)"
+
+
+def breakdowns(side: PairedComparison) -> list[tuple[str, list[SliceScores]]]:
+    """Return each way in which the rows are grouped, with the parts that fall most first."""
+    kinds = {"class": side.classes, "field": side.fields, "slice": side.slices, "group": side.groups}
+    return [(kind, sorted(parts, key=lambda scores: scores.gain)) for kind, parts in kinds.items() if parts]
+
+
+def confusion_labels(cells: Sequence[ConfusionCell]) -> list[str]:
+    return sorted({cell.label for cell in cells} | {cell.answer for cell in cells if cell.answer is not None})
+
+
+def commonest_confusions(cells: Sequence[ConfusionCell]) -> list[ConfusionCell]:
+    return sorted((cell for cell in cells if cell.label != cell.answer), key=lambda cell: (-cell.after, -cell.before))
+
+
+def cost_rows(costs: tuple[RunningCost, RunningCost]) -> list[list[str]]:
+    """Return a row for each figure: its name, its values before and after, and the change."""
+    figures: list[tuple[str, Callable[[RunningCost], float | None], str]] = [
+        ("dollars for 1,000 rows", lambda cost: cost.dollars and cost.dollars * 1000, ",.4f"),
+        ("input tokens for a row", lambda cost: cost.input_tokens, ",.1f"),
+        ("output tokens for a row", lambda cost: cost.output_tokens, ",.1f"),
+        ("median seconds", lambda cost: cost.median_seconds, ",.3f"),
+        ("seconds for 95% of rows", lambda cost: cost.slow_seconds, ",.3f"),
+    ]
+    rows = []
+    for name, figure, style in figures:
+        before, after = map(figure, costs)
+        shown = ["no price" if amount is None else format(amount, style) for amount in (before, after)]
+        rows.append([name, *shown, f"{after / before - 1:+.0%}" if before and after is not None else ""])
+    return rows

@@ -25,7 +25,8 @@ def probe_screen(probe: ProbeReport) -> list[str]:
     )
     lines += ["", *wrapped(summary)]
     lines += _headroom(metric, "class", "recall" if metric == "exact" else score_name, probe.classes)
-    lines += _headroom(metric, "group", score_name, probe.groups)
+    for heading, parts in (("field", probe.fields), ("slice", probe.slices), ("group", probe.groups)):
+        lines += _headroom(metric, heading, score_name, parts)
     lines += ["", *_power(probe)]
     if probe.smallest_gain is not None and probe.smallest_gain > probe.room:
         lines += wrapped("That is more than there is left to gain. Defend this prompt, or label more rows.")
@@ -40,7 +41,7 @@ def plan_screen(plan: ClimbPlan) -> list[str]:
         f"{count(plan.candidates, 'candidate')} in each of at most {count(plan.rounds, 'round')}.",
         *wrapped(
             f"{count(plan.planned_calls, 'call')} planned, {plan.cached_calls:,} of them cached: {plan.calls:,} to "
-            f"make, {plan.holdout_calls:,} of those on the holdout. Erring high, that is {plan.input_tokens:,} tokens "
+            f"make, {plan.holdout_calls:,} of those on the holdout. That is about {plan.input_tokens:,} tokens "
             f"in and {plan.output_tokens:,} out{cost}."
         ),
         "",
@@ -56,10 +57,10 @@ def _headroom(metric: Metric, heading: str, score_heading: str, slices: Sequence
     for headroom in slices[:MAX_TABLE_ROWS]:
         score = format_score(metric, headroom.score)
         gain = format_gain(metric, headroom.room)
-        rows.append([headroom.name[:36], f"{headroom.rows:,}", score, gain, headroom.advice])
-    lines = ["", *table(rows)]
+        rows.append([headroom.name, f"{headroom.rows:,}", score, gain, headroom.advice])
+    lines = ["", *table(rows, fit=True)]
     if len(slices) > MAX_TABLE_ROWS:
-        lines.append(f"and {len(slices) - MAX_TABLE_ROWS:,} more with less to gain")
+        lines.append(f"and {len(slices) - MAX_TABLE_ROWS:,} more with less to gain; --json has them all")
     return lines
 
 
@@ -80,7 +81,7 @@ def _power(overview: SplitOverview) -> list[str]:
     if not overview.can_pass:
         power = "The holdout is too small for any result to reach that."
     elif overview.smallest_gain is not None:
-        power = f"It proves a gain of about {overview.smallest_gain * 100:.1f} points or more four times in five."
+        power = f"It proves a gain, or a margin, of about {overview.smallest_gain * 100:.1f} points four times in five."
     else:
         size = f"{overview.smallest_effect:.2f} standard deviations of a unit's difference"
         power = f"It proves a gain of about {size} or more four times in five."

@@ -25,11 +25,13 @@ def test_verify_finds_a_forged_figure(climbed, forge):
     assert climbed.ratchet("verify", path, "--json").json["receipts"][0]["status"] == "mismatch"
 
 
-def test_verify_calls_the_model_only_when_asked_and_then_past_the_cache(climbed, model):
-    receipt = climbed.approve()
-    climbed.ratchet("verify", receipt, "--call-model").ok()
-    assert len(model.requests) == 2 * len(climbed.held)
+def test_verify_calls_the_model_only_when_asked_and_then_past_the_cache(served, model):
+    served.climb("skill=85").ok()
+    receipt = served.approve()
+    model.reset()
+    served.ratchet("verify", receipt, "--call-model").ok()
+    assert len(model.requests) == 2 * len(served.held)
     model.reply = lambda text: "billing"
-    assert "mismatch Measured again" in climbed.ratchet("verify", receipt, "--call-model").text
+    assert "mismatch Measured again" in served.ratchet("verify", receipt, "--call-model").text
     model.name = "small-2"
-    assert "cannot-reproduce" in climbed.ratchet("verify", receipt, "--call-model").text
+    assert "cannot-reproduce" in served.ratchet("verify", receipt, "--call-model").text

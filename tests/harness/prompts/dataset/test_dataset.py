@@ -6,14 +6,15 @@ import pytest
 
 from ratchet.prompts.config import DatasetColumns
 from ratchet.prompts.dataset.reading import build_rows, read_records
-from ratchet.prompts.dataset.rows import render
 from ratchet.prompts.dataset.split import (
+    KnownSides,
     balance_classes,
     count_near_duplicates,
     group_into_units,
     input_digests,
     split_units,
 )
+from ratchet.prompts.templates import render
 from ratchet.workspace.errors import InputError
 
 SALT = "ratchet-split-v1"
@@ -44,7 +45,9 @@ def test_neither_order_nor_new_rows_move_a_row():
 def test_a_row_that_was_trained_on_is_never_holdout_under_any_salt():
     data = many(range(100))
     trained = input_digests(split_units(group_into_units(data), SALT, 0.4).train)
-    assert held(data, "other", trained=trained) == held(data) & held(data, "other") != held(data, "other")
+    assert (
+        held(data, "other", known=KnownSides(train=trained)) == held(data) & held(data, "other") != held(data, "other")
+    )
 
 
 def test_groups_and_shared_inputs_make_one_unit_under_the_smallest_key():
@@ -75,7 +78,7 @@ def test_near_duplicates_count_unless_they_are_grouped():
 def test_a_prompt_gets_columns_once_and_never_the_answer():
     [row] = rows({"id": "1", "input": r"{topic} \1", "topic": "cards", "label": "a", "group": "g", "prediction": "a"})
     rest = '{id} {label} {group} {prediction} {"json": 1}'
-    assert render(f"{{input}} {{topic}} {rest}", row) == rf"{{topic}} \1 cards {rest}"
+    assert render(f"{{input}} {{topic}} {rest}", row.fields) == rf"{{topic}} \1 cards {rest}"
 
 
 def test_a_spreadsheets_export_reads_as_json_lines_do():

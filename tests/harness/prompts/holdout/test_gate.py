@@ -67,3 +67,13 @@ def test_a_split_with_no_train_side_is_refused(intent, model):
     intent.commit("Keep only the holdout")
     assert "No unit falls on the train side" in intent.climb("skill=85").text
     assert model.requests == []
+
+
+def test_a_look_calls_both_prompts_afresh_and_in_turns(climbed, model):
+    skilled = model.reply
+    # Something outside the workspace has made every prompt better, and train has the incumbent's old replies.
+    model.reply = lambda text: skilled(f"{text} skill=85")
+    assert climbed.climb("skill=60 useless").reasons == {"not-proven"}
+    sides = ["useless" in text for text in model.texts[-2 * len(climbed.held) :]]
+    assert sides[:8] == [False, True, True, False] * 2
+    assert sides.count(False) == len(climbed.held)

@@ -37,7 +37,10 @@ def test_only_an_entirely_fresh_holdout_starts_again(climbed):
     climbed.configure('salt = "another"', model="temperature = 1")
     outcome = climbed.climb("skill=90").ok()
     assert outcome.json["prompt"]["look"]["k"] == 2
-    assert "sampling (temperature 0.0, max_tokens 256 -> temperature 1.0, max_tokens 256), data, salt" in outcome.text
+    assert (
+        "sampling (temperature default, max_tokens 4096 -> temperature 1.0, max_tokens 4096), data, salt"
+        in outcome.text
+    )
     climbed.data({**row, "input": f"{row['input']} again"} for row in fresh)
     climbed.commit("Label new rows")
     assert climbed.next_look() == 1
@@ -52,21 +55,21 @@ def test_a_refusal_stands_even_if_the_model_would_now_do_better(intent, model):
     assert not any(row["input"] in text for row in intent.held for text in model.texts)
 
 
-def test_a_kill_at_the_first_holdout_call_has_spent_the_look_and_a_rerun_resumes_it(intent, model):
+def test_a_kill_at_the_first_holdout_call_has_spent_the_look_and_a_rerun_resumes_it(served, model):
     def kill(text):
-        if intent.held[0]["input"] in text:
+        if served.held[0]["input"] in text:
             running.kill()
 
     model.fault = kill
-    running = start(intent, intent.ideas("skill=85"))
+    running = start(served, served.ideas("skill=85"))
     running.communicate()
-    assert (running.returncode, intent.next_look()) == (-9, 2)
+    assert (running.returncode, served.next_look()) == (-9, 2)
     model.reset()
-    assert intent.climb("skill=85").ok().json["prompt"]["look"]["k"] == 1
-    assert len(model.requests) <= 2 * len(intent.held)
+    assert served.climb("skill=85").ok().json["prompt"]["look"]["k"] == 1
+    assert len(model.requests) <= 2 * len(served.held)
 
 
-def test_two_climbs_at_once_take_different_looks(intent, model):
+def test_two_climbs_at_once_take_different_looks(served, model):
     both, waited = threading.Barrier(2, timeout=60), set()
 
     def meet(text):
@@ -75,8 +78,8 @@ def test_two_climbs_at_once_take_different_looks(intent, model):
             both.wait()
 
     model.fault = meet
-    folders = [intent.ideas(f"skill={skill}").rename(intent.outside / str(skill)) for skill in (85, 86)]
-    outputs = [running.communicate()[0] for running in [start(intent, folder) for folder in folders]]
+    folders = [served.ideas(f"skill={skill}").rename(served.outside / str(skill)) for skill in (85, 86)]
+    outputs = [running.communicate()[0] for running in [start(served, folder) for folder in folders]]
     assert sorted(text.split("; look ")[1][0] for text in outputs) == ["1", "2"]
 
 

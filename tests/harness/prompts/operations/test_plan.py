@@ -5,7 +5,7 @@ def test_the_dry_run_counts_the_calls_that_halving_then_makes(intent, model):
     outcome = intent.climb(*ideas).ok().json
     assert plan["calls"] == len(model.requests) == outcome["prompt"]["spend"]["calls"] < 21 * 200 / 2
     assert sorted(item["rows"] for item in outcome["prompt"]["candidates"]).count(plan["train"]["rows"]) == 5
-    assert intent.climb(*ideas, args=["--dry-run"]).ok().json["calls"] == 0
+    assert intent.climb(*ideas, args=["--dry-run"]).ok().json["calls"] == 2 * len(intent.held)
     assert intent.state() == untouched
 
 

@@ -1,8 +1,9 @@
 import pytest
 
+from ratchet.prompts.clients.messages import ModelReply
 from ratchet.prompts.config import DatasetColumns
 from ratchet.prompts.dataset.reading import build_rows
-from ratchet.prompts.scorers.scorer import absolute_error_scorer, exact_scorer
+from ratchet.prompts.scorers.scorer import AbsoluteErrorScorer, ExactScorer
 
 
 def rows(*records):
@@ -15,7 +16,7 @@ def rows(*records):
 )
 def test_an_exact_score_forgives_only_spelling(reply, score, answer):
     data = rows(*({"input": str(n), "label": ("credit_cards", "work")[n % 2]} for n in range(6)))
-    assert exact_scorer(data).score(reply, data[0])[:2] == (score, answer)
+    assert ExactScorer(data).score(ModelReply(reply), data[0])[:2] == (score, answer)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_an_exact_score_forgives_only_spelling(reply, score, answer):
 )
 def test_a_grade_scores_minus_its_error_and_no_less_than_the_scale(reply, score, parses):
     data = rows(*({"input": str(grade), "label": grade} for grade in (2, 1, 5.0)))
-    result = absolute_error_scorer(data).score(reply, data[0])
+    result = AbsoluteErrorScorer(data).score(ModelReply(reply), data[0])
     assert (result.score, result.answer is not None) == (score, parses)
 
 
@@ -33,4 +34,4 @@ def test_a_grade_scores_minus_its_error_and_no_less_than_the_scale(reply, score,
 )
 def test_a_label_that_is_no_text_is_matched_as_people_read_it(label, reply, score):
     data = rows({"input": "a", "label": label})
-    assert exact_scorer(data).score(reply, data[0]).score == score
+    assert ExactScorer(data).score(ModelReply(reply), data[0]).score == score

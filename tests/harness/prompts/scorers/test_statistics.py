@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from random import Random
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ratchet.prompts.results import UnitOutcome, alpha_at
+from ratchet.prompts.results import Margin, UnitOutcome, alpha_at
 from ratchet.prompts.scorers import statistics
 
 
@@ -69,3 +70,39 @@ def test_the_holdout_that_is_asked_for_has_about_the_power_promised(gain):
     power = np.mean([statistics.mcnemar(int(fixed), int(broken)) <= 0.025 for fixed, broken, _ in draws])
     assert 0.77 < power < 0.86
     assert statistics.smallest_gain(units, 0.025) == pytest.approx(gain, abs=0.002)
+
+
+def right_or_wrong(units, fixed, broken):
+    counts = {(0, 1): fixed, (1, 0): broken, (1, 1): units - fixed - broken}
+    return [UnitOutcome(units=n, rows=1, before=before, after=after) for (before, after), n in counts.items() if n]
+
+
+@pytest.mark.parametrize(("units", "fixed", "broken"), [(200, 0, 0), (200, 0, 3), (200, 10, 12), (1000, 60, 50)])
+def test_non_inferiority_is_tangos_score_test_for_right_or_wrong_rows(units, fixed, broken):
+    """Tango (1998) solves for the share of fixed rows under the hypothesis in closed form."""
+    margin = 0.05
+    linear = -fixed - broken + (2 * units + fixed - broken) * margin
+    constant = -fixed * margin * (1 - margin)
+    share = (-linear + math.sqrt(linear**2 - 8 * units * constant)) / (4 * units)
+    z = (fixed - broken + units * margin - 0.5) / math.sqrt(units * (2 * share + margin * (1 - margin)))
+    p = statistics.non_inferiority(right_or_wrong(units, fixed, broken), Margin(points=5, span=1))
+    assert p == pytest.approx(stats.norm.sf(z), rel=1e-6)
+
+
+@pytest.mark.parametrize(("units", "points"), [(30, 20), (60, 5), (60, 10)])
+def test_a_model_that_is_worse_by_the_margin_passes_at_most_as_often_as_the_level(units, points):
+    margin = Margin(points=points, span=1)
+    counts = [(fixed, broken) for fixed in range(units + 1) for broken in range(units + 1 - fixed)]
+    passing = [
+        (fixed, broken, units - fixed - broken)
+        for fixed, broken in counts
+        if statistics.non_inferiority(right_or_wrong(units, fixed, broken), margin) <= 0.025
+    ]
+    for share in (1e-9, 0.01, 0.03, 0.1, 0.2, 0.39):
+        shares = [share, share + margin.score, 1 - 2 * share - margin.score]
+        assert 0 < stats.multinomial.pmf(passing, units, shares).sum() <= 0.025
+
+
+def test_a_few_large_groups_that_agree_prove_no_margin():
+    groups = [UnitOutcome(units=9, rows=50, before=40, after=40)]
+    assert statistics.non_inferiority(groups, Margin(points=10, span=1)) > 0.025

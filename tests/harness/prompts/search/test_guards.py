@@ -8,6 +8,7 @@ import pytest
         ("say=perhaps", "anomaly", "do not parse"),
         ("skill=90 as in: ITEM 1 asks, w1 x1", "anomaly", "copies a train input"),
         ("skill=90 {why}", "anomaly", "uses the column {why}"),
+        ("skill=90 {inptu}", "anomaly", "has a placeholder that no column fills"),
         ("skill=90 \0", "anomaly", "is not plain text"),
         ("skill=100 lose=account", "regression", "takes account from"),
         ("skill=60 again", "not-proven", "No candidate beats"),
@@ -22,10 +23,16 @@ def test_a_candidate_that_trips_a_guard_on_train_costs_no_look(intent, idea, cod
     assert any(item["code"] == code and why in item["message"] for item in outcome.json["reasons"])
 
 
-def test_quoting_the_holdout_refuses_every_candidate(intent, model):
-    outcome = intent.climb("skill=85", f"skill=85 {intent.held[0]['input']}")
-    assert (outcome.reasons, intent.next_look()) == ({"anomaly"}, 1)
-    assert not any("skill=85" in text for text in model.texts)
+def test_quoting_the_holdout_drops_that_candidate_alone_and_draws_a_warning(intent, model):
+    outcome = intent.climb("skill=85", f"skill=99 {intent.held[0]['input']}").ok()
+    assert "A candidate quoted the holdout" in outcome.text
+    assert not any("skill=99" in text for text in model.texts)
+
+
+def test_a_copy_of_any_column_that_the_prompt_uses_is_dropped(intent):
+    intent.data({**row, "body": f"all about case number {row['id']}"} for row in intent.rows)
+    intent.configure('fill = ["body"]')
+    assert "copies a train input" in intent.climb("skill=90 {body} all about case number r1").text
 
 
 def test_declared_examples_may_be_quoted_and_leave_the_score(intent):

@@ -28,4 +28,4 @@ def test_the_pages_hold_their_figures_without_a_script(climbed):
         assert part in page.read_text()
     climbed.approve()
     climbed.ratchet("report", "--html", page).ok()
-    assert "Proven gains in prompts" in page.read_text()
+    assert "Proven changes to prompts" in page.read_text()

@@ -23,9 +23,11 @@ def command(
     name: PromptArgument,
     candidates: Annotated[Path | None, typer.Option(metavar="DIR", help="Each file is a whole prompt.")] = None,
     proposer: Annotated[
-        Literal["claude"] | None, typer.Option(help="Have an agent write candidates from the errors on train.")
+        Literal["reflect", "claude"] | None,
+        typer.Option(help="Have any model, or a Claude agent, write candidates from the errors on train."),
     ] = None,
     rounds: Annotated[int | None, typer.Option(metavar="N", min=1, help="Each mutates the best so far.")] = None,
+    subset: Annotated[int | None, typer.Option(metavar="N", min=1, help="Search on this many train rows.")] = None,
     max_calls: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop there; a rerun resumes.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the calls, and make none.")] = False,
     yes: YesOption = False,
@@ -33,7 +35,7 @@ def command(
 ) -> None:
     workspace = open_workspace()
     note_uncommitted_inputs(workspace, TRACK_NAME, name)
-    options = climb.ClimbOptions(candidates, proposer == "claude", rounds, max_calls)
+    options = climb.ClimbOptions(candidates, proposer, rounds, subset, max_calls)
     if dry_run:
         plan = climb.dry_run(workspace, name, options)
         report(plan, plan_screen(plan), as_json)

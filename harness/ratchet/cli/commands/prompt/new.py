@@ -18,7 +18,6 @@ from ratchet.prompts.model_config import FUNCTION
 from ratchet.prompts.operations.new import new
 from ratchet.workspace.config import NAME
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import decode
 
 MAX_FILES_NAMED = 5
 
@@ -26,12 +25,17 @@ MAX_FILES_NAMED = 5
 def command(
     name: PromptArgument,
     data: Annotated[str, typer.Option(metavar="FILE", help="Labelled rows: input, label, and maybe id and group.")],
-    start: Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Your prompt; else a draft.")] = None,
+    start: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Your prompt or .json chat; else a draft.")
+    ] = None,
     columns: Annotated[
         list[str] | None, typer.Option("--column", metavar="ROLE=HEADER", help="Such as input=Text or images=photo.")
     ] = None,
     score: Annotated[
-        str | None, typer.Option(metavar="NAME", help="exact, absolute-error or MODULE:FUNCTION; else by the labels.")
+        str | None, typer.Option(metavar="NAME", help="exact, absolute-error, json, judge or MODULE:FUNCTION.")
+    ] = None,
+    literal: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="A word in braces that is text, and no placeholder.")
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model that follows the prompt.")] = None,
     protocol: Annotated[Literal["openai", "anthropic"] | None, typer.Option(help="Else by the model's name.")] = None,
@@ -44,13 +48,13 @@ def command(
     settings = {
         "columns": dict(split_option(text, "--column ROLE=HEADER") for text in columns or []),
         "score": score,
+        "literal": literal,
         "model": _model_settings(model, protocol, base_url, runner),
     }
     workspace = open_workspace()
     location = data if FUNCTION.fullmatch(data) else workspace.location(data)
     table = {"data": location, **{key: setting for key, setting in settings.items() if setting}}
-    text = decode(start.read_bytes(), str(start)) if start else None
-    files = new(workspace, name, table, text, acceptance(workspace))
+    files = new(workspace, name, table, start, acceptance(workspace))
 
     committed = ", ".join(files[:MAX_FILES_NAMED])
     if len(files) > MAX_FILES_NAMED:

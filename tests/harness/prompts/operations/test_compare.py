@@ -1,0 +1,218 @@
+"""From an edit in the working tree to a commit that carries its own evidence."""
+
+import json
+
+import pytest
+
+RUNNER = """\
+from scripted_model import run
+from words import HINT
+
+def ask(prompt):
+    return run(prompt + HINT, {"name": ""})
+"""
+
+
+@pytest.fixture
+def own_runner(intent):
+    intent.write("app.py", RUNNER)
+    intent.write("words.py", "HINT = ''\n")
+    intent.replace("ratchet.toml", "scripted_model:run", "app:ask")
+    intent.commit("Use our own runner")
+    intent.ratchet("adopt", "--reason", "Set up").ok()
+    return intent
+
+
+def test_a_better_text_lands_as_it_is_on_disk(intent):
+    base = intent.git("rev-parse", "HEAD")
+    intent.write("prompts/intent.md", "\ufeffskill=85\n{input}\n")
+    assert intent.compare("--dry-run").ok().json["calls"] == 400
+    result = intent.compare().ok().json["prompt"]
+    assert (result["proof"]["test"], result["look"]["k"], result["spend"]["calls"]) == ("mcnemar", 1, 400)
+    assert intent.receipt(intent.approve())["action"] == "compare"
+    assert intent.git("status", "--porcelain") == ""
+    intent.assert_history_holds(base)
+
+
+def test_a_cheaper_model_passes_only_with_a_margin_and_can_be_undone(served, model):
+    served.configure(model="price = { input = 10, output = 10 }")
+    base, config = served.git("rev-parse", "HEAD"), served.read("ratchet.toml")
+    served.write("ratchet.toml", config.replace('"small"', '"cheap"').replace("= 10", "= 1") + "# Cheaper.\n")
+    assert ("--margin can prove it no worse" in served.compare().text, served.next_look()) == (True, 1)
+
+    served.compare("--margin", "10").ok()
+    look = [body["model"] for text, *_, body in model.requests if any(row["input"] in text for row in served.held)]
+    assert look.count("cheap") == look.count("small") == len(served.held)
+    assert 12 < look[:40].count("cheap") < 28
+    review = served.ratchet("review", "--html", page := served.outside / "review.html").ok()
+    for part in ("No worse by 10 points or more", "non-inferiority", "1,000 rows 0.1200 0.0120 -90%", "median seconds"):
+        assert part in review.text
+    assert "Cost and latency, on the holdout" in page.read_text()
+    assert all(len(line) <= 80 for line in review.out.splitlines() if "model = " not in line)
+    receipt = served.approve()
+    assert served.git("status", "--porcelain") == ""
+    served.assert_history_holds(base)
+    served.ratchet("verify", receipt, "--call-model").ok()
+
+    served.ratchet("undo", "intent", "--yes").ok()
+    served.approve()
+    assert served.read("ratchet.toml") == config
+    served.assert_history_holds(base)
+
+
+def test_each_margin_costs_a_look_and_a_refusal_shows_nothing_of_the_holdout(intent):
+    intent.replace("ratchet.toml", '"small"', '"holdout=45"')
+    outcomes = [intent.compare("--margin", margin).json for margin in ("10", "10", "12")]
+    assert [(outcome["status"], outcome["prompt"]["look"]["k"]) for outcome in outcomes] == [
+        ("refused", 1),
+        ("refused", 1),
+        ("refused", 2),
+    ]
+    assert outcomes[0]["prompt"]["proof"] is None
+    assert "does not mean worse" in outcomes[0]["reasons"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("start", "name", "margin", "why"),
+    [
+        (60, "skill=40", 10, "loses the whole margin"),
+        (60, "cheap", 1, "could not prove so narrow a margin"),
+        (5, "cheap", 10, "any edit is within the margin"),
+        (60, "say=billing", 50, "gives one answer"),
+    ],
+)
+def test_a_comparison_that_is_hopeless_or_empty_spends_no_look(intent, start, name, margin, why):
+    intent.write("prompts/intent.md", f"skill={start}\n{{input}}\n")
+    intent.git("commit", "--all", "--allow-empty", "--message", "Start here")
+    intent.replace("ratchet.toml", '"small"', f'"{name}"')
+    assert why in intent.compare("--margin", margin).text
+    assert intent.next_look() == 1
+
+
+def test_an_edit_of_the_runners_code_is_measured_against_the_committed_code(own_runner):
+    base = own_runner.git("rev-parse", "HEAD")
+    own_runner.write("words.py", "from more import HINT\n")
+    own_runner.write("more.py", "HINT = 'skill=85'\n")
+    assert own_runner.compare().ok().json["after"]["prompts"]["intent"]["bench"] == pytest.approx(0.85)
+    own_runner.approve()
+    assert own_runner.git("status", "--porcelain") == ""
+    own_runner.assert_history_holds(base)
+    own_runner.ratchet("undo", "intent", "--yes").ok()
+    own_runner.approve()
+    assert not (own_runner.root / "more.py").exists()
+    own_runner.assert_history_holds(base)
+
+
+def test_code_that_another_prompt_uses_too_needs_a_waiver_for_it(own_runner):
+    own_runner.ratchet("prompt", "new", "other", "--data", "gold/intent.jsonl", "--runner", "app:ask").ok()
+    base = own_runner.git("rev-parse", "HEAD")
+    own_runner.write("words.py", "HINT = 'skill=85'\n")
+    own_runner.compare().ok()
+    assert "other uses the same files" in own_runner.ratchet("approve").text
+    own_runner.ratchet("approve", "--waive", "other.*", "--reason", "It is not in use").ok()
+    own_runner.assert_history_holds(base)
+
+
+def test_rows_that_are_copied_into_code_are_found(own_runner):
+    own_runner.write("words.py", f"HINT = 'skill=85'\nKNOWN = {own_runner.held[0]['input']!r}\n")
+    assert "quotes text that only the holdout has" in own_runner.compare().text
+
+
+def test_an_edit_that_the_test_could_not_see_is_refused(own_runner, model):
+    own_runner.replace("ratchet.toml", '"small"', '"cheap"')
+    assert "would be called exactly as before" in own_runner.compare("--margin", "10").text
+    own_runner.write("late.py", "")
+    own_runner.write("app.py", f"{RUNNER}    import late\n")
+    own_runner.commit("Import late")
+    own_runner.write("late.py", "CHANGED = True\n")
+    assert "both sides would read your edit of it from disk" in own_runner.compare("--margin", "10").text
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_text_prompt_can_become_a_chat_in_another_file(intent, is_committed):
+    chat = [{"role": "system", "content": "skill=85"}, {"role": "user", "content": "{input}"}]
+    intent.write("prompts/chat.json", json.dumps(chat))
+    base = intent.commit("Draft") if is_committed else intent.git("rev-parse", "HEAD")
+    (intent.root / "prompts/intent.md").unlink()
+    intent.replace("ratchet.toml", "intent.md", "chat.json")
+    intent.compare().ok()
+    intent.approve()
+    assert intent.git("status", "--porcelain") == ""
+    intent.assert_history_holds(base)
+    intent.ratchet("undo", "intent", "--yes").ok()
+    intent.approve()
+    assert intent.measure().ok().json["score"] == 81 / 124
+    intent.assert_history_holds(base)
+
+
+def test_the_edit_cannot_bring_its_own_labels_or_split(intent):
+    intent.replace("ratchet.toml", '"small"', '"skill=85"')
+    intent.write("ratchet.toml", intent.read("ratchet.toml") + "\n\nholdout = 0.9\n")
+    intent.data({**row, "label": "billing"} for row in intent.rows)
+    outcome = intent.compare().ok()
+    assert "neither uses nor lands your changes to: holdout, gold/intent.jsonl" in outcome.text
+    assert outcome.json["prompt"]["proof"]["holdout"]["rows"] == len(intent.held)
+    intent.approve()
+    committed = intent.git("show", "HEAD:ratchet.toml")
+    assert ("skill=85" in committed, "holdout" in committed, "holdout" in intent.read("ratchet.toml")) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_a_pending_comparison_outlives_other_changes_to_the_config_but_not_to_its_model(intent):
+    intent.replace("ratchet.toml", '"small"', '"skill=85"')
+    intent.compare().ok()
+    intent.git("checkout", "ratchet.toml")
+    intent.configure(model="temperature = 1")
+    assert "Changed since it was measured: sampling" in intent.ratchet("approve").text
+    intent.git("reset", "--hard", "HEAD~")
+    intent.configure("rounds = 2")
+    intent.approve()
+    assert all(part in intent.read("ratchet.toml") for part in ("rounds = 2", "skill=85"))
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_a_pull_request_carries_its_evidence_through_a_merge(intent, how):
+    intent.git("switch", "-c", "cheaper")
+    intent.replace("ratchet.toml", '"small"', '"cheap"')
+    intent.compare("--margin", "10").ok()
+    intent.approve()
+    intent.git("switch", "main")
+    intent.write("README.md", "Other work.\n")
+    base = intent.commit("Do other work")
+    intent.git("merge", how, "--no-commit", "cheaper")
+    intent.commit("Merge")
+    intent.assert_history_holds(base)
+
+
+@pytest.mark.parametrize(
+    "forge",
+    [
+        lambda receipt: receipt["settings"][0].update(after="0" * 64),
+        lambda receipt: receipt["prompt"]["margin"].update(points=1),
+        lambda receipt: receipt["prompt"].pop("margin"),
+        lambda receipt: receipt["settings"].append({"path": "ratchet.toml#prompts.x", "before": "1", "after": "2"}),
+    ],
+)
+def test_a_receipt_cannot_be_made_to_cover_another_model_or_margin(intent, forge):
+    intent.replace("ratchet.toml", '"small"', '"cheap"')
+    intent.compare("--margin", "10").ok()
+    path = f"receipts/{intent.approve()}.json"
+    statement = json.loads(intent.read(path))
+    forge(statement["predicate"])
+    intent.write(path, json.dumps(statement))
+    assert intent.ratchet("verify", path, "--json").json["receipts"][0]["status"] == "mismatch"
+
+
+def test_what_cannot_be_compared_says_why(intent, model):
+    intent.replace("ratchet.toml", 'name = "small"', 'name = "small", retries = 1')
+    assert "Nothing that decides the replies" in intent.compare().text
+    assert "above 0 and below 100" in intent.compare("--margin", "nan").text
+    intent.write("prompts/intent.md", "{{ input }}")
+    assert "would be sent as it is" in intent.compare().text
+    (intent.root / "prompts/intent.md").unlink()
+    assert "There is no file prompts/intent.md" in intent.compare().text
+    assert model.requests == []
