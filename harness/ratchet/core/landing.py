@@ -47,10 +47,10 @@ def record(workspace: Workspace) -> list[str]:
 def recover(workspace: Workspace) -> str | None:
     """Finish or discard a commit that was interrupted. Return a sentence that says which, or None if there is none."""
     repo = workspace.repo
-    if repo.resolve(commits.journal_ref(repo)) is None:
+    if repo.tip(commits.journal_ref(repo)) is None:
         return None
     with workspace.locked(wait=False) as acquired:
-        commit = repo.resolve(commits.journal_ref(repo))
+        commit = repo.tip(commits.journal_ref(repo))
         if commit is None or not acquired:
             return None
         subject = repo.run("log", "-1", "--format=%s", "--no-show-signature", commit)

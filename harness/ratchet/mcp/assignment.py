@@ -63,7 +63,7 @@ class Assignment:
 
     @property
     def is_stale(self) -> bool:
-        return self.offer.subject.evaluator.head.commit != self.workspace.repo.resolve("HEAD")
+        return self.offer.subject.evaluator.head.commit != self.workspace.repo.tip("HEAD")
 
     def goes_with(self, handover: Handover | None) -> bool:
         """Tell whether the subject's open briefing, or the lack of one, is as it was when this began."""

@@ -131,8 +131,17 @@ class Repo:
     def resolve(self, revision: str) -> str | None:
         return self.try_run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    def tip(self, ref: str) -> str | None:
+        """Like `resolve`, for a ref whose name no user has typed. It asks the process that reads objects."""
+        try:
+            found = self._contents.get(f"{ref}^{{commit}}")
+        except OSError:
+            # Ctrl-C has ended that process, or there is no repository for it to read.
+            return self.resolve(ref)
+        return found[0] if found else None
+
     def head(self) -> "Tree":
-        commit = self.resolve("HEAD")
+        commit = self.tip("HEAD")
         if commit is None:
             raise SetupError("This repository has no commit yet.", "commit ratchet.toml and the schema")
         return Tree(self, commit)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -78,3 +79,27 @@ def test_under_a_hook_it_finds_its_own_repository_and_leaves_the_environment_alo
     tree = Repo(space.root).head()
     assert (tree.commit, tree.read("schema.json")) == (head, (space.root / "schema.json").read_bytes())
     assert dict(os.environ) == environment
+
+
+def test_the_head_is_read_afresh_each_time(space):
+    repo = Repo(space.root)
+    assert repo.head().commit == space.git("rev-parse", "HEAD")
+    for name, upkeep in (("loose", "status"), ("packed", "gc"), ("loose again", "status")):
+        space.write("notes.txt", name)
+        commit = space.commit(name)
+        space.git(upkeep)
+        assert repo.head().commit == commit
+    assert repo.tip("refs/heads/other") is None
+    space.git("switch", "-c", "other", "HEAD^")
+    assert repo.head().commit == repo.tip("refs/heads/other") == space.git("rev-parse", "main^")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_head_is_found_after_ctrl_c_has_ended_the_process_that_reads_objects(space):
+    repo = Repo(space.root)
+    head = repo.head()
+    reader = repo._contents._running.proc
+    reader.send_signal(signal.SIGINT)
+    reader.wait()
+    assert repo.head() == head
+    assert head.read("schema.json")

@@ -25,7 +25,7 @@ def last_commit(workspace: Workspace) -> Tree | None:
     """Return the last commit, or None for an exported tree. That may lie inside another project's repository."""
     if not any((folder / ".git").exists() for folder in (workspace.root, *workspace.root.parents)):
         return None
-    commit = workspace.repo.resolve("HEAD")
+    commit = workspace.repo.tip("HEAD")
     head = Tree(workspace.repo, commit) if commit else None
     return head if head and CONFIG in head.entries else None
 
