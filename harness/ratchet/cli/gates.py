@@ -20,17 +20,16 @@ MAX_PATHS_NAMED = 5
 
 
 def scope_gate(workspace: Workspace, yes: bool) -> ScopeGate:
-    workspace.repo.identity()  # Its absence is found before any data is read.
+    person = workspace.repo.identity()  # Its absence is found before any data is read.
 
     def ask(target: Target, gap: Gap, scope: Scope) -> Answer:
-        return agree(workspace, scope_screen(target.name, gap, scope, pending.for_subject(workspace, target)), yes)
+        return agree(person, scope_screen(target.name, gap, scope, pending.for_subject(workspace, target)), yes)
 
     return ask
 
 
-def agree(workspace: Workspace, screen: list[str], yes: bool) -> Answer:
+def agree(person: str, screen: list[str], yes: bool) -> Answer:
     """Show a scope, and return the person's agreement. Raise a `SetupError` if there is none."""
-    person = workspace.repo.identity()
     say([*screen, ""], stderr=True)
     if yes:
         return Answer(by=person, how="option")

@@ -52,7 +52,7 @@ class WorkRequest:
             if plan.tasks:
                 for track in dict.fromkeys(task.target.track for task in plan.tasks):
                     note_uncommitted_inputs(workspace, track, "")
-                agreed = agree(workspace, work_scope_screen(plan, run, config.agent), self.yes)
+                agreed = agree(workspace.repo.identity(), work_scope_screen(plan, run, config.agent), self.yes)
                 run = run.agreed_for(task.target for task in plan.tasks)
                 shift = Shift(workspace, journal, run, config.agent, agreed, _tell)
                 status = shift.work(plan.tasks)
