@@ -1,5 +1,6 @@
 """The confined process: it gives up its rights, reports that, and then answers each line of JSON with another."""
 
+import gc
 import json
 import os
 import resource
@@ -34,7 +35,11 @@ def main(settings: dict[str, Any]) -> None:
         return reply(json.dumps(str(error)))
     active = True
     _make_adapters_importable()
+    # What the imports make lives to the end, so the garbage collector need never look at it.
+    gc.disable()
     serve = import_module(settings["program"]).serve
+    gc.freeze()
+    gc.enable()
     reply("null")
     for line in requests:
         reply(serve(json.loads(line)))
