@@ -210,10 +210,11 @@ def share_matching(values: ColumnValues, pattern: str) -> float:
 def _looks(values: ColumnValues) -> dict[str, float]:
     """Return the share of the values that are of each sort."""
     cells = values.preview.str.head(MAX_CHARACTERS).to_list()
-    return {
-        look: sum(bool(regex.search(pattern, cell)) for cell in cells) / max(1, len(cells))
-        for look, pattern in LOOKS.items()
-    }
+    shares = {}
+    for look, pattern in LOOKS.items():
+        search = regex.compile(pattern).search
+        shares[look] = sum(bool(search(cell)) for cell in cells) / max(1, len(cells))
+    return shares
 
 
 def is_serial_number(profile: ColumnProfile) -> bool:
