@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 from functools import cache
+from importlib import import_module
 from unittest.mock import patch
 
 import pytest
@@ -18,6 +19,10 @@ settings.load_profile("seeded")
 gc.set_threshold(200_000)
 # A user's process builds a command's parser once, and so does this one.
 loader.load_command = cache(loader.load_command)
+# The tests' tables are small and the cores are busy with other tests, so a pool of threads only adds waiting.
+# polars reads this as it is imported. The commands that tests spawn do not inherit it, and so cover a full pool.
+os.environ.setdefault("POLARS_MAX_THREADS", "1")
+import_module("polars")
 # A shell that starts a job in the background has it ignore SIGINT, and so would every command that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -36,6 +41,11 @@ fsync = none
 """
 
 
+def pytest_collection_finish():
+    """The modules and the tests live to the end, so the garbage collector need not go through them again."""
+    gc.freeze()
+
+
 def pytest_make_parametrize_id(val, argname):
     """Archives hold the time at which they were made, and parallel workers must agree on each test's name."""
     return argname if isinstance(val, bytes) else None
@@ -49,6 +59,8 @@ def clean_environment(tmp_path_factory):
     path = f"{RATCHET.parent}{os.pathsep}{os.environ['PATH']}"
     original = dict(os.environ)
     clean = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+    # Importing numpy would start threads that spin for a tenth of a second, in every process.
+    clean["OPENBLAS_NUM_THREADS"] = "1"
     with patch.dict(os.environ, clean, clear=True):
         yield original
 

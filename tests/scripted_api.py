@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from unittest.mock import patch
 
-KEPT = ("PATH", "LANG", "GIT_CONFIG_NOSYSTEM")
+KEPT = ("PATH", "LANG", "GIT_CONFIG_NOSYSTEM", "OPENBLAS_NUM_THREADS")
 ERRORS = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
 SERIAL = count(1)
 
