@@ -14,6 +14,7 @@ import typer
 
 from ratchet.cli.common import JsonOption, PromptArgument, YesOption, open_workspace, report
 from ratchet.cli.gates import note_uncommitted_inputs, scope_gate, show_outcome
+from ratchet.cli.prompt_options import DryRunOption, MaxCallsOption
 from ratchet.prompts.config import TRACK_NAME
 from ratchet.prompts.operations import climb
 from ratchet.prompts.views.overview import plan_screen
@@ -28,8 +29,8 @@ def command(
     ] = None,
     rounds: Annotated[int | None, typer.Option(metavar="N", min=1, help="Each mutates the best so far.")] = None,
     subset: Annotated[int | None, typer.Option(metavar="N", min=1, help="Search on this many train rows.")] = None,
-    max_calls: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop there; a rerun resumes.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the calls, and make none.")] = False,
+    max_calls: MaxCallsOption = None,
+    dry_run: DryRunOption = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -14,6 +14,7 @@ import typer
 from ratchet.cli.common import JsonOption, PromptArgument, YesOption, open_workspace, report
 from ratchet.cli.console import say
 from ratchet.cli.gates import scope_gate, show_outcome
+from ratchet.cli.prompt_options import DryRunOption, MaxCallsOption
 from ratchet.core.views.text import wrapped
 from ratchet.prompts.operations import compare
 from ratchet.prompts.views.overview import plan_screen
@@ -24,8 +25,8 @@ def command(
     margin: Annotated[
         float | None, typer.Option(metavar="POINTS", help="Pass if it is proven to lose less than this.")
     ] = None,
-    max_calls: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop there; a rerun resumes.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the calls, and make none.")] = False,
+    max_calls: MaxCallsOption = None,
+    dry_run: DryRunOption = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:

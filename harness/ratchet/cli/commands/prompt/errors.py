@@ -14,6 +14,7 @@ import typer
 
 from ratchet.cli.common import JsonOption, PromptArgument, open_workspace, report
 from ratchet.cli.gates import note_uncommitted_inputs
+from ratchet.cli.prompt_options import MeasureOption, PredictionsOption
 from ratchet.prompts.config import TRACK_NAME
 from ratchet.prompts.operations.failing_rows import failing_rows
 from ratchet.prompts.views.failing_rows import errors_screen
@@ -22,10 +23,8 @@ from ratchet.prompts.views.failing_rows import errors_screen
 def command(
     name: PromptArgument,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all of them, as .jsonl or .csv.")] = None,
-    predictions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Recorded replies, in the columns id and prediction.")
-    ] = None,
-    measure: Annotated[bool, typer.Option("--measure", help="Call the model for train rows not yet cached.")] = False,
+    predictions: PredictionsOption = None,
+    measure: MeasureOption = False,
     as_json: JsonOption = False,
 ) -> None:
     workspace = open_workspace()

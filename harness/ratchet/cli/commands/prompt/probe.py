@@ -7,13 +7,9 @@ Example:
   ratchet prompt probe intent --predictions last-week.csv
 """
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
 from ratchet.cli.common import JsonOption, PromptArgument, open_workspace, report
 from ratchet.cli.gates import note_uncommitted_inputs
+from ratchet.cli.prompt_options import MeasureOption, PredictionsOption
 from ratchet.prompts.config import TRACK_NAME
 from ratchet.prompts.operations.probe import probe
 from ratchet.prompts.views.overview import probe_screen
@@ -21,10 +17,8 @@ from ratchet.prompts.views.overview import probe_screen
 
 def command(
     name: PromptArgument,
-    predictions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Recorded replies, in the columns id and prediction.")
-    ] = None,
-    measure: Annotated[bool, typer.Option("--measure", help="Call the model for train rows not yet cached.")] = False,
+    predictions: PredictionsOption = None,
+    measure: MeasureOption = False,
     as_json: JsonOption = False,
 ) -> None:
     workspace = open_workspace()
