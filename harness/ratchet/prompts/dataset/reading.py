@@ -1,5 +1,6 @@
 """Reads labelled rows from a file or from the user's function."""
 
+import codecs
 import json
 import posixpath
 import tempfile
@@ -19,6 +20,7 @@ Record = Mapping[str, object]
 ReadFile = Callable[[str], bytes]
 MEDIA_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 MAX_HEADERS_NAMED = 20
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def load_rows(config: PromptConfig, files: Files, read: ReadFile) -> list[LabelledRow]:
@@ -35,7 +37,7 @@ def load_rows(config: PromptConfig, files: Files, read: ReadFile) -> list[Labell
 
 
 def read_records(content: bytes, name: str) -> list[Record]:
-    if records := _plain_json(content, posixpath.splitext(name)[1].lower()):
+    if name.lower().endswith(JSON_SUFFIXES) and (records := _plain_json(content)):
         return records
     from ratchet import readers  # noqa: PLC0415 - it loads polars, which is slow
 
@@ -93,21 +95,22 @@ def _as_text(record: Record) -> dict[str, str]:
     return {str(header): cell_text(cell) for header, cell in record.items()}
 
 
-def _plain_json(content: bytes, suffix: str) -> list[Record]:
+def _plain_json(content: bytes) -> list[Record]:
     """Read the usual files without polars, so that a label that is an object stays one.
 
     Return nothing for any other, so that the reader can name its fault.
     """
+    content = content.removeprefix(codecs.BOM_UTF8).strip()
     try:
-        if suffix == ".json":
-            records = json.loads(content)
-        elif suffix in (".jsonl", ".ndjson"):
-            records = [json.loads(line) for line in content.decode("utf-8-sig").split("\n") if line.strip()]
+        if content.startswith(b"["):
+            records: list[Record] = json.loads(content)
         else:
-            return []
+            records = [json.loads(line) for line in content.splitlines() if line.strip()]
     except (ValueError, RecursionError):
         return []
-    return records if isinstance(records, list) and all(isinstance(record, dict) for record in records) else []
+    # A single object may be a wrapper round the rows.
+    is_rows = len(records) > 1 and all(isinstance(record, dict) for record in records)
+    return records if is_rows else []
 
 
 def _headers_by_role(headers: list[str], columns: DatasetColumns, name: str) -> dict[str, str]:

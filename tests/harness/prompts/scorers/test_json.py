@@ -74,8 +74,10 @@ def test_a_label_may_be_the_tools_name_or_a_list_of_calls(label):
     assert scored(ExactScorer, label, calling("get_order", {"id": 7}, True)).score == 1
 
 
-def test_a_label_that_is_an_object_stays_one_in_a_json_file():
-    assert read_records(json.dumps([{"input": "a", "label": INVOICE}]).encode(), "data.json")[0]["label"] == INVOICE
+@pytest.mark.parametrize("layout", ["[{0},\n{0}]", "\ufeff{0}\r\n{0}\r\n", "{0}\r{0}"])
+def test_a_label_that_is_an_object_stays_one_however_the_file_is_laid_out(layout):
+    content = layout.format(json.dumps({"input": "a", "label": INVOICE})).encode()
+    assert [record["label"] for record in read_records(content, "data.json")] == [INVOICE, INVOICE]
 
 
 @pytest.mark.parametrize("protocol", ["openai", "anthropic"])
