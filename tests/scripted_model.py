@@ -25,6 +25,9 @@ def skilled(text):
 
 
 class ScriptedModel:
+    def __init__(self):
+        self.reset()
+
     def reset(self):
         self.requests = []
         self.name = "small-1"

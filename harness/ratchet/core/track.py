@@ -57,6 +57,10 @@ class Governance(Protocol):
         """
         return {}
 
+    def comes_from_a_file(self, step: Step) -> bool:
+        """Tell whether a group of settings differs only by a governed file that is part of it."""
+        return False
+
     def out_of_scope(self, base: Files, changed: Mapping[str, str | None], *, by_person: bool) -> list[str]:
         """Return a sentence for each changed file that the scope covers by its path, but that is not the track's."""
         return []

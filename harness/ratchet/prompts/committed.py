@@ -1,7 +1,8 @@
 """A prompt as one commit has it, with the workspace's ledger and its cache of replies."""
 
+import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,12 +37,15 @@ class CommittedPrompt:
     files: Recording
     ledger: Ledger
     task: PromptTask
+    environment: Mapping[str, str]
+    """The environment as it was before any of the user's code ran."""
 
     @classmethod
     def at(
         cls, workspace: Workspace, head: Tree, name: str, gate_version: str = GATE_VERSION, files: Files | None = None
     ) -> "CommittedPrompt":
         """Load a prompt as that version of the gate read it. `files` stands in for the commit, but not for its data."""
+        environment = dict(os.environ)
         recording = Recording(files or head)
         config = _prompt_config(files or head, name, recording)
         if gate_version == "1" and config.model:
@@ -50,7 +54,7 @@ class CommittedPrompt:
         read = partial(_read_data, workspace, head)
         depends = _depends_digest(workspace, config)
         task = load_task(name, config, recording, read, ledger.known_sides(name, config), depends)
-        return cls(workspace, head, recording, ledger, replace(task, gate_version=gate_version))
+        return cls(workspace, head, recording, ledger, replace(task, gate_version=gate_version), environment)
 
     @property
     def path(self) -> str:
@@ -58,11 +62,16 @@ class CommittedPrompt:
 
     def against(self, edited: Files, margin: Margin | None) -> "CommittedPrompt":
         """Return the same prompt, set against its version in `edited`. The data and the scorer stay the commit's."""
-        config = _prompt_config(edited, self.task.name, edited)
-        if self.task.config.budget.dollars and config.model and not config.model.price:
+        incumbent = self.task.incumbent
+        incumbent_setup = incumbent.setup
+        with _environment_kept():
+            config = _prompt_config(edited, self.task.name, edited)
+            edit = PromptVersion.load(config, edited, _depends_digest(self.workspace, config))
+        if self.task.config.budget.dollars and not edit.endpoint.config.price:
             raise InputError("The budget is in dollars, and the edited model has no price.", "add model.price")
-        edit = PromptVersion.load(config, edited, _depends_digest(self.workspace, config))
-        return replace(self, task=replace(self.task, edit=edit, margin=margin))
+        if edit.setup != incumbent_setup:
+            incumbent, edit = incumbent.isolated(self.environment), edit.isolated(self.environment)
+        return replace(self, task=replace(self.task, incumbent=incumbent, edit=edit, margin=margin))
 
     def require_measurable(self) -> None:
         """Stop before any call if the replies would not be those of the commit's prompt."""
@@ -108,13 +117,27 @@ def is_uncommitted(workspace: Workspace, location: str) -> bool:
 
 def uncommitted_inputs(workspace: Workspace, name: str) -> list[str]:
     """Return the prompt's files that have changed since the last commit."""
-    config = load_config(workspace.repo.head()).section(PromptsConfig).prompts.get(name)
+    try:
+        config = load_config(workspace.repo.head()).section(PromptsConfig).prompts.get(name)
+    except InputError:
+        config = None  # The command reports that next, and the user may have corrected it on disk alone.
     if config is None:
         return workspace.repo.uncommitted([CONFIG])
     runner = config.model.runner if config.model else None
     settings = [config.prompt, config.data, config.config, config.base, config.score, config.mutations, runner]
     paths = [_file_named_by(setting) for setting in settings if isinstance(setting, str)]
     return workspace.repo.uncommitted([CONFIG, *filter(_is_inside, paths)])
+
+
+@contextmanager
+def _environment_kept() -> Iterator[None]:
+    """What the edit's code sets as it is imported must not reach the incumbent's model or the scorer."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def _prompt_config(files: Files, name: str, code: Files) -> PromptConfig:

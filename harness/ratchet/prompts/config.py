@@ -1,5 +1,6 @@
 """The `[prompts.NAME]` tables of the config."""
 
+import posixpath
 from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, PositiveFloat, PositiveInt, Tag, model_validator
@@ -125,6 +126,8 @@ class PromptConfig(Frozen):
     def _check_consistent(self) -> Self:
         if not self.score_range[0] < self.score_range[1]:
             raise ValueError("score_range is [worst, best], and higher is better")
+        if any(posixpath.normpath(path) == "." for path in self.depends):
+            raise ValueError("depends names files and folders, and not the whole workspace")
         models = {"model": self.model, "judge.model": self.judge.model, "reflect.model": self.reflect.model}
         for key, model in models.items():
             if self.budget.dollars and model and not model.price:

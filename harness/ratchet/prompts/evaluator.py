@@ -6,13 +6,12 @@ from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.receipt import Step
 from ratchet.core.subject import Evaluator
-from ratchet.prompts import edits
-from ratchet.prompts.audit.governance import prompt_files
+from ratchet.prompts.config_edits import ConfigEdit, editable_values
 from ratchet.prompts.evidence import PromptEvidence, edit_digest, find_losses
 from ratchet.prompts.results import ClimbResult
-from ratchet.prompts.setups import setup_digests, setup_path
+from ratchet.prompts.setups import prompt_files, setup_digests
 from ratchet.workspace.config import CONFIG
-from ratchet.workspace.files import Files, Overlay, Recording, digest_of, encoded
+from ratchet.workspace.files import Files, Overlay, Recording, digest_of, encoded, exact_text
 from ratchet.workspace.git import Tree
 
 ChangedFiles = Mapping[str, str | None]
@@ -21,11 +20,13 @@ ChangedFiles = Mapping[str, str | None]
 class PromptEvaluator(Evaluator[PromptEvidence]):
     """By itself it measures nothing. That suits going back to an earlier prompt, which claims no gain."""
 
-    def __init__(self, head: Tree, name: str, config: str | None = None, base: Recording | None = None) -> None:
+    def __init__(
+        self, head: Tree, name: str, config_edit: ConfigEdit | None = None, base: Recording | None = None
+    ) -> None:
         self.head = head
         self.base = base or Recording(head)
         self.name = name
-        self._config = config
+        self._config_edit = config_edit
 
     def evaluate(self, attempt: Attempt, files: ChangedFiles, *, gold: bool) -> PromptEvidence:
         return self.evidence(files)
@@ -38,13 +39,13 @@ class PromptEvaluator(Evaluator[PromptEvidence]):
 
     def config_and_prompt(self, edited: Sequence[str]) -> dict[str, str]:
         """Return the new config. A committed file that it makes the prompt comes too, so that it gets a step."""
-        if self._config is None:
+        edit = self._config_edit
+        if edit is None or not edit.values:
             return {}
-        files = edits.config_edits(self.base, self.name, self._config)
-        path = prompt_files(self._config.encode()).get(self.name)
-        is_new_use = path != prompt_files(self.base.read(CONFIG)).get(self.name)
-        if path and is_new_use and path not in edited and (content := self.base.read(path)):
-            files[path] = content.decode()
+        files = {CONFIG: edit.applied_to(self.head, self.name)}
+        path = prompt_files(files[CONFIG].encode())[self.name]
+        if "prompt" in edit.values and path not in edited and (text := exact_text(self.base, path)):
+            files[path] = text
         return files
 
     def after(self, files: ChangedFiles) -> Files:
@@ -52,25 +53,24 @@ class PromptEvaluator(Evaluator[PromptEvidence]):
 
     def digest_of_edit(self, files: ChangedFiles) -> str:
         after = self.after(files)
-        return edit_digest(self.name, {path: digest_of(after, path) for path in files}, self._settings(after))
+        return edit_digest(self.name, {path: digest_of(after, path) for path in files}, self._settings(files))
 
     def evidence(
         self, files: ChangedFiles, result: ClimbResult | None = None, reasons: Sequence[Reason] = ()
     ) -> PromptEvidence:
-        after = self.after(files)
-        settings = self._settings(after)
-        found = {
-            "reasons": list(reasons),
-            "settings": settings,
-            "losses": [] if reasons else find_losses(self.name, result, settings),
-            "config": self._config,
-            "file": prompt_files(after.read(CONFIG)).get(self.name) if self._config else None,
-        }
+        settings = self._settings(files)
+        losses = [] if reasons else find_losses(self.name, result, settings)
+        found: dict[str, object] = {"reasons": list(reasons), "settings": settings, "losses": losses}
+        if edit := self._config_edit:
+            earlier = editable_values(self.head, self.name)
+            found["config_edit"] = edit
+            found["earlier_values"] = {key: earlier.get(key) for key in edit.values}
+            found["file"] = prompt_files(self.after(files).read(CONFIG)).get(self.name)
         return PromptEvidence.of(self.name, self.base, result).model_copy(update=found)
 
-    def _settings(self, after: Files) -> list[Step]:
+    def _settings(self, files: ChangedFiles) -> list[Step]:
         """Return a step for this prompt's set-up, and for that of any other which changes with it."""
         old = setup_digests(self.head)
-        new = setup_digests(after)
+        new = setup_digests(self.after(files))
         steps = [Step(path=path, before=old.get(path), after=new.get(path)) for path in sorted({*old, *new})]
-        return [step for step in steps if step.before != step.after or step.path == setup_path(self.name)]
+        return [step for step in steps if step.before != step.after]

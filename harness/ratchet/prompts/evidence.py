@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ratchet.core.change import EVERY_FIELD, Effort, Evidence, Loss, Regime
 from ratchet.core.receipts.receipt import Decision, Receipt, Step
+from ratchet.prompts.config_edits import ConfigEdit, Values
 from ratchet.prompts.digests import json_digest
 from ratchet.prompts.results import GATE_VERSION, ClimbResult, PromptScore, alpha_at
 from ratchet.prompts.scorers.falls import find_falls
-from ratchet.prompts.setups import PATH_PREFIX, setup_path
+from ratchet.prompts.setups import PATH_PREFIX, setup_path, without_text
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.files import Recording
 from ratchet.workspace.models import Frozen
@@ -20,6 +21,10 @@ EmptyTable = Annotated[dict[str, None], Field(max_length=0)]
 EmptyList = Annotated[list[None], Field(max_length=0)]
 UNMEASURED = "unmeasured"
 """The measure of the loss of another prompt, whose replies the change affects as well."""
+
+
+def evaluator_name(gate_version: str) -> str:
+    return f"prompt gate {gate_version}"
 
 
 class PromptRegime(Regime):
@@ -40,15 +45,17 @@ class PromptEvidence(Evidence):
     fields: EmptyList = []
     prompt: ClimbResult | None = Field(default=None, exclude_if=lambda result: result is None)
     settings: list[Step] = Field(default=[], exclude_if=lambda steps: not steps)
-    config: str | None = Field(default=None, exclude_if=lambda config: config is None)
-    """The version of the config from which the prompt's editable keys land, in a comparison or the undoing of one."""
+    config_edit: ConfigEdit | None = Field(default=None, exclude_if=lambda edit: edit is None)
+    """This is set in a comparison, and in the undoing of one."""
+    earlier_values: Values = Field(default={}, exclude_if=lambda values: not values)
+    """What the keys that it changes held before."""
     file: str | None = Field(default=None, exclude_if=lambda file: file is None)
     """The prompt's file once such a change has landed."""
 
     @classmethod
     def of(cls, name: str, base: Recording | None, result: ClimbResult | None = None) -> "PromptEvidence":
         """Return the evidence of a climb, or without a result, that of a change which nothing has measured."""
-        regime = PromptRegime(evaluator=f"prompt gate {GATE_VERSION}", files=base.digests if base else {})
+        regime = PromptRegime(evaluator=evaluator_name(GATE_VERSION), files=base.digests if base else {})
         if result is None:
             return cls(regime=regime, before=PromptScores(), after=PromptScores(), affected=[name])
         before, after = result.scores
@@ -63,7 +70,7 @@ class PromptEvidence(Evidence):
     def receipt_fields(self) -> dict[str, Any]:
         result = self.prompt.without_values() if self.prompt else None
         figures = {"before": self.before, "after": self.after, "prompt": result}
-        return {**figures, "settings": self.settings, "file": self.file}
+        return {**figures, "settings": self.settings, "file": self.file, "earlier_values": self.earlier_values}
 
     def figures(self, *, across_versions: bool) -> object:
         return self.before, self.after, self.prompt
@@ -83,6 +90,8 @@ class PromptReceipt(Receipt):
     prompt: ClimbResult | None = Field(default=None, exclude_if=lambda result: result is None)
     file: str | None = Field(default=None, exclude_if=lambda file: file is None)
     """The prompt's file after a change whose steps may be on other files too."""
+    earlier_values: Values = Field(default={}, exclude_if=lambda values: not values)
+    """What the changed keys of the config held before. A squash may drop that version, and `undo` needs them."""
 
     def problems_in_figures(self, decision: Decision) -> list[str]:
         if self.after is None:
@@ -96,7 +105,7 @@ class PromptReceipt(Receipt):
 
     def losses(self) -> list[Loss]:
         # Version 1 of the gate asked for no waivers.
-        if self.status == "adopted" or self.regime.evaluator == "prompt gate 1":
+        if self.status == "adopted" or self.regime.evaluator == evaluator_name("1"):
             return []
         return find_losses(self.name, self.prompt, self.settings)
 
@@ -122,7 +131,7 @@ class PromptReceipt(Receipt):
     def _lands(self, finalist: str) -> bool:
         if self.action == "compare":
             return edit_digest(self.name, {step.path: step.after for step in self.steps}, self.settings) == finalist
-        keeps_own_setup = all(step.before == step.after for step in self.settings if step.path == setup_path(self.name))
+        keeps_own_setup = all(without_text(step.before) == without_text(step.after) for step in self.settings)
         return keeps_own_setup and [step.after for step in self.steps] == [finalist]
 
 
@@ -133,13 +142,15 @@ def edit_digest(name: str, digests: Mapping[str, str | None], settings: Sequence
 
 
 def find_losses(name: str, result: ClimbResult | None, settings: Sequence[Step]) -> list[Loss]:
-    """Return each class or field that falls beyond chance, and each other prompt whose set-up changes too."""
+    """Return each class or field that falls beyond chance, and each other prompt that the change affects."""
     losses = []
     if result and result.train and result.proof:
         measure = "recall" if result.metric == "exact" else "score"
-        for fall in find_falls(result.train, result.proof.holdout):
+        holdout = result.proof.holdout.guarded
+        for fall in find_falls(result.train.guarded, holdout):
+            where = "on the holdout" if fall in holdout else "over all rows"
             before, after = round(fall.before, 6), round(fall.after, 6)
-            losses.append(Loss(source=name, field=fall.name, measure=measure, before=before, after=after))
+            losses.append(Loss(source=name, field=fall.name, measure=f"{measure} {where}", before=before, after=after))
     for step in settings:
         if (other := step.path.removeprefix(PATH_PREFIX)) != name:
             losses.append(Loss(source=other, field=EVERY_FIELD, measure=UNMEASURED, before=0, after=None))

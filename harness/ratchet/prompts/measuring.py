@@ -56,7 +56,9 @@ def expected_cost(
     """Estimate the calls that `measure` would make. For the judge, a label stands in for a reply yet to come."""
     requests = version.requests(rows, look)
     cached = map(client.cached_reply, requests)
-    replies = [(row, reply or ModelReply(f"{row.label}?")) for row, reply in zip(rows, cached, strict=True)]
+    replies = [
+        (row, reply or ModelReply(f"A reply much like: {row.label}")) for row, reply in zip(rows, cached, strict=True)
+    ]
     questions = [question._replace(occasion=look) for question in scorer.questions(replies)]
     return client.expected_cost([*requests, *questions])
 

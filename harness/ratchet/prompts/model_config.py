@@ -57,6 +57,12 @@ class ModelConfig(Frozen):
         return self
 
     @property
+    def token_limit(self) -> int:
+        """The limit that is really sent, since `options` may give one in place of `max_tokens`."""
+        limit = self.options.get("max_tokens", self.options.get("max_completion_tokens"))
+        return limit if isinstance(limit, int) else self.max_tokens
+
+    @property
     def chooses_among_tools(self) -> bool:
         """Whether the model is offered several tools, and is not told which one to call."""
         tools = self.options.get("tools")

@@ -11,6 +11,7 @@ TestName = Literal["mcnemar", "sign-flip", "non-inferiority"]
 GATE_VERSION = "2"
 """This goes up with any change to the split, to a built-in scorer or to a test."""
 FAMILY_ALPHA = 0.05
+MAX_FAILED_SHARE = 0.02
 
 
 def alpha_at(k: int) -> float:

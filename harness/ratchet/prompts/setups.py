@@ -12,9 +12,9 @@ from typing import Any
 
 from ratchet.prompts.digests import json_digest
 from ratchet.prompts.model_config import FUNCTION
-from ratchet.workspace.config import CONFIG
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.config import CONFIG, paths_in_table
 from ratchet.workspace.files import Files, sha256
+from ratchet.workspace.git import NotAFileError
 from ratchet.workspace.models import toml_or_empty
 
 SETUP_KEYS = ("config", "base", "depends")
@@ -22,6 +22,7 @@ SETUP_KEYS = ("config", "base", "depends")
 FREE_MODEL_KEYS = ("key_env", "concurrency", "timeout", "retries", "price")
 """The keys of a model that have no bearing on its replies."""
 PATH_PREFIX = f"{CONFIG}#prompts."
+HALF = 32
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,26 @@ def read_setups(files: Files) -> dict[str, Setup]:
 
 
 def setup_digests(files: Files) -> dict[str, str]:
-    return {setup_path(name): setup.digest for name, setup in read_setups(files).items()}
+    """Return a digest for each set-up. Its second half is of the prompt's text, because a look measures the pair.
+
+    So two branches that each change one of the two do not merge into a pair that seems to have been measured.
+    """
+    paths = prompt_files(files.read(CONFIG))
+    digests = {}
+    for name, setup in read_setups(files).items():
+        text = (_read(files, paths[name]) if name in paths else None) or b""
+        digests[setup_path(name)] = setup.digest[:HALF] + sha256(text)[:HALF]
+    return digests
+
+
+def without_text(digest: str | None) -> str | None:
+    """Return the half of a set-up's digest that does not depend on the prompt's text."""
+    return digest and digest[:HALF]
+
+
+def prompt_files(config: bytes | None) -> dict[str, str]:
+    """Return the file of each prompt in a version of the config."""
+    return paths_in_table(toml_or_empty(config).get("prompts"), "prompt")
 
 
 def _settings(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,5 +140,6 @@ def _parsed(files: Files, paths: Iterable[str]) -> Iterator[ast.Module]:
 def _read(files: Files, path: str) -> bytes | None:
     try:
         return files.read(path)
-    except InputError:  # It is a symbolic link.
-        return None
+    except NotAFileError as error:
+        # A link or a submodule counts by where it points.
+        return error.oid.encode()

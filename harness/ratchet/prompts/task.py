@@ -37,6 +37,7 @@ REPORTED = "reported "
 EDITED = " after the edit"
 """The end of the keys that give the other side of a comparison, where it differs."""
 MARGIN = "margin"
+MAX_NAMED = 10
 READABLE_REGIME_KEYS = ("model", "reported model", "sampling", "salt", "holdout share", "gate version")
 """The keys of a regime whose values are worth showing. Most of the others hold digests."""
 
@@ -49,8 +50,8 @@ class PromptTask:
     rows: list[LabelledRow]
     split: DataSplit
     scorer: ReplyScorer
-    moves: Sequence[str] = ()
-    """What the user must be told of rows that have changed sides."""
+    notes: Sequence[str] = ()
+    """What the user must be told of how it was put together, such as that rows have changed sides."""
     edit: PromptVersion | None = None
     """The one candidate of a comparison. Unlike those of a climb, it may have another model."""
     margin: Margin | None = None
@@ -100,12 +101,15 @@ class PromptTask:
 
     @cached_property
     def warnings(self) -> list[str]:
-        warnings = list(self.moves)
+        warnings = list(self.notes)
         if duplicates := count_near_duplicates([*self.split.train, *self.split.holdout]):
             warnings.append(
                 f"At least {duplicates:,} rows have a near-duplicate in another unit, which can make a gain look surer "
                 "than it is. Give such rows one group."
             )
+        sizes = Counter(map(self.scorer.label, self.rows))
+        if self.scorer.metric == "exact" and (lone := [name for name in self.scorer.classes if sizes[name] == 1]):
+            warnings.append(f"These labels have one row each, and may be misspelt: {', '.join(lone[:MAX_NAMED])}.")
         holdout_rows = Counter(map(self.scorer.label, rows_in(self.split.holdout)))
         with_floor = [name for name in self.scorer.classes if falls.floor_of(name, self.config.floors)]
         if small := [name for name in with_floor if holdout_rows[name] < falls.MIN_FLOOR_ROWS]:

@@ -16,13 +16,13 @@ PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 BRACES = re.compile(
     r"""
       (?P<latex>\\[A-Za-z]+(?:\{[^{}\n]*\})+)
-    | \{\{\s*(?P<doubled>[^\W\d][^{}\n"':]*?)\s*\}\}
+    | \{\{[-\#/]?\s*(?P<doubled>[^\W\d]\w*)[^{}\n]*\}\}
     | \{%-?\s*(?P<statement>\w+)[^\n]*?%\}
     | \{(?P<single>[^{}\n]+)\}
     """,
     re.VERBOSE,
 )
-ONE_WORD = re.compile(r"\s*[^\W\d][\w.-]*(![rsa])?\s*")
+ONE_WORD = re.compile(r"\s*[^\W\d][\w.-]*(\[[^\]]+\])*(![rsa])?(:[<>^.]\S*)?\s*")
 MIN_LIKENESS = 0.8
 
 

@@ -23,11 +23,11 @@ class PromptTrack(Track[PromptEvidence, PromptReceipt]):
 
     def evaluator(self, workspace: Workspace, head: Tree, change: Change[PromptEvidence]) -> Evaluator[PromptEvidence]:
         attempt = change.attempt
-        result, config = change.evidence.prompt, change.evidence.config
+        result, config_edit = change.evidence.prompt, change.evidence.config_edit
         if result is None:
-            return PromptEvaluator(head, attempt.name, config)
+            return PromptEvaluator(head, attempt.name, config_edit)
         prompt = CommittedPrompt.at(workspace, head, attempt.name, result.regime["gate version"])
-        return RecheckEvaluator(prompt, attempt, result, config)
+        return RecheckEvaluator(prompt, attempt, result, config_edit)
 
     def auditor(self, archive: Archive) -> Auditor[PromptReceipt]:
         return PromptAuditor(archive)

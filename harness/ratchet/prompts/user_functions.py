@@ -18,14 +18,14 @@ from ratchet.workspace.files import Files, sha256
 FIX_FUNCTION = "fix the function, and commit that"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class UserFunction:
     name: str
     function: Callable[..., Any]
     digest: str
     """The digest of its module, and of the workspace's modules that it imports."""
-    files: Sequence[str] = ()
-    """The paths of those modules."""
+    sources: Mapping[str, bytes]
+    """The workspace's files among those."""
 
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -65,14 +65,14 @@ class _WorkspaceImporter:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.sources: dict[str, bytes] = {}
-        self.paths: list[str] = []
+        self.files: dict[str, bytes] = {}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         stem = name.replace(".", "/")
         for file in (f"{stem}/__init__.py", f"{stem}.py"):
             if (source := self._files.read(file)) is not None:
                 self.sources[name] = source
-                self.paths.append(file)
+                self.files[file] = source
                 return ModuleSpec(name, self, origin=file, is_package=file != f"{stem}.py")  # type: ignore[arg-type]
         # As in Python itself, a folder with no __init__.py gives way to an installed package.
         has_code = any(file.endswith(".py") for file in self._files.under(stem))
@@ -115,4 +115,4 @@ def load_function(files: Files, name: str) -> UserFunction:
     sources = list(importer.sources.values())
     if not sources and (installed := getattr(module, "__file__", None)):
         sources = [Path(installed).read_bytes()]
-    return UserFunction(name, function, sha256(b"\0".join([name.encode(), *sources])), importer.paths)
+    return UserFunction(name, function, sha256(b"\0".join([name.encode(), *sources])), importer.files)

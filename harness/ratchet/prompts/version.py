@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,7 +19,7 @@ from ratchet.workspace.files import Files, read_text
 from ratchet.workspace.models import parse
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class PromptVersion:
     path: str
     text: str
@@ -49,10 +50,12 @@ class PromptVersion:
     @cached_property
     def full_text(self) -> str:
         """The text with whatever the `base` function builds round it."""
-        full = self.base(self.text) if self.base else self.text
-        if self.base and not isinstance(full, str):
+        if self.base is None:
+            return self.text
+        full = self.base(self.text)
+        if not isinstance(full, str):
             raise InputError(f"{self.base.name} returned {type(full).__name__}, not text.", FIX_FUNCTION)
-        return str(full)
+        return full
 
     @cached_property
     def messages(self) -> list[ChatMessage]:
@@ -80,6 +83,15 @@ class PromptVersion:
     def with_instruction(self, instruction: str) -> "PromptVersion":
         text = templates.with_instruction(self.text, self.path, instruction) if self.is_chat else instruction
         return replace(self, text=text)
+
+    def isolated(self, environment: Mapping[str, str]) -> "PromptVersion":
+        """Return the same version, with any runner in processes of its own."""
+        if self.endpoint.runner is None:
+            return self
+        # A copy keeps the full text as it was built before the other side's code was imported.
+        version = copy(self)
+        version.model = replace(self.endpoint, environment=environment)
+        return version
 
     @property
     def setup(self) -> dict[str, str]:

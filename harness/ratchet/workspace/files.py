@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -98,6 +99,14 @@ def encoded(texts: Mapping[str, str | None]) -> dict[str, bytes | None]:
 def read_text(files: Files, path: str) -> str | None:
     data = files.read(path)
     return None if data is None else decode(data, path)
+
+
+def exact_text(files: Files, path: str) -> str | None:
+    """Like `read_text`, but any byte order mark stays, so that writing the text gives the very same file."""
+    data = files.read(path)
+    if data is None:
+        return None
+    return ("\ufeff" if data.startswith(BOM_UTF8) else "") + decode(data, path)
 
 
 def decode(data: bytes, name: str) -> str:

@@ -29,6 +29,7 @@ INHERITED_VARIABLES = (
 )
 FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"
+SUBMODULE_MODE = "160000"
 LINK_MODE = "120000"
 REMEMBERED_TREES = 4
 
@@ -45,6 +46,15 @@ class GitError(SetupError):
 class TreeEntry:
     mode: str
     oid: str
+
+
+class NotAFileError(InputError):
+    """A commit has a symbolic link or a submodule where a file was wanted."""
+
+    def __init__(self, path: str, entry: TreeEntry) -> None:
+        kind = "symbolic link" if entry.mode == LINK_MODE else "submodule"
+        super().__init__(f"{path} is a {kind}, so no commit pins its content.", "commit the file itself")
+        self.oid = entry.oid
 
 
 def own_environment() -> dict[str, str]:
@@ -279,8 +289,8 @@ class Tree:
 
     def read(self, path: str) -> bytes | None:
         entry = self.entries.get(path)
-        if entry and entry.mode == LINK_MODE:
-            raise InputError(f"{path} is a symbolic link, so no commit pins its content.", "commit the file itself")
+        if entry and entry.mode in (LINK_MODE, SUBMODULE_MODE):
+            raise NotAFileError(path, entry)
         if entry is None:
             return None
         is_filtered = self.repo.filters.applies_to(path, among=self.entries)

@@ -11,6 +11,7 @@ import pytest
         ("budget.dollars = 1", "needs model.price"),
         ("judge.scale = 5", "judge is used only with score"),
         ('depends = ["gone.md"]', "depends names gone.md"),
+        ('depends = ["."]', "not the whole workspace"),
         ("rounds = 2", "no candidates to try"),
     ],
 )

@@ -50,6 +50,34 @@ def test_a_climb_does_not_excuse_an_earlier_change_of_model(intent):
     intent.configure(model='system = "Be kind."')
     intent.climb("skill=85").ok()
     intent.approve()
+    assert [intent.ratchet(*command.split()).code for command in ("audit", f"check --base {base}")] == [1, 1]
+
+
+def test_a_squash_of_a_hand_edit_a_climb_and_an_adoption_is_covered(intent):
+    base = intent.git("rev-parse", "HEAD")
+    intent.write("prompts/intent.md", "skill=61\n{input}\n")
+    intent.commit("Edit by hand")
+    intent.ratchet("adopt", "--reason", "A typo").ok()
+    intent.climb("skill=85").ok()
+    intent.approve()
+    intent.git("reset", "--soft", base)
+    intent.commit("Squash")
+    assert codes(intent, base) == [0, 0, 0]
+
+
+def test_a_link_or_a_submodule_counts_by_where_it_points(intent):
+    intent.write("v1/one.txt", "")
+    intent.write("v2/one.txt", "")
+    (intent.root / "index").symlink_to("v1")
+    (intent.root / "docs").mkdir()
+    intent.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},docs")
+    intent.configure('depends = ["index", "docs"]')
+    intent.ratchet("adopt", "--reason", "Set up").ok()
+    base = intent.git("rev-parse", "HEAD")
+    assert codes(intent, base) == [0, 0, 0]
+    (intent.root / "index").unlink()
+    (intent.root / "index").symlink_to("v2")
+    intent.commit("Use another index")
     assert codes(intent, base) == [1, 1, 1]
 
 
@@ -81,6 +109,15 @@ def test_naming_the_first_model_needs_no_receipt(intent):
     base = intent.git("rev-parse", "HEAD")
     intent.configure('runner = "scripted_model:run"')
     assert codes(intent, base) == [0, 0, 0]
+    intent.configure('base = "textwrap:dedent"')
+    assert codes(intent, base)[:2] == [1, 1]
+
+
+def test_a_prompt_that_a_branch_adds_is_held_to_its_first_model(intent):
+    base = intent.git("rev-parse", "HEAD")
+    intent.ratchet("prompt", "new", "other", "--data", "gold/intent.jsonl", "--runner", "scripted_model:run").ok()
+    intent.configure('base = "textwrap:dedent"')
+    assert codes(intent, base) == [1, 1, 1]
 
 
 def test_replies_are_cached_only_as_long_as_the_files_that_they_depend_on_stay(intent, model):

@@ -26,6 +26,10 @@ CHAT = [
         "{frist name}",
         "{% if x %}",
         "{a.b}",
+        '{{ row["context"] | default("x") }}',
+        "{{#if context}}",
+        "{row[context]}",
+        "{ctx:>10}",
     ],
 )
 def test_what_looks_like_a_placeholder_and_is_none_is_found(stray):

@@ -82,7 +82,7 @@ class CommitRange:
             elif change.path == CONFIG:
                 entries += self._newly_governed(diff, change)
         positions = {diff.commit: position for position, diff in enumerate(self._diffs)}
-        return sorted([*entries, *self._settings_coverage()], key=lambda entry: positions[entry.commit])
+        return sorted([*entries, *self._settings_coverage(entries)], key=lambda entry: positions[entry.commit])
 
     def deletions(self) -> list[Deletion]:
         """Return each receipt and ledger entry that was deleted, that nobody answers for, and that can be put back."""
@@ -120,12 +120,17 @@ class CommitRange:
                 paths[diff.commit].add(change.path)
         return {commit: sorted(changed) for commit, changed in paths.items()}
 
-    def _settings_coverage(self) -> Iterator[Coverage]:
+    def _settings_coverage(self, files: list[Coverage]) -> Iterator[Coverage]:
+        uncovered = {(entry.commit, entry.track) for entry in files if entry.status == "uncovered"}
         for track, governance in self._governance.items():
             history = SettingsHistory(self._repo, self._blobs, governance)
             for diff in self._diffs:
                 for step in history.steps(diff):
-                    yield replace(self._coverage_of(diff, step, track), is_settings=True)
+                    entry = replace(self._coverage_of(diff, step, track), is_settings=True)
+                    # The receipts of version 0.1.0 have steps on files alone, and those answer for such a change.
+                    is_answered = not entry.receipts and (diff.commit, track) not in uncovered
+                    if not (is_answered and governance.comes_from_a_file(step)):
+                        yield entry
 
     def _own_changes(self) -> Iterator[tuple[CommitDiff, FileChange]]:
         for diff in self._diffs:

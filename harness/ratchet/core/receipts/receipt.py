@@ -83,7 +83,7 @@ class Receipt(Frozen):
     """The receipts and ledger entries that a commit had deleted, and that this adoption put back."""
     steps: list[Step]
     settings: list[Step] = Field(default=[], exclude_if=lambda steps: not steps)
-    """The same for governed settings, such as a prompt's model. A step that changes nothing says how they stood."""
+    """The same for governed settings, such as a prompt's model."""
     regime: Regime
     reasons: list[Reason] = []
     decision: Decision | None = None

@@ -130,13 +130,8 @@ def last_steps(receipts: Iterable[Receipt]) -> dict[str, Step]:
 
 
 def approved_settings(receipts: Iterable[Receipt]) -> dict[str, str | None]:
-    """Return each group of settings as a person last accepted it. A receipt that only records it accepts no change."""
-    approved: dict[str, str | None] = {}
-    for receipt in landed(receipts):
-        for step in receipt.settings:
-            if approved.get(step.path) is None or step.before != step.after or receipt.status == "adopted":
-                approved[step.path] = step.after
-    return approved
+    """Return the digest of each group of settings, as the last receipt that landed left it."""
+    return {step.path: step.after for receipt in landed(receipts) for step in receipt.settings}
 
 
 def _landed_with_text(head: Tree, text: str) -> list[Receipt]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ratchet.core.audit.archive import Archive
+from ratchet.core.audit.chains import steps_for
 from ratchet.core.audit.check import CheckBase, TrackCheck
+from ratchet.core.audit.coverage import CommitRange
 from ratchet.core.change import FileScope, Scope, Target
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Reason
@@ -11,29 +13,31 @@ from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Receipt, Step
 from ratchet.core.subject import Subject
 from ratchet.core.track import Auditor, Recomputed
-from ratchet.prompts.audit.governance import prompt_files
 from ratchet.prompts.audit.verify import differences
-from ratchet.prompts.edits import WorkingFiles
+from ratchet.prompts.config_edits import ConfigEdit
 from ratchet.prompts.evaluator import PromptEvaluator
 from ratchet.prompts.evidence import PromptEvidence, PromptReceipt
-from ratchet.prompts.setups import PATH_PREFIX, setup_digests, setup_path
+from ratchet.prompts.setups import PATH_PREFIX, prompt_files, setup_digests, setup_path, without_text
+from ratchet.prompts.views.figures import describe_receipt
+from ratchet.prompts.working_files import WorkingFiles
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import decode, digest_of
+from ratchet.workspace.files import digest_of
 from ratchet.workspace.git import Tree
 
 USE_THE_GATE = "has changed without a receipt. Use ratchet prompt compare before you commit, or ratchet adopt after."
 
 
 class UndoSubject(Subject[None, PromptEvidence]):
-    def __init__(self, head: Tree, receipt: PromptReceipt, target: Target, config: str | None) -> None:
+    def __init__(self, head: Tree, receipt: PromptReceipt, target: Target) -> None:
         message = f"Take back {receipt.id}. The earlier prompt is not measured again."
+        edit = ConfigEdit(values=receipt.earlier_values) if receipt.file else None
         self.target = target
         paths = [step.path for step in receipt.steps]
-        self.scope = Scope(files=FileScope(change=[*paths, CONFIG] if config else paths))
+        self.scope = Scope(files=FileScope(change=[*paths, CONFIG] if receipt.earlier_values else paths))
         self.gap = Gap(kind="request", source=target.name, records=0, message=message)
         self.brief = None
-        self.evaluator = PromptEvaluator(head, target.name, config)
+        self.evaluator = PromptEvaluator(head, target.name, edit)
 
 
 class PromptAuditor(Auditor[PromptReceipt]):
@@ -46,22 +50,24 @@ class PromptAuditor(Auditor[PromptReceipt]):
     def check(self, base: CheckBase) -> TrackCheck:
         """Find each prompt and set-up that differs from the base's, with no chain of receipts between the two."""
         prompts = prompt_files(self._archive.workspace.disk.read(CONFIG))
-        changed = [*self._changed_files(base, prompts), *self._changed_setups(base)]
-        reasons = [Reason(code="not-proven", message=f"{what} {USE_THE_GATE}", source=name) for name, what in changed]
-        return TrackCheck(reasons, "no prompt has changed without a receipt" if prompts else "")
+        changed = dict(self._changed_setups(base)) | dict(self._changed_files(base, prompts))
+        reasons = [
+            Reason(code="not-proven", message=f"{what} {USE_THE_GATE}", source=name) for name, what in changed.items()
+        ]
+        notes = [describe_receipt(receipt) for receipt in store.of_type(base.branch_receipts, PromptReceipt)]
+        return TrackCheck(reasons, "no prompt has changed without a receipt" if prompts else "", notes=notes)
 
     def adoption_evidence(self, head: Tree, name: str, steps: Sequence[Step]) -> PromptEvidence:
         return PromptEvidence.of(name, None)
 
     def undo_subject(self, head: Tree, receipt: PromptReceipt, target: Target) -> UndoSubject:
-        if receipt.file is None:
-            return UndoSubject(head, receipt, target, None)
         path = setup_path(receipt.name)
-        if any(step.after != setup_digests(head).get(path) for step in receipt.settings if step.path == path):
-            cause = f"The model or the code of {receipt.name} has changed since {receipt.id}."
-            raise InputError(cause, "undo the later changes first; ratchet log lists them")
-        config = decode(self._archive.content(CONFIG, receipt.regime.files[CONFIG]), CONFIG)
-        return UndoSubject(head, receipt, target, config)
+        for step in receipt.settings:
+            before, after = without_text(step.before), without_text(step.after)
+            if step.path == path and before != after and after != without_text(setup_digests(head).get(path)):
+                cause = f"The model or the code of {receipt.name} has changed since {receipt.id}."
+                raise InputError(cause, f"edit it back by hand, then ratchet prompt compare {receipt.name}")
+        return UndoSubject(head, receipt, target)
 
     def _changed_files(self, base: CheckBase, prompts: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         # Prompts are matched by name, or pointing the config at another file would get round the check.
@@ -78,15 +84,37 @@ class PromptAuditor(Auditor[PromptReceipt]):
     def _changed_setups(self, base: CheckBase) -> Iterator[tuple[str, str]]:
         workspace = self._archive.workspace
         head = workspace.repo.head()
-        # Without a base commit, a set-up that no receipt records yet is compared with the last commit's.
-        starts = setup_digests(head if base.base_receipts else base.files)
-        starts |= {path: digest for path, digest in store.approved_settings(base.base_receipts).items() if digest}
+        if base.base_receipts:
+            starts = self._approved_setups(head, store.of_type(base.base_receipts, PromptReceipt))
+        else:
+            # A prompt that the branch adds starts from the set-up that its first receipt records.
+            steps = [step for receipt in reversed(base.branch_receipts) for step in receipt.settings]
+            starts = {step.path: first for step in steps if (first := step.before or step.after)}
+            starts |= setup_digests(base.files)
         current = setup_digests(WorkingFiles(workspace, head)) if starts else {}
+        receipts = base.base_receipts or base.branch_receipts
         for path, start in starts.items():
             approved = _last_digest(path, start, start, base.branch_receipts)
-            if approved and current.get(path) != approved:
-                name = path.removeprefix(PATH_PREFIX)
+            name = path.removeprefix(PATH_PREFIX)
+            if approved and without_text(current.get(path)) != without_text(approved):
                 yield name, f"The model, system text, code or depends of {name}"
+            # The receipts of version 0.1.0 know nothing of the pair.
+            elif approved and current.get(path) != approved and steps_for(path, receipts):
+                yield name, f"The text and the model of {name} were never measured together, so their pairing"
+
+    def _approved_setups(self, head: Tree, receipts: Sequence[PromptReceipt]) -> dict[str, str]:
+        """Return each set-up as the receipts left it. Where none records it, git tells how it stood after the last."""
+        recorded = {path: digest for path, digest in store.approved_settings(receipts).items() if digest}
+        setups = setup_digests(head) | recorded
+        last_receipts = {setup_path(receipt.name): receipt for receipt in receipts}
+        for path, receipt in last_receipts.items():
+            if path in setups and path not in recorded and not head.repo.is_shallow:
+                commit = head.repo.run("rev-list", "-1", head.commit, "--", store.receipt_path(receipt.id))
+                # The changes come newest first, so the oldest has the last word.
+                for change in CommitRange.read(head.repo, f"{commit}..{head.commit}").coverage():
+                    if change.step.path == path and change.step.before:
+                        setups[path] = change.step.before
+        return setups
 
 
 def _last_digest(path: str, start: str | None, at_base: str | None, receipts: Sequence[Receipt]) -> str | None:
@@ -94,9 +122,7 @@ def _last_digest(path: str, start: str | None, at_base: str | None, receipts: Se
     reached = {start, at_base, None}
     last = start
     for receipt in receipts:
-        # An approval that only records the set-up must not undo a change to it from another branch.
-        settings = [step for step in receipt.settings if step.before != step.after or receipt.status == "adopted"]
-        for step in (*receipt.steps, *settings):
+        for step in (*receipt.steps, *receipt.settings):
             if step.path == path and step.before in reached:
                 last = step.after
                 reached.add(last)

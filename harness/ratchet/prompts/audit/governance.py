@@ -2,12 +2,12 @@
 
 from pathlib import PurePosixPath
 
+from ratchet.core.receipts.receipt import Step
 from ratchet.core.track import Governance
-from ratchet.prompts.setups import PATH_PREFIX, setup_digests
+from ratchet.prompts.setups import PATH_PREFIX, prompt_files, setup_digests, without_text
 from ratchet.workspace.config import CONFIG, paths_in_table
 from ratchet.workspace.files import Files
 from ratchet.workspace.git import Tree
-from ratchet.workspace.models import toml_or_empty
 from ratchet.workspace.protection import Document
 
 
@@ -30,10 +30,8 @@ class PromptGovernance(Governance):
     def settings(self, files: Files) -> dict[str, str]:
         return setup_digests(files)
 
+    def comes_from_a_file(self, step: Step) -> bool:
+        return without_text(step.before) == without_text(step.after)
+
     def policy_files(self, config: Document) -> set[str]:
         return set(paths_in_table(config.get("prompts"), "data").values())
-
-
-def prompt_files(config: bytes | None) -> dict[str, str]:
-    """Return the file of each prompt in a version of the config."""
-    return paths_in_table(toml_or_empty(config).get("prompts"), "prompt")

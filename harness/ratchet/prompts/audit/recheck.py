@@ -3,6 +3,7 @@
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
 from ratchet.prompts.committed import CommittedPrompt
+from ratchet.prompts.config_edits import ConfigEdit
 from ratchet.prompts.digests import text_digest
 from ratchet.prompts.evaluator import ChangedFiles, PromptEvaluator
 from ratchet.prompts.evidence import PromptEvidence
@@ -15,8 +16,8 @@ OTHER_INCUMBENT = "The prompt that the finalist met is no longer the incumbent."
 
 
 class RecheckEvaluator(PromptEvaluator):
-    def __init__(self, prompt: CommittedPrompt, attempt: Attempt, result: ClimbResult, config: str | None) -> None:
-        super().__init__(prompt.head, attempt.name, config, prompt.files)
+    def __init__(self, prompt: CommittedPrompt, attempt: Attempt, result: ClimbResult, edit: ConfigEdit | None) -> None:
+        super().__init__(prompt.head, attempt.name, edit, prompt.files)
         self._prompt = prompt
         self._attempt = attempt
         self._result = result

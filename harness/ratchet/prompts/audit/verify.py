@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ratchet.core.audit.archive import Archive, MissingInputError
 from ratchet.core.receipts import store
-from ratchet.core.receipts.receipt import Step
 from ratchet.prompts.committed import CommittedPrompt
+from ratchet.prompts.config_edits import ConfigEdit
 from ratchet.prompts.dataset.split import KnownSides, group_into_units, split_units
 from ratchet.prompts.digests import json_digest, text_digest
 from ratchet.prompts.evidence import PromptReceipt
@@ -16,10 +16,12 @@ from ratchet.prompts.holdout.ledger import Ledger, LookEntry
 from ratchet.prompts.holdout.look import measure_holdout
 from ratchet.prompts.results import ClimbResult, HoldoutProof, Margin, alpha_at
 from ratchet.prompts.scorers import statistics
-from ratchet.prompts.setups import setup_path
+from ratchet.prompts.setups import setup_path, without_text
 from ratchet.prompts.task import MARGIN, configured_part, describe_regime_change
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.files import Overlay, read_text
+
+CHECK_OUT = "check out the commit that brought the receipt"
 
 
 def differences(archive: Archive, receipt: PromptReceipt, *, call_model: bool) -> Iterator[str]:
@@ -49,15 +51,17 @@ def _reverses(undo: PromptReceipt, undone: PromptReceipt) -> bool:
         restored = undone.prompt.incumbent if undone.prompt and undone.action == "climb" else step.before
         if step.after != restored:
             expected.append((step.path, step.after, restored))
-    return expected == _changes(undo.steps) and _changes(undo.settings, undo.name) == [
-        (path, after, before) for path, before, after in _changes(undone.settings, undo.name)
-    ]
+    steps = [(step.path, step.before, step.after) for step in undo.steps if step.before != step.after]
+    return expected == steps and _setup_change(undo) == _setup_change(undone)[::-1]
 
 
-def _changes(steps: Iterable[Step], name: str | None = None) -> list[tuple[str, str | None, str | None]]:
-    """Return the steps that change something. With a prompt's name, return only the one on its set-up."""
-    wanted = [step for step in steps if name is None or step.path == setup_path(name)]
-    return [(step.path, step.before, step.after) for step in wanted if step.before != step.after]
+def _setup_change(receipt: PromptReceipt) -> list[str | None]:
+    """Return the prompt's set-up before and after, if the receipt changes more than its text."""
+    for step in receipt.settings:
+        before, after = without_text(step.before), without_text(step.after)
+        if step.path == setup_path(receipt.name) and before != after:
+            return [before, after]
+    return []
 
 
 def _compare_with_ledger(result: ClimbResult, entry: LookEntry, ledger: Ledger) -> Iterator[str]:
@@ -120,7 +124,8 @@ def _measure_again(archive: Archive, receipt: PromptReceipt, result: ClimbResult
     """Run both versions on the same holdout, without the cache. The replies may differ, but the test must pass."""
     assert result.proof
     head = archive.workspace.repo.head()
-    before = archive.overlay(head, receipt.regime.files)
+    earlier_config = ConfigEdit(values=receipt.earlier_values).applied_to(head, receipt.name)
+    before = Overlay(archive.overlay(head, receipt.regime.files), {CONFIG: earlier_config.encode()})
     after = archive.overlay(before, {step.path: step.after for step in receipt.steps})
     prompt = CommittedPrompt.at(archive.workspace, head, receipt.name, entry.regime["gate version"], before)
     if receipt.action == "compare":
@@ -134,17 +139,15 @@ def _measure_again(archive: Archive, receipt: PromptReceipt, result: ClimbResult
     known = KnownSides(train={row.digest for row in task.rows} - inputs, holdout=inputs)
     split = split_units(group_into_units(task.rows), task.config.salt, task.config.holdout, known, task.config.few_shot)
     task = replace(task, split=split)
-    _require_same_regime(configured_part(entry.regime), task.configured_regime)
+    _require_same_regime(configured_part(entry.regime), task.configured_regime, CHECK_OUT)
     with prompt.open_client(use_cache=False) as client:
         paired = measure_holdout(task, client, finalist, entry.id)
-        _require_same_regime(entry.regime, task.regime(client))
+        _require_same_regime(entry.regime, task.regime(client), "verify it without --call-model")
     _, p = statistics.paired_test(paired.outcomes(), entry.alpha, entry.fingerprint, result.margin)
     if p > entry.alpha:
         yield f"Measured again, the gain is {paired.gain:.3f} with p = {p:.2g}; it was {result.proof.holdout.gain:.3f}."
 
 
-def _require_same_regime(measured: dict[str, str], current: dict[str, str]) -> None:
+def _require_same_regime(measured: dict[str, str], current: dict[str, str], next_step: str) -> None:
     if changed := describe_regime_change(measured, current):
-        raise MissingInputError(
-            f"Changed since it was measured: {changed}.", "check out the commit that brought the receipt"
-        )
+        raise MissingInputError(f"Changed since it was measured: {changed}.", next_step)

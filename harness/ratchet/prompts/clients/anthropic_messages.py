@@ -20,6 +20,8 @@ REFUSAL = "(The model refused.)"
 
 @asynccontextmanager
 async def connect(endpoint: Endpoint) -> AsyncIterator[SendRequest]:
+    headers = providers.extra_headers(anthropic, endpoint)
+
     async def send(request: ModelRequest) -> ModelReply:
         system = "\n\n".join(message.content for message in request.messages if message.role == "system")
         with providers.as_failed_call(anthropic, endpoint):
@@ -29,7 +31,7 @@ async def connect(endpoint: Endpoint) -> AsyncIterator[SendRequest]:
                 system=system or anthropic.omit,
                 messages=_turns(request),
                 extra_body=providers.sampling_options(endpoint),
-                extra_headers={"Authorization": anthropic.omit} if client.api_key == providers.NO_KEY else None,
+                extra_headers=headers,
             )
             return _reply(endpoint, message)
 

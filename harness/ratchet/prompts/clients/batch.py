@@ -10,7 +10,7 @@ from random import uniform
 from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.costs import CallCost, highest_cost, priced, usage_of
 from ratchet.prompts.clients.endpoint import Endpoint
-from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
+from ratchet.prompts.clients.messages import LostReplyError, ModelCallError, ModelReply, ModelRequest, SendRequest
 from ratchet.prompts.clients.runners import connect
 from ratchet.prompts.errors import RESUME, PromptRunError
 from ratchet.workspace import progress
@@ -94,6 +94,8 @@ class RequestBatch:
         started = time.perf_counter()
         try:
             reply = await send(request)
+        except LostReplyError:
+            raise  # Its cost is not known, so the highest stays charged.
         except ModelCallError as error:
             self.budget.correct(highest, priced(error.usage, price) if error.usage else CallCost(calls=1))
             raise

@@ -69,5 +69,6 @@ class RunBudget:
         budget = f"The budget of {limit:,} {unit}"
         if self.reserved.calls and unit != "seconds":
             budget += f", less what {self.reserved.calls:,} calls on the holdout would take,"
-        next_step = RESUME if self.spent.calls else "raise the budget or lower max_tokens; --dry-run counts the calls"
+        remedy = "raise the budget or lower max_tokens" if unit in ("tokens", "dollars") else "raise the budget"
+        next_step = RESUME if self.spent.calls else f"{remedy}; --dry-run shows what it takes"
         return PromptRunError(f"{budget} has run out after {self.spent.calls:,} calls.", next_step)

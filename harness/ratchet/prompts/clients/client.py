@@ -11,13 +11,19 @@ from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
 from ratchet.prompts.clients.costs import CallCost, priced, request_tokens
 from ratchet.prompts.clients.endpoint import Endpoint
-from ratchet.prompts.clients.messages import IncompleteReplyError, ModelCallError, ModelReply, ModelRequest, TokenUsage
+from ratchet.prompts.clients.messages import (
+    IncompleteReplyError,
+    ModelCallError,
+    ModelReply,
+    ModelRequest,
+    ReplyCutError,
+    TokenUsage,
+)
 from ratchet.prompts.digests import json_digest
 from ratchet.prompts.errors import RESUME, ModelChangedError, PromptRunError
-from ratchet.prompts.results import ModelSpend
+from ratchet.prompts.results import MAX_FAILED_SHARE, ModelSpend
 from ratchet.workspace.errors import SetupError
 
-MAX_FAILED_SHARE = 0.02
 MAX_FAILURES_WITHOUT_A_REPLY = 3
 ASSUMED_REPLY_TOKENS = 256
 REPLY_HEADROOM = 1.5
@@ -47,6 +53,8 @@ class ModelClient:
         self._replies: dict[str, dict[str, ModelReply]] = defaultdict(dict)
         """The replies that this run has used, by their endpoint's key and then by their own."""
         self._reported: dict[str, str] = {}
+        self._looks: dict[str, set[str]] = defaultdict(set)
+        """The keys of each look's requests."""
         self._cache_hits = 0
         self._is_priced = False
         self._train_failures = _FailureCount()
@@ -88,6 +96,8 @@ class ModelClient:
         keys = [_key(request) for request in requests]
         distinct = dict(zip(keys, requests, strict=True))
         missing = [request for key, request in distinct.items() if not self._look_up(request.endpoint, key)]
+        if stage.look:
+            self._looks[stage.look].update(keys)
         self._is_priced |= any(request.endpoint.config.price for request in requests)
         # One stage of a search is too small to take a share of, so all of train has one count. The holdout has its
         # own, so that an outage there stops the run instead of losing the look.
@@ -101,6 +111,11 @@ class ModelClient:
             RequestBatch(self.budget, missing, stage.label, self._store_reply, on_failure, is_readable).run()
         return [self._replies[request.endpoint.cache_key].get(key) for key, request in zip(keys, requests, strict=True)]
 
+    def forget(self, look: str) -> None:
+        """Drop a look's replies from the cache, so that resuming it asks again."""
+        for key in self._looks.pop(look):
+            self.cache.put(key, None)
+
     def _look_up(self, endpoint: Endpoint, key: str) -> ModelReply | None:
         replies = self._replies[endpoint.cache_key]
         if key not in replies and (stored := self.cache.get(key)):
@@ -113,7 +128,7 @@ class ModelClient:
     def _reply_tokens(self, endpoint: Endpoint) -> int:
         seen = [reply.usage.output for reply in self._replies[endpoint.cache_key].values() if reply.usage]
         tokens = math.ceil(fmean(seen) * REPLY_HEADROOM) if seen else ASSUMED_REPLY_TOKENS
-        return min(tokens, endpoint.config.max_tokens)
+        return min(tokens, endpoint.config.token_limit)
 
     def _store_reply(self, request: ModelRequest, reply: ModelReply) -> None:
         endpoint = request.endpoint
@@ -147,9 +162,18 @@ class ModelClient:
         never_answered = count.failures >= MAX_FAILURES_WITHOUT_A_REPLY and not any(self._replies.values())
         if never_answered or count.failures > MAX_FAILED_SHARE * count.requests:
             raise PromptRunError(
-                f"Over {MAX_FAILED_SHARE:.0%} of the calls failed, so there is no verdict. {cause}.",
-                RESUME if failure.retry else "fix the candidate, row or setting that is at fault; a rerun resumes",
+                f"{stage.label}: over {MAX_FAILED_SHARE:.0%} of the calls failed, so there is no verdict. {cause}.",
+                _next_step(failure),
             )
+
+
+def _next_step(failure: ModelCallError) -> str:
+    """An incumbent that cannot answer cannot be compared with anything, so its cure needs adopting."""
+    if isinstance(failure, ReplyCutError):
+        return "raise max_tokens; for the committed model, commit that and ratchet adopt"
+    if isinstance(failure, IncompleteReplyError):
+        return "run it again; if the committed prompt always fails so, mend it, commit that and ratchet adopt"
+    return RESUME if failure.retry else "fix the candidate, row or setting that is at fault; a rerun resumes"
 
 
 def _key(request: ModelRequest) -> str:

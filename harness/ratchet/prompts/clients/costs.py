@@ -45,7 +45,7 @@ def request_tokens(request: ModelRequest) -> int:
 def highest_cost(request: ModelRequest) -> CallCost:
     """Return the cost of a call whose reply is as long as it may be."""
     config = request.endpoint.config
-    return priced(TokenUsage(request_tokens(request), config.max_tokens), config.price)
+    return priced(TokenUsage(request_tokens(request), config.token_limit), config.price)
 
 
 def usage_of(request: ModelRequest, reply: ModelReply) -> TokenUsage:

@@ -1,6 +1,7 @@
 """A model that can be called: a provider's, or the user's own `runner` function."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -20,6 +21,8 @@ class Endpoint:
     runner: UserFunction | None = None
     depends: str = ""
     """The digest of the files that the runner reads."""
+    environment: Mapping[str, str] | None = None
+    """If this is given, the runner gets processes of its own, which start with this environment."""
 
     @classmethod
     def load(cls, config: ModelConfig, files: Files, depends: str = "") -> "Endpoint":

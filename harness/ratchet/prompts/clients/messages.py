@@ -99,6 +99,10 @@ class ModelCallError(Exception):
         self.remedy = remedy
 
 
+class LostReplyError(ModelCallError):
+    """The reply did not come in time, or cannot be read. The provider may charge for it all the same."""
+
+
 class IncompleteReplyError(ModelCallError):
     """The server replied, and the reply holds no whole answer. The prompt may be at fault as well as the server."""
 
@@ -107,7 +111,9 @@ class ReplyCutError(IncompleteReplyError):
     """The model reached its limit of tokens before it had finished. Asking again would only cost as much again."""
 
     def __init__(self, endpoint: Endpoint, usage: TokenUsage | None) -> None:
-        cause = f"{endpoint.describe()} was cut off at its limit of tokens (max_tokens is {endpoint.config.max_tokens})"
+        cause = (
+            f"{endpoint.describe()} was cut off at its limit of tokens (max_tokens is {endpoint.config.token_limit})"
+        )
         super().__init__(cause, retry=False, usage=usage)
 
 

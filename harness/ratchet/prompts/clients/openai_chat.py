@@ -29,6 +29,7 @@ DEFAULT_URL = "https://api.openai.com/v1"
 @asynccontextmanager
 async def connect(endpoint: Endpoint) -> AsyncIterator[SendRequest]:
     config = endpoint.config
+    headers = providers.extra_headers(openai, endpoint)
 
     async def send(request: ModelRequest) -> ModelReply:
         with providers.as_failed_call(openai, endpoint):
@@ -38,7 +39,7 @@ async def connect(endpoint: Endpoint) -> AsyncIterator[SendRequest]:
                 # A server that knows only the older name gets that one through `options`.
                 max_completion_tokens=openai.omit if "max_tokens" in config.options else config.max_tokens,
                 extra_body=providers.sampling_options(endpoint),
-                extra_headers={"Authorization": openai.omit} if client.api_key == providers.NO_KEY else None,
+                extra_headers=headers,
             )
             return _reply(endpoint, completion)
 

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ratchet.prompts.clients.endpoint import Endpoint
-from ratchet.prompts.clients.messages import ModelCallError
+from ratchet.prompts.clients.messages import LostReplyError, ModelCallError
 from ratchet.workspace.errors import SetupError
 
 NO_KEY = "none"
@@ -22,7 +22,7 @@ MISCONFIGURED_STATUSES = (301, 302, 303, 307, 308, 401, 403, 404, 405)
 TRANSIENT_STATUSES = (408, 409, 429)
 PAYMENT_REQUIRED = 402
 QUOTA_SIGNS = ("insufficient_quota", "billing_error", "credit balance is too low")
-CHECK_SETUP = "check the server, the model's name and the key; a rerun resumes"
+CHECK_SETUP = "check base_url, protocol, the model's name and the key; a rerun resumes"
 
 
 def client_options(library: ModuleType, endpoint: Endpoint, default_url: str) -> dict[str, Any]:
@@ -42,6 +42,22 @@ def client_options(library: ModuleType, endpoint: Endpoint, default_url: str) ->
     }
 
 
+def extra_headers(library: ModuleType, endpoint: Endpoint) -> dict[str, Any]:
+    """Return the headers to add to the client's own, or to leave out of them."""
+    config = endpoint.config
+    key = _api_key(endpoint)
+    names = [] if key else ["Authorization"]
+    if config.key_env == "":
+        # The clients take further headers from the environment, and those may name an account or hold its key.
+        lines = os.environ.get(f"{config.protocol}_CUSTOM_HEADERS".upper(), "").splitlines()
+        names += ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
+    headers: dict[str, Any] = dict.fromkeys(names, library.omit)
+    if key and endpoint.url and config.protocol == "anthropic":
+        # The client sends a bearer token, and other servers of this protocol may know only the older header.
+        headers["x-api-key"] = key
+    return headers
+
+
 def sampling_options(endpoint: Endpoint) -> dict[str, Any]:
     """Return the keys of the body that go as they are. The `anthropic` client no longer has a `temperature`."""
     config = endpoint.config
@@ -57,7 +73,7 @@ def as_failed_call(library: ModuleType, endpoint: Endpoint) -> Iterator[None]:
     except library.APIStatusError as error:
         raise _refusal(endpoint, error.status_code, error.response.text, error.response.headers) from None
     except library.APITimeoutError:
-        raise ModelCallError(f"{endpoint.describe()} did not answer in {endpoint.config.timeout:g} s") from None
+        raise LostReplyError(f"{endpoint.describe()} did not answer in {endpoint.config.timeout:g} s") from None
     except library.APIConnectionError as error:
         raise ModelCallError(f"{endpoint.describe()} cannot be reached ({type(error.__cause__).__name__})") from None
     except UnicodeEncodeError:
@@ -65,7 +81,7 @@ def as_failed_call(library: ModuleType, endpoint: Endpoint) -> Iterator[None]:
     # The clients do not validate a reply, so any of its parts may be missing or of another type.
     except (library.APIError, ValueError, LookupError, TypeError, AttributeError):
         cause = f"{endpoint.describe()} sent a body that is not an {endpoint.config.protocol} reply"
-        raise ModelCallError(cause) from None
+        raise LostReplyError(cause) from None
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -4,10 +4,11 @@ import asyncio
 import inspect
 import json
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 
+from ratchet.prompts.clients import isolation
 from ratchet.prompts.clients.endpoint import Endpoint
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
 from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, stdout_to_stderr
@@ -29,15 +30,24 @@ def connect(endpoint: Endpoint) -> AbstractAsyncContextManager[SendRequest]:
 @asynccontextmanager
 async def _connect_to_runner(endpoint: Endpoint, runner: UserFunction) -> AsyncIterator[SendRequest]:
     settings = {"model": endpoint.config.model_dump()} if runner.requires("model") else {}
+    pool: Executor
+    if endpoint.environment is None:
+        function, pool = runner.function, ThreadPoolExecutor(endpoint.workers)
+    else:
+        function = partial(isolation.call_in_worker, runner.name)
+        pool = isolation.start_workers(runner, endpoint.environment, endpoint.workers)
 
     async def send(request: ModelRequest) -> ModelReply:
         prompt = [turn._asdict() for turn in request.messages] if request.is_chat else request.messages[-1].content
         images = {"images": request.images} if request.images else {}
-        call = partial(runner.function, prompt, **images, **settings)
+        call = partial(function, prompt, **images, **settings)
         try:
             reply = await asyncio.get_running_loop().run_in_executor(pool, call)
             if inspect.isawaitable(reply):
                 reply = await reply
+        except isolation.RunnerError as error:
+            kind, message = error.args
+            raise ModelCallError(f"{runner.name} raised {kind}", message) from None
         except Exception as error:
             raise ModelCallError(f"{runner.name} raised {type(error).__name__}", str(error)) from None
         if not isinstance(reply, str | int | float | dict | list):
@@ -45,5 +55,5 @@ async def _connect_to_runner(endpoint: Endpoint, runner: UserFunction) -> AsyncI
         text = json.dumps(reply, ensure_ascii=False, default=str) if isinstance(reply, dict | list) else str(reply)
         return ModelReply.of(endpoint, text, [], None, None)
 
-    with stdout_to_stderr(), ThreadPoolExecutor(endpoint.workers) as pool:
+    with stdout_to_stderr(), pool:
         yield send

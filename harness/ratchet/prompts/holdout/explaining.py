@@ -14,6 +14,10 @@ from ratchet.prompts.search.screening import QUOTES_HOLDOUT
 from ratchet.prompts.task import PromptTask
 
 OVERFIT = "The gain on train is well above the gain on the holdout, so the search has partly fitted noise."
+BROKEN_DOWN = (
+    "The incumbent fails on the holdout far more often than on train, as it would in an outage. Two sides that both "
+    "fail prove no margin, so there is no verdict."
+)
 MOSTLY_UNPARSED = (
     "Most replies on train do not parse, so the scores say little. Ask for the answer alone, or give a scorer."
 )

@@ -8,10 +8,10 @@ from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.clients.costs import CallCost
 from ratchet.prompts.dataset.split import rows_in
 from ratchet.prompts.digests import json_digest, text_digest
-from ratchet.prompts.errors import ModelChangedError
+from ratchet.prompts.errors import ModelChangedError, PromptRunError
 from ratchet.prompts.holdout import explaining
 from ratchet.prompts.holdout.ledger import Ledger, LookKey, LookVerdict
-from ratchet.prompts.holdout.look import judge_look, measure_holdout
+from ratchet.prompts.holdout.look import decide_look, measure_holdout
 from ratchet.prompts.measuring import expected_cost, running_cost
 from ratchet.prompts.results import ClimbResult, HoldoutLook, PairedComparison, RunningCost, alpha_at
 from ratchet.prompts.scorers import guards, statistics
@@ -97,7 +97,10 @@ class PromptGate:
     def _look(self, look: HoldoutLook, result: ClimbResult, finalist: ScoredCandidate) -> GateDecision:
         assert result.train
         paired = measure_holdout(self.task, self.client, finalist.candidate.version, look.id)
-        verdict, proof = judge_look(self.task, paired, result.train, look.alpha, seed=result.fingerprint)
+        if self.task.margin and guards.has_broken_down(finalist.paired, paired):
+            self.client.forget(look.id)
+            raise PromptRunError(explaining.BROKEN_DOWN, "check the model and the judge; a rerun asks again")
+        verdict, proof = decide_look(self.task, paired, result.train, look.alpha, seed=result.fingerprint)
         verdict = self.ledger.record_verdict(look, verdict)
         if proof is None or verdict != "passed":
             return self._refusal(result, look, verdict, finalist)

@@ -20,7 +20,7 @@ def measure_holdout(task: PromptTask, client: ModelClient, finalist: PromptVersi
     return PairedResults(task.scorer, units, before, after)
 
 
-def judge_look(
+def decide_look(
     task: PromptTask, paired: PairedResults, train: PairedComparison, alpha: float, seed: str
 ) -> tuple[LookVerdict, HoldoutProof | None]:
     """Return the verdict on the holdout's results, and their figures only if they pass."""

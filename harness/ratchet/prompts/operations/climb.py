@@ -5,21 +5,18 @@ from pathlib import Path
 from typing import Literal
 
 from ratchet.core import applier, history
-from ratchet.core.change import Attempt, Change, FileScope, Scope, Target
+from ratchet.core.change import Attempt, Change, FileScope, Scope
 from ratchet.core.cycle import ScopeGate, begin_cycle
-from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal
-from ratchet.core.subject import Subject
 from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.clients.endpoint import Endpoint
 from ratchet.prompts.committed import CommittedPrompt
-from ratchet.prompts.config import TRACK_NAME
 from ratchet.prompts.digests import json_digest
 from ratchet.prompts.evaluator import ChangedFiles, PromptEvaluator
 from ratchet.prompts.evidence import PromptEvidence
 from ratchet.prompts.holdout.gate import PromptGate, TrainOutcome
 from ratchet.prompts.operations.plan import ClimbPlan, plan_climb
-from ratchet.prompts.operations.scope import describe_sending, gap_from_cache, score_gap
+from ratchet.prompts.operations.scope import PromptSubject, describe_sending
 from ratchet.prompts.search.agent import AgentMutator
 from ratchet.prompts.search.candidates import ProposeCandidates
 from ratchet.prompts.search.climber import Climber, TrainSearch
@@ -68,19 +65,13 @@ class HoldoutEvaluator(PromptEvaluator):
         return self.evidence({}, decision.result, decision.reasons)
 
 
-class ClimbSubject(Subject[TrainSearch, PromptEvidence]):
+class ClimbSubject(PromptSubject[TrainSearch]):
     def __init__(self, prompt: CommittedPrompt, client: ModelClient) -> None:
-        self._task = prompt.task
+        super().__init__("climb", prompt, client)
         evaluator = HoldoutEvaluator(prompt, PromptGate(prompt.task, client, prompt.ledger))
-        self.target = Target(track=TRACK_NAME, action="climb", name=prompt.task.name)
         self.scope = Scope(files=FileScope(change=[prompt.path]), sends=describe_sending(prompt.task))
-        self.gap = gap_from_cache(prompt, client)
         self.brief = evaluator.search
         self.evaluator = evaluator
-
-    def addressed_gap(self, evidence: PromptEvidence) -> Gap:
-        train = evidence.prompt.train if evidence.prompt else None
-        return score_gap(self._task, train.before, train.rows) if train else self.gap
 
 
 def climb(workspace: Workspace, name: str, options: ClimbOptions, scope_gate: ScopeGate) -> Change[PromptEvidence]:
@@ -94,7 +85,7 @@ def climb(workspace: Workspace, name: str, options: ClimbOptions, scope_gate: Sc
 
 def dry_run(workspace: Workspace, name: str, options: ClimbOptions) -> ClimbPlan:
     prompt = _load(workspace, name, options)
-    with prompt.open_client() as client:
+    with prompt.open_client(options.max_calls) as client:
         mutator = _choose_mutator(prompt, client, options)
         return plan_climb(prompt.task, prompt.ledger, client, mutator, _rounds(prompt.task, mutator, options))
 

@@ -70,11 +70,14 @@ def _require_safe(prompt: CommittedPrompt, output: Path, predictions: Path | Non
 
 
 def _export(errors: list[dict[str, object]], output: Path) -> None:
+    is_csv = output.suffix.lower() == ".csv"
+    # Excel takes a CSV file for UTF-8 only if it has a byte order mark.
+    encoding = "utf-8-sig" if is_csv else "utf-8"
     with (
         replacing(output.resolve()) as scratch,
-        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
+        scratch.open("w", encoding=encoding, errors="replace", newline="") as file,
     ):
-        if output.suffix.lower() == ".csv":
+        if is_csv:
             _write_csv(errors, file)
         else:
             file.writelines(f"{json.dumps(error, ensure_ascii=False)}\n" for error in errors)

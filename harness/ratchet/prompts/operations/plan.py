@@ -60,8 +60,12 @@ def plan_climb(task: PromptTask, ledger: Ledger, client: ModelClient, mutator: P
 
     planned = sum(batch.requests for batch in search + look)
     total = sum((batch.cost for batch in search + look), CallCost())
+    overview = split_overview(task, ledger)
+    if not client.budget.has_room(total):
+        warning = f"That is more than the budget of {client.budget.describe()}. The look's share must fit in one run."
+        overview = overview.model_copy(update={"warnings": [warning, *overview.warnings]})
     return ClimbPlan(
-        **dict(split_overview(task, ledger)),
+        **dict(overview),
         candidates=candidates,
         rounds=rounds,
         planned_calls=planned,

@@ -2,21 +2,36 @@
 
 from statistics import fmean
 
+from ratchet.core.change import Target
 from ratchet.core.gaps import Gap
+from ratchet.core.subject import BriefT, Subject
 from ratchet.prompts.clients.client import ModelClient
 from ratchet.prompts.committed import CommittedPrompt
+from ratchet.prompts.config import TRACK_NAME
+from ratchet.prompts.evidence import PromptEvidence
 from ratchet.prompts.scorers.judge import JudgeScorer
 from ratchet.prompts.task import PromptTask
 from ratchet.prompts.views.figures import SCORE_NAMES, format_score
 
 
-def gap_from_cache(prompt: CommittedPrompt, client: ModelClient) -> Gap:
+class PromptSubject(Subject[BriefT, PromptEvidence]):
+    def __init__(self, action: str, prompt: CommittedPrompt, client: ModelClient) -> None:
+        self._task = prompt.task
+        self.target = Target(track=TRACK_NAME, action=action, name=prompt.task.name)
+        self.gap = _gap_from_cache(prompt, client)
+
+    def addressed_gap(self, evidence: PromptEvidence) -> Gap:
+        train = evidence.prompt.train if evidence.prompt else None
+        return _score_gap(self._task, train.before, train.rows) if train else self.gap
+
+
+def _gap_from_cache(prompt: CommittedPrompt, client: ModelClient) -> Gap:
     """No call is made before the scope is agreed, so the gap is known only as far as the cache has replies."""
     scores = [result.score for result in prompt.cached_train_results(client).values()]
-    return score_gap(prompt.task, fmean(scores) if scores else None, len(scores))
+    return _score_gap(prompt.task, fmean(scores) if scores else None, len(scores))
 
 
-def score_gap(task: PromptTask, score: float | None, rows: int) -> Gap:
+def _score_gap(task: PromptTask, score: float | None, rows: int) -> Gap:
     metric = task.scorer.metric
     path = task.incumbent.path
     if score is None:

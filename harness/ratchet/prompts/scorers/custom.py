@@ -8,7 +8,7 @@ from ratchet.prompts.clients.messages import ModelReply
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.errors import RESUME, PromptRunError
 from ratchet.prompts.scorers.answers import normalize
-from ratchet.prompts.scorers.scorer import Grade, ReplyScorer
+from ratchet.prompts.scorers.scorer import Grade, LocalScorer
 from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, stdout_to_stderr
 from ratchet.workspace.errors import InputError
 
@@ -16,19 +16,19 @@ OVERALL = "score"
 """The name under which a scorer that returns several scores may give the row's. Otherwise that is their mean."""
 
 
-class CustomScorer(ReplyScorer):
+class CustomScorer(LocalScorer):
     metric = "custom"
 
     def __init__(self, rows: Sequence[LabelledRow], function: UserFunction, worst: float, best: float) -> None:
         super().__init__(rows)
         self.worst = worst
         self.best = best
-        self._function = function
+        self.function = function
         self._last_scored: tuple[ModelReply, LabelledRow] | None = None
 
     @property
     def identity(self) -> str:
-        return f"{self._function.name} {self._function.digest[:16]} {self.worst:g} {self.best:g}"
+        return f"{self.function.name} {self.function.digest[:16]} {self.worst:g} {self.best:g}"
 
     def grade(self, reply: ModelReply, row: LabelledRow) -> Grade | None:
         try:
@@ -42,7 +42,7 @@ class CustomScorer(ReplyScorer):
             return Grade(self._checked(returned), normalize(reply.text))
         parts = {str(name): self._checked(score) for name, score in returned.items()}
         if not parts:
-            raise InputError(f"{self._function.name} returned no scores.", FIX_FUNCTION)
+            raise InputError(f"{self.function.name} returned no scores.", FIX_FUNCTION)
         overall = parts.pop(OVERALL) if OVERALL in parts else fmean(parts.values())
         return Grade(overall, normalize(reply.text), parts)
 
@@ -56,7 +56,7 @@ class CustomScorer(ReplyScorer):
         try:
             self._call(*self._last_scored)
         except ValueError:
-            cause = f"{self._function.name} raised ValueError for a reply that it had scored, so there is no verdict."
+            cause = f"{self.function.name} raised ValueError for a reply that it had scored, so there is no verdict."
             raise PromptRunError(cause, RESUME) from None
         try:
             return self._call(reply, row)
@@ -65,19 +65,19 @@ class CustomScorer(ReplyScorer):
 
     def _call(self, reply: ModelReply, row: LabelledRow) -> Any:
         offered = {"row": {**row.fields, "id": row.id, "label": row.label}, "tool_calls": list(reply.tool_calls)}
-        further_parameters = list(self._function.parameters)[2:]
+        further_parameters = list(self.function.parameters)[2:]
         wanted = {name: value for name, value in offered.items() if name in further_parameters}
         try:
             with stdout_to_stderr():
-                return self._function.function(reply.text, row.label, **wanted)
+                return self.function.function(reply.text, row.label, **wanted)
         except ValueError:
             raise
         except Exception as error:
             # The error's message is left out, because it could quote a row of the holdout.
-            raise InputError(f"{self._function.name} raised {type(error).__name__}.", FIX_FUNCTION) from None
+            raise InputError(f"{self.function.name} raised {type(error).__name__}.", FIX_FUNCTION) from None
 
     def _checked(self, returned: Any) -> float:
-        name = self._function.name
+        name = self.function.name
         try:
             score = float(returned)
         except (TypeError, ValueError):

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
 from ratchet.prompts.config import ClassFloor
-from ratchet.prompts.results import PairedComparison, SliceScores
+from ratchet.prompts.results import SliceScores
 from ratchet.prompts.scorers.statistics import TOLERANCE
 
 EVERY_CLASS = "*"
@@ -17,10 +17,9 @@ FALSE_ALARM_RATE = 0.05
 MIN_FLOOR_ROWS = 30
 
 
-def find_falls(train: PairedComparison, holdout: PairedComparison) -> list[SliceScores]:
-    """Return each class and field that falls beyond chance on the holdout, or on all the rows together."""
-    pooled = [*_pool(train.classes, holdout.classes), *_pool(train.fields, holdout.fields)]
-    tested = [*holdout.guarded, *pooled]
+def find_falls(train: Sequence[SliceScores], holdout: Sequence[SliceScores]) -> list[SliceScores]:
+    """Return each part that falls beyond chance on the holdout, or on all the rows together."""
+    tested = [*holdout, *_pool(train, holdout)]
     # The later entry wins, so that a fall is given over all the rows wherever those show it.
     fallen = {scores.name: scores for scores in tested if _drops_beyond(scores, 0, len(tested))}
     return [fallen[name] for name in sorted(fallen)]
@@ -62,15 +61,20 @@ def _drops_beyond(scores: SliceScores, allowed: float, tests: int) -> bool:
     half_a_step = math.sqrt(_squares(scores) / moved) / 2
     # This is the sum of the squares of each row's gain plus the allowed drop.
     variance = _squares(scores) + 2 * allowed * total_gain + scores.rows * allowed**2
-    return _is_beyond_chance(-total_gain - allowed * scores.rows - half_a_step, variance, tests)
+    shortfall = -total_gain - allowed * scores.rows - half_a_step
+    return shortfall > NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / tests) * math.sqrt(max(variance, 0))
 
 
 def _lies_below(scores: SliceScores, floor: float, tests: int) -> bool:
-    return _is_beyond_chance((floor - scores.after) * scores.rows - 0.5, scores.rows * floor * (1 - floor), tests)
-
-
-def _is_beyond_chance(shortfall: float, variance: float, tests: int) -> bool:
-    return shortfall > NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / tests) * math.sqrt(max(variance, 0))
+    """This is the exact binomial test, because the normal one fails near a floor of 1."""
+    rows = scores.rows
+    if scores.after >= floor - TOLERANCE or floor == 1:
+        return scores.after < floor - TOLERANCE
+    p = 0.0
+    for right in range(round(scores.after * rows) + 1):
+        log_ways = math.lgamma(rows + 1) - math.lgamma(right + 1) - math.lgamma(rows - right + 1)
+        p += math.exp(log_ways + right * math.log(floor) + (rows - right) * math.log(1 - floor))
+    return p <= FALSE_ALARM_RATE / tests
 
 
 def _squares(scores: SliceScores) -> float:

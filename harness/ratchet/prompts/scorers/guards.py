@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from statistics import mode
+from statistics import fmean, mode
 
 from ratchet.prompts.clients.messages import ModelReply
-from ratchet.prompts.results import PairedComparison
+from ratchet.prompts.results import MAX_FAILED_SHARE, PairedComparison
 from ratchet.prompts.scorers.paired import PairedResults, count_failed, count_unparsed
-from ratchet.prompts.scorers.scorer import ReplyScorer
+from ratchet.prompts.scorers.scorer import LocalScorer, ReplyScorer
 from ratchet.prompts.scorers.statistics import TOLERANCE
 
 CONSTANT_ANSWER_SHARE = 0.95
@@ -33,11 +33,36 @@ def find_anomaly(paired: PairedResults) -> str | None:
 
 
 def find_failures(paired: PairedResults) -> str | None:
-    """Describe a candidate on train whose replies are often cut off or empty."""
+    """Describe a candidate on train whose replies are often cut off or empty. A look at it would never finish."""
     failed = count_failed(paired.after)
-    if failed - count_failed(paired.before) > MAX_UNPARSED_SHARE * len(paired.rows):
+    if failed > max(count_failed(paired.before), MAX_FAILED_SHARE * len(paired.rows)):
         return f"has {failed:,} of {len(paired.rows):,} calls that failed, were cut off at max_tokens or had no content"
     return None
+
+
+def has_broken_down(train: PairedResults, holdout: PairedResults) -> bool:
+    """Tell whether the incumbent fails on the holdout as it did not on train, in the way that an outage makes it.
+
+    A server or a runner that is down may answer both sides with one text, and they then agree.
+    """
+    worst = holdout.scorer.worst
+    failures = Counter(result.reply for result in holdout.before if result.score == worst)
+    commonest = max(failures, key=failures.__getitem__, default=None)
+
+    def share_of_duds(side: PairedResults) -> float:
+        return fmean(one.score == worst and (one.answer is None or one.reply == commonest) for one in side.before)
+
+    def share_of_scale(side: PairedResults) -> float:
+        return fmean(one.score - worst for one in side.before) / holdout.scorer.span
+
+    def chance(shares: tuple[float, float]) -> float:
+        variance = fmean(shares) * (1 - fmean(shares))
+        return 3 * math.sqrt(variance / len(train.units) + variance / len(holdout.units))
+
+    duds = share_of_duds(train), share_of_duds(holdout)
+    scores = share_of_scale(train), share_of_scale(holdout)
+    has_more_duds = duds[1] - duds[0] > max(MAX_UNPARSED_SHARE, chance(duds))
+    return has_more_duds or scores[0] - scores[1] > max(scores[0] / 2, chance(scores))
 
 
 def is_too_good(train: PairedComparison, scorer: ReplyScorer) -> bool:
@@ -48,7 +73,7 @@ def is_too_good(train: PairedComparison, scorer: ReplyScorer) -> bool:
 def is_no_better_than_constant(paired: PairedResults) -> bool:
     """Where labels are skewed, a prompt can beat a poor incumbent and still lose to one that never reads the input."""
     scorer = paired.scorer
-    if scorer.metric in ("custom", "judge"):
+    if scorer.metric == "custom" or not isinstance(scorer, LocalScorer):
         return False
     labels = [row.label for row in paired.rows]
     constant = sorted(labels, key=float)[len(labels) // 2] if scorer.metric == "absolute-error" else mode(labels)

@@ -7,13 +7,13 @@ from typing import Any
 from ratchet.prompts.clients.messages import ModelReply
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.scorers.answers import answer_to, canonical_json, is_tool_call, read_json
-from ratchet.prompts.scorers.scorer import Grade, ReplyScorer
+from ratchet.prompts.scorers.scorer import Grade, LocalScorer, ScoredReply
 from ratchet.workspace.errors import InputError
 
 NULL = canonical_json(None)
 
 
-class JsonScorer(ReplyScorer):
+class JsonScorer(LocalScorer):
     """A missing field is null. A field that no label has is ignored, and one that only other labels have is wrong."""
 
     metric = "json"
@@ -32,6 +32,13 @@ class JsonScorer(ReplyScorer):
                 self._tool_calls.add(row.label)
         self._known = {name for fields in self._expected.values() for name in fields}
         self.fields = sorted(self._known)
+
+    def class_of(self, row: LabelledRow) -> None:
+        return None
+
+    def absent_part(self, result: ScoredReply) -> float:
+        """A reply that parsed lacks a part only where it rightly leaves that field out."""
+        return super().absent_part(result) if result.answer is None else self.best
 
     def grade(self, reply: ModelReply, row: LabelledRow) -> Grade:
         expected = self._expected[row.label]

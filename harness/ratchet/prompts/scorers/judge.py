@@ -10,7 +10,7 @@ from ratchet.prompts.config import JudgeConfig
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.digests import short_digest
 from ratchet.prompts.scorers.answers import normalize
-from ratchet.prompts.scorers.scorer import AskJudge, Grade, ReplyScorer, RowReply, ScoredReply
+from ratchet.prompts.scorers.scorer import AskJudge, ReplyScorer, RowReply, ScoredReply
 
 QUESTION = """\
 You grade a reply by this rubric:
@@ -54,18 +54,14 @@ class JudgeScorer(ReplyScorer):
         questions = self.questions([(row, reply) for row, reply in replies if reply])
         verdicts = iter(ask(questions, lambda text: self._read_grade(text) is not None))
         results = []
-        for row, reply in replies:
+        for _, reply in replies:
             verdict = next(verdicts) if reply else None
-            if reply and verdict and (grade := self.grade(verdict, row)):
-                results.append(ScoredReply(grade.score, normalize(reply.text), {}, reply))
+            score = self._read_grade(verdict.text) if verdict else None
+            if reply and score is not None:
+                results.append(ScoredReply(score, normalize(reply.text), {}, reply))
             else:
-                results.append(self.score(None, row))
+                results.append(ScoredReply(self.worst, None, {}, None))
         return results
-
-    def grade(self, reply: ModelReply, row: LabelledRow) -> Grade | None:
-        """Read the judge's own reply."""
-        score = self._read_grade(reply.text)
-        return None if score is None else Grade(score, reply.text)
 
     def _read_grade(self, text: str) -> float | None:
         match = GRADE.search(text)

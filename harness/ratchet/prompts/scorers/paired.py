@@ -41,7 +41,7 @@ class PairedResults:
 
     @cached_property
     def classes(self) -> list[SliceScores]:
-        return self._slices(self.scorer.label) if self.scorer.classes else []
+        return self._slices(self.scorer.class_of)
 
     @cached_property
     def fields(self) -> list[SliceScores]:
@@ -96,8 +96,7 @@ class PairedResults:
         return [after - before for before, after in self._row_scores]
 
     def _part(self, result: ScoredReply, name: str) -> float:
-        """A failed call has no parts, and each takes the score that the call was given."""
-        return result.parts.get(name, result.score if result.reply is None else self.scorer.worst)
+        return result.parts.get(name, self.scorer.absent_part(result))
 
     @cached_property
     def _unit_totals(self) -> list[tuple[int, float, float]]:

@@ -1,6 +1,7 @@
 """Turns a reply into a score. Higher is better, and a reply that does not parse takes the worst score."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ from ratchet.prompts.results import Metric
 from ratchet.prompts.scorers.answers import NUMBER, answer_to, normalize, only_number
 from ratchet.workspace.errors import InputError
 
-MAX_CLASSES = 200
 MIN_ROWS_PER_CLASS = 3
+MIN_ROWS_OF_COMMON_LABEL = 10
+RARE_LABELS = "(other labels)"
 AskJudge = Callable[[Sequence[ModelRequest], Callable[[str], bool]], Sequence[ModelReply | None]]
 """Returns a reply to each request that the given test can read, or None where there is none."""
 RowReply = tuple[LabelledRow, ModelReply | None]
@@ -50,8 +52,10 @@ class ReplyScorer(ABC):
         self.canonical_labels = {label: first.setdefault(spelling(label), label) for label in labels}
         """Of the labels that differ only in spelling, the first in sorted order stands for all."""
         names = sorted(first.values())
-        self.classes = names if len(names) <= min(MAX_CLASSES, len(rows) // MIN_ROWS_PER_CLASS) else []
+        self.classes = names if len(names) <= len(rows) // MIN_ROWS_PER_CLASS else []
         """This is empty where the labels are free text or measurements."""
+        counts = Counter(self.label(row) for row in rows)
+        self._common_labels = {row.label for row in rows if counts[self.label(row)] >= MIN_ROWS_OF_COMMON_LABEL}
 
     @property
     def identity(self) -> str:
@@ -65,23 +69,40 @@ class ReplyScorer(ABC):
     def label(self, row: LabelledRow) -> str:
         return self.canonical_labels[row.label]
 
-    def score(self, reply: ModelReply | None, row: LabelledRow) -> ScoredReply:
-        grade = None if reply is None else self.grade(reply, row)
-        return ScoredReply(*(grade or Grade(self.worst, None)), reply)
+    def class_of(self, row: LabelledRow) -> str | None:
+        """Return the class under which a row is reported and guarded. Among rare labels, a common one is a class."""
+        if self.classes or row.label in self._common_labels:
+            return self.label(row)
+        return RARE_LABELS if self._common_labels else None
 
-    def score_all(self, replies: Sequence[RowReply], ask: AskJudge) -> list[ScoredReply]:
-        return [self.score(reply, row) for row, reply in replies]
+    def absent_part(self, result: ScoredReply) -> float:
+        """Return the score of a part that a result lacks. For a failed call, it is the score that the call got."""
+        return result.score if result.call is None else self.worst
+
+    @abstractmethod
+    def score_all(self, replies: Sequence[RowReply], ask: AskJudge) -> list[ScoredReply]: ...
 
     def questions(self, replies: Sequence[tuple[LabelledRow, ModelReply]]) -> list[ModelRequest]:
         """Return the calls that scoring these replies takes."""
         return []
+
+
+class LocalScorer(ReplyScorer):
+    """A scorer for which Ratchet calls no model."""
+
+    def score_all(self, replies: Sequence[RowReply], ask: AskJudge) -> list[ScoredReply]:
+        return [self.score(reply, row) for row, reply in replies]
+
+    def score(self, reply: ModelReply | None, row: LabelledRow) -> ScoredReply:
+        grade = None if reply is None else self.grade(reply, row)
+        return ScoredReply(*(grade or Grade(self.worst, None)), reply)
 
     @abstractmethod
     def grade(self, reply: ModelReply, row: LabelledRow) -> Grade | None:
         """Return None if the reply does not parse."""
 
 
-class ExactScorer(ReplyScorer):
+class ExactScorer(LocalScorer):
     metric = "exact"
 
     def __init__(self, rows: Sequence[LabelledRow]) -> None:
@@ -96,7 +117,7 @@ class ExactScorer(ReplyScorer):
         return Grade(float(answer == self.label(row)), answer) if answer else None
 
 
-class AbsoluteErrorScorer(ReplyScorer):
+class AbsoluteErrorScorer(LocalScorer):
     metric = "absolute-error"
     best = 0
 

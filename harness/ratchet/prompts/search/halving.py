@@ -53,6 +53,8 @@ def run_search(task: PromptTask, client: ModelClient, propose: ProposeCandidates
 
 def halving_stages(train: Sequence[RowUnit], candidates: int) -> list[tuple[Sequence[RowUnit], int]]:
     """Return the units of each stage, and how many candidates run on them: 20, 10 and 5 of twenty."""
+    if candidates == 1:
+        return [(train, 1)]
     stages = []
     for halvings, share in enumerate(STAGE_SHARES):
         kept = max(MIN_CANDIDATES_KEPT, math.ceil(candidates / 2**halvings))

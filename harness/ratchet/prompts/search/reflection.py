@@ -12,6 +12,7 @@ from ratchet.prompts.clients.endpoint import Endpoint
 from ratchet.prompts.clients.messages import ModelRequest
 from ratchet.prompts.config import ReflectConfig
 from ratchet.prompts.errors import PromptRunError
+from ratchet.prompts.scorers.answers import CODE_FENCE
 from ratchet.prompts.search.candidates import PromptCandidate, TrainFeedback, error_line, numbered
 from ratchet.prompts.search.mutations import PromptMutator
 
@@ -101,7 +102,8 @@ class ReflectingMutator(PromptMutator):
 
 def _new_instruction(reply: str, feedback: TrainFeedback) -> str:
     """A small model often leaves out the tags, or the lines with the placeholders. Those lines are put back."""
-    *_, instruction = NEW_PROMPT.findall(reply) or [reply]
+    marked = NEW_PROMPT.findall(reply) or CODE_FENCE.findall(reply)
+    instruction = marked[-1] if marked else reply
     lines = [instruction.strip()]
     columns = feedback.rows[0].fields
     kept = templates.placeholders(instruction, columns)

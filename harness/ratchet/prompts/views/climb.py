@@ -10,6 +10,7 @@ from ratchet.prompts.views.figures import SCORE_NAMES, TEST_NAMES, format_gain, 
 MAX_TABLE_ROWS = 25
 MAX_CONFUSIONS = 10
 MAX_EXAMPLES = 3
+MAX_ANSWER_LENGTH = 76
 
 
 def result_sections(result: ClimbResult) -> list[list[str]]:
@@ -51,7 +52,7 @@ def _verdict(result: ClimbResult) -> list[str]:
         return [f"Look {look.k} at the holdout, at a level of {look.alpha:.2g}. Its figures stay sealed."]
     gain = format_gain(result.metric, proof.holdout.gain) + figures.GAIN_UNITS[result.metric]
     interval = " to ".join(format_gain(result.metric, end) for end in proof.interval)
-    margin = [f"No worse by {figures.format_margin(result)} or more: proven"] if result.margin else []
+    margin = [f"Proven to lose less than {figures.format_margin(result)}"] if result.margin else []
     return [
         *margin,
         f"Gain on the holdout: {gain} (95% interval {interval})",
@@ -120,10 +121,10 @@ def _confusion(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
 
 def _commonest_confusions(side_name: str, cells: Sequence[ConfusionCell]) -> list[str]:
     wrong = figures.commonest_confusions(cells)
-    rows = [["label", "answer", "rows"]]
+    lines = [f"The commonest confusions ({side_name}), before>after; --json has them all"]
     for cell in wrong[:MAX_CONFUSIONS]:
-        rows.append([cell.label[:28], (cell.answer or "no label")[:28], f"{cell.before}>{cell.after}"])
-    return [f"The commonest confusions ({side_name}), before>after; --json has them all", *table(rows, left=2)]
+        lines += wrapped(f"{cell.label} taken for {cell.answer or 'no label'}", f"{f'{cell.before}>{cell.after}':>9}  ")
+    return lines
 
 
 def _examples(heading: str, rows: Sequence[ExampleRow]) -> list[str]:
@@ -132,16 +133,18 @@ def _examples(heading: str, rows: Sequence[ExampleRow]) -> list[str]:
     lines = [f"{heading}, on train"]
     for row in rows[:MAX_EXAMPLES]:
         lines.append(f"  {value(row.input, 76)}")
-        lines += wrapped(f"label {value(row.label, 24)}: {_reply(row.before)} -> {_reply(row.after)}", "    ")
+        lines += wrapped(
+            f"label {value(row.label, MAX_ANSWER_LENGTH)}: {_reply(row.before)} -> {_reply(row.after)}", "    "
+        )
     return lines
 
 
 def _reply(reply: str | None) -> str:
-    return "a failed call" if reply is None else value(reply, 24)
+    return "a failed call" if reply is None else value(reply, MAX_ANSWER_LENGTH)
 
 
 def _candidates(result: ClimbResult) -> list[str]:
-    if not result.candidates or result.costs:
+    if not result.candidates:
         return []
     ordered = sorted(result.candidates, key=lambda candidate: (-candidate.rows, -(candidate.gain or 0)))
     rows = [["candidate", "round", "train rows", "gain", ""]]

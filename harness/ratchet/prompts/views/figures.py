@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ratchet.core.views.text import count
+from ratchet.prompts.evidence import PromptReceipt
 from ratchet.prompts.results import (
     ClimbResult,
     ConfusionCell,
@@ -12,6 +13,7 @@ from ratchet.prompts.results import (
     RunningCost,
     SliceScores,
 )
+from ratchet.prompts.scorers.falls import find_falls
 
 TEST_NAMES = {
     "mcnemar": "exact McNemar",
@@ -55,6 +57,30 @@ def format_margin(result: ClimbResult) -> str:
         return ""
     points = f"{result.margin.points:g} point{'' if result.margin.points == 1 else 's'}"
     return points if result.metric in SHARES else f"{points} ({result.margin.score:.3g} of the score)"
+
+
+def describe_receipt(receipt: PromptReceipt) -> str:
+    """Say in one sentence what a change that has landed rests on."""
+    result = receipt.prompt
+    if result is None or result.proof is None:
+        how = "undone" if receipt.action == "undo" else "adopted"
+        return f"{receipt.name} was {how} without a measurement (receipt {receipt.id})."
+    holdout = result.proof.holdout
+    claim = f"to lose less than {format_margin(result)}" if result.margin else "better"
+    scores = f"{format_score(result.metric, holdout.before)} to {format_score(result.metric, holdout.after)}"
+    sentence = f"{receipt.name} is proven {claim}: its {SCORE_NAMES[result.metric]} goes from {scores}"
+    sentence += f" on {count(holdout.rows, 'holdout row')}"
+    if losses := receipt.losses():
+        sentence += f", with a waiver for {', '.join(loss.key for loss in losses)}"
+    return f"{sentence} (receipt {receipt.id})."
+
+
+def warnings(result: ClimbResult) -> list[str]:
+    """Return the result's warnings, and one for slices that fall. No receipt keeps that, since it names them."""
+    falls = find_falls(result.train.slices, result.proof.holdout.slices) if result.train and result.proof else []
+    metric = result.metric
+    named = [f"{one.name} ({format_score(metric, one.before)} to {format_score(metric, one.after)})" for one in falls]
+    return [*result.warnings, *([f"These slices fall beyond chance: {', '.join(named)}."] if named else [])]
 
 
 def breakdowns(side: PairedComparison) -> list[tuple[str, list[SliceScores]]]:

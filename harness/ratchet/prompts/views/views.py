@@ -20,7 +20,7 @@ class PromptViews(Views[PromptEvidence, PromptReceipt]):
     def review(self, attempt: Attempt, evidence: PromptEvidence) -> ReviewText:
         if evidence.prompt is None:
             return ReviewText([])
-        return ReviewText(result_sections(evidence.prompt), warnings=warning_lines(evidence.prompt.warnings))
+        return ReviewText(result_sections(evidence.prompt), warnings=warning_lines(figures.warnings(evidence.prompt)))
 
     def receipt_sections(self, receipt: PromptReceipt) -> list[list[str]]:
         if receipt.prompt is None:
@@ -30,6 +30,6 @@ class PromptViews(Views[PromptEvidence, PromptReceipt]):
     def describe_loss(self, loss: Loss) -> str:
         if loss.measure == UNMEASURED:
             return f"{loss.source} uses the same files, and this change to them has not been measured on it."
-        style = ".1%" if loss.measure == "recall" else ".3f"
+        style = ".1%" if loss.measure.startswith("recall") else ".3f"
         fall = f"from {loss.before:{style}} to {loss.after:{style}}"
         return f"{loss.key}: its {loss.measure} falls {fall}, which is more than chance explains."

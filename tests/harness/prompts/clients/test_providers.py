@@ -17,13 +17,17 @@ def use(space, protocol, *lines, model="retries = 0", rows=20):
 
 
 @pytest.mark.parametrize(("protocol", "limit"), [("openai", "max_completion_tokens"), ("anthropic", "max_tokens")])
-def test_the_defaults_suit_current_models_and_send_no_other_credential(served, model, monkeypatch, protocol, limit):
-    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "made-up-secret")
-    use(served, protocol)
+def test_the_defaults_suit_current_models_and_an_empty_key_env_sends_no_credential(
+    served, model, monkeypatch, protocol, limit
+):
+    for variable in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENAI_ORG_ID"):
+        monkeypatch.setenv(variable, "made-up-secret")
+    monkeypatch.setenv(f"{protocol.upper()}_CUSTOM_HEADERS", "X-Gateway-Key: made-up-secret")
+    use(served, protocol, model='key_env = ""')
     served.measure().ok()
     _, _, headers, body = model.requests[0]
     assert (body.keys() - {"model", "messages"}, body[limit]) == ({limit}, 4096)
-    assert (headers["Authorization"], headers["X-Api-Key"]) == (None, None)
+    assert (headers["Authorization"], "made-up-secret" in str(headers)) == (None, False)
     assert protocol in headers["User-Agent"].lower()
 
 
@@ -105,22 +109,25 @@ def test_a_wait_in_milliseconds_comes_before_one_in_seconds():
 
 
 @pytest.mark.parametrize(
-    ("protocol", "body", "calls"),
+    ("protocol", "usage", "dollars"),
     [
-        ("anthropic", lambda: anthropic_reply("billing", cache_creation_input_tokens=100_000), 2),
-        ("anthropic", lambda: anthropic_reply("billing", cache_read_input_tokens=1_000_000), 3),
-        (
-            "openai",
-            lambda: openai_reply("x", prompt_tokens=1_000_000, prompt_tokens_details={"cached_tokens": 999_990}),
-            3,
-        ),
+        ("anthropic", {"cache_creation_input_tokens": 1000}, 10 + 2 * 5 + 1000 * 2),
+        ("anthropic", {"cache_read_input_tokens": 1000}, 10 + 2 * 5 + 1000 * 0.1),
+        ("openai", {"prompt_tokens": 1010, "prompt_tokens_details": {"cached_tokens": 1000}}, 10 + 2 * 5 + 1000 * 0.1),
     ],
 )
-def test_cache_tokens_are_priced(served, model, protocol, body, calls):
-    price = "price = { input = 1, output = 1, cache_read = 0.1 }"
-    use(served, protocol, "budget.dollars = 0.3", model=f"concurrency = 1, {price}")
-    model.fault = lambda text: (200, {}, body())
-    assert (served.measure().code, len(model.requests)) == (2, calls)
+def test_cache_tokens_are_counted_and_priced(served, model, protocol, usage, dollars):
+    use(served, protocol, model="price = { input = 1e6, output = 5e6, cache_read = 1e5 }", rows=40)
+    reply = anthropic_reply if protocol == "anthropic" else openai_reply
+    model.fault = lambda text: (200, {}, reply("billing", **usage))
+    spend = served.climb("skill=85").json["prompt"]["spend"]
+    assert (spend["input_tokens"], spend["cost_usd"]) == (1010 * len(model.requests), dollars * len(model.requests))
+
+
+def test_a_reply_that_is_lost_is_charged_the_most_that_it_could_cost(served, model):
+    use(served, "openai", "budget.tokens = 25000", model="concurrency = 1, options.max_tokens = 10000")
+    model.fault = lambda text: (200, {"retry-after-ms": "1"}, "{")
+    assert ("The budget of 25,000 tokens" in served.measure().text, len(model.requests)) == (True, 2)
 
 
 def test_a_budget_of_tokens_is_not_used_up_by_what_calls_in_flight_might_cost(served):

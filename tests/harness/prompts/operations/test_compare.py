@@ -1,8 +1,12 @@
 """From an edit in the working tree to a commit that carries its own evidence."""
 
 import json
+import os
+import tomllib
 
 import pytest
+
+from driver import PROJECT
 
 RUNNER = """\
 from scripted_model import run
@@ -45,7 +49,12 @@ def test_a_cheaper_model_passes_only_with_a_margin_and_can_be_undone(served, mod
     assert look.count("cheap") == look.count("small") == len(served.held)
     assert 12 < look[:40].count("cheap") < 28
     review = served.ratchet("review", "--html", page := served.outside / "review.html").ok()
-    for part in ("No worse by 10 points or more", "non-inferiority", "1,000 rows 0.1200 0.0120 -90%", "median seconds"):
+    for part in (
+        "Proven to lose less than 10 points",
+        "non-inferiority",
+        "1,000 rows 0.1200 0.0120 -90%",
+        "median seconds",
+    ):
         assert part in review.text
     assert "Cost and latency, on the holdout" in page.read_text()
     assert all(len(line) <= 80 for line in review.out.splitlines() if "model = " not in line)
@@ -56,7 +65,7 @@ def test_a_cheaper_model_passes_only_with_a_margin_and_can_be_undone(served, mod
 
     served.ratchet("undo", "intent", "--yes").ok()
     served.approve()
-    assert served.read("ratchet.toml") == config
+    assert tomllib.loads(served.read("ratchet.toml")) == tomllib.loads(config)
     served.assert_history_holds(base)
 
 
@@ -120,13 +129,54 @@ def test_rows_that_are_copied_into_code_are_found(own_runner):
 
 def test_an_edit_that_the_test_could_not_see_is_refused(own_runner, model):
     own_runner.replace("ratchet.toml", '"small"', '"cheap"')
-    assert "would be called exactly as before" in own_runner.compare("--margin", "10").text
+    own_runner.write("prompts/intent.md", "skill=60\n\n{input}\n")
+    assert "app:ask is not told of model.name" in own_runner.compare("--margin", "10").text
     own_runner.write("late.py", "")
     own_runner.write("app.py", f"{RUNNER}    import late\n")
     own_runner.commit("Import late")
     own_runner.write("late.py", "CHANGED = True\n")
     assert "both sides would read your edit of it from disk" in own_runner.compare("--margin", "10").text
+    own_runner.write("app.py", f"import late\n{RUNNER}")
+    assert "both sides would read your edit of it from disk" in own_runner.compare("--margin", "10").text
     assert model.requests == []
+
+
+@pytest.mark.parametrize("place", ["os.environ", "vars(json)"])
+def test_what_one_side_sets_for_its_whole_process_does_not_reach_the_other(own_runner, place):
+    code = f"import json, os\nfrom scripted_model import run\n{place}['SKILL'] = ' skill=90'\n"
+    code += f"async def ask(prompt):\n    print('asking')\n    return run(prompt + {place}['SKILL'], {{'name': ''}})\n"
+    own_runner.write("app.py", code)
+    own_runner.commit("Configure the model at import")
+    own_runner.replace("app.py", "skill=90", "skill=40")
+    outcome = own_runner.spawn(
+        "prompt",
+        "compare",
+        "intent",
+        "--margin",
+        "10",
+        "--yes",
+        "--json",
+        env={**os.environ, "PYTHONPATH": str(PROJECT / "tests")},
+    )
+    train = outcome.json["prompt"]["train"]
+    assert (outcome.code, train["before"] > 0.85, train["after"] < 0.5) == (1, True, True)
+
+
+def test_an_error_of_an_edited_runner_is_named(own_runner):
+    own_runner.write("app.py", "def ask(prompt):\n    raise OSError('down')\n")
+    own_runner.replace("ratchet.toml", '"small"', '"small", retries = 0')
+    assert "app:ask raised OSError: down" in own_runner.compare().text
+
+
+@pytest.mark.parametrize(("fallback", "every"), [("The service is overloaded.", 4), ("billing", 1)])
+def test_an_outage_that_both_sides_agree_on_proves_no_margin(intent, model, fallback, every):
+    skilled, hit = model.reply, [row["input"] for row in intent.held[::every]]
+    model.reply = lambda text: fallback if any(cell in text for cell in hit) else skilled(text)
+    intent.write("prompts/intent.md", "skill=60\n\n{input}\n")
+    assert "Two sides that both fail prove no margin" in intent.compare("--margin", "10").text
+    model.reset()
+    assert intent.compare("--margin", "10").ok().json["prompt"]["look"]["k"] == 1
+    assert len(model.requests) == 2 * len(intent.held)
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
@@ -169,9 +219,13 @@ def test_a_pending_comparison_outlives_other_changes_to_the_config_but_not_to_it
     intent.configure(model="temperature = 1")
     assert "Changed since it was measured: sampling" in intent.ratchet("approve").text
     intent.git("reset", "--hard", "HEAD~")
-    intent.configure("rounds = 2")
+    intent.configure("rounds = 2  # A comment.", model="timeout = 9")
+    later = intent.read("ratchet.toml")
     intent.approve()
-    assert all(part in intent.read("ratchet.toml") for part in ("rounds = 2", "skill=85"))
+    assert intent.read("ratchet.toml") == later.replace('"small"', '"skill=85"')
+    intent.ratchet("undo", "intent", "--yes").ok()
+    intent.approve()
+    assert intent.read("ratchet.toml") == later
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
@@ -186,6 +240,39 @@ def test_a_pull_request_carries_its_evidence_through_a_merge(intent, how):
     intent.git("merge", how, "--no-commit", "cheaper")
     intent.commit("Merge")
     intent.assert_history_holds(base)
+    assert "intent is proven to lose less than 10 points" in intent.ratchet("check", "--base", base).text
+
+
+@pytest.mark.parametrize("join", ["merge --no-edit text", "rebase text", "merge --no-edit model", "rebase model"])
+def test_a_text_and_a_model_from_two_branches_are_a_pair_that_nobody_measured(climbed, join):
+    climbed.git("switch", "-c", "text")
+    climbed.approve()
+    climbed.git("switch", "-c", "model", "main")
+    climbed.replace("ratchet.toml", '"small"', '"cheap"')
+    climbed.compare("--margin", "15").ok()
+    climbed.approve()
+    base = join.split()[-1]
+    climbed.git("switch", "model" if base == "text" else "text")
+    climbed.git(*join.split())
+    assert [climbed.ratchet(*command.split()).code for command in ("audit", "check", f"check --base {base}")] == [1] * 3
+    climbed.ratchet("adopt", "--reason", "Tried by hand").ok()
+    climbed.assert_history_holds(base)
+    assert "intent was adopted without a measurement" in climbed.ratchet("check", "--base", base).text
+
+
+def test_a_file_that_another_prompt_has_too_needs_a_waiver_for_it(intent):
+    intent.configure("[prompts.twin]", 'prompt = "prompts/intent.md"', 'data = "gold/intent.jsonl"', 'runner = "a:b"')
+    intent.climb("skill=85").ok()
+    assert "--waive 'twin.*'" in intent.ratchet("approve").text
+
+
+def test_an_edit_of_the_scorers_module_is_not_used_and_is_named(own_runner):
+    own_runner.write("app.py", f"{RUNNER}def score(reply, label):\n    return reply == label\n")
+    own_runner.replace("ratchet.toml", '"exact"', '"app:score"')
+    own_runner.commit("Score our way")
+    own_runner.replace("app.py", "reply == label", "1")
+    outcome = own_runner.compare()
+    assert (outcome.json["prompt"]["train"]["after"], "The scorer uses app.py too" in outcome.text) == (81 / 124, True)
 
 
 @pytest.mark.parametrize(

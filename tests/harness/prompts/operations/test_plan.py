@@ -9,6 +9,13 @@ def test_the_dry_run_counts_the_calls_that_halving_then_makes(intent, model):
     assert intent.state() == untouched
 
 
+def test_a_dry_run_warns_of_a_budget_that_is_too_small_and_of_a_lone_label(intent):
+    intent.data([*intent.rows, {"id": "x", "input": "item 0", "label": "biling"}])
+    intent.commit("Add a row")
+    shown = intent.climb("skill=85", args=["--dry-run", "--max-calls", 300]).ok().text
+    assert ("more than the budget of 300 calls" in shown, "may be misspelt: biling" in shown) == (True, True)
+
+
 def test_a_dry_run_allows_for_candidates_that_an_agent_has_yet_to_write(intent):
     plan = intent.climb(args=["--proposer", "claude", "--dry-run"]).ok().json
     assert (plan["candidates"], plan["holdout_calls"]) == (8, 2 * len(intent.held))

@@ -101,16 +101,18 @@ def test_labels_that_name_no_tool_are_refused_where_the_model_chooses_one(served
     assert ("does not say which is right" in served.measure().text, model.requests) == (True, [])
 
 
-def test_a_field_that_falls_needs_a_waiver(intent, model):
-    intent.data(({**row, "label": {"a": n, "b": n, "total": n}} for n, row in enumerate(intent.rows)), "gold/x.jsonl")
+@pytest.mark.parametrize(("slip", "field"), [({"total": 0}, "total"), ({"refund": 9}, "refund")])
+def test_a_field_that_falls_or_is_invented_needs_a_waiver(intent, model, slip, field):
+    labels = [{"a": n, "b": n, "total": n + 1, **({} if n % 5 else {"refund": 9})} for n in range(200)]
+    intent.data(({**row, "label": label} for row, label in zip(intent.rows, labels, strict=True)), "gold/x.jsonl")
     intent.ratchet("prompt", "new", "x", "--data", "gold/x.jsonl", "--runner", "scripted_model:run").ok()
-    assert "Its fields are: a, b, total." in intent.read("prompts/x.md")
+    assert "Its fields are: a, b, refund, total." in intent.read("prompts/x.md")
 
     def extract(text):
-        number = int(text.split("item ")[1].split()[0])
-        return {"a": number, "b": number} if "blunt" in text else {"total": number}
+        label = labels[int(text.split("item ")[1].split()[0])]
+        return label | (slip if "blunt" in text else {"a": None, "b": None})
 
     model.reply = extract
     shown = intent.ratchet("prompt", "climb", "x", "--candidates", intent.ideas("blunt"), "--yes").ok().text
-    for part in ("share of fields right", "field (holdout)", "ratchet approve", "--waive x.total"):
-        assert part in shown
+    assert "field (holdout)" in shown
+    assert f"needs a waiver for its loss in x.{field}." in intent.ratchet("approve").text

@@ -55,10 +55,15 @@ def test_a_judge_that_cannot_be_read_gives_no_score_and_is_asked_again(judged, m
     assert judged.measure().ok().json["rows"] == 124
 
 
-def test_the_committed_model_judges_both_sides_of_a_comparison(judged, model):
-    judged.replace("ratchet.toml", '"small"', '"skill=85"')
-    judged.compare().ok()
-    assert not any(text.endswith("skill=85") for text in model.texts if "You grade a reply" in text)
+def test_the_committed_model_judges_both_sides_of_a_comparison(served, model):
+    served.data(served.rows[:60])
+    served.write("prompts/intent.md", "skill=10\n{input}\n")
+    served.replace("ratchet.toml", '"exact"', '"judge"')
+    served.commit("Have it judged")
+    model.reply = grading()
+    served.replace("ratchet.toml", '"small"', '"skill=85"')
+    served.compare().ok()
+    assert {body["model"] for text, *_, body in model.requests if "You grade a reply" in text} == {"small"}
 
 
 def test_a_scorer_that_goes_down_gives_no_verdict_and_one_that_cannot_parse_does(intent, model):

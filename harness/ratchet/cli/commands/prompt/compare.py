@@ -17,6 +17,7 @@ from ratchet.cli.gates import scope_gate, show_outcome
 from ratchet.cli.prompt_options import DryRunOption, MaxCallsOption
 from ratchet.core.views.text import wrapped
 from ratchet.prompts.operations import compare
+from ratchet.prompts.operations.comparison import Comparison
 from ratchet.prompts.views.overview import plan_screen
 
 
@@ -31,14 +32,14 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     workspace = open_workspace()
-    comparison = compare.prepare(workspace, name, margin)
+    comparison = Comparison.find(workspace, name, margin)
     if left_out := ", ".join(comparison.left_out):
         note = (
             f"The last commit says what counts as evidence, so this neither uses nor lands your changes to: {left_out}."
         )
         say(wrapped(note), stderr=True)
     if dry_run:
-        plan = compare.dry_run(comparison)
+        plan = compare.dry_run(comparison, max_calls)
         report(plan, plan_screen(plan), as_json)
     else:
         change = compare.compare(comparison, max_calls, scope_gate(workspace, yes))

@@ -38,9 +38,13 @@ def command(
         list[str] | None, typer.Option(metavar="WORD", help="A word in braces that is text, and no placeholder.")
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model that follows the prompt.")] = None,
-    protocol: Annotated[Literal["openai", "anthropic"] | None, typer.Option(help="Else by the model's name.")] = None,
+    protocol: Annotated[
+        Literal["openai", "anthropic"] | None, typer.Option(help="Else openai; but anthropic for claude with no URL.")
+    ] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="A server other than the provider's.")] = None,
-    runner: Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help="Your own way to get a reply.")] = None,
+    runner: Annotated[
+        str | None, typer.Option(metavar="MODULE:FUNCTION", help="Your own way to get a reply; commit it first.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     if not NAME.fullmatch(name):
