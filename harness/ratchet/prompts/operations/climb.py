@@ -27,13 +27,15 @@ from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.workspace import Workspace
 
+ProposerName = Literal["claude", "reflect"]
+
 
 @dataclass(frozen=True)
 class ClimbOptions:
     """What the command line sets in place of the config."""
 
     candidates: Path | None = None
-    proposer: Literal["claude", "reflect"] | None = None
+    proposer: ProposerName | None = None
     rounds: int | None = None
     subset: int | None = None
     max_calls: int | None = None

@@ -8,7 +8,7 @@ Example:
 """
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -24,8 +24,8 @@ def command(
     name: PromptArgument,
     candidates: Annotated[Path | None, typer.Option(metavar="DIR", help="Each file is a whole prompt.")] = None,
     proposer: Annotated[
-        Literal["reflect", "claude"] | None,
-        typer.Option(help="Have any model, or a Claude agent, write candidates from the errors on train."),
+        climb.ProposerName | None,
+        typer.Option(help="Have a Claude agent, or any model, write candidates from the errors on train."),
     ] = None,
     rounds: Annotated[int | None, typer.Option(metavar="N", min=1, help="Each mutates the best so far.")] = None,
     subset: Annotated[int | None, typer.Option(metavar="N", min=1, help="Search on this many train rows.")] = None,
