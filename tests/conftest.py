@@ -4,6 +4,7 @@ import shutil
 import signal
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -39,6 +40,13 @@ auto = false
 [core]
 fsync = none
 """
+
+
+def pytest_configure():
+    """The tests write tens of thousands of small files, which is faster in memory where there is room to run them."""
+    memory = Path("/dev/shm")
+    if memory.is_dir() and shutil.disk_usage(memory).free > 4e9 and not os.statvfs(memory).f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(memory))
 
 
 def pytest_collection_finish():

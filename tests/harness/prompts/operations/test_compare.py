@@ -70,7 +70,7 @@ def test_a_cheaper_model_passes_only_with_a_margin_and_can_be_undone(served, mod
 
 
 def test_each_margin_costs_a_look_and_a_refusal_shows_nothing_of_the_holdout(intent):
-    intent.replace("ratchet.toml", '"small"', '"holdout=45"')
+    intent.write("prompts/intent.md", "skill=60 holdout=45\n{input}\n")
     outcomes = [intent.compare("--margin", margin).json for margin in ("10", "10", "12")]
     assert [(outcome["status"], outcome["prompt"]["look"]["k"]) for outcome in outcomes] == [
         ("refused", 1),
@@ -82,7 +82,7 @@ def test_each_margin_costs_a_look_and_a_refusal_shows_nothing_of_the_holdout(int
 
 
 @pytest.mark.parametrize(
-    ("start", "name", "margin", "why"),
+    ("start", "words", "margin", "why"),
     [
         (60, "skill=40", 10, "loses the whole margin"),
         (60, "cheap", 1, "could not prove so narrow a margin"),
@@ -90,10 +90,10 @@ def test_each_margin_costs_a_look_and_a_refusal_shows_nothing_of_the_holdout(int
         (60, "say=billing", 50, "gives one answer"),
     ],
 )
-def test_a_comparison_that_is_hopeless_or_empty_spends_no_look(intent, start, name, margin, why):
+def test_a_comparison_that_is_hopeless_or_empty_spends_no_look(intent, start, words, margin, why):
     intent.write("prompts/intent.md", f"skill={start}\n{{input}}\n")
     intent.git("commit", "--all", "--allow-empty", "--message", "Start here")
-    intent.replace("ratchet.toml", '"small"', f'"{name}"')
+    intent.replace("prompts/intent.md", "{input}", f"{words} {{input}}")
     assert why in intent.compare("--margin", margin).text
     assert intent.next_look() == 1
 
@@ -284,8 +284,8 @@ def test_an_edit_of_the_scorers_module_is_not_used_and_is_named(own_runner):
         lambda receipt: receipt["settings"].append({"path": "ratchet.toml#prompts.x", "before": "1", "after": "2"}),
     ],
 )
-def test_a_receipt_cannot_be_made_to_cover_another_model_or_margin(intent, forge):
-    intent.replace("ratchet.toml", '"small"', '"cheap"')
+def test_a_receipt_cannot_be_made_to_cover_another_setup_or_margin(intent, forge):
+    intent.replace("prompts/intent.md", "{input}", "Please. {input}")
     intent.compare("--margin", "10").ok()
     path = f"receipts/{intent.approve()}.json"
     statement = json.loads(intent.read(path))
