@@ -77,4 +77,5 @@ def running_cost(version: PromptVersion, results: Sequence[ScoredReply]) -> Runn
         dollars=fmean(cost.dollars for cost in costs) if price else None,
         median_seconds=median(seconds),
         slow_seconds=seconds[int(SLOW_SHARE * len(seconds))],
+        is_estimate=any(call.usage and call.usage.is_estimate for call in calls),
     )

@@ -109,6 +109,8 @@ class RunningCost(Frozen):
     median_seconds: float
     slow_seconds: float
     """The time within which 95% of the replies came."""
+    is_estimate: bool = False
+    """Whether the tokens were guessed from the length of the text, because the model reported none."""
 
 
 class Margin(Frozen):

@@ -50,7 +50,7 @@ def highest_cost(request: ModelRequest) -> CallCost:
 
 def usage_of(request: ModelRequest, reply: ModelReply) -> TokenUsage:
     """Return the tokens that a reply reports, or an estimate if it reports none."""
-    return reply.usage or TokenUsage(request_tokens(request), estimate_tokens(reply.text))
+    return reply.usage or TokenUsage(request_tokens(request), estimate_tokens(reply.text), is_estimate=True)
 
 
 def priced(usage: TokenUsage, price: TokenPrice | None) -> CallCost:

@@ -41,6 +41,7 @@ class TokenUsage(NamedTuple):
     output: int
     cache_read: int = 0
     cache_write: int = 0
+    is_estimate: bool = False
 
 
 class ModelReply(NamedTuple):

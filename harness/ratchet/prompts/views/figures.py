@@ -99,10 +99,11 @@ def commonest_confusions(cells: Sequence[ConfusionCell]) -> list[ConfusionCell]:
 
 def cost_rows(costs: tuple[RunningCost, RunningCost]) -> list[list[str]]:
     """Return a row for each figure: its name, its values before and after, and the change."""
+    note = " (estimated)" if any(cost.is_estimate for cost in costs) else ""
     figures: list[tuple[str, Callable[[RunningCost], float | None], str]] = [
-        ("dollars for 1,000 rows", lambda cost: cost.dollars and cost.dollars * 1000, ",.4f"),
-        ("input tokens for a row", lambda cost: cost.input_tokens, ",.1f"),
-        ("output tokens for a row", lambda cost: cost.output_tokens, ",.1f"),
+        (f"dollars for 1,000 rows{note}", lambda cost: cost.dollars and cost.dollars * 1000, ",.4f"),
+        (f"input tokens for a row{note}", lambda cost: cost.input_tokens, ",.1f"),
+        (f"output tokens for a row{note}", lambda cost: cost.output_tokens, ",.1f"),
         ("median seconds", lambda cost: cost.median_seconds, ",.3f"),
         ("seconds for 95% of rows", lambda cost: cost.slow_seconds, ",.3f"),
     ]

@@ -33,6 +33,7 @@ def test_a_better_text_lands_as_it_is_on_disk(intent):
     assert intent.compare("--dry-run").ok().json["calls"] == 400
     result = intent.compare().ok().json["prompt"]
     assert (result["proof"]["test"], result["look"]["k"], result["spend"]["calls"]) == ("mcnemar", 1, 400)
+    assert "input tokens for a row (estimated)" in intent.ratchet("review").text
     assert intent.receipt(intent.approve())["action"] == "compare"
     assert intent.git("status", "--porcelain") == ""
     intent.assert_history_holds(base)
