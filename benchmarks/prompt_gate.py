@@ -22,6 +22,7 @@ from ratchet.prompts.clients.messages import ModelReply
 from ratchet.prompts.config import BudgetLimits, DatasetColumns, PromptConfig
 from ratchet.prompts.dataset.reading import build_rows
 from ratchet.prompts.dataset.split import DataSplit, first_units, group_into_units, split_units
+from ratchet.prompts.errors import PromptRunError
 from ratchet.prompts.holdout.gate import PromptGate
 from ratchet.prompts.holdout.ledger import Ledger
 from ratchet.prompts.model_config import ModelConfig
@@ -135,7 +136,11 @@ def campaign(task, seed, gain=0.0, looks=1):
 def comparison(task, edit, seed):
     """Return whether the edit spent a look, and whether it passed."""
     gate = PromptGate(task, SimulatedClient(seed), Ledger.read(MemoryStore()))
-    decision = gate.decide(gate.search(lambda feedback: [edit], rounds=1))
+    try:
+        decision = gate.decide(gate.search(lambda feedback: [edit], rounds=1))
+    except PromptRunError as error:
+        print(f"  Run {seed} stopped: {error.cause}")
+        return True, False
     return bool(gate.ledger.looks), not decision.reasons
 
 

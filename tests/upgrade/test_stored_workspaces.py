@@ -215,6 +215,10 @@ def test_the_next_look_at_the_holdout_has_the_next_number(stored, expected):
     last_look = expected["printed"][f"review {pending_id(expected, 'route')}"]["prompt"]["look"]["k"]
     climb = stored.ratchet("prompt", "climb", "route", "--candidates", f"look-{last_look + 1}", "--yes", "--json")
     assert climb.ok().json["prompt"]["look"]["k"] == last_look + 1
+    # A chain of receipts may begin under the release, and end under this version.
+    stored.approve("route")
+    adoption = attempts(expected, name="route", status="adopted")[-1]["id"]
+    stored.ratchet("check", "--base", stored.git("log", "--format=%H", "--", f"receipts/{adoption}.json")).ok()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 """A prompt as one commit has it, with the workspace's ledger and its cache of replies."""
 
-import os
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +10,7 @@ from pathlib import Path
 from ratchet.prompts.clients.budget import RunBudget
 from ratchet.prompts.clients.cache import ReplyCache
 from ratchet.prompts.clients.client import ModelClient
+from ratchet.prompts.clients.process_state import OwnProcess, ProcessState
 from ratchet.prompts.config import PromptConfig, PromptsConfig
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.dataset.split import rows_in
@@ -37,15 +37,15 @@ class CommittedPrompt:
     files: Recording
     ledger: Ledger
     task: PromptTask
-    environment: Mapping[str, str]
-    """The environment as it was before any of the user's code ran."""
+    start: ProcessState
+    """The process as it was before any of the user's code ran."""
 
     @classmethod
     def at(
         cls, workspace: Workspace, head: Tree, name: str, gate_version: str = GATE_VERSION, files: Files | None = None
     ) -> "CommittedPrompt":
         """Load a prompt as that version of the gate read it. `files` stands in for the commit, but not for its data."""
-        environment = dict(os.environ)
+        start = ProcessState.now()
         recording = Recording(files or head)
         config = _prompt_config(files or head, name, recording)
         if gate_version == "1" and config.model:
@@ -54,7 +54,7 @@ class CommittedPrompt:
         read = partial(_read_data, workspace, head)
         depends = _depends_digest(workspace, config)
         task = load_task(name, config, recording, read, ledger.known_sides(name, config), depends)
-        return cls(workspace, head, recording, ledger, replace(task, gate_version=gate_version), environment)
+        return cls(workspace, head, recording, ledger, replace(task, gate_version=gate_version), start)
 
     @property
     def path(self) -> str:
@@ -64,14 +64,23 @@ class CommittedPrompt:
         """Return the same prompt, set against its version in `edited`. The data and the scorer stay the commit's."""
         incumbent = self.task.incumbent
         incumbent_setup = incumbent.setup
-        with _environment_kept():
-            config = _prompt_config(edited, self.task.name, edited)
-            edit = PromptVersion.load(config, edited, _depends_digest(self.workspace, config))
+        files = Recording(edited)
+        # What the edit's code sets as it is imported must not reach the incumbent's model or the scorer.
+        state = ProcessState.now()
+        try:
+            config = _prompt_config(edited, self.task.name, files)
+            edit = PromptVersion.load(config, files, _depends_digest(self.workspace, config))
+        finally:
+            state.restore()
         if self.task.config.budget.dollars and not edit.endpoint.config.price:
             raise InputError("The budget is in dollars, and the edited model has no price.", "add model.price")
         if edit.setup != incumbent_setup:
-            incumbent, edit = incumbent.isolated(self.environment), edit.isolated(self.environment)
+            incumbent = incumbent.isolated(self._own_process(self.task.config, self.files))
+            edit = edit.isolated(self._own_process(config, files))
         return replace(self, task=replace(self.task, incumbent=incumbent, edit=edit, margin=margin))
+
+    def _own_process(self, config: PromptConfig, files: Recording) -> OwnProcess:
+        return OwnProcess(self.start, files.contents, [name for name in (config.config, config.base) if name])
 
     def require_measurable(self) -> None:
         """Stop before any call if the replies would not be those of the commit's prompt."""
@@ -127,17 +136,6 @@ def uncommitted_inputs(workspace: Workspace, name: str) -> list[str]:
     settings = [config.prompt, config.data, config.config, config.base, config.score, config.mutations, runner]
     paths = [_file_named_by(setting) for setting in settings if isinstance(setting, str)]
     return workspace.repo.uncommitted([CONFIG, *filter(_is_inside, paths)])
-
-
-@contextmanager
-def _environment_kept() -> Iterator[None]:
-    """What the edit's code sets as it is imported must not reach the incumbent's model or the scorer."""
-    before = dict(os.environ)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def _prompt_config(files: Files, name: str, code: Files) -> PromptConfig:

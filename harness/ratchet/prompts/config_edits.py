@@ -1,5 +1,6 @@
 """The changes that an edit makes to a prompt's table in the config. They are kept by key, so they touch no other."""
 
+import json
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
@@ -13,8 +14,9 @@ from ratchet.workspace.models import Frozen, load_toml
 
 EDITABLE_KEYS = ("prompt", "runner", "literal", *SETUP_KEYS)
 """With those of `model`, the keys that a comparison measures and lands. The others say what counts as evidence."""
-Values = dict[str, JsonValue]
-"""Values by keys such as `base` or `model.name`. None stands for a key that is not set."""
+Values = dict[str, str]
+"""Values by keys such as `base` or `model.name`. Each is JSON text, which keeps the order of a table's keys."""
+NOT_SET = "null"
 
 
 class ConfigEdit(Frozen):
@@ -25,7 +27,7 @@ class ConfigEdit(Frozen):
     @classmethod
     def between(cls, base: Files, edited: Files, name: str) -> "ConfigEdit":
         old, new = editable_values(base, name), editable_values(edited, name)
-        edit = cls(values={key: new.get(key) for key in {**old, **new} if old.get(key) != new.get(key)})
+        edit = cls(values={key: new.get(key, NOT_SET) for key in {**old, **new} if old.get(key) != new.get(key)})
         if edit.values and load_toml(edit.applied_to(base, name), CONFIG) == load_config(edited).document:
             return cls(values=edit.values, written=(digest_of(base, CONFIG) or "", read_text(edited, CONFIG) or ""))
         return edit
@@ -43,7 +45,7 @@ class ConfigEdit(Frozen):
         for key, value in self.values.items():
             if key.startswith("model.") and "model" not in table:
                 table["model"] = tomlkit.inline_table()
-            _set(table["model"] if key.startswith("model.") else table, key.removeprefix("model."), value)
+            _set(table["model"] if key.startswith("model.") else table, key.removeprefix("model."), json.loads(value))
         if "model" in table and not table["model"]:
             del table["model"]
         text = tomlkit.dumps(document)
@@ -54,7 +56,8 @@ class ConfigEdit(Frozen):
 def editable_values(files: Files, name: str) -> Values:
     table = load_config(files).document.get("prompts", {}).get(name, {})
     values = {key: table[key] for key in EDITABLE_KEYS if key in table}
-    return values | {f"model.{key}": value for key, value in table.get("model", {}).items()}
+    values |= {f"model.{key}": value for key, value in table.get("model", {}).items()}
+    return {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
 
 
 def _set(table: MutableMapping[str, Any], key: str, value: JsonValue) -> None:
@@ -62,6 +65,11 @@ def _set(table: MutableMapping[str, Any], key: str, value: JsonValue) -> None:
 
     if value is None:
         table.pop(key, None)
+    elif isinstance(value, Mapping) and isinstance(table.get(key), Mapping) and list(table[key]) == list(value):
+        # Setting only what differs keeps the table's layout and comments.
+        for inner, item in value.items():
+            if json.dumps(table[key].unwrap()[inner]) != json.dumps(item):
+                _set(table[key], inner, item)
     elif isinstance(value, Mapping):
         inline = tomlkit.inline_table()
         inline.update(value)

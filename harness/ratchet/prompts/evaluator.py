@@ -6,7 +6,7 @@ from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.receipt import Step
 from ratchet.core.subject import Evaluator
-from ratchet.prompts.config_edits import ConfigEdit, editable_values
+from ratchet.prompts.config_edits import NOT_SET, ConfigEdit, editable_values
 from ratchet.prompts.evidence import PromptEvidence, edit_digest, find_losses
 from ratchet.prompts.results import ClimbResult
 from ratchet.prompts.setups import prompt_files, setup_digests
@@ -64,7 +64,7 @@ class PromptEvaluator(Evaluator[PromptEvidence]):
         if edit := self._config_edit:
             earlier = editable_values(self.head, self.name)
             found["config_edit"] = edit
-            found["earlier_values"] = {key: earlier.get(key) for key in edit.values}
+            found["earlier_values"] = {key: earlier.get(key, NOT_SET) for key in edit.values}
             found["file"] = prompt_files(self.after(files).read(CONFIG)).get(self.name)
         return PromptEvidence.of(self.name, self.base, result).model_copy(update=found)
 

@@ -4,6 +4,7 @@ An audit reads the set-up of old commits, so nothing here runs the user's code, 
 """
 
 import ast
+import json
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -33,7 +34,8 @@ class Setup:
 
     @property
     def digest(self) -> str:
-        return json_digest(self.settings, self.files)
+        # A model follows the order of a schema's properties, so the order within a setting counts.
+        return json_digest({key: json.dumps(value, default=str) for key, value in self.settings.items()}, self.files)
 
 
 def setup_path(name: str) -> str:

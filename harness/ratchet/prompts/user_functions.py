@@ -2,10 +2,12 @@
 
 import importlib
 import inspect
+import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
@@ -93,6 +95,15 @@ class _WorkspaceImporter:
 def stdout_to_stderr() -> AbstractContextManager[object]:
     """Keep what the user's code prints out of the output of `--json`."""
     return redirect_stdout(sys.stderr)
+
+
+def reply_text(runner: str, reply: object) -> str:
+    """Return what a runner gave as plain text."""
+    if isinstance(reply, dict | list):
+        return json.dumps(reply, ensure_ascii=False, default=str)
+    if not isinstance(reply, str | int | float):
+        raise InputError(f"{runner} returned {type(reply).__name__}, not text.", FIX_FUNCTION)
+    return str(reply.value if isinstance(reply, Enum) else reply)
 
 
 def load_function(files: Files, name: str) -> UserFunction:

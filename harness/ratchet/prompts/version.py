@@ -9,6 +9,7 @@ from functools import cached_property
 from ratchet.prompts import templates
 from ratchet.prompts.clients.endpoint import Endpoint
 from ratchet.prompts.clients.messages import ModelRequest
+from ratchet.prompts.clients.process_state import OwnProcess
 from ratchet.prompts.config import PromptConfig
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.digests import short_digest
@@ -84,13 +85,13 @@ class PromptVersion:
         text = templates.with_instruction(self.text, self.path, instruction) if self.is_chat else instruction
         return replace(self, text=text)
 
-    def isolated(self, environment: Mapping[str, str]) -> "PromptVersion":
+    def isolated(self, process: OwnProcess) -> "PromptVersion":
         """Return the same version, with any runner in processes of its own."""
         if self.endpoint.runner is None:
             return self
         # A copy keeps the full text as it was built before the other side's code was imported.
         version = copy(self)
-        version.model = replace(self.endpoint, environment=environment)
+        version.model = replace(self.endpoint, own_process=process)
         return version
 
     @property

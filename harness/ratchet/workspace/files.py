@@ -88,8 +88,12 @@ class Recording:
         return path in self._content or path.startswith(tuple(self._folders))
 
     @property
+    def contents(self) -> dict[str, bytes]:
+        return {path: data for path, data in sorted(self._content.items()) if data is not None}
+
+    @property
     def digests(self) -> dict[str, str]:
-        return {path: sha256(data) for path, data in sorted(self._content.items()) if data is not None}
+        return {path: sha256(data) for path, data in self.contents.items()}
 
 
 def encoded(texts: Mapping[str, str | None]) -> dict[str, bytes | None]:

@@ -51,6 +51,8 @@ def test_a_climb_does_not_excuse_an_earlier_change_of_model(intent):
     intent.climb("skill=85").ok()
     intent.approve()
     assert [intent.ratchet(*command.split()).code for command in ("audit", f"check --base {base}")] == [1, 1]
+    intent.ratchet("adopt", "--reason", "On purpose").ok()
+    assert codes(intent, base) == [0, 0, 0]
 
 
 def test_a_squash_of_a_hand_edit_a_climb_and_an_adoption_is_covered(intent):

@@ -1,6 +1,6 @@
 """Answers the core's questions about the history of prompts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ratchet.core.audit.archive import Archive
 from ratchet.core.audit.chains import steps_for
@@ -92,14 +92,14 @@ class PromptAuditor(Auditor[PromptReceipt]):
             starts = {step.path: first for step in steps if (first := step.before or step.after)}
             starts |= setup_digests(base.files)
         current = setup_digests(WorkingFiles(workspace, head)) if starts else {}
-        receipts = base.base_receipts or base.branch_receipts
         for path, start in starts.items():
-            approved = _last_digest(path, start, start, base.branch_receipts)
             name = path.removeprefix(PATH_PREFIX)
-            if approved and without_text(current.get(path)) != without_text(approved):
+            approved = _last_digest(path, start, start, base.branch_receipts, without_text)
+            # The receipts of version 0.1.0 know nothing of pairs.
+            pairs = [step.after for _, step in steps_for(path, base.base_receipts or base.branch_receipts)]
+            if approved and without_text(current.get(path)) != approved:
                 yield name, f"The model, system text, code or depends of {name}"
-            # The receipts of version 0.1.0 know nothing of the pair.
-            elif approved and current.get(path) != approved and steps_for(path, receipts):
+            elif approved and pairs and current.get(path) not in pairs:
                 yield name, f"The text and the model of {name} were never measured together, so their pairing"
 
     def _approved_setups(self, head: Tree, receipts: Sequence[PromptReceipt]) -> dict[str, str]:
@@ -117,13 +117,25 @@ class PromptAuditor(Auditor[PromptReceipt]):
         return setups
 
 
-def _last_digest(path: str, start: str | None, at_base: str | None, receipts: Sequence[Receipt]) -> str | None:
-    """Follow the receipts' steps on a file or a set-up, from the prompt's base version or from the file's own."""
-    reached = {start, at_base, None}
-    last = start
+def _last_digest(
+    path: str,
+    start: str | None,
+    at_base: str | None,
+    receipts: Sequence[Receipt],
+    part: Callable[[str | None], str | None] = lambda digest: digest,
+) -> str | None:
+    """Follow the receipts' steps on a file or a set-up, from the prompt's base version or from the file's own.
+
+    `part` picks what is compared of each digest. An adoption answers for how things stand, whatever came before.
+    """
+    reached = {part(start), part(at_base), None}
+    last = part(start)
     for receipt in receipts:
-        for step in (*receipt.steps, *receipt.settings):
-            if step.path == path and step.before in reached:
-                last = step.after
+        for _, step in steps_for(path, [receipt]):
+            before, after = part(step.before), part(step.after)
+            # A climb leaves the set-up as it is, which must not undo a change to that from another branch.
+            is_no_change = before == after and step in receipt.settings
+            if receipt.status == "adopted" or (before in reached and not is_no_change):
+                last = after
                 reached.add(last)
     return last

@@ -53,8 +53,6 @@ class ModelClient:
         self._replies: dict[str, dict[str, ModelReply]] = defaultdict(dict)
         """The replies that this run has used, by their endpoint's key and then by their own."""
         self._reported: dict[str, str] = {}
-        self._looks: dict[str, set[str]] = defaultdict(set)
-        """The keys of each look's requests."""
         self._cache_hits = 0
         self._is_priced = False
         self._train_failures = _FailureCount()
@@ -96,8 +94,6 @@ class ModelClient:
         keys = [_key(request) for request in requests]
         distinct = dict(zip(keys, requests, strict=True))
         missing = [request for key, request in distinct.items() if not self._look_up(request.endpoint, key)]
-        if stage.look:
-            self._looks[stage.look].update(keys)
         self._is_priced |= any(request.endpoint.config.price for request in requests)
         # One stage of a search is too small to take a share of, so all of train has one count. The holdout has its
         # own, so that an outage there stops the run instead of losing the look.
@@ -111,10 +107,11 @@ class ModelClient:
             RequestBatch(self.budget, missing, stage.label, self._store_reply, on_failure, is_readable).run()
         return [self._replies[request.endpoint.cache_key].get(key) for key, request in zip(keys, requests, strict=True)]
 
-    def forget(self, look: str) -> None:
-        """Drop a look's replies from the cache, so that resuming it asks again."""
-        for key in self._looks.pop(look):
-            self.cache.put(key, None)
+    def forget_replies(self) -> None:
+        """Drop from the cache every reply that this run has used, so that the next run asks again."""
+        for replies in self._replies.values():
+            for key in replies:
+                self.cache.put(key, None)
 
     def _look_up(self, endpoint: Endpoint, key: str) -> ModelReply | None:
         replies = self._replies[endpoint.cache_key]

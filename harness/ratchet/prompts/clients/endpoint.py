@@ -1,11 +1,12 @@
 """A model that can be called: a provider's, or the user's own `runner` function."""
 
+import json
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
+from ratchet.prompts.clients.process_state import OwnProcess
 from ratchet.prompts.digests import json_digest, short_digest
 from ratchet.prompts.model_config import SERVER_URL, ModelConfig
 from ratchet.prompts.user_functions import UserFunction, load_function
@@ -21,8 +22,8 @@ class Endpoint:
     runner: UserFunction | None = None
     depends: str = ""
     """The digest of the files that the runner reads."""
-    environment: Mapping[str, str] | None = None
-    """If this is given, the runner gets processes of its own, which start with this environment."""
+    own_process: OwnProcess | None = None
+    """This is set if the runner must not share a process with other code."""
 
     @classmethod
     def load(cls, config: ModelConfig, files: Files, depends: str = "") -> "Endpoint":
@@ -70,7 +71,8 @@ class Endpoint:
 
     @cached_property
     def cache_key(self) -> str:
-        return json_digest(self.identity, self.url_from_environment)
+        # The identity sorts the options, and a model follows the order of a schema's properties.
+        return json_digest(self.identity, self.url_from_environment, json.dumps(self.config.options))
 
     @property
     def workers(self) -> int:

@@ -10,45 +10,44 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from typing import Any
 
-from ratchet.prompts.user_functions import UserFunction, load_function
+from ratchet.prompts.clients.process_state import OwnProcess
+from ratchet.prompts.user_functions import UserFunction, load_function, reply_text
 from ratchet.workspace.files import InMemory
 
 MAX_PROCESSES = 8
-_sources: dict[str, bytes] = {}
-"""In a worker, the workspace's modules that the runner was loaded from."""
+_process: OwnProcess
+"""In a worker, how it was set up."""
 
 
 class RunnerError(Exception):
     """The runner raised. It has the name and the message of that error, which itself might not survive pickling."""
 
 
-def start_workers(runner: UserFunction, environment: Mapping[str, str], workers: int) -> ProcessPoolExecutor:
+def start_workers(process: OwnProcess, workers: int) -> ProcessPoolExecutor:
     context = multiprocessing.get_context("spawn")
-    arguments = dict(runner.sources), dict(environment)
-    return ProcessPoolExecutor(min(workers, MAX_PROCESSES), context, _prepare_worker, arguments)
+    return ProcessPoolExecutor(min(workers, MAX_PROCESSES), context, _prepare_worker, (process,))
 
 
-def call_in_worker(name: str, *args: Any, **keywords: Any) -> Any:
+def call_in_worker(name: str, *args: Any, **keywords: Any) -> str:
     try:
         reply = _load(name).function(*args, **keywords)
-        return _event_loop().run_until_complete(reply) if inspect.isawaitable(reply) else reply
+        return reply_text(name, _event_loop().run_until_complete(reply) if inspect.isawaitable(reply) else reply)
     except Exception as error:
         raise RunnerError(type(error).__name__, str(error)) from None
 
 
-def _prepare_worker(sources: dict[str, bytes], environment: dict[str, str]) -> None:
-    _sources.update(sources)
-    os.environ.clear()
-    os.environ.update(environment)
+def _prepare_worker(process: OwnProcess) -> None:
+    global _process
+    _process = process
+    process.state.restore()
     # What the user's code prints must stay out of the output of `--json`.
     os.dup2(2, 1)
-    # Ctrl-C is the command's to handle, and it waits for the calls in flight.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Ctrl-C ends a worker at once, and with no traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -60,7 +59,10 @@ def _end_with_parent() -> None:
 
 @cache
 def _load(name: str) -> UserFunction:
-    return load_function(InMemory(_sources), name)
+    files = InMemory(_process.sources)
+    for earlier in _process.loaded_first:
+        load_function(files, earlier)
+    return load_function(files, name)
 
 
 @cache

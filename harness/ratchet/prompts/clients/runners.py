@@ -2,17 +2,15 @@
 
 import asyncio
 import inspect
-import json
 from collections.abc import AsyncIterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 
 from ratchet.prompts.clients import isolation
 from ratchet.prompts.clients.endpoint import Endpoint
 from ratchet.prompts.clients.messages import ModelCallError, ModelReply, ModelRequest, SendRequest
-from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, stdout_to_stderr
-from ratchet.workspace.errors import SetupError
+from ratchet.prompts.user_functions import FIX_FUNCTION, UserFunction, reply_text, stdout_to_stderr
 
 
 def connect(endpoint: Endpoint) -> AbstractAsyncContextManager[SendRequest]:
@@ -31,11 +29,11 @@ def connect(endpoint: Endpoint) -> AbstractAsyncContextManager[SendRequest]:
 async def _connect_to_runner(endpoint: Endpoint, runner: UserFunction) -> AsyncIterator[SendRequest]:
     settings = {"model": endpoint.config.model_dump()} if runner.requires("model") else {}
     pool: Executor
-    if endpoint.environment is None:
+    if endpoint.own_process is None:
         function, pool = runner.function, ThreadPoolExecutor(endpoint.workers)
     else:
         function = partial(isolation.call_in_worker, runner.name)
-        pool = isolation.start_workers(runner, endpoint.environment, endpoint.workers)
+        pool = isolation.start_workers(endpoint.own_process, endpoint.workers)
 
     async def send(request: ModelRequest) -> ModelReply:
         prompt = [turn._asdict() for turn in request.messages] if request.is_chat else request.messages[-1].content
@@ -45,15 +43,14 @@ async def _connect_to_runner(endpoint: Endpoint, runner: UserFunction) -> AsyncI
             reply = await asyncio.get_running_loop().run_in_executor(pool, call)
             if inspect.isawaitable(reply):
                 reply = await reply
+        except BrokenExecutor:
+            raise ModelCallError(f"A process that ran {runner.name} has died", remedy=FIX_FUNCTION) from None
         except isolation.RunnerError as error:
             kind, message = error.args
             raise ModelCallError(f"{runner.name} raised {kind}", message) from None
         except Exception as error:
             raise ModelCallError(f"{runner.name} raised {type(error).__name__}", str(error)) from None
-        if not isinstance(reply, str | int | float | dict | list):
-            raise SetupError(f"{runner.name} returned {type(reply).__name__}, not text.", FIX_FUNCTION)
-        text = json.dumps(reply, ensure_ascii=False, default=str) if isinstance(reply, dict | list) else str(reply)
-        return ModelReply.of(endpoint, text, [], None, None)
+        return ModelReply.of(endpoint, reply_text(runner.name, reply), [], None, None)
 
     with stdout_to_stderr(), pool:
         yield send

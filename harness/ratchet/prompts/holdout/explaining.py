@@ -41,7 +41,10 @@ def why_margin_is_useless(task: PromptTask, train: PairedResults, alpha: float) 
         return None
     headroom = fmean(result.score for result in train.before) - task.scorer.worst
     if headroom <= task.margin.score or count_unparsed(train.before) > len(train.before) / 2:
-        return "The incumbent scores so little on train that any edit is within the margin, so no look was spent."
+        return (
+            "The incumbent scores so little on train that any edit is within the margin, so no look was spent. If its "
+            "model was down, delete .git/ratchet/replies."
+        )
     sizes = Counter(len(unit.rows) for unit in task.split.holdout)
     gain = max(train.gain, 0)
     hoped_for = [UnitOutcome(units=units, rows=rows, before=0, after=gain * rows) for rows, units in sizes.items()]

@@ -98,7 +98,7 @@ class PromptGate:
         assert result.train
         paired = measure_holdout(self.task, self.client, finalist.candidate.version, look.id)
         if self.task.margin and guards.has_broken_down(finalist.paired, paired):
-            self.client.forget(look.id)
+            self.client.forget_replies()
             raise PromptRunError(explaining.BROKEN_DOWN, "check the model and the judge; a rerun asks again")
         verdict, proof = decide_look(self.task, paired, result.train, look.alpha, seed=result.fingerprint)
         verdict = self.ledger.record_verdict(look, verdict)

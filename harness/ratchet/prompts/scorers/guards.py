@@ -15,6 +15,7 @@ DOMINANT_LABEL_SHARE = 0.90
 MAX_UNPARSED_SHARE = 0.05
 MIN_SUSPECT_PERFECT_ROWS = 100
 MAX_PLAUSIBLE_GAIN = 0.30
+OUTAGE_STANDARD_ERRORS = 4
 
 
 def find_anomaly(paired: PairedResults) -> str | None:
@@ -47,7 +48,8 @@ def has_broken_down(train: PairedResults, holdout: PairedResults) -> bool:
     """
     worst = holdout.scorer.worst
     failures = Counter(result.reply for result in holdout.before if result.score == worst)
-    commonest = max(failures, key=failures.__getitem__, default=None)
+    # Among classes, the commonest wrong reply is only the usual confusion.
+    commonest = None if holdout.scorer.classes else max(failures, key=failures.__getitem__, default=None)
 
     def share_of_duds(side: PairedResults) -> float:
         return fmean(one.score == worst and (one.answer is None or one.reply == commonest) for one in side.before)
@@ -57,7 +59,7 @@ def has_broken_down(train: PairedResults, holdout: PairedResults) -> bool:
 
     def chance(shares: tuple[float, float]) -> float:
         variance = fmean(shares) * (1 - fmean(shares))
-        return 3 * math.sqrt(variance / len(train.units) + variance / len(holdout.units))
+        return OUTAGE_STANDARD_ERRORS * math.sqrt(variance / len(train.units) + variance / len(holdout.units))
 
     duds = share_of_duds(train), share_of_duds(holdout)
     scores = share_of_scale(train), share_of_scale(holdout)

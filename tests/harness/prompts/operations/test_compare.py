@@ -163,13 +163,16 @@ def test_what_one_side_sets_for_its_whole_process_does_not_reach_the_other(own_r
     assert (outcome.code, train["before"] > 0.85, train["after"] < 0.5) == (1, True, True)
 
 
-def test_an_error_of_an_edited_runner_is_named(own_runner):
-    own_runner.write("app.py", "def ask(prompt):\n    raise OSError('down')\n")
+@pytest.mark.parametrize(
+    ("body", "cause"), [("raise OSError('down')", "app:ask raised OSError: down"), ("os._exit(1)", "app:ask has died")]
+)
+def test_an_error_of_an_edited_runner_is_named(own_runner, body, cause):
+    own_runner.write("app.py", f"import os\ndef ask(prompt):\n    {body}\n")
     own_runner.replace("ratchet.toml", '"small"', '"small", retries = 0')
-    assert "app:ask raised OSError: down" in own_runner.compare().text
+    assert cause in own_runner.compare().text
 
 
-@pytest.mark.parametrize(("fallback", "every"), [("The service is overloaded.", 4), ("billing", 1)])
+@pytest.mark.parametrize(("fallback", "every"), [("The service is overloaded.", 4), ("wrong", 1)])
 def test_an_outage_that_both_sides_agree_on_proves_no_margin(intent, model, fallback, every):
     skilled, hit = model.reply, [row["input"] for row in intent.held[::every]]
     model.reply = lambda text: fallback if any(cell in text for cell in hit) else skilled(text)
@@ -177,7 +180,42 @@ def test_an_outage_that_both_sides_agree_on_proves_no_margin(intent, model, fall
     assert "Two sides that both fail prove no margin" in intent.compare("--margin", "10").text
     model.reset()
     assert intent.compare("--margin", "10").ok().json["prompt"]["look"]["k"] == 1
-    assert len(model.requests) == 2 * len(intent.held)
+    assert len(model.requests) == 2 * len(intent.rows)
+
+
+def test_an_incumbent_that_was_tuned_on_train_is_not_taken_for_an_outage(intent):
+    intent.write("prompts/intent.md", "skill=100 holdout=60\n{input}\n")
+    intent.commit("Tune it")
+    intent.replace("prompts/intent.md", "{input}", "Please. {input}")
+    intent.compare("--margin", "10").ok()
+
+
+def test_each_side_gets_its_own_import_path_and_may_return_its_own_types(own_runner, monkeypatch):
+    monkeypatch.syspath_prepend(own_runner.outside)
+    for folder, skill in (("good", 90), ("bad", 40)):
+        own_runner.write(f"{folder}/engine_of_app.py", f"SKILL = ' skill={skill}'\n")
+    own_runner.write("settings.py", "import os\nos.environ['MADE_UP_KEY'] = ''\ndef of(name):\n    return {}\n")
+    monkeypatch.setenv("MADE_UP_KEY", " say=wrong")
+    code = "import enum, os, sys\nsys.path.append('good')\nfrom scripted_model import LABELS, skilled\n"
+    code += "Label = enum.Enum('Label', {name: name for name in LABELS}, type=str)\n"
+    code += "def ask(prompt):\n    from engine_of_app import SKILL\n"
+    code += "    return Label(skilled(prompt + SKILL + os.environ['MADE_UP_KEY']))\n"
+    own_runner.write("app.py", code)
+    own_runner.configure('config = "settings:of"')
+    own_runner.replace("app.py", "'good'", "'bad'")
+    train = own_runner.compare("--margin", "10").json["prompt"]["train"]
+    assert train["before"] > 0.85 > 0.5 > train["after"]
+
+
+def test_the_order_of_a_schemas_properties_is_an_edit_and_undo_restores_it(served, model):
+    served.configure(model="options.schema = { reasoning = 1, answer = 2 }")
+    served.replace("ratchet.toml", "reasoning = 1, answer = 2", "answer = 2, reasoning = 1")
+    served.compare("--margin", "10").ok()
+    assert sum(next(iter(body["schema"])) == "answer" for *_, body in model.requests) == 200
+    served.approve()
+    served.ratchet("undo", "intent", "--yes").ok()
+    served.approve()
+    assert "reasoning = 1, answer = 2" in served.read("ratchet.toml")
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
