@@ -1,6 +1,6 @@
 """False accepts, power and calls of the prompt gate, on simulated candidates.
 
-    python benchmarks/prompt_gate.py [climb] [compare] [--campaigns 2000] [--series 500]
+    python benchmarks/prompt_gate.py [climb] [compare] [--campaigns 2000] [--series 500] [--only TEXT]
 
 The split, the search, the guards, the ledger and the tests are the ones that `ratchet prompt climb` and `compare` run.
 The model is simulated and the ledger is kept in memory. The incumbent is right on 75% of the rows. A candidate breaks
@@ -152,6 +152,8 @@ def print_rate(what, hits, trials):
 
 def print_comparisons(options):
     for what, (points, broken, fixed, holdout, group) in COMPARISONS.items():
+        if options.only not in what:
+            continue
         edit = make_candidate("edit", broken, fixed)
         margin = Margin(points=points, span=1) if points else None
         task = replace(make_task(holdout, group), edit=edit.version, margin=margin)
@@ -185,6 +187,7 @@ def main():
     parser.add_argument("parts", nargs="*", help="climb, compare, or by default both")
     parser.add_argument("--campaigns", type=int, default=2000, help="the number of runs with one look")
     parser.add_argument("--series", type=int, default=500, help="the number of climbs with twenty looks")
+    parser.add_argument("--only", default="", help="run only the comparisons whose names hold this text")
     options = parser.parse_args()
     for part in options.parts or parts:
         parts[part](options)
