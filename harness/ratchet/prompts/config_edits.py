@@ -45,7 +45,9 @@ class ConfigEdit(Frozen):
         for key, value in self.values.items():
             if key.startswith("model.") and "model" not in table:
                 table["model"] = tomlkit.inline_table()
-            _set(table["model"] if key.startswith("model.") else table, key.removeprefix("model."), json.loads(value))
+            set_value(
+                table["model"] if key.startswith("model.") else table, key.removeprefix("model."), json.loads(value)
+            )
         if "model" in table and not table["model"]:
             del table["model"]
         text = tomlkit.dumps(document)
@@ -60,7 +62,8 @@ def editable_values(files: Files, name: str) -> Values:
     return {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
 
 
-def _set(table: MutableMapping[str, Any], key: str, value: JsonValue) -> None:
+def set_value(table: MutableMapping[str, Any], key: str, value: JsonValue) -> None:
+    """Set a key of a TOML table. A dict becomes an inline table, and None removes the key."""
     import tomlkit  # noqa: PLC0415 - slow to import
 
     if value is None:
@@ -69,7 +72,7 @@ def _set(table: MutableMapping[str, Any], key: str, value: JsonValue) -> None:
         # Setting only what differs keeps the table's layout and comments.
         for inner, item in value.items():
             if json.dumps(table[key].unwrap()[inner]) != json.dumps(item):
-                _set(table[key], inner, item)
+                set_value(table[key], inner, item)
     elif isinstance(value, Mapping):
         inline = tomlkit.inline_table()
         inline.update(value)

@@ -109,6 +109,15 @@ class PromptReceipt(Receipt):
             return []
         return find_losses(self.name, self.prompt, self.settings)
 
+    @property
+    def setup_change(self) -> list[str | None]:
+        """The prompt's set-up before and after, if the receipt changes more than its text. Otherwise it is empty."""
+        for step in self.settings:
+            before, after = without_text(step.before), without_text(step.after)
+            if step.path == setup_path(self.name) and before != after:
+                return [before, after]
+        return []
+
     def total_effort(self) -> Effort:
         """The calls to the prompt's model are counted in one budget with the agent's tokens."""
         if self.prompt is None:

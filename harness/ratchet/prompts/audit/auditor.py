@@ -61,12 +61,10 @@ class PromptAuditor(Auditor[PromptReceipt]):
         return PromptEvidence.of(name, None)
 
     def undo_subject(self, head: Tree, receipt: PromptReceipt, target: Target) -> UndoSubject:
-        path = setup_path(receipt.name)
-        for step in receipt.settings:
-            before, after = without_text(step.before), without_text(step.after)
-            if step.path == path and before != after and after != without_text(setup_digests(head).get(path)):
-                cause = f"The model or the code of {receipt.name} has changed since {receipt.id}."
-                raise InputError(cause, f"edit it back by hand, then ratchet prompt compare {receipt.name}")
+        change = receipt.setup_change
+        if change and change[1] != without_text(setup_digests(head).get(setup_path(receipt.name))):
+            cause = f"The model or the code of {receipt.name} has changed since {receipt.id}."
+            raise InputError(cause, f"edit it back by hand, then ratchet prompt compare {receipt.name}")
         return UndoSubject(head, receipt, target)
 
     def _changed_files(self, base: CheckBase, prompts: Mapping[str, str]) -> Iterator[tuple[str, str]]:

@@ -16,7 +16,6 @@ from ratchet.prompts.holdout.ledger import Ledger, LookEntry
 from ratchet.prompts.holdout.look import measure_holdout
 from ratchet.prompts.results import ClimbResult, HoldoutProof, Margin, alpha_at
 from ratchet.prompts.scorers import statistics
-from ratchet.prompts.setups import setup_path, without_text
 from ratchet.prompts.task import MARGIN, configured_part, describe_regime_change
 from ratchet.workspace.config import CONFIG
 from ratchet.workspace.files import Overlay, read_text
@@ -52,16 +51,7 @@ def _reverses(undo: PromptReceipt, undone: PromptReceipt) -> bool:
         if step.after != restored:
             expected.append((step.path, step.after, restored))
     steps = [(step.path, step.before, step.after) for step in undo.steps if step.before != step.after]
-    return expected == steps and _setup_change(undo) == _setup_change(undone)[::-1]
-
-
-def _setup_change(receipt: PromptReceipt) -> list[str | None]:
-    """Return the prompt's set-up before and after, if the receipt changes more than its text."""
-    for step in receipt.settings:
-        before, after = without_text(step.before), without_text(step.after)
-        if step.path == setup_path(receipt.name) and before != after:
-            return [before, after]
-    return []
+    return expected == steps and undo.setup_change == undone.setup_change[::-1]
 
 
 def _compare_with_ledger(result: ClimbResult, entry: LookEntry, ledger: Ledger) -> Iterator[str]:

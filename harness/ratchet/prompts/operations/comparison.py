@@ -91,8 +91,8 @@ def _require_own_files(prompt: CommittedPrompt, edited: ChangedFiles, loaded: Re
     """Refuse an edited file that a side would read from disk. Two sides that are the same prove any margin."""
     incumbents_files = deciding_files(prompt.head, prompt.task.name)
     for path, text in edited.items():
-        is_missed_by_edit = text is not None and path in prompt.head.entries and path not in loaded.digests
-        if is_missed_by_edit or (path in incumbents_files and path not in prompt.files.digests):
+        is_missed_by_edit = text is not None and path in prompt.head.entries and path not in loaded.contents
+        if is_missed_by_edit or (path in incumbents_files and path not in prompt.files.contents):
             raise InputError(
                 f"{path} is not loaded along with the runner, so both sides would read your edit of it from disk.",
                 "put the edit in a file of another name and use that; or import it at the top, commit that, and adopt",

@@ -13,6 +13,7 @@ from ratchet.core.gaps import Gap
 from ratchet.core.receipts.receipt import Decision, Step
 from ratchet.prompts.committed import is_uncommitted, read_from_disk
 from ratchet.prompts.config import TRACK_NAME, PromptConfig, PromptsConfig
+from ratchet.prompts.config_edits import set_value
 from ratchet.prompts.dataset.reading import load_rows
 from ratchet.prompts.dataset.rows import LabelledRow
 from ratchet.prompts.dataset.split import KnownSides
@@ -96,12 +97,7 @@ def _with_prompt(config: str, name: str, table: Mapping[str, Any]) -> str:
     document = tomlkit.parse(config)
     entry = tomlkit.table()
     for key, setting in table.items():
-        if isinstance(setting, dict):
-            inline = tomlkit.inline_table()
-            inline.update(setting)
-            entry[key] = inline
-        else:
-            entry[key] = setting
+        set_value(entry, key, setting)
     if "model" not in table:
         entry.add(tomlkit.comment('model = { protocol = "openai", base_url = "http://127.0.0.1:8080/v1", name = "" }'))
     document.setdefault("prompts", tomlkit.table(is_super_table=True))[name] = entry

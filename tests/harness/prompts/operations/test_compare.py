@@ -333,6 +333,15 @@ def test_a_receipt_cannot_be_made_to_cover_another_setup_or_margin(intent, forge
     assert intent.ratchet("verify", path, "--json").json["receipts"][0]["status"] == "mismatch"
 
 
+def test_a_comparison_cannot_be_undone_once_its_model_has_changed_again(intent):
+    intent.replace("ratchet.toml", '"small"', '"skill=85"')
+    intent.compare().ok()
+    intent.approve()
+    intent.replace("ratchet.toml", "skill=85", "skill=86")
+    intent.commit("Change it again")
+    assert "The model or the code of intent has changed since" in intent.ratchet("undo", "intent", "--yes").text
+
+
 def test_what_cannot_be_compared_says_why(intent, model):
     intent.replace("ratchet.toml", 'name = "small"', 'name = "small", retries = 1')
     assert "Nothing that decides the replies" in intent.compare().text
