@@ -1,7 +1,8 @@
 """The part of `links.toml` that says how records are compared."""
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat, field_validator
 
+from ratchet.links.matching.signs import SIGNS
 from ratchet.workspace.models import Frozen
 
 
@@ -13,8 +14,20 @@ class Comparison(Frozen):
     """Two records are linked only if their score is above this. So a cut of 1 links nothing."""
     provisional: bool = False
     """Whether the cut is an estimate, which waits for a person's answers."""
-    weights: dict[str, dict[str, float]]
+    base: FiniteFloat = 0
+    """The log-odds of a match before any sign is counted."""
+    record: FiniteFloat = 0
+    """The weight of the words and letters that two records share, in whichever of the fields of `weights` they stand."""
+    weights: dict[str, dict[str, FiniteFloat]]
     """For each field, the weight of each sign that two values are alike."""
+
+    @field_validator("weights")
+    @classmethod
+    def _check_signs(cls, weights: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+        for field, signs in weights.items():
+            if unknown := sorted(signs.keys() - SIGNS.keys()):
+                raise ValueError(f"{field} has the unknown sign {unknown[0]!r}; the signs are {', '.join(SIGNS)}")
+        return weights
 
 
 class MatchRules(Frozen):

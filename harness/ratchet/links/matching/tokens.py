@@ -1,0 +1,79 @@
+"""Splits texts into tokens, and measures how many two texts share. Sums are integers, so every machine agrees."""
+
+from collections.abc import Callable
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ratchet.links.matching.table import Positions
+
+Floats = NDArray[np.float64]
+Matrix = Any
+"""A sparse matrix with a row for each text, which is true in the column that each of its tokens is hashed to."""
+
+CHUNK = 50_000
+"""Rows are taken this many at a time, which bounds the memory."""
+RARITY_STEPS = 8
+"""Rarity is the logarithm of the inverse frequency, in eighths, so that it fits a byte."""
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def chunks(count: int) -> list[slice]:
+    return [slice(start, start + CHUNK) for start in range(0, max(count, 1), CHUNK)]
+
+
+def words(texts: pl.Series, width: int) -> Matrix:
+    lists = texts.str.extract_all(r"\S+")
+    hashes = np.array([crc32(word.encode()) for text in texts for word in text.split()], np.int64)
+    return _matrix(np.repeat(np.arange(len(texts)), lists.list.len().to_numpy()), hashes % width, len(texts), width)
+
+
+def letters(texts: pl.Series, width: int) -> Matrix:
+    """Return the runs of three letters. Spaces are dropped, so that `PGI 5BK` has the runs of `PGI5BK`."""
+    padded = "^" + texts.str.replace_all(" ", "", literal=True) + "$"
+    points = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    rows = np.repeat(np.arange(len(texts)), padded.str.len_chars().to_numpy())
+    hashes = (((points[:-2] * MIXER + points[1:-1]) * MIXER + points[2:]) * MIXER >> np.uint64(32)) % np.uint64(width)
+    inside = rows[:-2] == rows[2:]
+    return _matrix(rows[2:][inside], hashes[inside], len(texts), width)
+
+
+def split(texts: pl.Series, tokens: Callable[[pl.Series, int], Matrix], width: int) -> Matrix:
+    return sparse.vstack([tokens(texts[chunk], width) for chunk in chunks(len(texts))], format="csr")
+
+
+def _matrix(rows: NDArray[Any], columns: NDArray[Any], height: int, width: int) -> Matrix:
+    cells = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), bool), cells), shape=(height, width))
+
+
+def frequencies(matrix: Matrix) -> NDArray[np.int32]:
+    counts = np.zeros(matrix.shape[1], np.int32)
+    np.add.at(counts, matrix.indices, np.int32(1))
+    return counts
+
+
+class Bags:
+    """The tokens of some texts. A token weighs the square of its rarity among them, as in TF-IDF."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix = matrix
+        counts = frequencies(matrix)
+        by_count = RARITY_STEPS * np.log((matrix.shape[0] + 2) / np.arange(counts.max() + 1).clip(1))
+        self.rarity = by_count.round().clip(1).astype(np.uint8)[counts]
+        self.totals = np.concatenate([self._weigh(matrix[chunk]) for chunk in chunks(matrix.shape[0])])
+
+    def shared(self, left: Positions, right: Positions) -> Floats:
+        parts = (self.matrix[left[chunk]].multiply(self.matrix[right[chunk]]) for chunk in chunks(len(left)))
+        return np.concatenate([self._weigh(part) for part in parts])
+
+    def cosine(self, shared: Floats, left: Positions, right: Positions) -> Floats:
+        return shared / np.sqrt(self.totals[left] * self.totals[right]).clip(1)
+
+    def _weigh(self, matrix: Matrix) -> Floats:
+        running = np.concatenate([[0], np.cumsum(self.rarity[matrix.indices].astype(np.int64) ** 2)])
+        return np.diff(running[matrix.indptr]).astype(np.float64)
