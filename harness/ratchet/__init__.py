@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING
 from ratchet.workspace.errors import AmbiguityError, DriftError, EvidenceError, InputError, RatchetError
 
 if TYPE_CHECKING:
-    from ratchet.api import LoadedAdapter, Result, RunAllResult, RunResult, load_adapter, run, run_all
+    from ratchet.api import (
+        LoadedAdapter,
+        MergeResult,
+        Result,
+        RunAllResult,
+        RunResult,
+        load_adapter,
+        merge,
+        run,
+        run_all,
+    )
 
 __all__ = [
     "AmbiguityError",
@@ -13,11 +23,13 @@ __all__ = [
     "EvidenceError",
     "InputError",
     "LoadedAdapter",
+    "MergeResult",
     "RatchetError",
     "Result",
     "RunAllResult",
     "RunResult",
     "load_adapter",
+    "merge",
     "run",
     "run_all",
 ]

@@ -1,4 +1,4 @@
-"""What `import ratchet` offers: `run` as the command does it, and an adapter on its own, with no checks."""
+"""What `import ratchet` offers: the commands `run` and `merge`, and an adapter on its own, with no checks."""
 
 import os
 from dataclasses import dataclass
@@ -15,13 +15,24 @@ from ratchet.adapters.evaluation.scores import Yield
 from ratchet.adapters.pipeline import Pipeline
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.steps.counts import RowCounts
+from ratchet.links.merge.results import MergeResult
 from ratchet.readers import from_frame
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Folder, decode
 from ratchet.workspace.workspace import Workspace
 
-__all__ = ["LoadedAdapter", "Result", "RunAllResult", "RunResult", "load_adapter", "run", "run_all"]
+__all__ = [
+    "LoadedAdapter",
+    "MergeResult",
+    "Result",
+    "RunAllResult",
+    "RunResult",
+    "load_adapter",
+    "merge",
+    "run",
+    "run_all",
+]
 
 StrPath = str | os.PathLike[str]
 
@@ -60,6 +71,23 @@ def run_all(
     """Do what `ratchet run --all` does, and return what its `--json` prints."""
     options = RunOptions(Path(output), _path(rejects), _path(quarantine), strict, force, unapproved)
     return run_sources(Workspace.find(Path(workspace).resolve()), options)
+
+
+def merge(
+    *,
+    output: StrPath,
+    workspace: StrPath = ".",
+    entities: StrPath | None = None,
+    quarantine: StrPath | None = None,
+    pending: bool = False,
+    force: bool = False,
+    unapproved: bool = False,
+) -> MergeResult:
+    """Do what `ratchet merge` does, and return what its `--json` prints."""
+    from ratchet.links.merge import run as merging  # noqa: PLC0415 - it loads scipy
+
+    options = merging.MergeOptions(Path(output), _path(entities), _path(quarantine), pending, force, unapproved)
+    return merging.merge(Workspace.find(Path(workspace).resolve()), options)
 
 
 def _path(path: StrPath | None) -> Path | None:

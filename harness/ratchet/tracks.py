@@ -3,7 +3,7 @@
 A track is a package with three modules, which are imported only when a command needs them:
 
 - `policy` has `POLICY`, a `workspace.protection.TrackPolicy`. The guard imports it, so it must load quickly.
-- `config` has `CONFIG_MODEL`, the model of the track's keys in `ratchet.toml`.
+- `config` has `CONFIG_MODEL`, the model of the track's keys in `ratchet.toml`. A track with no keys needs none.
 - `track` has `TRACK`, a `core.track.Track`.
 """
 
@@ -14,6 +14,7 @@ from typing import Literal
 TRACKS = {
     "adapter": "ratchet.adapters",
     "prompt": "ratchet.prompts",
+    "link": "ratchet.links",
 }
 """From the name that receipts give a track to its package."""
 

@@ -15,6 +15,7 @@ from ratchet.core import remarks
 from ratchet.core.agenda import Agenda
 from ratchet.core.audit.archive import Archive
 from ratchet.core.change import Attempt, Change, Target
+from ratchet.core.gaps import Gap
 from ratchet.core.subject import Evaluator
 from ratchet.core.track import Auditor, Governance, Track, Views
 from ratchet.workspace.config import CONFIG, load_config
@@ -43,6 +44,12 @@ class AdapterTrack(Track[AdapterEvidence, AdapterReceipt]):
         from ratchet.adapters.audit.auditor import AdapterAuditor  # noqa: PLC0415 - it loads polars
 
         return AdapterAuditor(archive)
+
+    def gaps(self, workspace: Workspace, only: str | None) -> list[Gap] | None:
+        from ratchet.adapters.evaluation.worktree import worktree_gaps  # noqa: PLC0415 - it loads polars
+
+        is_known = only is None or only in load_config(workspace.disk).section(AdapterConfig).sources
+        return worktree_gaps(workspace, only) if is_known else None
 
     def agenda(self, workspace: Workspace) -> Agenda[Any, AdapterEvidence]:
         from ratchet.adapters.agenda import SourceAgenda  # noqa: PLC0415 - it loads polars

@@ -40,8 +40,8 @@ def agree(person: str, screen: list[str], yes: bool) -> Answer:
     return Answer(by=person, how="terminal")
 
 
-def note_uncommitted_inputs(workspace: Workspace, track: str, name: str) -> None:
-    if paths := get_track(track).uncommitted_inputs(workspace, name):
+def note_uncommitted_inputs(workspace: Workspace, track: str, name: str, except_for: str = "") -> None:
+    if paths := [path for path in get_track(track).uncommitted_inputs(workspace, name) if path != except_for]:
         named = ", ".join(paths[:MAX_PATHS_NAMED])
         say([f"This uses the last commit, so it will not see your changes to {named}."], stderr=True)
 
@@ -53,10 +53,13 @@ def show_outcome(workspace: Workspace, change: AnyChange, as_json: bool, *, offe
     outcome = {"id": attempt.id, "status": change.status, "gap": attempt.gap, **evidence}
     words = {"summary": attempt.proposal.summary, "questions": attempt.proposal.questions, "advice": attempt.advice}
     words["remarks"] = remarks.about(workspace, attempt)
+    # A track's own key keeps its name, and the proposer's words make way.
+    words = {f"proposer_{key}" if key in outcome else key: said for key, said in words.items()}
     report(outcome | words, review_lines(workspace, change), as_json)
     if change.status == "refused":
         raise typer.Exit(1)
-    can_ask = offer_approval and in_terminal() and not as_json and not change.evidence.losses
+    is_ready = not change.evidence.losses and not change.evidence.lack()
+    can_ask = offer_approval and in_terminal() and not as_json and is_ready
     if can_ask and confirm("\nApprove it now?", "The change is still pending."):
         approve(workspace, attempt.id, acceptance(workspace, "terminal"), [], None, as_json)
 
@@ -79,7 +82,11 @@ def approve(
 
 
 def acceptance(workspace: Workspace, how: Literal["terminal", "command"] = "command") -> Answer:
-    """Return a person's acceptance. Claude Code marks the shell that it gives an agent, and that has no terminal."""
-    if os.environ.get("CLAUDECODE") and not in_terminal():
-        raise SetupError("Only a person accepts a change, and this is an agent's shell.", "run it in your own terminal")
+    require_person("Only a person accepts a change")
     return Answer(by=workspace.repo.identity(), how=how)
+
+
+def require_person(rule: str) -> None:
+    """Claude Code marks the shell that it gives an agent, and that has no terminal."""
+    if os.environ.get("CLAUDECODE") and not in_terminal():
+        raise SetupError(f"{rule}, and this is an agent's shell.", "run it in your own terminal")

@@ -13,6 +13,7 @@ FOLDER = Path(__file__).with_name("commands")
 COMMANDS = [
     *("demo", "init", "doctor", "guard"),
     *("onboard", "fix", "work", "mcp", "rename", "retire", "undo"),
+    *("link", "merge"),
     *("prompt", "prompt new", "prompt probe", "prompt errors", "prompt climb", "prompt compare"),
     *("review", "approve", "reject"),
     *("eval", "gaps", "run", "log", "show", "report"),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 from uuid import uuid4
 
 from pydantic import AwareDatetime, Field, field_validator
@@ -177,6 +177,16 @@ class Regime(Frozen):
     """The SHA-256 of each workspace file that was read, as it was before the change."""
 
 
+class Lack(NamedTuple):
+    """Evidence that only a person can give, and without which a change cannot be approved."""
+
+    cause: str
+    command: str
+    """The command with which they give it."""
+    effect: str
+    questions: int
+
+
 class Evidence(Frozen):
     """What an evaluator found. Each track adds its own figures in a subclass."""
 
@@ -213,6 +223,10 @@ class Evidence(Frozen):
     def warning_keys(self) -> list[str]:
         """Return the warnings that a person accepts along with the change."""
         return []
+
+    def lack(self) -> Lack | None:
+        """Return what a change that passed still waits for, if anything."""
+        return None
 
 
 EvidenceT = TypeVar("EvidenceT", bound=Evidence)

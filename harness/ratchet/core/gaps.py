@@ -41,3 +41,5 @@ class Gap(Frozen):
     """The kind of the warning, if the gap is one."""
     urgent: bool = Field(default=True, exclude=True)
     """This is false for a doubt, and for a problem that no change is likely to fix."""
+    command: str | None = Field(default=None, exclude=True)
+    """The command that works on it, unless that is `fix`."""

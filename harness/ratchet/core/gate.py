@@ -65,6 +65,8 @@ def approve(
         head = workspace.repo.head()
         change = evaluate_again(workspace, head, reviewed)
         _require_same_evidence(workspace, reviewed, change)
+        if lack := change.evidence.lack():
+            raise EvidenceError(lack.cause, lack.command)
         _require_waivers(change, waive, reason)
         evidence = change.evidence
         decision = Decision(answer=answer, reason=reason, waived=evidence.losses, over_warnings=evidence.warning_keys())

@@ -45,6 +45,7 @@ def _queued(change: AnyChange, history: list[Receipt]) -> QueuedChange:
     attempt = change.attempt
     efforts = [attempt.proposer, *(failed.total_effort() for failed in store.failed_first(history, attempt))]
     costs = [effort.cost_usd for effort in efforts if effort.cost_usd is not None]
+    lack = change.evidence.lack()
     return QueuedChange(
         id=attempt.id,
         action=attempt.action,
@@ -52,7 +53,7 @@ def _queued(change: AnyChange, history: list[Receipt]) -> QueuedChange:
         proposer=attempt.proposer.kind,
         gain=describe_gain(change),
         warnings=len(change.evidence.warning_keys()),
-        questions=len(attempt.proposal.questions),
+        questions=len(attempt.proposal.questions) + (lack.questions if lack else 0),
         findings=len(attempt.advice.findings) if attempt.advice else 0,
         waivers=change.waivers,
         cost_usd=sum(costs) if costs else None,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ratchet.core.change import Attempt, Change, Evidence, EvidenceT, Loss, Target
+from ratchet.core.gaps import Gap
 from ratchet.core.receipts.receipt import Receipt, Step
 from ratchet.core.subject import Evaluator, Subject
 from ratchet.tracks import TRACKS, import_part
@@ -172,6 +173,10 @@ class Track(Protocol[EvidenceT, ReceiptT]):
         """Return an evaluator for a pending change, on the branch and the data as they are now."""
 
     def auditor(self, archive: "Archive") -> Auditor[ReceiptT]: ...
+
+    def gaps(self, workspace: Workspace, only: str | None) -> list[Gap] | None:
+        """Return the gaps in the working tree, the gravest first, or None if `only` is no subject of the track."""
+        return None
 
     def agenda(self, workspace: Workspace) -> "Agenda[Any, EvidenceT] | None":
         """Return what `work` and `mcp` need, if agents may work on the track's subjects unattended."""

@@ -38,11 +38,11 @@ def no_paths(config: Document) -> list[str]:
 class TrackPolicy:
     """What the guard and the applier must know of one track's part of the config."""
 
-    keys: tuple[str, ...]
+    keys: tuple[str, ...] = ()
     """The top-level keys that belong to the track."""
-    table: str
-    """The table that has an entry for each of its subjects."""
-    required_key: str
+    table: str | None = None
+    """The table that has an entry for each of its subjects, if it has one."""
+    required_key: str = ""
     """The key that each of those entries must have."""
     answer_files: Callable[[Document], list[str]] = no_paths
     """Returns the paths of the files that hold right answers, which no proposer may read or write."""
@@ -118,7 +118,7 @@ def validate_policy(config: Document) -> None:
 
 
 def _validate_entries(config: Document, policy: TrackPolicy) -> None:
-    for name, entry in config.get(policy.table, {}).items():
+    for name, entry in config.get(policy.table, {}).items() if policy.table else ():
         if not isinstance(entry.get(policy.required_key), str):
             raise ValueError(f"[{policy.table}.{name}] in {CONFIG} has no {policy.required_key}")
         # A line such as `protect.read = [...]` at the end of the file falls into the last table.

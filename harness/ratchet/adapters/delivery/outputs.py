@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import polars as pl
 
@@ -40,6 +41,16 @@ class OutputPaths:
     @property
     def all(self) -> list[Path]:
         return [self.records, self.quarantine, *([self.rejects] if self.rejects else [])]
+
+
+class Destination(Protocol):
+    """Takes the records of a delivery as they are converted."""
+
+    @property
+    def defused(self) -> int:
+        """How many cells have got a leading apostrophe so far."""
+
+    def write(self, source: Source, receipt: str | None, batch: OutputBatch) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -100,12 +111,19 @@ def one_table(conversions: Mapping[str, Conversion]) -> pl.DataFrame:
 
 
 def require_safe(paths: OutputPaths, release: Release, sources: Sequence[Source]) -> None:
+    _require_usable(paths)
+    require_unprotected(paths.all, release, sources)
+
+
+def require_unprotected(paths: Sequence[Path], release: Release, sources: Sequence[Source] = ()) -> None:
     """An output takes the place of whatever is there, and a partner's file is rarely in git."""
     catalog = release.catalog
-    _require_usable(paths)
+    for path in paths:
+        if not path.parent.is_dir() or path.is_dir():
+            raise InputError(f"{path} is a folder, or its folder does not exist.", "name a file in an existing folder")
     patterns = _partner_patterns(release, sources)
     existing = {Path(match).resolve() for pattern in patterns for match in glob.glob(pattern, recursive=True)}  # noqa: PTH207
-    for path in (path.resolve() for path in paths.all):
+    for path in (path.resolve() for path in paths):
         would_match = any(len(path.parts) == len(Path(pattern).parts) and path.match(pattern) for pattern in patterns)
         if path in existing or would_match:
             raise InputError(f"{path} is a partner's file, or would be read as one.", "write somewhere else")
@@ -117,12 +135,9 @@ def require_safe(paths: OutputPaths, release: Release, sources: Sequence[Source]
 
 def _require_usable(paths: OutputPaths) -> None:
     if len({path.resolve() for path in paths.all}) < len(paths.all):
-        raise InputError("Two of --output, --rejects and --quarantine name the same file.", "give each its own")
+        raise InputError("Two of the outputs name the same file.", "give each its own")
     if paths.quarantine.suffix.lower() != ".jsonl":
         raise InputError(f"The quarantine file {paths.quarantine} is JSON Lines.", "end its name in .jsonl")
-    for path in paths.all:
-        if not path.parent.is_dir() or path.is_dir():
-            raise InputError(f"{path} is a folder, or its folder does not exist.", "name a file in an existing folder")
 
 
 def _partner_patterns(release: Release, sources: Sequence[Source]) -> list[str]:

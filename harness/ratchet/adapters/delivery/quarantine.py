@@ -1,7 +1,7 @@
 """Decides which records stay out of the output, and keeps them as the partner sent them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,7 +89,10 @@ class QuarantineWriter:
                 "rows": [{"row": row.row, "cells": row.cells} for row in record.rows],
                 "reasons": record.reasons,
             }
-            self._file.write(json.dumps(line, ensure_ascii=False) + "\n")
+            self.write_line(line)
+
+    def write_line(self, line: Mapping[str, object]) -> None:
+        self._file.write(json.dumps(line, ensure_ascii=False) + "\n")
 
 
 def default_quarantine(output: Path) -> Path:

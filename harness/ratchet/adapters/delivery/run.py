@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.delivery.checks import YIELD, DeliveryCheck, load_standard
-from ratchet.adapters.delivery.outputs import OutputPaths, Outputs, one_table, open_outputs, require_safe
+from ratchet.adapters.delivery.outputs import Destination, OutputPaths, one_table, open_outputs, require_safe
 from ratchet.adapters.delivery.quarantine import default_quarantine
 from ratchet.adapters.delivery.release import Release, last_commit
 from ratchet.adapters.delivery.results import RunAllResult, RunResult
@@ -108,7 +108,7 @@ class SourceRun:
             with_source_rows=with_origin,
         )
 
-    def write(self, outputs: Outputs) -> RunResult:
+    def write(self, outputs: Destination) -> RunResult:
         """Write the records, and raise `DriftError` if they must not be kept."""
         defused_earlier = outputs.defused
         try:

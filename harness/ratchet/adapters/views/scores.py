@@ -92,7 +92,7 @@ def gaps_screen(gaps: Sequence[Gap]) -> list[str]:
     if len(gaps) > len(listed):
         lines.append(f"{len(gaps) - len(listed):,} more; --json lists them all.")
     if gaps[0].urgent:
-        lines += ["", f"Next: ratchet fix {shlex.quote(gaps[0].source)}"]
+        lines += ["", f"Next: {gaps[0].command or shlex.join(['ratchet', 'fix', gaps[0].source])}"]
     return lines
 
 

@@ -74,8 +74,11 @@ def _decision(change: AnyChange, text: ReviewText) -> list[str]:
     track = get_track(attempt.track)
     lines = paragraphs(map(track.views.describe_loss, change.evidence.losses), "Needs a waiver: ", "  ")
     summary = f"{', '.join(text.summary).capitalize()}. " if text.summary else ""
-    lines += [*wrapped(f"{summary}Nothing has landed yet."), ""]
-    lines += _command(approve_command(change), "commit the change and its receipt")
+    if lack := change.evidence.lack():
+        lines += [*wrapped(f"{summary}{lack.cause}"), "", *_command(lack.command, lack.effect)]
+    else:
+        lines += [*wrapped(f"{summary}Nothing has landed yet."), ""]
+        lines += _command(approve_command(change), "commit the change and its receipt")
     if track.amendable_file(attempt):
         lines += _command(f"ratchet review {attempt.id} --edit", "amend it, and judge it again")
     return lines + _command(f"ratchet reject {attempt.id} --reason TEXT", "drop it, and keep its receipt")

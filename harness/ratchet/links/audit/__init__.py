@@ -1,0 +1,1 @@
+"""The track's part of `verify`, `check`, `adopt` and `undo`."""

@@ -1,0 +1,163 @@
+"""The sources of one version of a workspace, read once, and the entities that rules make of them."""
+
+import io
+import shlex
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ratchet.adapters.catalog import Catalog
+from ratchet.adapters.evaluation.candidate import build_regime
+from ratchet.adapters.evaluation.evaluator import SourceSet
+from ratchet.adapters.evidence import AdapterRegime
+from ratchet.adapters.sources.data import SourceData
+from ratchet.links.answers import Answers
+from ratchet.links.matching.clustering import cluster
+from ratchet.links.matching.comparing import Comparer
+from ratchet.links.matching.table import Positions
+from ratchet.links.records import ABSENT, Records, present
+from ratchet.links.rules import RULES, LinkRules
+from ratchet.links.source_records import SourceRecords
+from ratchet.workspace import progress
+from ratchet.workspace.cache import fingerprint
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import Files, Recording
+
+
+class UnfitRulesError(InputError):
+    """links.toml is valid, but names a source or a field that the workspace does not have."""
+
+
+@dataclass(frozen=True)
+class Linking:
+    records: Records
+    rules: LinkRules
+    entity: Positions
+    """For each record, the lowest position in its entity."""
+    contradictions: int = 0
+    """How many pairs are said to differ, although others that are said to be the same connect them."""
+
+    def entity_in(self, other: Records) -> Positions:
+        """Return a number for the entity of each of the other records. One that is not here stands alone."""
+        here = self.records.positions(other.keys)
+        return np.where(here == ABSENT, len(self.records) + np.arange(len(other)), self.entity[here])
+
+
+class Dataset:
+    """`files` has the adapters. A source's files are those of the config, unless `data` has others."""
+
+    def __init__(self, catalog: Catalog, files: Files, data: Mapping[str, SourceData] | None = None) -> None:
+        self.catalog = catalog
+        self.names = sorted(catalog.names(files))
+        self.parts: dict[str, SourceRecords] = {}
+        self._files = files
+        self._data = data or {}
+        self._records: dict[frozenset[str], Records] = {}
+        self._comparers: dict[Records, Comparer] = {}
+        self._linkings: dict[str, Linking] = {}
+
+    def part(self, name: str) -> SourceRecords:
+        if name not in self.parts:
+            self.parts[name] = SourceRecords.read(self.catalog.source(name, self._files, self._data.get(name)))
+        return self.parts[name]
+
+    def records(self, sources: Collection[str]) -> Records:
+        key = frozenset(sources)
+        if key not in self._records:
+            self.require_sources(sources)
+            self._records[key] = Records([self.part(name) for name in sorted(key)])
+        return self._records[key]
+
+    def require_sources(self, sources: Collection[str]) -> None:
+        if unknown := sorted(set(sources) - set(self.names)):
+            raise UnfitRulesError(f"{RULES} names the source {unknown[0]!r}, which has no adapter.", "ratchet link")
+        by_schema = {self.catalog.config.schema_of(name): name for name in sorted(sources, reverse=True)}
+        if len(by_schema) > 1:
+            first, second = sorted(by_schema.values())[:2]
+            raise InputError(
+                f"{first} and {second} have different schemas, and a merged record has one.",
+                shlex.join(["ratchet", "link", "--leave-out", second]),
+            )
+
+    def records_for(self, rules: LinkRules) -> Records:
+        records = self.records(rules.sources)
+        if problem := next(_unfit_parts(rules, records), None):
+            raise UnfitRulesError(f"{RULES}: {problem}.", f"correct {RULES}, or have ratchet link bring it up to date")
+        return records
+
+    def comparer(self, records: Records) -> Comparer:
+        if records not in self._comparers:
+            self._comparers[records] = Comparer(records.table)
+        return self._comparers[records]
+
+    def scores(self, rules: LinkRules) -> pl.DataFrame:
+        """Score the candidate pairs. This is the slow part, and no cut or settled pair has a say in it."""
+        records = self.records_for(rules)
+        compared = [comparison.model_dump(exclude={"cut", "provisional"}) for comparison in rules.compare]
+        key = fingerprint("link scores", records.digest, compared)
+        if stored := self.catalog.cache.get(key):
+            return pl.read_ipc(io.BytesIO(stored))
+        scored = self.comparer(records).score(rules.compare)
+        self.catalog.cache.put(key, scored.write_ipc(None, compression="lz4").getvalue())
+        return scored
+
+    def link(self, rules: LinkRules, answers: Answers | None = None) -> Linking:
+        """Return the entities under the rules. With `answers`, a person's word on a pair stands over its score."""
+        records = self.records_for(rules)
+        if answers:
+            return self._link(records, rules, answers)
+        if rules.link_digest not in self._linkings:
+            self._linkings[rules.link_digest] = self._link(records, rules, Answers())
+        known = self._linkings[rules.link_digest]
+        return Linking(records, rules, known.entity, known.contradictions)
+
+    def regime(self, base: Recording) -> AdapterRegime:
+        """Name all that has been read so far."""
+        return build_regime(self.catalog, base, SourceSet({name: part.source for name, part in self.parts.items()}))
+
+    def _link(self, records: Records, rules: LinkRules, answers: Answers) -> Linking:
+        same, different = present(records.settled(rules.same)), present(records.settled(rules.different))
+        settled = {(min(pair), max(pair)) for pair in (*same.tolist(), *different.tolist())}
+        answered = {pair: match for pair, match in answers.among(records).items() if pair not in settled}
+        same = np.concatenate([same, _pairs_answered(answered, True), _pairs_of_one_id(records, rules.shared_ids)])
+        different = np.concatenate([different, _pairs_answered(answered, False)])
+        same, contradictions = _without_contradictions(same, different, len(records))
+        scored = self.scores(rules)
+        progress.report("Finding entities", 1)
+        return Linking(records, rules, cluster(records.table, scored, rules, same, different), contradictions)
+
+
+def _unfit_parts(rules: LinkRules, records: Records) -> Iterator[str]:
+    for comparison in rules.compare:
+        for field in comparison.weights.keys() - records.fields.keys():
+            yield f"[[compare]] weighs {field!r}, and the fields that can be compared are {', '.join(records.fields)}"
+    for field, rule in rules.merge.items():
+        for name in filter(None, (field, rule.by, rule.same)):
+            if name not in records.frame:
+                yield f"[merge] names {name!r}, which is not at the top of the schema"
+        if rule.rule == "union" and not records.tree.children[field].is_list:
+            yield f"merge.{field} is a union, and {field} is no list"
+        if rule.by and not (records.frame[rule.by].dtype.is_numeric() or records.frame[rule.by].dtype.is_temporal()):
+            yield f"merge.{field} goes by {rule.by}, which is neither a date nor a number"
+
+
+def _pairs_answered(answered: Mapping[tuple[int, int], bool | None], wanted: bool) -> Positions:
+    return np.array(sorted(pair for pair, match in answered.items() if match is wanted), np.int64).reshape(-1, 2)
+
+
+def _pairs_of_one_id(records: Records, sources: list[str]) -> Positions:
+    names = records.names.with_row_index("position").filter(pl.col("has_id"), pl.col("source").is_in(sources))
+    pairs = names.select(first=pl.col("position").min().over("id"), other="position")
+    return pairs.filter(pl.col("first") < pl.col("other")).cast(pl.Int64).to_numpy().reshape(-1, 2)
+
+
+def _without_contradictions(same: Positions, different: Positions, size: int) -> tuple[Positions, int]:
+    """A false link does more harm than a missed one, so pairs that would join two different records are dropped."""
+    graph = coo_array((np.ones(len(same), bool), (same[:, 0], same[:, 1])), shape=(size, size))
+    _, group = connected_components(graph, directed=False)
+    broken = group[different[:, 0]][group[different[:, 0]] == group[different[:, 1]]]
+    return same[~np.isin(group[same[:, 0]], broken)], len(broken)

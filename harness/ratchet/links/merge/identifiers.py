@@ -1,0 +1,88 @@
+"""Gives each entity its `_entity`, which it keeps for as long as most of its records stay together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ratchet.links.keys import as_hex, mixed
+from ratchet.links.matching.table import Positions
+from ratchet.links.pair_files import ENTITY_COLUMNS, locate, read_table
+from ratchet.links.records import ABSENT, Records
+from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import replacing
+
+NONE_KNOWN = pl.DataFrame(schema={"key": pl.UInt64, "name": pl.String})
+PREFIX = "e-"
+"""With this, no spreadsheet takes an identifier for a number."""
+
+
+@dataclass(frozen=True)
+class Identifiers:
+    names: pl.Series
+    """The `_entity` of each record."""
+    new: int
+    retired: int
+    """The earlier identifiers whose records are now all in entities that have others."""
+    known: pl.DataFrame
+    """The `name` that each `key` last had. A record that is away for a delivery gets its entity back."""
+
+
+def read_known(path: Path | None) -> pl.DataFrame:
+    if path is None or not path.exists():
+        return NONE_KNOWN
+    try:
+        return pl.read_parquet(path, glob=False)
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{path}, which has the earlier entities, is damaged.", "delete it") from None
+
+
+def write_known(path: Path, known: pl.DataFrame) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path) as scratch:
+        known.write_parquet(scratch)
+
+
+def with_listed(known: pl.DataFrame, path: Path, records: Records) -> pl.DataFrame:
+    """Add what an earlier `--entities` file says. A record's number would name another record now, so it is ignored."""
+    try:
+        table = read_table(path, ENTITY_COLUMNS).filter(pl.col("entity") != "")
+    except InputError as error:
+        cause = f"{path} exists, and merge takes the earlier entities from it. {error.cause}"
+        raise InputError(cause, "delete it, or name another file") from None
+    positions = locate(records, table["source"], table["id"])
+    is_usable = (positions != ABSENT) & records.names["has_id"].to_numpy()[positions]
+    listed = pl.DataFrame({"key": records.keys[positions], "name": table["entity"]}).filter(is_usable)
+    return pl.concat([known, listed]).unique("key", keep="last", maintain_order=True)
+
+
+def assign(records: Records, entity: Positions, known: pl.DataFrame) -> Identifiers:
+    members = pl.DataFrame({"key": records.keys, "entity": entity})
+    claims = members.join(known, on="key").group_by("entity", "name").agg(votes=pl.len(), first=pl.col("key").min())
+    kept = _match(claims.sort("votes", "first", descending=[True, False]).select("entity", "name"))
+    unnamed = members.join(kept, on="entity", how="anti").group_by("entity").agg(pl.col("key").min())
+    new = pl.DataFrame({"entity": unnamed["entity"], "name": _unused(unnamed["key"].to_numpy(), known["name"])})
+    named = members.join(pl.concat([kept, new]), on="entity", maintain_order="left")
+    updated = pl.concat([known.join(members, on="key", how="anti"), named.select("key", "name")])
+    return Identifiers(named["name"], new.height, claims["name"].n_unique() - kept.height, updated.sort("key"))
+
+
+def _match(claims: pl.DataFrame) -> pl.DataFrame:
+    """Give each earlier name to the entity with the strongest claim that has no other. The strongest come first."""
+    matched = [claims.clear()]
+    while claims.height:
+        best = claims.filter(pl.col("entity").is_first_distinct() & pl.col("name").is_first_distinct())
+        matched.append(best)
+        for column in ("entity", "name"):
+            claims = claims.join(best, on=column, how="anti", maintain_order="left")
+    return pl.concat(matched)
+
+
+def _unused(keys: np.ndarray, taken: pl.Series) -> pl.Series:
+    """Name each entity after a key. If another has had that name, the key is stirred until it gives a new one."""
+    names = PREFIX + as_hex(keys)
+    while (is_taken := names.is_in(taken.implode()).to_numpy()).any():
+        keys = np.where(is_taken, mixed(keys + np.uint64(1)), keys)
+        names = PREFIX + as_hex(keys)
+    return names

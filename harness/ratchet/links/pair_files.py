@@ -1,0 +1,130 @@
+"""The tables in which people give answers and gold, and get questions. Any format that Ratchet reads will do."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ratchet import readers
+from ratchet.adapters.delivery.writing import open_writer
+from ratchet.core.views.text import value
+from ratchet.links.answers import Answers, Match
+from ratchet.links.dataset import Dataset
+from ratchet.links.evidence import Question
+from ratchet.links.matching.table import Positions
+from ratchet.links.records import ABSENT, Records
+from ratchet.readers import ROW
+from ratchet.workspace.errors import InputError
+
+SIDES = ("left", "right")
+PAIR_COLUMNS = ["left_source", "left_id", "right_source", "right_id", "match"]
+ENTITY_COLUMNS = ["source", "id", "entity"]
+MAX_ANSWERS = 10_000
+"""A receipt keeps a line for each answer."""
+MATCH_WORDS: dict[str, Match] = {
+    **dict.fromkeys(("true", "yes", "y", "1", "same", "match"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "different"), False),
+    **dict.fromkeys(("unsure", "u", "?"), None),
+}
+
+
+def read_table(path: Path, *layouts: Sequence[str]) -> pl.DataFrame:
+    """Return ROW and the columns of the first layout that the file has, as trimmed text."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.", "check the path")
+    table = readers.open_table(path, readers.detect(path))
+    keys = {re.sub(r"[\s-]+", "_", column.key.strip().lower()): column.key for column in reversed(table.columns)}
+    layout = next((columns for columns in layouts if keys.keys() >= set(columns)), None)
+    if layout is None:
+        missing = min(([name for name in columns if name not in keys] for columns in layouts), key=len)
+        wanted = "; or ".join(", ".join(columns) for columns in layouts)
+        raise InputError(f"{path.name} has no column {missing[0]}.", f"give it the columns {wanted}")
+    frames = [pl.DataFrame(schema={**dict.fromkeys(layout, pl.String), ROW: pl.Int64})]
+    for batch in table.numbered_batches([keys[name] for name in layout]):
+        cells = {name: batch[keys[name]].fill_null("").str.strip_chars() for name in layout}
+        frames.append(pl.DataFrame({**cells, ROW: batch[ROW].cast(pl.Int64)}))
+    return pl.concat(frames)
+
+
+def locate(records: Records, sources: pl.Series, ids: pl.Series) -> Positions:
+    """Return the position of each record, or ABSENT. In a CSV, Ratchet puts an apostrophe before a formula."""
+    found = records.find(sources, ids, written=False)
+    if (found != ABSENT).all():
+        return found
+    return np.where(found == ABSENT, records.find(sources, ids.str.strip_prefix("'"), written=False), found)
+
+
+def labelled_pairs(table: pl.DataFrame, records: Records, name: str) -> list[tuple[int, int, Match, int]]:
+    """Return the two positions, the match and the row of each pair. One with a blank match is left out."""
+    table = table.filter(pl.col("match") != "")
+    left, right = (locate(records, table[f"{side}_source"], table[f"{side}_id"]).tolist() for side in SIDES)
+    labelled = []
+    first_rows: dict[frozenset[int], tuple[Match, int]] = {}
+    for one, other, word, row in zip(left, right, table["match"], table[ROW], strict=True):
+        if word.lower() not in MATCH_WORDS:
+            raise InputError(f"Row {row:,} of {name} has the match {value(word)}.", "write yes, no or unsure")
+        match = MATCH_WORDS[word.lower()]
+        if ABSENT not in (one, other):
+            if one == other:
+                raise InputError(f"Row {row:,} of {name} pairs a record with itself.", "correct it, or take it out")
+            first, first_row = first_rows.setdefault(frozenset((one, other)), (match, row))
+            if first != match:
+                raise InputError(f"Rows {first_row:,} and {row:,} of {name} disagree on one pair.", "keep one of them")
+        labelled.append((one, other, match, row))
+    return labelled
+
+
+def key_of(dataset: Dataset, source: str, id_: str) -> int:
+    return int(dataset.part(source).names.filter(pl.col("id") == id_)["key"].item())
+
+
+def read_answers(path: Path, dataset: Dataset) -> Answers:
+    table = read_table(path, PAIR_COLUMNS).filter(pl.col("match") != "")
+    if table.is_empty():
+        raise InputError(f"{path.name} has no answers.", "write yes, no or unsure in its column match")
+    if table.height > MAX_ANSWERS:
+        raise InputError(f"{path.name} has over {MAX_ANSWERS:,} pairs.", "commit so many as gold/links.csv")
+    sources = dict.fromkeys([*table["left_source"], *table["right_source"]])
+    if unknown := [source for source in sources if source not in dataset.names]:
+        raise InputError(
+            f"{path.name} names the source {value(unknown[0])}.", f"name one of {', '.join(dataset.names)}"
+        )
+    records = dataset.records(sources)
+    answers = Answers()
+    for left, right, match, row in labelled_pairs(table, records, path.name):
+        if ABSENT in (left, right):
+            cells = table.row(by_predicate=pl.col(ROW) == row)
+            source, id_ = cells[:2] if left == ABSENT else cells[2:4]
+            raise InputError(
+                f"Row {row:,} of {path.name} names the id {value(id_)}, which no record of {source} has.",
+                "correct it. A spreadsheet changes ids that look like numbers, unless their column is read as text",
+            )
+        answers.add(int(records.keys[left]), int(records.keys[right]), match)
+    return answers
+
+
+def write_questions(path: Path, questions: Sequence[Question]) -> None:
+    """Write a table that `--answers` takes once its column `match` is filled in."""
+    shown = [(question.left, question.right) for question in questions]
+    columns: dict[str, list[str | None]] = {}
+    for at, side in enumerate(SIDES):
+        columns[f"{side}_source"] = [pair[at].source for pair in shown]
+        columns[f"{side}_id"] = [pair[at].id for pair in shown]
+    columns["match"] = [None] * len(shown)
+    for field in dict.fromkeys(field for pair in shown for record in pair for field in record.values):
+        for at, side in enumerate(SIDES):
+            columns[f"{field} ({side})"] = [pair[at].values.get(field) for pair in shown]
+    frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    with open_writer(path, frame) as writer:
+        writer.finish()
+
+
+def require_replaceable(path: Path) -> None:
+    """Questions must not take the place of answers that somebody has typed, or of any other file."""
+    with suppress(InputError):
+        if not path.exists() or (read_table(path, PAIR_COLUMNS)["match"] == "").all():
+            return
+    raise InputError(f"{path} exists, and would be lost.", "give it to --answers too, or name another file")
