@@ -16,12 +16,13 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Both demos and the MCP server, on the lowest version of each dependency that pyproject.toml allows.
+# The demos and the MCP server, on the lowest version of each dependency that pyproject.toml allows.
 lowest: $(VENV)/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable .
 	.venv/lowest/bin/ratchet demo >/dev/null
 	.venv/lowest/bin/ratchet demo --prompts >/dev/null
+	.venv/lowest/bin/ratchet demo --links >/dev/null
 	.venv/lowest/bin/ratchet mcp </dev/null
 
 docs: $(VENV)/installed

@@ -7,7 +7,6 @@ import numpy as np
 
 from ratchet.core.briefing import Briefing, quoted
 from ratchet.core.change import Scope
-from ratchet.links.answers import Answers
 from ratchet.links.brief import LinkBrief
 from ratchet.links.dataset import Dataset
 from ratchet.links.evidence import LinkEvidence, Measures
@@ -49,7 +48,7 @@ def prepare_briefing(brief: LinkBrief, scope: Scope, config: AgentConfig) -> Lin
     rules, text = usable_rules(brief.dataset, brief.files), read_text(brief.files, RULES)
     if rules is None or text is None:
         raise InputError(f"An agent edits {RULES}, and there is none that fits the sources.", "ratchet link")
-    measurement = Measurement(brief.dataset, None, rules, Answers(), None)
+    measurement = Measurement(brief.dataset, None, rules)
     gaps = [gap.message for gap in gaps_in_rules(brief.dataset, brief.files)]
     sections = {
         "The goal": [quoted(goal) for goal in filter(None, [brief.goal, *gaps])]

@@ -57,8 +57,11 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
         old = usable_rules(self.dataset, self.base)
         if attempt.proposer.is_agent and (reasons := beyond_an_agent(old, rules)):
             return self._refused(reasons)
-        answers, policy = (self.answers(), self.base) if gold else (Answers(), None)
-        return self._judged(attempt, Measurement(self.dataset, old, rules, answers, policy), gold=gold)
+        measurement = Measurement(self.dataset, old, rules)
+        if gold:
+            landed = Answers.of_receipts(self.landed)
+            measurement = Measurement(self.dataset, old, rules, landed, self.new_answers(), self.base)
+        return self._judged(attempt, measurement, gold=gold)
 
     def _parse(self, text: str) -> LinkRules | Reason:
         """A source that cannot be read is an error, and no fault of the edits."""
@@ -74,7 +77,7 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
 
     def _judged(self, attempt: Attempt, measurement: Measurement, *, gold: bool) -> LinkEvidence:
         measures, old, rules = measurement.measures, measurement.old_rules, measurement.new_rules
-        new_answers = self.new_answers() if gold else Answers()
+        new_answers = measurement.new_answers
         questions = measurement.questions(measurement.open_pairs) if gold else []
         if gold and not questions and not measures.is_proven and attempt.action != "undo":
             message = (

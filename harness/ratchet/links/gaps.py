@@ -32,7 +32,7 @@ def gaps_in_rules(dataset: Dataset, files: Files) -> list[Gap]:
 
 def doubts_on_links(dataset: Dataset, rules: LinkRules, answers: Answers) -> Iterator[Gap]:
     """Yield what a person should know of the links that the rules make of today's data."""
-    measures = Measurement(dataset, None, rules, answers, None).measures
+    measures = Measurement(dataset, None, rules, answers).measures
     assert measures.after
     linked = sum(source.linked for source in measures.after.sources.values())
     if measures.after.links and measures.precision is None:

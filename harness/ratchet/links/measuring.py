@@ -1,6 +1,6 @@
 """Sets two versions of the rules side by side, on the same records. A cycle and `verify` both use this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -41,13 +41,18 @@ def usable_rules(dataset: Dataset, files: Files) -> LinkRules | None:
 
 @dataclass(frozen=True)
 class Measurement:
-    """Without `answers` and `policy`, which has the gold, nothing in it derives from right answers."""
+    """Without answers and `policy`, which has the gold, nothing in it derives from right answers."""
 
     dataset: Dataset
     old_rules: LinkRules | None
     new_rules: LinkRules
-    answers: Answers
-    policy: Files | None
+    landed_answers: Answers = field(default_factory=Answers)
+    new_answers: Answers = field(default_factory=Answers)
+    policy: Files | None = None
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.landed_answers | self.new_answers)
 
     @cached_property
     def after(self) -> Linking:
@@ -155,15 +160,19 @@ class Measurement:
         )
 
     def _turned(self, *, right: bool) -> list[Pair]:
-        """Return the answered pairs that the change makes right, or wrong. Its own sample is counted as precision."""
+        """Return the answered pairs that the change makes right, or wrong.
+
+        A false link that the change's own sample has just found is no lost ground: it counts against its precision.
+        """
         if self.before is None:
             return []
         old, new = self._earlier, self.after.entity
+        just_found = set() if right else set(self._sampled).intersection(self.new_answers.among(self.after.records))
         return [
             (one, other)
             for (one, other), match in sorted(self._answered.items())
             if match is not None
             and (old[one] == old[other]) != (new[one] == new[other])
             and (match == (new[one] == new[other])) == right
-            and (one, other) not in self._sampled
+            and (one, other) not in just_found
         ]

@@ -100,9 +100,11 @@ def _fitted(brief: LinkBrief, old: LinkRules | None, sources: list[str], records
         kept["duplicates"] += [name for name in fitted.duplicates if name in new or is_alone]
     left_out = [*(old.leave_out if old else []), *brief.leave_out]
     kept |= {"leave_out": list(dict.fromkeys(left_out)), "duplicates": list(dict.fromkeys(kept["duplicates"]))}
+    rules = LinkRules(sources=sources, **kept)
     if old is None:
-        return LinkRules(sources=ranked_sources(records), **kept | {"merge": default_merge_rules(records)})
-    return LinkRules(sources=sources, **kept)
+        ranked = ranked_sources(brief.dataset.link(rules))
+        rules = rules.model_copy(update={"sources": ranked, "merge": default_merge_rules(records)})
+    return rules
 
 
 def _still_fitting(old: LinkRules | None, sources: list[str], records: Records, *, refit: bool) -> dict[str, Any]:

@@ -1,15 +1,17 @@
 """`demo`: builds a sample workspace, and types real commands into it."""
 
+import io
+import json
 import os
 import shlex
 import tempfile
-from collections.abc import Callable
-from contextlib import chdir
+from collections.abc import Callable, Sequence
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from ratchet.cli.app import app
 from ratchet.cli.console import say
-from ratchet.cli.demo import companies, tickets
+from ratchet.cli.demo import companies, suppliers, tickets
 from ratchet.core.views.text import wrapped
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.git import Repo
@@ -61,18 +63,66 @@ PROMPT_STEPS = [
     ("Each attempt has left a receipt, and the statistics can be redone without the model.", "log", 0),
     ("", "verify", 0),
 ]
+PAIRS = Path("pairs.csv")
+LINK_STEPS = [
+    (
+        "Three partners list many of the same suppliers, with no key in common. Their adapters are written already.",
+        "adopt --reason 'Written for the demo'",
+        0,
+    ),
+    (
+        "Ratchet proposes rules without any labels. They cannot land until a person has judged some of their links.",
+        f"link --yes --questions {PAIRS}",
+        0,
+    ),
+    ("Only a person accepts a change. Here the demo stands in for you.", "approve", 0),
+    ("Each merged record says where its values came from.", "merge --output merged.jsonl --entities entities.csv", 0),
+    ("The receipt keeps the answers, so anyone with the data can compute the precision again.", "verify", 0),
+]
+Step = tuple[str, str, int] | Callable[[], None]
 
 
-def tour(folder: Path | None, *, prompts: bool = False) -> Path:
-    root = _create_repository(folder, tickets.write if prompts else _write_companies)
+def tour(folder: Path | None, *, prompts: bool = False, links: bool = False) -> Path:
+    steps: Sequence[Step] = PROMPT_STEPS if prompts else ADAPTER_STEPS
+    write: Callable[[Path], None] = tickets.write if prompts else _write_companies
+    if links:
+        steps, write = [*LINK_STEPS[:2], _answer_the_pairs, *LINK_STEPS[2:]], suppliers.write
+    root = _create_repository(folder, write)
     # The workspace is the demo's own, so approving in it decides nothing of the user's.
     os.environ.pop("CLAUDECODE", None)
     with chdir(root):
-        for remark, command, expected in PROMPT_STEPS if prompts else ADAPTER_STEPS:
-            say(["", *(wrapped(remark, "# ", "# ") if remark else []), f"$ ratchet {command}"])
-            status = app(shlex.split(command), prog_name="ratchet", standalone_mode=False) or 0
-            assert status == expected, f"ratchet {command} ended with {status}"
+        for step in steps:
+            if callable(step):
+                step()
+            else:
+                _type(*step)
     return root
+
+
+def _type(remark: str, command: str, expected: int) -> None:
+    say(["", *(wrapped(remark, "# ", "# ") if remark else []), f"$ ratchet {command}"])
+    _run(command, expected)
+
+
+def _run(command: str, expected: int) -> None:
+    status = app(shlex.split(command), prog_name="ratchet", standalone_mode=False) or 0
+    assert status == expected, f"ratchet {command} ended with {status}"
+
+
+def _answer_the_pairs() -> None:
+    """Answer round after round without showing the reviews between, and then show the last."""
+    truth, answered = suppliers.invent()[1], 0
+    outcome = {"questions": [None]}
+    while outcome["questions"]:
+        answered += suppliers.answer(PAIRS, truth)
+        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()):
+            _run(f"link --yes --answers {PAIRS} --questions {PAIRS} --json", 0)
+        outcome = json.loads(printed.getvalue())
+    remark = (
+        "In a terminal, ratchet link shows each pair side by side and asks. The demo invented these suppliers, so it "
+        f"has answered {answered} pairs itself, through --answers {PAIRS}."
+    )
+    _type(remark, "review", 0)
 
 
 def _write_companies(root: Path) -> None:

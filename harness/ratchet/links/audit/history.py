@@ -44,8 +44,8 @@ class History:
         )
         data = {name: self._finder.data(name, deliveries) for name, deliveries in regime.data.items()}
         dataset = Dataset(Catalog(self._workspace.root, before, config, self._archive.cache), before, data)
-        answers = Answers.of_receipts([*map(self._receipt, receipt.answered_in), receipt])
-        found = Measurement(dataset, usable_rules(dataset, before), rules, answers, before).measures
+        landed, new = Answers.of_receipts([*map(self._receipt, receipt.answered_in)]), Answers.of_receipts([receipt])
+        found = Measurement(dataset, usable_rules(dataset, before), rules, landed, new, before).measures
         recorded = receipt.model_dump(include=set(Measures.model_fields))
         is_other_version = regime.evaluator != evaluator_version()
         caveat = f"Its figures are those of evaluator {regime.evaluator}." if is_other_version else None
@@ -65,7 +65,7 @@ class History:
             return TrackCheck([], confirmed)
         answers = Answers.of_receipts(landed_receipts(base.policy))
         losses = Measurement(
-            dataset, usable_rules(dataset, base.files), rules, answers, base.policy
+            dataset, usable_rules(dataset, base.files), rules, answers, policy=base.policy
         ).measures.lost_ground()
         receipts = store.of_type(base.branch_receipts, LinkReceipt)
         waived = {loss.key for receipt in receipts for loss in _accepted_losses(receipt)}
@@ -84,7 +84,9 @@ class History:
         if rules is None:
             return LinkEvidence(regime=dataset.regime(base))
         landed = [receipt for receipt in landed_receipts(head) if receipt.answers]
-        measures = Measurement(dataset, usable_rules(dataset, base), rules, Answers.of_receipts(landed), base).measures
+        measures = Measurement(
+            dataset, usable_rules(dataset, base), rules, Answers.of_receipts(landed), policy=base
+        ).measures
         return LinkEvidence(
             **dict(measures),
             answered_in=[receipt.id for receipt in landed],

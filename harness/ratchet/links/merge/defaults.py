@@ -1,22 +1,43 @@
 """The merge rules that the built-in proposer writes."""
 
+import numpy as np
 import polars as pl
 
 from ratchet.adapters.values.words import words
+from ratchet.links.dataset import Linking
+from ratchet.links.merge.values import folded
 from ratchet.links.records import Records
 from ratchet.links.rules import MergeRule
 
 UNIT_WORDS = {"currency", "ccy", "unit", "uom"}
 
 
-def ranked_sources(records: Records) -> list[str]:
-    """Put first the source whose records are fullest. A name decides only between two that are equally full."""
+def ranked_sources(linking: Linking) -> list[str]:
+    """Put first the source that the others outvote least. Among equals, as two sources are, the fullest is first."""
+    records = linking.records
+    outvoted = _outvoted_shares(linking)
 
     def fullness(name: str) -> float:
-        span = records.spans[name]
-        return float(records.given.slice(span.start, len(span)).to_numpy().mean())
+        shares = records.parts[name].given.to_numpy().mean(axis=0)
+        return float(shares[shares > 0].mean())
 
-    return sorted(records.spans, key=fullness, reverse=True)
+    return sorted(records.spans, key=lambda name: (outvoted.get(name, 0), -fullness(name)))
+
+
+def _outvoted_shares(linking: Linking) -> dict[str, float]:
+    """Return for each source how often its value differs from one on which two other sources agree."""
+    members = linking.records.names.select("source", entity=linking.entity)
+    is_large = np.bincount(linking.entity)[linking.entity] > 2
+    verdicts = []
+    for values in linking.records.fields.values():
+        cells = members.with_columns(value=values).filter(is_large).drop_nulls()
+        cells = cells.with_columns(value=folded(cells["value"])).unique()
+        majorities = cells.group_by("entity", "value").agg(backers="source").filter(pl.col("backers").list.len() > 1)
+        met = cells.select("entity", "source").unique().join(majorities, on="entity")
+        agrees = pl.col("backers").list.contains(pl.col("source"))
+        verdicts.append(met.filter(pl.col("backers").list.len() - agrees > 1).select("source", outvoted=~agrees))
+    shares = pl.concat(verdicts).group_by("source").agg(pl.col("outvoted").mean()) if verdicts else pl.DataFrame()
+    return dict(shares.rows())
 
 
 def default_merge_rules(records: Records) -> dict[str, MergeRule]:

@@ -105,10 +105,11 @@ class Merger:
 
 
 def folded(values: pl.Series) -> pl.Series:
-    """Return the values in a form in which those are equal that differ only in case or in spaces."""
+    """Return the values in a form in which those are equal that differ only in case, accents or separators."""
     if values.dtype != pl.String:
         return values
-    return values.str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ")
+    unaccented = values.str.normalize("NFD").str.replace_all("[\u0300-\u036f]", "")
+    return unaccented.str.to_lowercase().str.replace_all(r"[\s.,-]+", " ").str.strip_chars_end()
 
 
 def _exact(values: pl.Series) -> pl.Series:

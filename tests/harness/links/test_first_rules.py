@@ -1,0 +1,218 @@
+"""No first set of rules lands without evidence."""
+
+import csv
+import json
+import random
+
+import pytest
+
+from linked import TABLES, TRUTH, TWO, Linked, is_same, links_in, pair_of
+from ratchet.cli.demo import suppliers
+from terminal import in_terminal
+
+TEXT = {"type": "string"}
+
+
+def gold_entities(space, sources=TWO):
+    rows = [f"{source},{id_},{entity}\n" for (source, id_), entity in TRUTH.items() if source in sources]
+    space.write("gold/links.csv", "source,id,entity\n" + "".join(rows))
+    space.commit("Add gold")
+
+
+def test_rules_land_after_at_most_fifty_answers_and_the_receipt_has_their_precision(unlinked):
+    untouched = unlinked.state()
+    outcome, asked = unlinked.link().ok(), []
+    refusal = unlinked.ratchet("approve")
+    assert refusal.code == 1
+    assert "Nothing shows yet that these links are right" in refusal.text
+    assert "ratchet approve" not in unlinked.ratchet("review").out
+    while outcome.json["questions"]:
+        asked += map(pair_of, outcome.json["questions"])
+        outcome = unlinked.answer(outcome).ok()
+    assert len(set(asked)) == len(asked) <= 50
+    assert unlinked.state() == untouched
+
+    receipt_id = unlinked.approve()
+    sample = unlinked.receipt(receipt_id)["sample"]
+    assert sample["precision"] >= 0.9
+    assert sample["interval"][0] < sample["precision"] <= sample["interval"][1]
+    assert f"Precision {sample['precision']:.0%}" in unlinked.ratchet("show", receipt_id).text
+    stored = "".join(path.read_text() for path in (unlinked.root / "receipts").glob("*.json"))
+    assert not any(f'"{row["id"]}"' in stored or row["name"] in stored for row in TWO["crm"])
+    found, right = links_in(unlinked.entities()), links_in({key: TRUTH[key] for key in TRUTH if key[0] in TWO})
+    assert 2 * len(found & right) / (len(found) + len(right)) > 0.95
+
+
+def test_the_sample_teaches_the_rules_nothing_and_merge_still_honours_it(sampled):
+    outcome = sampled.ratchet("review", "--json")
+    denied = [pair_of(question) for question in outcome.json["questions"][:5]]
+    answered = sampled.answer(outcome, lambda pair: pair not in denied).ok().json
+    assert (answered["id"], answered["diff"]) == (outcome.json["id"], outcome.json["diff"])
+    assert (answered["sample"]["wrong"], answered["after"]["links"]) == (5, outcome.json["after"]["links"])
+    assert "Warning: Only 83% of the links" in sampled.ratchet("review").text
+    assert sampled.receipt(sampled.approve())["decision"]["over_warnings"] == ["links.false-links"]
+    entities = sampled.entities()
+    assert all(entities[pair[:2]] != entities[pair[2:]] for pair in denied)
+    assert "Only 83% of the sampled links" in sampled.ratchet("gaps").text
+
+
+def test_links_that_nobody_can_confirm_need_a_waiver(sampled):
+    outcome = sampled.answer(sampled.ratchet("review", "--json"), lambda pair: "unsure").ok()
+    assert outcome.json["sample"]["precision"] < 0.5
+    assert "% of the judged links" in sampled.ratchet("approve").text
+    sampled.approve("--waive", "links.precision", "--reason", "Checked against the contracts")
+    sampled.ratchet("verify").ok()
+
+
+def test_answers_outlive_a_rejection_until_they_are_forgotten(sampled):
+    sampled.answer(sampled.ratchet("review", "--json")).ok()
+    sampled.ratchet("reject", "--reason", "Not today").ok()
+    assert sampled.link().ok().json["questions"] == []
+    assert sampled.link("--forget-answers", "--refit").ok().json["needs_answers"]
+
+
+def test_no_link_lands_between_sources_that_share_nothing(tmp_path):
+    halves = {name: [row for row in TWO[name] if TRUTH[name, row["id"]] % 2 == side] for side, name in enumerate(TWO)}
+    space = Linked.of(tmp_path / "workspace", halves)
+    assert "no-links" in space.answer_all(space.link()).json["warnings"]
+    space.approve()
+    assert links_in(space.entities()) == set()
+
+
+def test_gold_stands_in_for_answers_only_if_it_judges_enough_links(unlinked):
+    unlinked.write(
+        "gold/links.csv", "left_source,left_id,right_source,right_id,match\nbilling,b1,crm,c1,no\ngone,1,crm,c1,no\n"
+    )
+    unlinked.commit("Add a little gold")
+    thin = unlinked.link().ok().json
+    assert thin["needs_answers"]
+    assert "Skipped: 1 row of gold/links.csv with no answer, or no such record." in thin["notes"]
+    gold_entities(unlinked)
+    ample = unlinked.link().ok().json
+    assert not ample["needs_answers"]
+    assert ample["diff"] == thin["diff"]
+    assert "Gold F1 " in unlinked.ratchet("review").text
+    unlinked.approve()
+    unlinked.ratchet("verify").ok()
+
+
+def test_gold_that_gives_a_record_two_entities_is_named(unlinked):
+    unlinked.write("gold/links.csv", "source,id,entity\ncrm,c1,1\ncrm,c1,2\n")
+    unlinked.commit("Add gold")
+    assert "gold/links.csv cannot be used. Row 3 gives a record a second entity" in unlinked.link().text
+
+
+def test_the_result_does_not_depend_on_the_order_of_rows_or_sources(unlinked, tmp_path):
+    shuffled = {name: random.Random(1).sample(TWO[name], len(TWO[name])) for name in reversed(TWO)}
+    other = Linked.of(tmp_path / "other", shuffled)
+    ours, theirs = unlinked.link().ok().json, other.link().ok().json
+    assert all(ours[key] == theirs[key] for key in ("diff", "questions", "after"))
+    assert unlinked.merged("--pending") == other.merged("--pending")
+
+
+def test_one_source_alone_is_deduplicated(tmp_path):
+    tables, truth = suppliers.invent(60, ("crm", "crm"))
+    space = Linked.of(tmp_path / "workspace", tables)
+    assert space.link().ok().json["after"]["sources"]["crm"]["may_repeat"]
+    found, right = links_in(space.entities("--pending")), links_in(truth)
+    assert 2 * len(found & right) / (len(found) + len(right)) > 0.85
+
+
+def test_a_record_without_an_id_keeps_its_answer_when_the_rows_move(tmp_path):
+    rules = 'sources = ["a", "b"]\n'
+    space = Linked.by_hand(tmp_path / "w", {"name": TEXT}, {"a": "name\nVelmar\nOrrex\n", "b": "name\nTalby\nVM\n"})
+    space.link(edits=[("links.toml", "", rules)]).ok()
+    assert "go by their numbers" in space.link("--answers", space.answers([("a", 1, "b", 2, "yes")])).ok().text
+    space.approve()
+    space.write("sources/a.csv", "name\nOrrex\nVelmar\n")
+    assert links_in(space.entities()) == {(("a", "2"), ("b", "2"))}
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ({"a": "id,name\n1,Velmar\n", "b": "id,city\n1,Lyon\n"}, "a has no field in common with another source"),
+        ({"a": "id,name\n7,Velmar\n8,Orrex\n7,Talby\n"}, 'a has the id "7" in records 1 and 3'),
+        ({"a": "id\n1\n2\n"}, "a fills no field but id"),
+        ({"a": "id,name\n"}, "a has no records"),
+        ({}, "There is no source to link"),
+    ],
+)
+def test_sources_that_cannot_be_linked_get_a_clear_error(tmp_path, tables, message):
+    result = Linked.by_hand(tmp_path / "w", dict.fromkeys(("id", "name", "city"), TEXT), tables).link()
+    assert result.code == 2
+    assert message in result.text
+
+
+def test_a_source_of_another_schema_must_be_left_out(unlinked):
+    unlinked.write("other.json", unlinked.read("schema.json"))
+    unlinked.add_source("registry", TABLES["registry"])
+    unlinked.write("ratchet.toml", unlinked.read("ratchet.toml") + 'schema = "other.json"\n')
+    unlinked.commit("Give it its own schema")
+    assert "ratchet link --leave-out registry" in unlinked.link().text
+    assert "no source 'nobody' to leave out" in unlinked.link("--leave-out", "nobody").text
+    assert '+leave_out = ["registry"]' in unlinked.link("--leave-out", "registry").ok().json["diff"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("billing", "b1", "crm", "c1", "maybe")], 'Row 2 of answers.csv has the match "maybe"'),
+        ([("billing", "b1", "crm", "1", "yes")], 'names the id "1", which no record of crm has'),
+        ([("billing", "b1", "erp", "c1", "yes")], 'names the source "erp"'),
+        ([("crm", "c1", "crm", "c1", "yes")], "pairs a record with itself"),
+        ([("billing", "b1", "crm", "c1", "yes"), ("crm", "c1", "billing", "b1", "no")], "Rows 2 and 3"),
+        ([("billing", "b1", "crm", "c1", "")], "has no answers"),
+        ([("billing", "b1", "crm", "c1", "no")] * 10_001, "has over 10,000 pairs"),
+    ],
+)
+def test_a_file_of_answers_that_cannot_be_used_is_named(unlinked, rows, message):
+    result = unlinked.link("--answers", unlinked.answers(rows))
+    assert result.code == 2
+    assert message in result.text
+
+
+def test_questions_go_to_a_spreadsheet_and_come_back(sampled):
+    file = sampled.outside / "pairs.csv"
+    assert "Put yes, no or unsure in its column match" in sampled.link("--questions", file).ok().text
+    rows = list(csv.DictReader(file.open()))
+    assert all(row["name (left)"] and row["name (right)"] and not row["match"] for row in rows)
+    headers = ["Left Source", "Left ID", "Right Source", "Right ID", "Match"]
+    pairs = [tuple(row.values())[:4] for row in rows]
+    lines = [";".join(cells) for cells in (headers, *((*pair, f" {is_same(pair)}".upper()) for pair in pairs))]
+    file.write_bytes("\r\n".join(lines).encode("utf-16"))
+    assert "exists, and would be lost" in sampled.link("--questions", file).text
+    assert "is a partner's file" in sampled.link("--questions", "sources/crm.csv").text
+    assert "has no column left_source" in sampled.link("--answers", "sources/crm.csv").text
+    outcome = sampled.link("--answers", file, "--questions", file).ok()
+    assert outcome.json["sample"]["unanswered"] == 0
+    assert "No pair is open" in outcome.err
+
+
+def test_an_agent_s_shell_cannot_answer(sampled, monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert "Only a person answers" in sampled.answer(sampled.ratchet("review", "--json")).text
+
+
+def test_a_terminal_shows_each_pair_side_by_side_and_keeps_what_is_typed(sampled):
+    earlier = sampled.ratchet("review", "--json").json
+    first, second = earlier["questions"][:2]
+    with in_terminal(sampled, "link") as (screen, process):
+        screen.answer("Agree to this scope?", "y\n")
+        for typed in ("", "n", "b", "y", "u", "s"):
+            screen.answer("[s]top: ", f"{typed}\n")
+        screen.answer("keep its receipt", "")
+        assert process.wait(60) == 0
+    shown = screen.text.decode().splitlines()
+    for pair in (first, second):
+        assert any(pair["left"]["values"]["name"] in line and pair["right"]["values"]["name"] in line for line in shown)
+    sample = sampled.ratchet("review", "--json").json["sample"]
+    assert (sample["right"] - earlier["sample"]["right"], sample["wrong"], sample["unsure"]) == (1, 0, 1)
+
+
+def test_the_demo_links_three_partners(space):
+    folder = space.outside / "demo"
+    assert "95% interval" in space.ratchet("demo", "--links", folder).ok().text
+    merged = [json.loads(line) for line in (folder / "merged.jsonl").read_text().splitlines()]
+    assert abs(len(merged) - len(set(suppliers.invent()[1].values()))) < 10
+    assert "two demos" in space.ratchet("demo", "--links", "--prompts").text

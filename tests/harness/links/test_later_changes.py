@@ -1,0 +1,238 @@
+"""A later change is judged by what it splits and joins, and every shared command serves the track."""
+
+import json
+
+import pytest
+
+from browser import MARKUP, assert_inert, browse, visible
+from linked import TABLES, TRUTH, TWO, is_same, links_in, pair_of
+from ratchet.cli.demo import suppliers
+from scripted_api import ScriptedAPI, answer, use
+
+LONGEST = ("links.toml", 'name = {rule = "vote"}', 'name = {rule = "longest"}')
+WAIVER = ("--waive", "links.answers", "--reason", "We link by hand now")
+
+
+def last_receipt(space):
+    return space.git("log", "-1", "--format=%(trailers:key=Ratchet-Receipt,valueonly)")
+
+
+def test_with_nothing_to_do_link_changes_nothing(linked):
+    assert linked.link().reasons == {"no-progress"}
+    assert "no uncommitted edits" in linked.link("--worktree").text
+    assert "do not go together" in linked.link("--worktree", "--refit").text
+    assert "add --proposer claude" in linked.link("--goal", "Link more").text
+    assert "nothing that links can lose" in linked.link("--allow-loss", "crm.name").text
+
+
+def test_splitting_answered_pairs_is_lost_ground_and_undo_brings_them_back(linked):
+    rules, start = linked.read("links.toml"), linked.git("rev-parse", "HEAD")
+    linked.set_cut(1)
+    refused = linked.ratchet("link", "--worktree", "--yes")
+    assert refused.code == 1
+    for words in (
+        "Refused, regression",
+        "Split, for example",
+        "Answered pairs that turn wrong",
+        "--allow-loss links.answers",
+    ):
+        assert words in refused.text
+    difference = linked.link("--worktree", "--allow-loss", "links.answers").ok().json["difference"]
+    assert difference["joined"] == 0 < difference["answers_lost"] <= difference["split"]
+    assert "needs a waiver" in linked.ratchet("approve").text
+    linked.approve(*WAIVER)
+    assert linked.ratchet("check", "--base", start, "--json").ok().json["waived"][0]["field"] == "answers"
+
+    assert "turn right" in linked.ratchet("undo", "links", "--yes").ok().text
+    linked.approve()
+    assert linked.read("links.toml") == rules
+    linked.ratchet("verify").ok()
+    linked.ratchet("audit").ok()
+
+
+def test_joining_a_pair_that_was_answered_no_is_lost_ground_even_in_its_own_sample(linked):
+    one, other = next(
+        (a["id"], b["id"])
+        for a in TWO["billing"]
+        for b in TWO["crm"]
+        if not is_same(("billing", a["id"], "crm", b["id"]))
+    )
+    linked.link("--answers", linked.answers([("billing", one, "crm", other, "no")])).ok()
+    linked.approve()
+    outcome = linked.link(edits=[("links.toml", "same = [\n", f'same = [\n["billing", "{one}", "crm", "{other}"],\n')])
+    assert outcome.reasons == {"regression"}
+    assert (one, other) in [pair_of(pair)[1::2] for pair in outcome.json["examples"]["turned_wrong"]]
+
+
+def test_a_lower_gold_score_is_lost_ground(linked):
+    rows = "".join(f"{source},{id_},{entity}\n" for (source, id_), entity in TRUTH.items())
+    linked.write("gold/links.csv", f"source,id,entity\n{rows}")
+    linked.commit("Add gold")
+    linked.set_cut(1)
+    outcome = linked.link("--worktree", "--allow-loss", "links.answers")
+    assert [(reason["code"], reason["field"]) for reason in outcome.json["reasons"]] == [("regression", "gold")]
+
+
+def test_a_new_source_is_a_gap_that_work_closes_and_its_links_need_their_own_sample(linked):
+    linked.write("links.toml", linked.read("links.toml").replace("[merge]", "# Agreed with billing.\n[merge]"))
+    linked.commit("Add a comment")
+    linked.ratchet("adopt", "--reason", "Only a comment").ok()
+    earlier = linked.entities()
+    linked.add_source("registry", TABLES["registry"])
+    assert linked.ratchet("gaps", "links").out.endswith("Next: ratchet link\n")
+    assert "registry is not in links.toml" in linked.ratchet("merge", "-o", "../out.csv").text
+
+    [queued] = [one for one in linked.ratchet("work", "--yes", "--json").json["queue"] if one["name"] == "links"]
+    assert queued["questions"]
+    assert linked.ratchet("approve", "links").code == 1
+    assert linked.answer_all(linked.link()).json["sample"]["of"] == "added"
+    linked.approve("links")
+    assert "# Agreed with billing." in linked.read("links.toml")
+    now = linked.entities()
+    assert sum(now[record] == entity for record, entity in earlier.items()) > 0.95 * len(earlier)
+    assert any(one[0] == "crm" and other[0] == "registry" for one, other in links_in(now))
+
+
+def test_a_new_delivery_can_be_measured_without_a_change_of_rules(linked):
+    more = suppliers.invent(140, ("billing", "crm"), seed=2)
+    for name, rows in TWO.items():
+        extra = [{**row, "id": f"new-{row['id']}"} for row in more[0][name]]
+        suppliers.write_rows(linked.root / f"sources/{name}.csv", rows + extra)
+    assert "is not that of receipt" in linked.ratchet("merge", "-o", "../out.csv", "--force").ok().text
+    assert "unmeasured" in {gap["kind"] for gap in linked.ratchet("gaps", "--json").json["gaps"]}
+    outcome = linked.link().ok()
+    assert outcome.json["diff"] == ""
+    assert 0 < len(outcome.json["questions"]) < 30
+    assert linked.ratchet("approve").code == 1
+    linked.answer(outcome, lambda pair: True).ok()
+    receipt = linked.approve()
+    assert "unmeasured" not in {gap["kind"] for gap in linked.ratchet("gaps", "--json").json["gaps"]}
+    assert "only recorded answers" in linked.ratchet("undo", receipt, "--yes").text
+    linked.ratchet("verify").ok()
+
+
+def test_a_person_can_take_back_an_answer_that_is_settled_in_the_rules(linked):
+    pair = json.loads(
+        next(line for line in linked.read("links.toml").splitlines() if line.startswith('    ["')).rstrip(",")
+    )
+    outcome = linked.link("--answers", linked.answers([(*pair, "no")]))
+    linked.answer_all(outcome)
+    linked.approve()
+    assert f"different = [\n    {json.dumps(pair)}" in linked.read("links.toml")
+    entities = linked.entities()
+    assert entities[tuple(pair[:2])] != entities[tuple(pair[2:])]
+
+
+def test_a_merge_rule_is_shown_by_the_values_that_it_rewrites_and_needs_no_answers(linked):
+    outcome = linked.link(edits=[LONGEST]).ok().json
+    assert list(outcome["difference"]["rewritten"]) == ["name"]
+    assert "The merge rules rewrite" in linked.ratchet("review").out
+    assert linked.link().json["id"] == outcome["id"]
+    assert linked.receipt(linked.approve())["proposer"]["kind"] == "edits"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[merge]", "[merge", "not valid TOML"),
+        ("[merge]", 'shared_ids = ["crm"]\n[merge]', "two sources or more"),
+        ("[merge]", 'leave_out = ["crm"]\n[merge]', "in both"),
+        (LONGEST[1], 'name = {rule = "priority", sources = ["erp"]}', "names 'erp', which is not in `sources`"),
+        (LONGEST[1], 'name = {rule = "newest"}', "needs `by`"),
+        (LONGEST[1], 'name = {rule = "newest", by = "city"}', "neither a date nor a number"),
+        (LONGEST[1], 'name = {rule = "union"}', "name is no list"),
+        (LONGEST[1], 'name = {same = "name"}', "must not go with a further field"),
+        (LONGEST[1], 'title = {rule = "vote"}', "not at the top of the schema"),
+        ("[compare.weights]", "[compare.weights]\nid = {equal = 9}", "weighs 'id'"),
+    ],
+)
+def test_rules_that_cannot_run_are_refused_with_the_cause(linked, old, new, message):
+    [reason] = linked.link(edits=[("links.toml", old, new)]).json["reasons"]
+    assert reason["code"] == "bad-edit"
+    assert message in reason["message"]
+
+
+def test_a_hand_edit_stops_merge_check_and_audit_until_it_is_adopted(linked):
+    linked.replace(*LONGEST)
+    assert "ratchet link --worktree" in linked.ratchet("merge", "-o", "../out.csv").text
+    assert linked.ratchet("merge", "-o", "../out.csv", "--unapproved", "--json").ok().json["receipt"] is None
+    linked.commit("Prefer long names")
+    assert "ratchet adopt" in linked.ratchet("merge", "-o", "../out.csv").text
+    assert linked.ratchet("check", "--json").reasons == {"not-proven"}
+    assert linked.ratchet("audit").code == 1
+    linked.ratchet("adopt", "--reason", "Agreed with billing").ok()
+    for command in (["check"], ["audit"], ["verify"], ["merge", "-o", "../out.csv"]):
+        linked.ratchet(*command).ok()
+
+
+def test_rules_that_name_a_field_which_is_gone_fail_closed_and_link_mends_them(linked):
+    linked.ratchet("rename", "name", "title", "--yes").ok()
+    linked.approve()
+    assert "weighs 'name'" in linked.ratchet("merge", "-o", "../out.csv").text
+    assert linked.ratchet("check", "--json").reasons == {"bad-edit"}
+    assert linked.ratchet("gaps", "links", "--json").json["gaps"][0]["kind"] == "unfit-rules"
+    linked.answer_all(linked.link())
+    linked.approve()
+    assert "title" in linked.merged()[0]
+
+
+def test_verify_finds_a_precision_that_the_answers_do_not_give(linked):
+    receipt = last_receipt(linked)
+    linked.write(f"receipts/{receipt}.json", linked.read(f"receipts/{receipt}.json").replace(' same"', ' different"'))
+    [result] = linked.ratchet("verify", receipt, "--json").json["receipts"]
+    assert result["status"] == "mismatch"
+    assert any(detail.startswith("sample.right is") for detail in result["details"])
+    statement = json.loads(linked.read(f"receipts/{receipt}.json"))
+    statement["predicate"]["sample"] = None
+    linked.write(f"receipts/{receipt}.json", json.dumps(statement))
+    assert "neither a sample nor gold has judged" in linked.ratchet("verify", receipt).text
+
+
+def test_undoing_the_first_rules_removes_them_and_keeps_the_answers(linked):
+    linked.ratchet("undo", "links", "--yes").ok()
+    assert "nothing to preview" in linked.ratchet("merge", "--pending", "-o", "../out.csv").text
+    linked.approve()
+    assert "There is no links.toml" in linked.ratchet("merge", "-o", "../out.csv").text
+    linked.ratchet("verify").ok()
+    assert linked.link().ok().json["questions"] == []
+
+
+def test_a_workspace_without_rules_is_left_alone_by_gaps_and_work(unlinked):
+    assert "links" not in {gap["source"] for gap in unlinked.ratchet("gaps", "--json").json["gaps"]}
+    assert "links" not in unlinked.ratchet("work", "--yes", "--json").json["sources"]
+    assert unlinked.ratchet("gaps", "links", "--json").json["gaps"][0]["kind"] == "unlinked"
+    assert "There is no source 'erp'" in unlinked.ratchet("gaps", "erp").text
+
+
+def test_the_pages_show_the_links_and_keep_a_partner_s_text_as_text(linked):
+    for name, rows in TWO.items():
+        suppliers.write_rows(linked.root / f"sources/{name}.csv", [{**row, "city": f"{name}{MARKUP}"} for row in rows])
+    linked.link(edits=[LONGEST]).ok()
+    linked.ratchet("review", "--html", "../review.html").ok()
+    dom = browse(linked.outside / "review.html")
+    assert_inert(dom)
+    assert all(words in visible(dom) for words in ("The largest entities", "Linked records differ in", MARKUP))
+    linked.ratchet("report", "--html", "../report.html").ok()
+    report = visible((linked.outside / "report.html").read_text())
+    assert "Precision" in report
+    assert not any(row["name"] in report for row in TWO["crm"])
+
+
+def test_an_agent_edits_through_the_gate_but_settles_no_pair_and_sees_no_answer(linked):
+    def edits(old, new):
+        return [{"file": "links.toml", "old_string": old, "new_string": new}]
+
+    settling = edits("same = [\n", 'same = [\n    ["billing", "b1", "crm", "c1"],\n')
+    script = [
+        use("mcp__ratchet__try", edits=settling),
+        answer(edits=edits(*LONGEST[1:]), questions=["Why?"]),
+        answer(findings=[]),
+    ]
+    with ScriptedAPI(*script) as api:
+        outcome = linked.link("--proposer", "claude", "--goal", "Keep legal forms").ok().json
+    assert outcome["proposer_questions"] == ["Why?"]
+    assert all(
+        words in api.heard for words in ("Keep legal forms", "Only a person may change `same`", "edits to `links.toml`")
+    )
+    assert "Precision" not in api.heard
+    assert not any(line[:16] in api.heard for line in linked.receipt(last_receipt(linked))["answers"])
