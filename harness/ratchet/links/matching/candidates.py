@@ -5,12 +5,15 @@ from functools import reduce
 from operator import add
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
+from ratchet.links.matching.clustering import components
 from ratchet.links.matching.fields import Field
+from ratchet.links.matching.learning import Ranking
 from ratchet.links.matching.table import Positions
-from ratchet.links.matching.tokens import Bags, Matrix, chunks, frequencies
+from ratchet.links.matching.tokens import Bags, Floats, Matrix, chunks, frequencies
 
 NEIGHBOURS = 6
 NEIGHBOURS_WITHIN = 16
@@ -18,75 +21,117 @@ NEIGHBOURS_WITHIN = 16
 MIN_VISITS = 1_500
 TOTAL_VISITS = 40_000_000
 """A record is looked up by its rarest tokens, until they lead to its share of this many others. So cost is linear."""
+INDEX_SCALE = 10_000
+"""Weights in the index are whole numbers of this many parts."""
+SPARSE_SHARE = 0.1
+"""Two records with less than this share of the usual content are under half alike, even if they are the same."""
 
 
 class Candidates:
-    """The likely pairs of two sources. Of the records of one source that are alike in every field, the first stands for all.
+    """The likely pairs of two sources, as indices into `records`. The first `boundary` of those are of the first source.
 
-    `pairs` has indices into `records`, of which the first `boundary` are of the first source.
+    Of the records of one source that are equal in every field, the first stands for its copies. Within one source,
+    it is then paired with itself.
     """
 
     def __init__(self, fields: Sequence[Field], spans: Sequence[range], advance: Callable[[float], None]) -> None:
         self.within = len(spans) == 1
-        self.positions = np.concatenate([np.arange(span.start, span.stop) for span in spans])
-        key = (self.positions >= spans[0].stop).astype(np.int64)
+        positions = np.concatenate([np.arange(span.start, span.stop) for span in spans])
+        key, filled = (positions >= spans[0].stop).astype(np.int64), np.zeros(len(positions), bool)
         for field in fields:
-            key = np.unique(key * len(field.texts) + field.index[self.positions], return_inverse=True)[1]
-        firsts = np.unique(key, return_index=True)[1][key]
-        distinct, self.stand_ins = np.unique(firsts, return_inverse=True)
-        self.records = self.positions[distinct]
+            key = np.unique(key * len(field.texts) + field.index[positions], return_inverse=True)[1]
+            filled |= field.index[positions] > 0
+        firsts = positions[np.unique(key, return_index=True)[1][key]]
+        self.records = positions[filled & (firsts == positions)]
+        self.copies = positions[filled & (firsts != positions)]
+        self.stand_ins = np.searchsorted(self.records, firsts[filled & (firsts != positions)])
+        self.copied = np.bincount(self.stand_ins, minlength=len(self.records)) > 0
         self.boundary = int(np.searchsorted(self.records, spans[0].stop))
-        self.bags = Bags(sparse.vstack([_tokens(fields, self.records[chunk]) for chunk in chunks(len(distinct))]))
-        self.pairs = self._search(advance)
-        self.likeness = self.bags.cosine(self.bags.shared(*self.pairs.T), *self.pairs.T).round(4)
-        self.filled = self.bags.totals > 0
-        del self.bags
+        self.pairs, self.likeness = np.zeros((0, 2), np.int64), np.zeros(0)
+        if self.boundary and (self.within or self.boundary < len(self.records)):
+            self._search(Bags(_tokens(fields, self.records)), advance)
 
-    def _search(self, advance: Callable[[float], None]) -> Positions:
+    def sample(self, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Choose about this many records, each with its likest neighbour. Return them, and the pairs that they are in."""
+        count, distinct = len(self.records), self.pairs[:, 0] != self.pairs[:, 1]
+        likest = Ranking(self.pairs[distinct], self.likeness[distinct], 0).leads
+        groups = components(count, self.pairs[distinct][likest.any(axis=1)])
+        # A record's place in its source is as good as a random number, and does not depend on the source's name.
+        places = np.concatenate([np.arange(self.boundary), np.arange(count - self.boundary)])
+        chosen = np.bincount(groups, places, count)[groups] % max(1, round(count / size)) == 0
+        pairs = distinct & chosen[self.pairs].any(axis=1)
+        # A runner-up must be seen with its own likest neighbour, or it would seem to have no better partner.
+        touched = np.bincount(self.pairs[pairs].ravel(), minlength=count) > 0
+        pairs[distinct] |= (likest & touched[self.pairs[distinct]]).any(axis=1)
+        return chosen, pairs
+
+    def with_copies(self, odds: Floats) -> tuple[Positions, Floats]:
+        """Return the pairs as positions, with their log-odds. Each copy takes over one pair of its stand-in."""
+        own = self.pairs[:, 0] == self.pairs[:, 1]
+        best = np.full(len(self.records), len(odds))
+        found = Ranking(self.pairs, np.where(own, np.inf, odds), 0).best
+        best[: len(found)] = found
+        paired = best[self.stand_ins] < len(odds)
+        taken = best[self.stand_ins[paired]]
+        partners = self.records[self.pairs[taken].sum(axis=1) - self.stand_ins[paired]]
+        added = np.sort(np.column_stack([partners, self.copies[paired]]), axis=1)
+        return np.concatenate([self.records[self.pairs[~own]], added]), np.concatenate([odds[~own], odds[taken]])
+
+    def _search(self, bags: Bags, advance: Callable[[float], None]) -> None:
         count = len(self.records)
-        first, second = np.arange(self.boundary), np.arange(self.boundary, count)
-        searches = [(first, first)] if self.within else [(first, second), (second, first)]
-        visits = max(MIN_VISITS, TOTAL_VISITS // max(count, 1))
-        found, done = [], 0
-        for queries, targets in searches:
-            index = self._index(targets, visits)
+        first, second = np.split(np.arange(count), [self.boundary])
+        visits = max(MIN_VISITS, TOTAL_VISITS // count)
+        found, done = [np.flatnonzero(self.copied & self.within) * (count + 1)], 0
+        for queries, targets in [(first, first)] if self.within else [(first, second), (second, first)]:
+            index = _index(bags, targets, visits)
             for chunk in chunks(len(queries)):
-                rarest = self._rarest(queries[chunk], np.diff(index.indptr), visits)
+                rarest = _rarest(bags, queries[chunk], np.diff(index.indptr), visits)
                 top = sp_matmul_topn(rarest, index, NEIGHBOURS_WITHIN + 1 if self.within else NEIGHBOURS).tocoo()
-                ends = queries[chunk][top.row], targets[top.col]
-                found.append((np.minimum(*ends) * count + np.maximum(*ends))[ends[0] != ends[1]])
+                one, other = queries[chunk][top.row], targets[top.col]
+                found.append((np.minimum(one, other) * count + np.maximum(one, other))[one != other])
                 done += rarest.shape[0]
-                advance(done / max(count, 1))
+                advance(done / count)
         keys = np.sort(np.concatenate(found))
-        return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(count, 1)))
-
-    def _index(self, targets: Positions, visits: int) -> Matrix:
-        """Return, for each token that is not too frequent, its weight in each of the targets that have it."""
-        counts = sum(frequencies(self.bags.matrix[targets[chunk]]) for chunk in chunks(len(targets)))
-        parts = []
-        for chunk in chunks(len(targets)):
-            part = self.bags.matrix[targets[chunk]]
-            part.data = np.take(counts, part.indices) <= visits
-            part.eliminate_zeros()
-            lengths = np.repeat(np.sqrt(self.bags.totals[targets[chunk]]), np.diff(part.indptr))
-            part.data = np.ceil(10_000 / lengths * self.bags.rarity[part.indices]).astype(np.int32)
-            parts.append(part)
-        return sparse.csr_matrix(sparse.vstack(parts).T)
-
-    def _rarest(self, queries: Positions, counts: Positions, visits: int) -> Matrix:
-        part = self.bags.matrix[queries]
-        part.data = counts[part.indices]
-        part.eliminate_zeros()
-        sizes = np.diff(part.indptr)
-        order = np.argsort(np.repeat(np.arange(len(queries)), sizes) * (visits + 1) + part.data, kind="stable")
-        running = np.concatenate([[0], np.cumsum(part.data[order])])
-        spent = running[1:] - np.repeat(running[part.indptr[:-1]], sizes)
-        part.data[order] = np.where(spent <= visits, self.bags.rarity[part.indices[order]], 0)
-        part.eliminate_zeros()
-        return sparse.csr_matrix(part, dtype=np.int32)
+        left, right = np.divmod(keys[np.diff(keys, prepend=-1) > 0], count)
+        padding = SPARSE_SHARE * np.median(bags.totals)
+        lengths = (np.sqrt(bags.totals[left] * bags.totals[right]) + padding) / (1 + SPARSE_SHARE)
+        self.pairs, self.likeness = np.column_stack([left, right]), (bags.shared(left, right) / lengths).round(4)
 
 
 def _tokens(fields: Sequence[Field], records: Positions) -> Matrix:
-    parts = [field.words.matrix[field.index[records]] for field in fields]
-    parts += [field.letters.matrix[field.index[records]] for field in fields if "letters" in field.signs]
-    return reduce(add, parts)
+    """Return the tokens of whole records, in which a value may stand in any field."""
+    kinds = [(field, field.words) for field in fields]
+    kinds += [(field, field.letters) for field in fields if "letters" in field.signs]
+    parts = [
+        reduce(add, [bags.matrix[field.index[records[chunk]]] for field, bags in kinds])
+        for chunk in chunks(len(records))
+    ]
+    return sparse.vstack(parts)
+
+
+def _index(bags: Bags, targets: Positions, visits: int) -> Matrix:
+    """Return, for each token that is not too frequent, its weight in each of the targets that have it."""
+    usable = np.asarray(sum(frequencies(bags.matrix[targets[chunk]]) for chunk in chunks(len(targets)))) <= visits
+    parts = []
+    for chunk in chunks(len(targets)):
+        part = bags.matrix[targets[chunk]]
+        part.data = usable[part.indices]
+        part.eliminate_zeros()
+        lengths = np.repeat(np.sqrt(bags.totals[targets[chunk]]), np.diff(part.indptr))
+        part.data = np.ceil(INDEX_SCALE / lengths * bags.rarity[part.indices]).astype(np.int32)
+        parts.append(part)
+    return sparse.csr_matrix(sparse.vstack(parts).T)
+
+
+def _rarest(bags: Bags, queries: Positions, counts: Positions, visits: int) -> Matrix:
+    """Return the rarest tokens of each query, as many as lead to `visits` targets."""
+    part = bags.matrix[queries]
+    part.data = counts[part.indices]
+    part.eliminate_zeros()
+    sizes = np.diff(part.indptr)
+    order = np.argsort(np.repeat(np.arange(len(queries)), sizes) * (visits + 1) + part.data, kind="stable")
+    running = np.concatenate([[0], np.cumsum(part.data[order])])
+    spent = running[1:] - np.repeat(running[part.indptr[:-1]], sizes)
+    part.data[order] = np.where(spent <= visits, bags.rarity[part.indices[order]], 0)
+    part.eliminate_zeros()
+    return sparse.csr_matrix(part, dtype=np.int32)

@@ -103,11 +103,15 @@ class _Groups:
         return True
 
     def _supported(self, small: list[int], large: list[int]) -> bool:
-        target, sources = self.group[large[0]], [self.source[record] for record in large[:MAX_EXPECTED]]
+        target, sources = self.group[large[0]], [self.source[record] for record in self._witnesses(large)]
         found = expected = 0
-        for record in small[:MAX_EXPECTED]:
+        for record in self._witnesses(small):
             linked = self.linked[self.starts[record] : self.starts[record + 1]].tolist()
             found += [self.group[other] for other in linked].count(target)
             compared = self.compared[self.source[record]]
-            expected += min(self.candidates[record], sum(compared[source] for source in sources))
+            expected += min(self.candidates[record], sum(map(compared.__getitem__, sources)))
         return found >= MIN_SUPPORT * expected
+
+    def _witnesses(self, group: list[int]) -> list[int]:
+        """Return the records whose links count. A copy has one pair only, so its missing links prove nothing."""
+        return [record for record in group[:MAX_EXPECTED] if self.candidates[record] > 1]

@@ -1,7 +1,8 @@
 """Measures the signs that two values of one field are alike."""
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,12 +10,14 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from ratchet.links.matching.table import Positions
-from ratchet.links.matching.tokens import Bags, Floats, letters, split, words
+from ratchet.links.matching.tokens import Bags, Floats, letters, split, width_for, words
 
 MAX_LENGTH = 400
 """Tokens come from the start of a text, so that a long one neither drowns the other fields nor fills the memory."""
 SPELLING_LENGTH = 64
 """An edit distance is fast up to the size of a machine word."""
+CLOSE_DECAY = 10
+"""Two numbers with a tenth of all the others between them are about a third as close as equal ones."""
 CODE = r"\d+|\b(?:i{2,3}|iv|vi{0,3}|ix|xi{1,3})\b"
 TEXT_SIGNS = ("equal", "words", "letters", "contained", "rare", "spelling", "codes", "clash")
 NUMBER_SIGNS = ("equal", "rare", "spelling", "close")
@@ -31,43 +34,55 @@ def _normalize(values: pl.Series) -> pl.Series:
 class Field:
     """The distinct values of a field. `index` gives each record's value, and value 0 is the empty one."""
 
-    def __init__(self, values: pl.Series, width: int) -> None:
+    def __init__(self, values: pl.Series) -> None:
         texts = pl.concat([pl.Series([""]), _normalize(values)])
         self.index = texts.rank("dense").to_numpy()[1:].astype(np.int32) - 1
         self.texts = texts.unique().sort()
         self.signs = TEXT_SIGNS if values.dtype == pl.String else NUMBER_SIGNS
-        self._values, self._width = values, width
-        starts = self.texts.str.slice(0, MAX_LENGTH)
-        self.words = Bags(split(starts, words, width))
-        self.letters = Bags(split(starts, letters, width))
+        self._values, self._width = values, width_for(len(values))
 
-    def measure(self, pairs: Positions, signs: Collection[str]) -> dict[str, Floats]:
+    def power(self, spans: Sequence[range]) -> float:
+        """Return how well the field tells these sources' records apart. It is 0 if one of them leaves it empty."""
+        parts = [self.index[span.start : span.stop] for span in spans]
+        if not all(part.any() for part in parts):
+            return 0
+        counts = np.bincount(np.concatenate(parts))[1:]
+        counts, filled = counts[counts > 0], counts.sum()
+        entropy = (counts * np.log((filled + 1) / counts)).sum() / filled / np.log(filled + 1)
+        return float(entropy**2 * np.mean([np.count_nonzero(part) / len(part) for part in parts]))
+
+    def measure(self, pairs: Positions, signs: Sequence[str]) -> dict[str, Floats]:
         """Return each of these signs for each pair of records. Each distinct pair of values is measured once."""
-        values = np.sort(self.index[pairs], axis=1).astype(np.int64)
-        keys = np.where(values[:, 0] > 0, values[:, 0] * len(self.texts) + values[:, 1], 0)
-        distinct, inverse = np.unique(keys, return_inverse=True)
+        one, other = self.index[pairs].T.astype(np.int64)
+        keys = np.minimum(one, other) * len(self.texts) + np.maximum(one, other)
+        distinct, inverse = np.unique(np.where(keys >= len(self.texts), keys, 0), return_inverse=True)
         left, right = np.divmod(distinct, len(self.texts))
-        found = self._measure(left, right)
-        return {sign: np.where(left > 0, found[sign], 0).round(3)[inverse] for sign in signs}
-
-    def _measure(self, left: Positions, right: Positions) -> dict[str, Floats]:
-        common_words, common_letters = self.words.shared(left, right), self.letters.shared(left, right)
-        common_codes = self._codes.shared(left, right)
-        starts = [self._squeezed.gather(side).str.slice(0, SPELLING_LENGTH).to_list() for side in (left, right)]
-        equal = (self._squeezed.gather(left) == self._squeezed.gather(right)).to_numpy()
-        between = np.abs(self._ranks[left] - self._ranks[right])
-        return {
-            "filled": np.ones(len(left)),
-            "equal": equal.astype(np.float64),
-            "words": self.words.cosine(common_words, left, right),
-            "letters": self.letters.cosine(common_letters, left, right),
-            "contained": common_letters / np.minimum(self.letters.totals[left], self.letters.totals[right]).clip(1),
-            "rare": (left == right) * self._rarity[left],
-            "spelling": cpdist(*starts, scorer=OSA.normalized_similarity, dtype=np.float64),
-            "codes": self._codes.cosine(common_codes, left, right),
-            "clash": 1.0 * (common_codes < np.minimum(self._codes.totals[left], self._codes.totals[right])),
-            "close": np.exp(-10 * between),
+        shared = cache(lambda bags: bags.shared(left, right))
+        measures: dict[str, Callable[[], Any]] = {
+            "filled": lambda: 1,
+            "equal": lambda: (self._squeezed.gather(left) == self._squeezed.gather(right)).to_numpy(),
+            "words": lambda: self.words.cosine(shared(self.words), left, right),
+            "letters": lambda: self.letters.cosine(shared(self.letters), left, right),
+            "contained": lambda: shared(self.letters) / self.letters.smaller(left, right).clip(1),
+            "rare": lambda: (left == right) * self._rarity[left],
+            "spelling": lambda: self._spelling(left, right),
+            "codes": lambda: self._codes.cosine(shared(self._codes), left, right),
+            "clash": lambda: shared(self._codes) < self._codes.smaller(left, right),
+            "close": lambda: np.exp(-CLOSE_DECAY * np.abs(self._ranks[left] - self._ranks[right])),
         }
+        return {sign: np.where(left > 0, measures[sign](), 0.0).round(3)[inverse] for sign in signs}
+
+    def _spelling(self, left: Positions, right: Positions) -> Floats:
+        one, other = (self._squeezed.gather(side).str.slice(0, SPELLING_LENGTH).to_list() for side in (left, right))
+        return np.asarray(cpdist(one, other, scorer=OSA.normalized_similarity, dtype=np.float64), np.float64)
+
+    @cached_property
+    def words(self) -> Bags:
+        return Bags(split(self.texts.str.slice(0, MAX_LENGTH), words, self._width))
+
+    @cached_property
+    def letters(self) -> Bags:
+        return Bags(split(self.texts.str.slice(0, MAX_LENGTH), letters, self._width))
 
     @cached_property
     def _squeezed(self) -> pl.Series:

@@ -1,35 +1,173 @@
-"""Learns the weights of the signs with no labels, from clear winners and their runners-up."""
+"""Learns the weights and the cut of one comparison, with no labels."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tokens import Floats
 
+ROUNDS = 2
+"""Each round learns from the labels of the last, so more of them drift towards look-alikes."""
+RIDGE = 2.0
+"""How hard the weights are pulled to their starting values, which are all that a tiny file has."""
+MAX_EXAMPLES = 2_000
+"""More examples than this count as this many: the labels are guesses, and their errors do not average out."""
+RIVALS = 0.5
+"""The share of its rivals' log-odds that a pair loses."""
+CLEAR_LEAD = 1.5
+SUREST_SHARE = 0.6
+"""The examples of a match are this share of the pairs that lead their runners-up by `CLEAR_LEAD`."""
+PLAUSIBLE = -4.0
+PLAUSIBLE_WITHIN = -1.0
+"""No pair with lower starting log-odds is an example. Duplicates in one source have one style, so are more alike."""
+STRONG = 1.0
+REPEATED_SHARE = 0.33
+"""A source has duplicates if this share of its strong matches have a second. Look-alikes alone reach a quarter."""
+NEGATIVES_PER_POSITIVE = 5
+WITHIN_CUT = 0.75
+"""The cut for one source with few duplicates, where a record's nearest neighbour is usually another entity."""
 
-def best_of_each(pairs: Positions, values: Floats, count: int) -> Floats:
-    best = np.full(count, -np.inf)
-    for side in pairs.T:
-        np.maximum.at(best, side, values)
+Mask = NDArray[np.bool_]
+
+
+class Ranking:
+    """Each record's pairs, from the best to the worst. A record that has no further pair has one worth `floor`."""
+
+    def __init__(self, pairs: Positions, odds: Floats, floor: float) -> None:
+        count = pairs.max(initial=-1) + 1
+        numbers, padded = np.arange(len(pairs)), np.append(odds, floor)
+        self.best = _best_pairs(pairs, np.column_stack([odds, odds]), count)
+        self.leads = self.best[pairs] == numbers[:, None]
+        """Whether each pair is the best of its left record, and of its right one."""
+        self.second = _best_pairs(pairs, np.where(self.leads, -np.inf, odds[:, None]), count)
+        self.rival = np.where(self.leads, self.second[pairs], self.best[pairs])
+        """For each pair, the best other pair of its left record, and of its right one."""
+        self.rival_odds: Floats = padded[self.rival]
+
+
+def _best_pairs(pairs: Positions, odds: Floats, count: int) -> Positions:
+    highest, best = np.full(count, -np.inf), np.full(count, len(pairs))
+    np.maximum.at(highest, pairs.ravel(), odds.ravel())
+    numbers, sides = np.nonzero((odds == highest[pairs]) & (odds > -np.inf))
+    np.minimum.at(best, pairs[numbers, sides], numbers)
     return best
 
 
-def learn(pairs: Positions, signs: Floats, count: int) -> Floats:
-    prior = np.zeros(signs.shape[1])
-    prior[:2] = -6, 12
-    weights = prior
-    for _ in range(3):
-        odds = signs @ weights
-        best = best_of_each(pairs, odds, count)[pairs]
-        wins = (odds >= best.max(axis=1)) & (odds > 0)
-        loses = odds < best.min(axis=1) - 2
-        rows, labels = signs[wins | loses], wins[wins | loses]
+@dataclass(frozen=True)
+class Sample:
+    """Candidate pairs, with a row of `features` for each. The first feature is 1, and the others speak for a match."""
 
-        def loss(trial: Floats, rows: Floats = rows, labels: Floats = labels) -> tuple[float, Floats]:
-            odds = rows @ trial
-            value = np.logaddexp(0, odds).sum() - odds @ labels + ((trial - prior) ** 2).sum() / 2
-            return value, (expit(odds) - labels) @ rows + trial - prior
+    pairs: Positions
+    features: Floats
+    start: Floats
+    """The weights before anything is learned."""
+    complete: Mask
+    """Whether all of a record's pairs are in the sample."""
+    copied: Mask
+    """Whether a record stands for several."""
+    boundary: int
+    """How many of the records are of the first source."""
+    within: bool
 
-        weights = minimize(loss, weights, jac=True, bounds=[(None, None)] + [(0, None)] * (len(prior) - 1)).x
+    def odds(self, weights: Floats) -> Floats:
+        # A matrix product would start threads, whose number changes the order of the sums.
+        odds: Floats = np.einsum("ij,j->i", self.features, weights)
+        return odds
+
+    def ranking(self, weights: Floats) -> Ranking:
+        odds = self.odds(weights)
+        return Ranking(self.pairs, odds, odds.min(initial=PLAUSIBLE))
+
+
+@dataclass(frozen=True)
+class Learned:
+    weights: Floats
+    rivals: float
+    cut: float
+    duplicates: tuple[bool, bool]
+
+
+def learn(sample: Sample) -> Learned:
+    repeated = _repeated(sample)
+    if all(repeated):
+        return Learned(_learn_from_groups(sample), 0, 0.5, repeated)
+    # A record's runner-up is a true example of a mismatch only if it comes from a source with no duplicates.
+    sides = [side for side in (0, 1) if not repeated[1 - side]]
+    plausible = sample.odds(sample.start) > (PLAUSIBLE_WITHIN if sample.within else PLAUSIBLE)
+    weights = sample.start
+    for _ in range(ROUNDS):
+        ranking, winners, scores = _winners(sample, weights, sides)
+        leads = sample.odds(weights) - ranking.rival_odds[:, sides].mean(axis=1)
+        clear = np.flatnonzero(winners & plausible & (leads > CLEAR_LEAD))
+        surest = clear[np.argsort(-scores[clear], kind="stable")[: round(SUREST_SHARE * len(clear))]]
+        runners_up = ranking.rival[surest][:, sides].ravel()
+        weights = _fit(sample, surest, runners_up[runners_up < len(sample.pairs)], 1 / len(sides))
+    if sample.within:
+        return Learned(weights, RIVALS, WITHIN_CUT, (True, True))
+    _, winners, scores = _winners(sample, weights, sides)
+    sizes = [int(part.sum()) for part in np.split(sample.complete, [sample.boundary])]
+    overlap = (expit(scores[winners]).sum() + 1) / (min(sizes[side] for side in sides) + 2)
+    return Learned(weights, RIVALS, float(expit(-0.3 - 1.4 * logit(np.clip(overlap, 0.02, 0.95)))), repeated)
+
+
+def _winners(sample: Sample, weights: Floats, sides: list[int]) -> tuple[Ranking, Mask, Floats]:
+    """Return the ranking, which pairs are the best of their records on these sides, and every pair's final log-odds."""
+    ranking = sample.ranking(weights)
+    winners = (ranking.leads & sample.complete[sample.pairs])[:, sides].all(axis=1)
+    return ranking, winners, sample.odds(weights) - RIVALS * ranking.rival_odds.mean(axis=1)
+
+
+def _repeated(sample: Sample) -> tuple[bool, bool]:
+    """Return, for each source, whether a strong match often has a second one in it."""
+    ranking, winners, _ = _winners(sample, sample.start, [0, 1])
+    strong = winners & (sample.odds(sample.start) > STRONG)
+    doubt = 5  # A few matches prove nothing.
+    if sample.within:
+        ends = ranking.leads & sample.complete[sample.pairs] & (sample.odds(sample.start) > STRONG)[:, None]
+        crowded = bool((ranking.rival_odds[ends] > STRONG).sum() / (ends.sum() + doubt) > REPEATED_SHARE)
+        return crowded, crowded
+    shares = []
+    for side in (0, 1):
+        # A look-alike has a better partner of its own, and a duplicate does not.
+        loyal = np.append(ranking.leads[:, side], False)[ranking.rival[strong, 1 - side]]
+        second = (loyal & (ranking.rival_odds[strong, 1 - side] > 0)) | sample.copied[sample.pairs[strong, side]]
+        shares.append(float(second.sum() / (strong.sum() + doubt)))
+    return shares[0] > REPEATED_SHARE, shares[1] > REPEATED_SHARE
+
+
+def _learn_from_groups(sample: Sample) -> Floats:
+    """Learn where runners-up are matches too: a pair is one if most of its records' neighbours are linked."""
+    count, (left, right) = len(sample.complete), sample.pairs.T
+    weights, linked = sample.start, sample.odds(sample.start) > -1
+    for _ in range(ROUNDS):
+        links = sparse.csr_array((np.ones(linked.sum()), (left[linked], right[linked])), shape=(count, count))
+        links = links + links.T + sample.within * sparse.eye_array(count)
+        paths = (links @ links)[left].multiply(links[right]).sum(axis=1)
+        density = paths / links.sum(axis=1)[sample.pairs].prod(axis=1).clip(1)
+        matches, others = np.flatnonzero(density >= 0.5), np.flatnonzero(density < 0.05)
+        weights = _fit(sample, matches, others, min(1, NEGATIVES_PER_POSITIVE * len(matches) / max(len(others), 1)))
+        linked = sample.odds(weights) > 0
+    return weights
+
+
+def _fit(sample: Sample, matches: Positions, others: Positions, worth_of_other: float) -> Floats:
+    """Return the weights of a logistic regression in which none but the first is negative."""
+    features = sample.features[np.concatenate([matches, others])]
+    labels = np.arange(len(features)) < len(matches)
+    worth = np.where(labels, 1.0, worth_of_other)
+    worth *= MAX_EXAMPLES / max(worth.sum(), MAX_EXAMPLES)
+    ridge = np.where(np.arange(len(sample.start)) > 0, RIDGE, RIDGE / 4)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, moved = np.einsum("ij,j->i", features, weights), weights - sample.start
+        value = (worth * (np.logaddexp(0, odds) - odds * labels)).sum() + (ridge * moved**2).sum() / 2
+        return value, np.einsum("i,ij->j", worth * (expit(odds) - labels), features) + ridge * moved
+
+    bounds = [(None, None), *[(0, None)] * (len(sample.start) - 1)]
+    weights: Floats = minimize(loss, sample.start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return weights

@@ -17,7 +17,9 @@ class Comparison(Frozen):
     base: FiniteFloat = 0
     """The log-odds of a match before any sign is counted."""
     record: FiniteFloat = 0
-    """The weight of the words and letters that two records share, in whichever of the fields of `weights` they stand."""
+    """The weight of the words and letters that two records share, in any of the fields in `weights`."""
+    rivals: float = Field(default=0, ge=0, le=1)
+    """The share that a pair loses of the log-odds of its rivals: the mean of its two records' best other pairs."""
     weights: dict[str, dict[str, FiniteFloat]]
     """For each field, the weight of each sign that two values are alike."""
 

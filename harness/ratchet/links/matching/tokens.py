@@ -26,10 +26,15 @@ def chunks(count: int) -> list[slice]:
     return [slice(start, start + CHUNK) for start in range(0, max(count, 1), CHUNK)]
 
 
+def width_for(records: int) -> int:
+    """Return how many columns the tokens of a table are hashed to: enough that few of them collide."""
+    return 1 << min(23, max(16, records.bit_length() + 5))
+
+
 def words(texts: pl.Series, width: int) -> Matrix:
-    lists = texts.str.extract_all(r"\S+")
-    hashes = np.array([crc32(word.encode()) for text in texts for word in text.split()], np.int64)
-    return _matrix(np.repeat(np.arange(len(texts)), lists.list.len().to_numpy()), hashes % width, len(texts), width)
+    hashes = np.fromiter(map(crc32, " ".join(texts).encode().split()), np.int64)
+    rows = np.repeat(np.arange(len(texts)), texts.str.count_matches("[^ ]+").to_numpy())
+    return _matrix(rows, hashes % width, len(texts), width)
 
 
 def letters(texts: pl.Series, width: int) -> Matrix:
@@ -73,6 +78,9 @@ class Bags:
 
     def cosine(self, shared: Floats, left: Positions, right: Positions) -> Floats:
         return shared / np.sqrt(self.totals[left] * self.totals[right]).clip(1)
+
+    def smaller(self, left: Positions, right: Positions) -> Floats:
+        return np.minimum(self.totals[left], self.totals[right])
 
     def _weigh(self, matrix: Matrix) -> Floats:
         running = np.concatenate([[0], np.cumsum(self.rarity[matrix.indices].astype(np.int64) ** 2)])

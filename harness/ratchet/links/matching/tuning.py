@@ -5,12 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import expit, logit
 
 from ratchet.links.matching.clustering import contenders
-from ratchet.links.matching.rules import MatchRules
+from ratchet.links.matching.rules import Comparison, MatchRules
 from ratchet.links.matching.table import Table
+from ratchet.links.matching.tokens import Floats
 
 Pair = tuple[int, int]
+Answers = Mapping[Pair, bool | None]
+
+BATCHES = (8, 6, 6)
+MAX_POOLS = 4
+"""Comparisons share their questions beyond this many, since fewer than five answers say little about a cut."""
+SHIFTS = np.arange(-8, 40, 0.1)
+"""How far the right cut may be from the estimate, in log-odds."""
+TRUST = 0.7
+SPREAD = 1.0
+"""The chance that the estimate is good, and how far off it may be even so."""
+BLUR = 1.2
+"""Over this many log-odds around the right cut, matches and mismatches are mixed."""
+YES_BELOW, YES_ABOVE = 0.04, 0.92
+"""The chance of a yes far below the right cut, and far above it. People err, and so do scores."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +38,91 @@ class Tuning:
     rules: MatchRules
 
 
-def tune(table: Table, scored: pl.DataFrame, rules: MatchRules, answers: Mapping[Pair, bool | None]) -> Tuning:
+def tune(table: Table, scored: pl.DataFrame, rules: MatchRules, answers: Answers) -> Tuning:
     """Replay the tuning from its start, as far as the answers reach."""
-    open_ = [number for number, comparison in enumerate(rules.compare) if comparison.provisional]
-    links = contenders(scored, rules).filter(pl.col("comparison").is_in(open_), pl.col("score") > 0.5)
-    rows = np.unique(np.linspace(0, len(links) - 1, min(8, len(links))).astype(int))
-    asked = [(left, right) for left, right in links[rows].select("left", "right").rows()]
-    if questions := [pair for pair in asked if pair not in answers]:
-        return Tuning(questions, [], rules)
-    update = {"provisional": False} | ({} if any(answers[pair] for pair in asked) else {"cut": 1.0})
-    compare = [one.model_copy(update=update) if one.provisional else one for one in rules.compare]
+    estimates = {number: _log_odds(one.cut) for number, one in enumerate(rules.compare) if one.provisional}
+    links = contenders(scored.filter(pl.col("comparison").is_in(list(estimates))), rules)
+    pools = [_Pool(links, {number: estimates[number] for number in group}) for group in _groups(estimates)]
+    asked: list[Pair] = []
+    for size in BATCHES:
+        waiting = [pool for pool in pools if len(pool.asked) < len(pool.heights)]
+        shares = [len(range(place, size, len(waiting))) for place in range(len(waiting))]
+        batch = [pair for pool, share in zip(waiting, shares, strict=True) for pair in pool.ask(share, answers)]
+        if questions := [pair for pair in batch if pair not in answers]:
+            return Tuning(questions, asked + [pair for pair in batch if pair in answers], rules)
+        asked += batch
+    compare = list(rules.compare)
+    for pool in pools:
+        shift = pool.shift(answers)
+        for number in pool.numbers:
+            compare[number] = _moved(compare[number], shift)
     return Tuning([], asked, rules.model_copy(update={"compare": compare}))
+
+
+def _log_odds(share: float) -> float:
+    return float(logit(np.clip(share, 1e-12, 1 - 1e-12)))
+
+
+def _moved(comparison: Comparison, shift: float) -> Comparison:
+    odds = _log_odds(comparison.cut) + shift
+    # Three digits are kept after any leading nines or zeros.
+    cut = round(float(expit(odds)), 3 + int(min(abs(odds), 25) / np.log(10)))
+    return comparison.model_copy(update={"cut": cut, "provisional": False})
+
+
+def _groups(estimates: Mapping[int, float]) -> list[list[int]]:
+    """Group comparisons with like estimates, the highest first. Those that share nothing all have high ones."""
+    numbers = sorted(estimates, key=lambda number: -estimates[number])
+    gaps = np.diff([estimates[number] for number in numbers])
+    breaks = np.sort(np.argsort(gaps, kind="stable")[: MAX_POOLS - 1]) + 1
+    return [group.tolist() for group in np.split(np.array(numbers, int), breaks)]
+
+
+class _Pool:
+    """The possible links of some comparisons, whose cuts move together. A link's height is its log-odds over the cut."""
+
+    def __init__(self, links: pl.DataFrame, estimates: Mapping[int, float]) -> None:
+        self.numbers = list(estimates)
+        links = links.filter(pl.col("comparison").is_in(self.numbers))
+        cuts = links["comparison"].replace_strict(estimates, return_dtype=pl.Float64).to_numpy()
+        heights = (logit(links["score"].to_numpy().clip(1e-12, 1 - 1e-12)) - cuts).round(4)
+        order = np.argsort(-heights, kind="stable")[: np.count_nonzero(heights > SHIFTS[0])]
+        self.heights, self.pairs = heights[order], links.select("left", "right").to_numpy()[order]
+        self.asked: dict[Pair, int] = {}
+
+    def ask(self, count: int, answers: Answers) -> list[Pair]:
+        """Choose the links nearest to where the cut may be, and first of all the best link."""
+        # The square root gives the unlikely cuts their turn, so that a bad estimate is found out.
+        doubt = np.cumsum(np.sqrt(self._belief(answers)))
+        targets = SHIFTS[np.searchsorted(doubt, doubt[-1] * (np.arange(count, 0, -1) - 0.5) / max(count, 1))]
+        if not any(answers[pair] for pair in self.asked):
+            targets[:1] = SHIFTS[-1]
+        before = len(self.asked)
+        for target in targets[: len(self.heights) - before]:
+            distances = np.abs(self.heights - target)
+            distances[list(self.asked.values())] = np.inf
+            left, right = self.pairs[row := int(distances.argmin())].tolist()
+            self.asked[left, right] = row
+        return list(self.asked)[before:]
+
+    def shift(self, answers: Answers) -> float:
+        """Return how far to move the cuts. It is infinite if nothing should be linked."""
+        given = {answers[pair] for pair in self.asked}
+        if given == {None}:
+            return 0
+        if True not in given:
+            return np.inf
+        median = float(SHIFTS[np.searchsorted(np.cumsum(self._belief(answers)), 0.5)])
+        return median if median < self.heights[0] else np.inf
+
+    def _belief(self, answers: Answers) -> Floats:
+        """Return the chance that each of `SHIFTS` is the right one."""
+        good = np.exp(-((SHIFTS / SPREAD) ** 2) / 2)
+        anywhere = max(self.heights[0], 0) + 2 * BLUR > SHIFTS
+        belief: Floats = TRUST * good / good.sum() + (1 - TRUST) * anywhere / anywhere.sum()
+        for pair, row in self.asked.items():
+            if answers[pair] is not None:
+                yes = YES_BELOW + (YES_ABOVE - YES_BELOW) * expit((self.heights[row] - SHIFTS) / BLUR)
+                belief *= yes if answers[pair] else 1 - yes
+        belief /= belief.sum()
+        return belief
