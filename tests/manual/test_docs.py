@@ -14,6 +14,10 @@ import polars as pl
 import pytest
 
 from driver import DEAD_FOUNDED, FOUNDED, PROJECT, Space
+from ratchet.links.evidence import LinkReceipt
+from ratchet.links.matching.rules import Comparison
+from ratchet.links.matching.signs import SIGNS
+from ratchet.links.rules import LinkRules, MergeRule, parse_rules
 from ratchet.tracks import TRACKS, import_part
 from ratchet.workspace.config import SharedConfig, parse_config
 
@@ -77,9 +81,19 @@ def test_a_page_names_only_commands_options_and_files_that_exist(page):
 
 def test_the_config_reference_is_valid_and_names_every_key():
     parse_config(tomllib.loads(blocks("docs/config.md", "toml")[0]))
-    for model in [SharedConfig, *(import_part(track, "config").CONFIG_MODEL for track in TRACKS)]:
+    with_keys = [track for track in TRACKS if import_part(track, "policy").POLICY.keys]
+    for model in [SharedConfig, *(import_part(track, "config").CONFIG_MODEL for track in with_keys)]:
         for name, field in model.model_fields.items():
             assert f"| `{field.alias or name}" in (PROJECT / "docs/config.md").read_text()
+
+
+def test_the_reference_of_link_rules_is_valid_and_names_every_key_and_sign():
+    parse_rules(blocks("docs/link-rules.md", "toml")[0])
+    page = (PROJECT / "docs/link-rules.md").read_text()
+    for name in (*LinkRules.model_fields, *Comparison.model_fields, *MergeRule.model_fields, *SIGNS):
+        assert re.search(rf"`\[*{name}\b", page), name
+    for key in LinkReceipt.model_fields:
+        assert f"`{key}`" in (PROJECT / "docs/receipts.md").read_text()
 
 
 def test_receipts_meet_the_published_schema(onboarded):
