@@ -3,7 +3,7 @@
 A method with a body is optional: a track that subclasses the protocol gets that default.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -65,6 +65,10 @@ class Governance(Protocol):
     def out_of_scope(self, base: Files, changed: Mapping[str, str | None], *, by_person: bool) -> list[str]:
         """Return a sentence for each changed file that the scope covers by its path, but that is not the track's."""
         return []
+
+    def renamed_files(self, files: Files, sources: Collection[str], renamed: Mapping[str, str]) -> dict[str, str]:
+        """Return the new text of each file that must follow when another track renames fields of these sources."""
+        return {}
 
     def policy_files(self, config: Document) -> set[str]:
         """Return the files that the config names and that only a person changes, such as schemas."""

@@ -162,12 +162,15 @@ class Measurement:
     def _turned(self, *, right: bool) -> list[Pair]:
         """Return the answered pairs that the change makes right, or wrong.
 
-        A false link that the change's own sample has just found is no lost ground: it counts against its precision.
+        A false link that the change's own questions have just found is no lost ground. It moves the cut, or counts
+        against the precision.
         """
         if self.before is None:
             return []
         old, new = self._earlier, self.after.entity
-        just_found = set() if right else set(self._sampled).intersection(self.new_answers.among(self.after.records))
+        just_found = set() if right else set(self.new_answers.among(self.after.records))
+        if not self.new_rules.is_provisional:
+            just_found.intersection_update(self._sampled)
         return [
             (one, other)
             for (one, other), match in sorted(self._answered.items())

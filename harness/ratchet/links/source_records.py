@@ -88,8 +88,9 @@ def _names(source: str, records: pl.DataFrame, given: pl.DataFrame) -> pl.DataFr
 
 
 def _contents(records: pl.DataFrame) -> pl.Series:
-    """Return each record as text. Copies are numbered, and it does not matter which of them gets which number."""
-    texts = json_texts(records.to_struct(), None).alias("text").to_frame()
+    """Return each record's values as one text. Copies are numbered, and it does not matter which gets which number."""
+    values = [json_texts(column, None) for column in records]
+    texts = pl.select(text=pl.concat_str(values, separator=",", ignore_nulls=True))
     copy = pl.int_range(pl.len()).over("text").cast(pl.String)
     return texts.select("\0" + pl.col("text") + copy).to_series()
 

@@ -1,7 +1,7 @@
 """The links track, as the core sees it. What needs the partners' data is imported only when it is used."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ratchet.core.agenda import Agenda
@@ -14,6 +14,7 @@ from ratchet.links.audit.auditor import LinkAuditor
 from ratchet.links.evidence import LinkEvidence, LinkReceipt
 from ratchet.links.rules import ACTION, GOLD, RULES, SUBJECT
 from ratchet.links.views.views import LinkViews
+from ratchet.workspace.files import Files
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
@@ -33,6 +34,11 @@ class LinkGovernance(Governance):
 
     def governs(self, path: str) -> bool:
         return path == RULES
+
+    def renamed_files(self, files: Files, sources: Collection[str], renamed: Mapping[str, str]) -> dict[str, str]:
+        from ratchet.links.renaming import renamed_rules  # noqa: PLC0415 - only a rename needs it
+
+        return renamed_rules(files, sources, renamed)
 
     def holds_no_data(self, path: str, lines: Sequence[str]) -> bool:
         return all(map(LINE_WITHOUT_VALUES.fullmatch, lines))

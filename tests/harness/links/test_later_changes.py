@@ -7,6 +7,7 @@ import pytest
 from browser import MARKUP, assert_inert, browse, visible
 from linked import TABLES, TRUTH, TWO, is_same, links_in, pair_of
 from ratchet.cli.demo import suppliers
+from ratchet.workspace.files import sha256
 from scripted_api import ScriptedAPI, answer, use
 
 LONGEST = ("links.toml", 'name = {rule = "vote"}', 'name = {rule = "longest"}')
@@ -165,9 +166,29 @@ def test_a_hand_edit_stops_merge_check_and_audit_until_it_is_adopted(linked):
         linked.ratchet(*command).ok()
 
 
-def test_rules_that_name_a_field_which_is_gone_fail_closed_and_link_mends_them(linked):
+def test_a_rename_carries_the_rules_along(linked):
+    start, entities = linked.git("rev-parse", "HEAD"), linked.entities()
+    assert "known by the field id" in linked.ratchet("rename", "id", "code", "--yes").text
     linked.ratchet("rename", "name", "title", "--yes").ok()
-    linked.approve()
+    receipt = linked.approve()
+    assert 'title = {rule = "vote"}' in linked.read("links.toml")
+    assert linked.entities() == entities
+    linked.ratchet("check", "--base", start).ok()
+    linked.ratchet("audit", f"{start}..").ok()
+
+    renamed = sha256(linked.read("links.toml").encode())
+    linked.set_cut(0)
+    linked.replace(f"receipts/{receipt}.json", renamed, sha256(linked.read("links.toml").encode()))
+    linked.commit("Lower the cut")
+    assert "more than the names of fields in links.toml" in linked.ratchet("verify", receipt).text
+
+
+def test_rules_that_name_a_field_which_is_gone_fail_closed_and_link_mends_them(linked):
+    linked.replace("schema.json", '"name"', '"title"')
+    for name in TWO:
+        linked.replace(f"adapters/{name}.toml", "[fields.name]", "[fields.title]")
+    linked.commit("Rename a field by hand")
+    linked.ratchet("adopt", "--reason", "Renamed").ok()
     assert "weighs 'name'" in linked.ratchet("merge", "-o", "../out.csv").text
     assert linked.ratchet("check", "--json").reasons == {"bad-edit"}
     assert linked.ratchet("gaps", "links", "--json").json["gaps"][0]["kind"] == "unfit-rules"

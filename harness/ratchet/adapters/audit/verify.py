@@ -5,7 +5,7 @@ from typing import Any
 
 from ratchet.adapters.audit.deliveries import DeliveryFinder
 from ratchet.adapters.audit.stricter import stricter_checks
-from ratchet.adapters.config import adapter_path
+from ratchet.adapters.config import TRACK_NAME, adapter_path
 from ratchet.adapters.evaluation.baseline import baseline, other_source, working_source
 from ratchet.adapters.evaluation.differences import shares_tables
 from ratchet.adapters.evaluation.effects import field_changes
@@ -21,9 +21,10 @@ from ratchet.adapters.receipt import AdapterReceipt
 from ratchet.adapters.renaming.comparison import compare_renamed
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.describing import standard_entry
-from ratchet.core.track import Recomputed
+from ratchet.core.audit.archive import Archive
+from ratchet.core.track import Recomputed, all_tracks
 from ratchet.workspace.cache import evaluator_version
-from ratchet.workspace.files import Files
+from ratchet.workspace.files import Files, sha256
 
 
 def recompute(finder: DeliveryFinder, receipt: AdapterReceipt) -> Recomputed:
@@ -77,6 +78,19 @@ def _rename_differences(
         yield from _standard_differences(receipt, result.sources)
     if receipt.landed:
         yield from (f"The judge would refuse it: {reason.code}." for reason in result.reasons)
+    yield from _more_than_renamed(finder.archive, receipt)
+
+
+def _more_than_renamed(archive: Archive, receipt: AdapterReceipt) -> Iterator[str]:
+    """No score covers another track's file, so it may differ by the names alone."""
+    for name, track in all_tracks().items():
+        for step in receipt.steps:
+            if name != TRACK_NAME and track.governance.governs(step.path):
+                texts = track.governance.renamed_files(
+                    archive.files_before(receipt), receipt.regime.data, receipt.renamed
+                )
+                if step.after != sha256(texts.get(step.path, "").encode()):
+                    yield f"It changes more than the names of fields in {step.path}."
 
 
 def _differences(

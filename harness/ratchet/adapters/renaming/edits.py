@@ -7,6 +7,7 @@ from ratchet.adapters.renaming.paths import Rename, outermost
 from ratchet.adapters.renaming.schemas import rename_in_schema
 from ratchet.adapters.renaming.text import Place, replace_in_json, replace_in_toml, without_indexes
 from ratchet.adapters.schema import Node, load_schema
+from ratchet.core.track import all_tracks
 from ratchet.workspace.config import CONFIG, load_config
 from ratchet.workspace.files import Files, Overlay, encoded, read_text
 from ratchet.workspace.models import load_json, toml_or_empty
@@ -45,7 +46,7 @@ def renamed_paths(files: Files, old: str, new: str) -> dict[str, str]:
 
 
 def renamed_texts(files: Files, old: str, new: str) -> dict[str, str]:
-    """Return the new text of each schema, adapter and gold file that names the field, and of the config if it does."""
+    """Return the new text of each file that names the field: schemas, adapters, gold, the config and others."""
     config = load_config(files).section(AdapterConfig)
     renames = _renames(files, old, new)
     texts: dict[str, str] = {}
@@ -62,7 +63,10 @@ def renamed_texts(files: Files, old: str, new: str) -> dict[str, str]:
             if (text := read_text(files, path)) is not None:
                 texts[path] = rename_in(text, path, renames[config.schema_of(name)])
     if renames:
-        texts[CONFIG] = renamed_config(files, renamed_paths(files, old, new))
+        paths = renamed_paths(files, old, new)
+        texts[CONFIG] = renamed_config(files, paths)
+        for track in all_tracks().values():
+            texts |= track.governance.renamed_files(files, sources_with(files, old), paths)
     return {path: text for path, text in texts.items() if text != read_text(files, path)}
 
 

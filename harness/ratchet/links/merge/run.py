@@ -21,7 +21,7 @@ from ratchet.core.receipts import store
 from ratchet.core.views.text import count
 from ratchet.links.answers import Answers, WaitingAnswers
 from ratchet.links.dataset import Dataset, Linking
-from ratchet.links.evaluator import describe_contradictions, landed_receipts
+from ratchet.links.evaluator import describe_contradictions
 from ratchet.links.evidence import LinkReceipt
 from ratchet.links.merge import identifiers
 from ratchet.links.merge.output import no_merged_records, write_merged
@@ -65,7 +65,8 @@ class MergeRun:
         self._options = options
         self._head = last_commit(workspace)
         self._release = Release(workspace, self._head, unapproved=options.unapproved)
-        self._landed = landed_receipts(self._head or self._release.disk)
+        self._history = store.landed(store.load_committed(self._head or self._release.disk))
+        self._landed = store.of_type(self._history, LinkReceipt)
         self._answers = Answers.of_receipts(self._landed)
         self._receipt: LinkReceipt | None = None
         self._notes: list[str] = []
@@ -133,8 +134,9 @@ class MergeRun:
             is_pending = self._head and pending.for_subject(self._workspace, TARGET)
             next_step = "approve the pending change, or preview it with --pending" if is_pending else "ratchet link"
             raise InputError(f"There is no {RULES} to say which records are one entity.", next_step)
-        step = store.last_steps(self._landed).get(RULES)
-        if step and step.after == digest_of(disk, RULES):
+        # The last step may be that of a rename.
+        step = store.last_steps(self._history).get(RULES)
+        if self._landed and step and step.after == digest_of(disk, RULES):
             self._receipt = self._landed[-1]
         elif not self._options.unapproved:
             is_committed = self._head and digest_of(self._head, RULES) == digest_of(disk, RULES)
@@ -173,16 +175,16 @@ class MergeRun:
             yield f"{name} is not in {RULES}, so its records are not in the output. To add it: ratchet link"
         if linking.contradictions:
             yield describe_contradictions(linking.contradictions)
-        if self._receipt and (changed := self._changed_sources(self._receipt)):
+        if self._receipt and (changed := list(self._changed_sources(self._receipt))):
             yield (
-                f"The data of {', '.join(changed)} is not that of receipt {self._receipt.id}. "
+                f"The data or the adapter of {', '.join(changed)} is not that of receipt {self._receipt.id}. "
                 "To measure today's links: ratchet link"
             )
 
-    def _changed_sources(self, receipt: LinkReceipt) -> list[str]:
-        return [
-            name
-            for name, part in self._dataset.parts.items()
-            if [file.digest() for file in part.source.data.files]
-            != [one.blake3 for one in receipt.regime.deliveries(name)]
-        ]
+    def _changed_sources(self, receipt: LinkReceipt) -> Iterator[str]:
+        regime, disk = receipt.regime, self._release.disk
+        for name, part in self._dataset.parts.items():
+            files = [file.digest() for file in part.source.data.files]
+            is_edited = any(regime.files.get(path) != digest_of(disk, path) for path in part.source.governed)
+            if is_edited or files != [delivery.blake3 for delivery in regime.deliveries(name)]:
+                yield name
