@@ -11,15 +11,15 @@ from sparse_dot_topn import sp_matmul_topn
 
 from ratchet.links.matching.clustering import components
 from ratchet.links.matching.fields import Field
-from ratchet.links.matching.learning import Ranking
+from ratchet.links.matching.learning import best_pairs
 from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tokens import Bags, Floats, Matrix, chunks, frequencies
 
-NEIGHBOURS = 6
-NEIGHBOURS_WITHIN = 16
+NEIGHBOURS = 5
+NEIGHBOURS_WITHIN = 14
 """Within one source, a record's neighbours must reach past its duplicates, to records that are not."""
 MIN_VISITS = 1_500
-TOTAL_VISITS = 40_000_000
+TOTAL_VISITS = 10_000_000
 """A record is looked up by its rarest tokens, until they lead to its share of this many others. So cost is linear."""
 INDEX_SCALE = 10_000
 """Weights in the index are whole numbers of this many parts."""
@@ -54,25 +54,25 @@ class Candidates:
     def sample(self, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Choose about this many records, each with its likest neighbour. Return them, and the pairs that they are in."""
         count, distinct = len(self.records), self.pairs[:, 0] != self.pairs[:, 1]
-        likest = Ranking(self.pairs[distinct], self.likeness[distinct], 0).leads
-        groups = components(count, self.pairs[distinct][likest.any(axis=1)])
+        likest = best_pairs(self.pairs, np.where(distinct, self.likeness, -np.inf), count)
+        paired = likest < len(self.pairs)
+        groups = components(count, self.pairs[likest[paired]])
         # A record's place in its source is as good as a random number, and does not depend on the source's name.
         places = np.concatenate([np.arange(self.boundary), np.arange(count - self.boundary)])
         chosen = np.bincount(groups, places, count)[groups] % max(1, round(count / size)) == 0
         pairs = distinct & chosen[self.pairs].any(axis=1)
         # A runner-up must be seen with its own likest neighbour, or it would seem to have no better partner.
         touched = np.bincount(self.pairs[pairs].ravel(), minlength=count) > 0
-        pairs[distinct] |= (likest & touched[self.pairs[distinct]]).any(axis=1)
+        pairs[likest[touched]] = True
         return chosen, pairs
 
     def with_copies(self, odds: Floats) -> tuple[Positions, Floats]:
         """Return the pairs as positions, with their log-odds. Each copy takes over one pair of its stand-in."""
         own = self.pairs[:, 0] == self.pairs[:, 1]
-        best = np.full(len(self.records), len(odds))
-        found = Ranking(self.pairs, np.where(own, np.inf, odds), 0).best
-        best[: len(found)] = found
-        paired = best[self.stand_ins] < len(odds)
-        taken = best[self.stand_ins[paired]]
+        offered = np.flatnonzero(self.copied[self.pairs].any(axis=1))
+        best = best_pairs(self.pairs[offered], np.where(own, np.inf, odds)[offered], len(self.records))
+        paired = best[self.stand_ins] < len(offered)
+        taken = offered[best[self.stand_ins[paired]]]
         partners = self.records[self.pairs[taken].sum(axis=1) - self.stand_ins[paired]]
         added = np.sort(np.column_stack([partners, self.copies[paired]]), axis=1)
         return np.concatenate([self.records[self.pairs[~own]], added]), np.concatenate([odds[~own], odds[taken]])

@@ -24,24 +24,12 @@ def components(count: int, pairs: Positions) -> Positions:
     return lowest
 
 
-def contenders(scored: pl.DataFrame, rules: MatchRules) -> pl.DataFrame:
-    """Return the pairs that no rival beats, the best first. In a source with no duplicates, a record has one partner."""
-    parts = [scored.clear()]
-    for number, comparison in enumerate(rules.compare):
-        pairs = scored.filter(comparison=number)
-        beaten = pl.lit(False)
-        for source, other_side in zip(sorted(comparison.sources), ("right", "left"), strict=True):
-            if source not in rules.duplicates:
-                beaten |= pl.col("score") < pl.col("score").max().over(other_side)
-        parts.append(pairs.filter(~beaten))
-    return pl.concat(parts).sort("score", "left", "right", descending=[True, False, False])
-
-
 def cluster(table: Table, scored: pl.DataFrame, rules: MatchRules, same: Positions, different: Positions) -> Positions:
     """Return, for each record, the lowest position in its entity."""
     cuts = np.array([comparison.cut for comparison in rules.compare])
     above = scored.filter(scored["score"].to_numpy() > cuts[scored["comparison"].to_numpy()])
-    links = contenders(above, rules).select("left", "right").to_numpy().astype(np.int64)
+    above = above.sort("score", "left", "right", descending=[True, False, False])
+    links = above.select("left", "right").to_numpy().astype(np.int64)
     groups = _Groups(table, scored, above, rules, components(table.values.height, same), different)
     joined = np.array([groups.join(left, right) for left, right in zip(*links.T.tolist(), strict=True)], bool)
     return components(table.values.height, np.concatenate([same, links[joined]]))

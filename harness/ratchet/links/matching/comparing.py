@@ -22,7 +22,7 @@ RECORD_START = 8.0
 """Before learning, the likeness of whole records has this weight, and a pair of `EVEN_LIKENESS` has even odds."""
 STARTS = {"letters": 3.0, "close": 3.0, "clash": 4.0}
 """The other starting weights. The fields share them out by how well each tells records apart."""
-ONE_SIDED = {"equal": 1, "rare": 1, "codes": 1, "clash": -1}
+ONE_SIDED = {"equal": 1, "codes": 1, "clash": -1}
 """These signs count for a match or against it when they are present, and say nothing when they are not."""
 SCORED = pl.Schema({"comparison": pl.Int64, "left": pl.Int64, "right": pl.Int64, "score": pl.Float64})
 PAIRS_AT_ONCE = 500_000
@@ -59,8 +59,10 @@ class Comparer:
                 _report(step, start / len(odds))
             nothing_alike = rule.base + sum(signs.get("filled", 0) for _, signs in sorted(rule.weights.items()))
             distinct = found.pairs[:, 0] != found.pairs[:, 1]
-            ranking = Ranking(found.pairs[distinct], odds[distinct], nothing_alike)
-            odds[distinct] -= rule.rivals * ranking.rival_odds.mean(axis=1)
+            rivals = Ranking(found.pairs, np.where(distinct, odds, -np.inf), nothing_alike).rival_odds
+            # The left record's other partners come from the right source.
+            rivals *= [rule.rivals.get(source, 0) for source in sorted(rule.sources, reverse=True)]
+            odds -= rivals.sum(axis=1) * distinct
             pairs, odds = found.with_copies(odds.round(4))
             columns = [np.full(len(pairs), number), pairs[:, 0], pairs[:, 1], expit(odds).round(12)]
             parts.append(pl.DataFrame(columns, schema=SCORED, orient="col"))
@@ -102,7 +104,7 @@ class Comparer:
             provisional=True,
             base=round(base - EVEN_LIKENESS * record, 2),
             record=round(record, 2),
-            rivals=learned.rivals,
+            rivals={name: share for name, share in zip(sorted(sources), learned.rivals, strict=True) if share},
             weights=_by_field(features, others),
         )
         return comparison, [name for name, twice in zip(sorted(sources), learned.duplicates, strict=True) if twice]

@@ -18,9 +18,11 @@ SPELLING_LENGTH = 64
 """An edit distance is fast up to the size of a machine word."""
 CLOSE_DECAY = 10
 """Two numbers with a tenth of all the others between them are about a third as close as equal ones."""
-CODE = r"\d+|\b(?:i{2,3}|iv|vi{0,3}|ix|xi{1,3})\b"
-TEXT_SIGNS = ("equal", "words", "letters", "contained", "rare", "spelling", "codes", "clash")
-NUMBER_SIGNS = ("equal", "rare", "spelling", "close")
+ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9", "xi": "11", "xii": "12"}
+"""I, V and X are left out, since they are more often initials."""
+CODE = rf"\d+|\b(?:{'|'.join(ROMAN)})\b"
+TEXT_SIGNS = ("equal", "words", "letters", "contained", "spelling", "codes", "clash")
+NUMBER_SIGNS = ("equal", "spelling", "close")
 
 
 def _normalize(values: pl.Series) -> pl.Series:
@@ -64,7 +66,6 @@ class Field:
             "words": lambda: self.words.cosine(shared(self.words), left, right),
             "letters": lambda: self.letters.cosine(shared(self.letters), left, right),
             "contained": lambda: shared(self.letters) / self.letters.smaller(left, right).clip(1),
-            "rare": lambda: (left == right) * self._rarity[left],
             "spelling": lambda: self._spelling(left, right),
             "codes": lambda: self._codes.cosine(shared(self._codes), left, right),
             "clash": lambda: shared(self._codes) < self._codes.smaller(left, right),
@@ -90,13 +91,9 @@ class Field:
 
     @cached_property
     def _codes(self) -> Bags:
-        codes = self.texts.str.slice(0, MAX_LENGTH).str.extract_all(CODE).list.join(" ")
+        codes = self.texts.str.slice(0, MAX_LENGTH).str.extract_all(CODE)
+        codes = codes.list.eval(pl.element().replace(ROMAN)).list.join(" ")
         return Bags(split(codes, words, self._width))
-
-    @cached_property
-    def _rarity(self) -> Floats:
-        filled = np.count_nonzero(self.index) + 2
-        return np.log(filled / np.bincount(self.index).clip(1)) / np.log(filled)
 
     @cached_property
     def _ranks(self) -> Floats:

@@ -29,33 +29,38 @@ STRONG = 1.0
 REPEATED_SHARE = 0.33
 """A source has duplicates if this share of its strong matches have a second. Look-alikes alone reach a quarter."""
 NEGATIVES_PER_POSITIVE = 5
+CUT_BASE, CUT_SLOPE = -0.3, 1.4
+"""The log-odds of the cut fall as those of the overlap rise: where most records have a partner, a poor pair will do."""
+ONE_TO_MANY_MARGIN = 2.0
+"""Where a record may have many partners, a look-alike is not beaten by the true one, so the cut must stop it."""
 WITHIN_CUT = 0.75
 """The cut for one source with few duplicates, where a record's nearest neighbour is usually another entity."""
 
 Mask = NDArray[np.bool_]
 
 
+def best_pairs(pairs: Positions, odds: Floats, count: int, skipped: Mask | None = None) -> Positions:
+    """Return the number of each record's best pair, or the number of pairs if it has none. Ends may be `skipped`."""
+    highest, best = np.full(count, -np.inf), np.full(count, len(pairs))
+    ends = [odds if skipped is None else np.where(skipped[:, side], -np.inf, odds) for side in (0, 1)]
+    for records, values in zip(pairs.T, ends, strict=True):
+        np.maximum.at(highest, records, values)
+    for records, values in zip(pairs.T, ends, strict=True):
+        numbers = np.flatnonzero((values == highest[records]) & (values > -np.inf))
+        np.minimum.at(best, records[numbers], numbers)
+    return best
+
+
 class Ranking:
-    """Each record's pairs, from the best to the worst. A record that has no further pair has one worth `floor`."""
+    """How each pair stands against the other pairs of its two records. Each array has a column for either record."""
 
     def __init__(self, pairs: Positions, odds: Floats, floor: float) -> None:
         count = pairs.max(initial=-1) + 1
-        numbers, padded = np.arange(len(pairs)), np.append(odds, floor)
-        self.best = _best_pairs(pairs, np.column_stack([odds, odds]), count)
-        self.leads = self.best[pairs] == numbers[:, None]
-        """Whether each pair is the best of its left record, and of its right one."""
-        self.second = _best_pairs(pairs, np.where(self.leads, -np.inf, odds[:, None]), count)
-        self.rival = np.where(self.leads, self.second[pairs], self.best[pairs])
-        """For each pair, the best other pair of its left record, and of its right one."""
-        self.rival_odds: Floats = padded[self.rival]
-
-
-def _best_pairs(pairs: Positions, odds: Floats, count: int) -> Positions:
-    highest, best = np.full(count, -np.inf), np.full(count, len(pairs))
-    np.maximum.at(highest, pairs.ravel(), odds.ravel())
-    numbers, sides = np.nonzero((odds == highest[pairs]) & (odds > -np.inf))
-    np.minimum.at(best, pairs[numbers, sides], numbers)
-    return best
+        self.rival = best_pairs(pairs, odds, count)[pairs]
+        """The record's best other pair. If it has none, that is the number of pairs, and its log-odds are `floor`."""
+        self.leads = self.rival == np.arange(len(pairs))[:, None]
+        self.rival[self.leads] = best_pairs(pairs, odds, count, self.leads)[pairs[self.leads]]
+        self.rival_odds: Floats = np.append(odds, floor)[self.rival]
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class Sample:
 @dataclass(frozen=True)
 class Learned:
     weights: Floats
-    rivals: float
+    rivals: tuple[float, float]
     cut: float
     duplicates: tuple[bool, bool]
 
@@ -95,31 +100,34 @@ class Learned:
 def learn(sample: Sample) -> Learned:
     repeated = _repeated(sample)
     if all(repeated):
-        return Learned(_learn_from_groups(sample), 0, 0.5, repeated)
+        return Learned(_learn_from_groups(sample), (0, 0), 0.5, repeated)
     # A record's runner-up is a true example of a mismatch only if it comes from a source with no duplicates.
     sides = [side for side in (0, 1) if not repeated[1 - side]]
     plausible = sample.odds(sample.start) > (PLAUSIBLE_WITHIN if sample.within else PLAUSIBLE)
     weights = sample.start
     for _ in range(ROUNDS):
-        ranking, winners, scores = _winners(sample, weights, sides)
+        ranking, winners, scores = _winners(sample, weights, [0, 1])
         leads = sample.odds(weights) - ranking.rival_odds[:, sides].mean(axis=1)
         clear = np.flatnonzero(winners & plausible & (leads > CLEAR_LEAD))
         surest = clear[np.argsort(-scores[clear], kind="stable")[: round(SUREST_SHARE * len(clear))]]
         runners_up = ranking.rival[surest][:, sides].ravel()
         weights = _fit(sample, surest, runners_up[runners_up < len(sample.pairs)], 1 / len(sides))
+    share = RIVALS / len(sides)
+    rivals = 0 if repeated[0] else share, 0 if repeated[1] else share
     if sample.within:
-        return Learned(weights, RIVALS, WITHIN_CUT, (True, True))
+        return Learned(weights, rivals, WITHIN_CUT, (True, True))
     _, winners, scores = _winners(sample, weights, sides)
     sizes = [int(part.sum()) for part in np.split(sample.complete, [sample.boundary])]
     overlap = (expit(scores[winners]).sum() + 1) / (min(sizes[side] for side in sides) + 2)
-    return Learned(weights, RIVALS, float(expit(-0.3 - 1.4 * logit(np.clip(overlap, 0.02, 0.95)))), repeated)
+    cut = CUT_BASE - CUT_SLOPE * logit(np.clip(overlap, 0.02, 0.95)) + ONE_TO_MANY_MARGIN * any(repeated)
+    return Learned(weights, rivals, float(expit(cut)), repeated)
 
 
 def _winners(sample: Sample, weights: Floats, sides: list[int]) -> tuple[Ranking, Mask, Floats]:
     """Return the ranking, which pairs are the best of their records on these sides, and every pair's final log-odds."""
     ranking = sample.ranking(weights)
     winners = (ranking.leads & sample.complete[sample.pairs])[:, sides].all(axis=1)
-    return ranking, winners, sample.odds(weights) - RIVALS * ranking.rival_odds.mean(axis=1)
+    return ranking, winners, sample.odds(weights) - RIVALS * ranking.rival_odds[:, sides].mean(axis=1)
 
 
 def _repeated(sample: Sample) -> tuple[bool, bool]:

@@ -1,6 +1,8 @@
 """The part of `links.toml` that says how records are compared."""
 
-from pydantic import Field, FiniteFloat, field_validator
+from typing import Annotated, Self
+
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from ratchet.links.matching.signs import SIGNS
 from ratchet.workspace.models import Frozen
@@ -18,8 +20,8 @@ class Comparison(Frozen):
     """The log-odds of a match before any sign is counted."""
     record: FiniteFloat = 0
     """The weight of the words and letters that two records share, in any of the fields in `weights`."""
-    rivals: float = Field(default=0, ge=0, le=1)
-    """The share that a pair loses of the log-odds of its rivals: the mean of its two records' best other pairs."""
+    rivals: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    """For each source, the share that a pair loses of the log-odds of its best rival from that source."""
     weights: dict[str, dict[str, FiniteFloat]]
     """For each field, the weight of each sign that two values are alike."""
 
@@ -30,6 +32,12 @@ class Comparison(Frozen):
             if unknown := sorted(signs.keys() - SIGNS.keys()):
                 raise ValueError(f"{field} has the unknown sign {unknown[0]!r}; the signs are {', '.join(SIGNS)}")
         return weights
+
+    @model_validator(mode="after")
+    def _check_rivals(self) -> Self:
+        if unknown := sorted(self.rivals.keys() - set(self.sources)):
+            raise ValueError(f"rivals names {unknown[0]!r}, which is not one of the two sources")
+        return self
 
 
 class MatchRules(Frozen):

@@ -6,9 +6,8 @@ SIGNS = {
     "words": "The share of words that the values have in common. Rare words count for more.",
     "letters": "The share of runs of three letters that the values have in common. Rare runs count for more.",
     "contained": "The share of the shorter value's runs of three letters that the longer one has too.",
-    "rare": "How rare the words are that the values have in common.",
     "spelling": "How few letters must change to turn the start of one value into that of the other.",
-    "codes": "The share of numbers, Roman numerals and words with a digit that the texts have in common.",
-    "clash": "Each text has a number, Roman numeral or word with a digit that the other lacks. Its weight is negative.",
+    "codes": "The share of numbers that the texts have in common, such as the 5 of PGI5BK. III is read as 3.",
+    "clash": "Each text has a number that the other lacks. Its weight is negative.",
     "close": "How few of the field's other numbers or dates lie between the two.",
 }

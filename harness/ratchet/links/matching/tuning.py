@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
-from ratchet.links.matching.clustering import contenders
 from ratchet.links.matching.rules import Comparison, MatchRules
 from ratchet.links.matching.table import Table
 from ratchet.links.matching.tokens import Floats
@@ -41,7 +40,9 @@ class Tuning:
 def tune(table: Table, scored: pl.DataFrame, rules: MatchRules, answers: Answers) -> Tuning:
     """Replay the tuning from its start, as far as the answers reach."""
     estimates = {number: _log_odds(one.cut) for number, one in enumerate(rules.compare) if one.provisional}
-    links = contenders(scored.filter(pl.col("comparison").is_in(list(estimates))), rules)
+    lowest = {number: float(expit(estimate + SHIFTS[0])) for number, estimate in estimates.items()}
+    in_reach = pl.col("score") > pl.col("comparison").replace_strict(lowest, default=1.0, return_dtype=pl.Float64)
+    links = _unbeaten(scored.filter(in_reach), rules)
     pools = [_Pool(links, {number: estimates[number] for number in group}) for group in _groups(estimates)]
     asked: list[Pair] = []
     for size in BATCHES:
@@ -57,6 +58,19 @@ def tune(table: Table, scored: pl.DataFrame, rules: MatchRules, answers: Answers
         for number in pool.numbers:
             compare[number] = _moved(compare[number], shift)
     return Tuning([], asked, rules.model_copy(update={"compare": compare}))
+
+
+def _unbeaten(scored: pl.DataFrame, rules: MatchRules) -> pl.DataFrame:
+    """Return the pairs that no rival beats, the best first. In a source with no duplicates, a record has one partner."""
+    parts = [scored.clear()]
+    for number, comparison in enumerate(rules.compare):
+        pairs = scored.filter(comparison=number)
+        beaten = pl.lit(False)
+        for source, other_side in zip(sorted(comparison.sources), ("right", "left"), strict=True):
+            if source not in rules.duplicates:
+                beaten |= pl.col("score") < pl.col("score").max().over(other_side)
+        parts.append(pairs.filter(~beaten))
+    return pl.concat(parts).sort("score", "left", "right", descending=[True, False, False])
 
 
 def _log_odds(share: float) -> float:
@@ -86,7 +100,7 @@ class _Pool:
         links = links.filter(pl.col("comparison").is_in(self.numbers))
         cuts = links["comparison"].replace_strict(estimates, return_dtype=pl.Float64).to_numpy()
         heights = (logit(links["score"].to_numpy().clip(1e-12, 1 - 1e-12)) - cuts).round(4)
-        order = np.argsort(-heights, kind="stable")[: np.count_nonzero(heights > SHIFTS[0])]
+        order = np.argsort(-heights, kind="stable")
         self.heights, self.pairs = heights[order], links.select("left", "right").to_numpy()[order]
         self.asked: dict[Pair, int] = {}
 
