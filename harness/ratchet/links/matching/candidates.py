@@ -28,7 +28,7 @@ SPARSE_SHARE = 0.1
 
 
 class Candidates:
-    """The likely pairs of two sources, as indices into `records`. The first `boundary` of those are of the first source.
+    """The likely pairs of two sources, as indices into `records`. The first source ends at `boundary`.
 
     Of the records of one source that are equal in every field, the first stands for its copies. Within one source,
     it is then paired with itself.
@@ -52,7 +52,7 @@ class Candidates:
             self._search(Bags(_tokens(fields, self.records)), advance)
 
     def sample(self, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Choose about this many records, each with its likest neighbour. Return them, and the pairs that they are in."""
+        """Choose about this many records, each with its likest neighbour. Return them and their pairs."""
         count, distinct = len(self.records), self.pairs[:, 0] != self.pairs[:, 1]
         likest = best_pairs(self.pairs, np.where(distinct, self.likeness, -np.inf), count)
         paired = likest < len(self.pairs)

@@ -77,11 +77,11 @@ class Bags:
         return np.concatenate([self._weigh(part) for part in parts])
 
     def cosine(self, shared: Floats, left: Positions, right: Positions) -> Floats:
-        return shared / np.sqrt(self.totals[left] * self.totals[right]).clip(1)
+        return np.asarray(shared / np.sqrt(self.totals[left] * self.totals[right]).clip(1))
 
     def smaller(self, left: Positions, right: Positions) -> Floats:
-        return np.minimum(self.totals[left], self.totals[right])
+        return np.asarray(np.minimum(self.totals[left], self.totals[right]))
 
     def _weigh(self, matrix: Matrix) -> Floats:
         running = np.concatenate([[0], np.cumsum(self.rarity[matrix.indices].astype(np.int64) ** 2)])
-        return np.diff(running[matrix.indptr]).astype(np.float64)
+        return np.asarray(np.diff(running[matrix.indptr]), np.float64)

@@ -19,13 +19,14 @@ MAX_POOLS = 4
 """Comparisons share their questions beyond this many, since fewer than five answers say little about a cut."""
 SHIFTS = np.arange(-8, 40, 0.1)
 """How far the right cut may be from the estimate, in log-odds."""
-TRUST = 0.7
+TRUST = 0.8
 SPREAD = 1.0
 """The chance that the estimate is good, and how far off it may be even so."""
-BLUR = 1.2
+BLUR = 1.5
 """Over this many log-odds around the right cut, matches and mismatches are mixed."""
-YES_BELOW, YES_ABOVE = 0.04, 0.92
-"""The chance of a yes far below the right cut, and far above it. People err, and so do scores."""
+YES_BELOW = 0.04
+YES_ABOVE = np.array([0.97, 0.9, 0.7])
+"""The chance of a yes far below the right cut, and far above it, in easy data and in hard. People err too."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def tune(table: Table, scored: pl.DataFrame, rules: MatchRules, answers: Answers
 
 
 def _unbeaten(scored: pl.DataFrame, rules: MatchRules) -> pl.DataFrame:
-    """Return the pairs that no rival beats, the best first. In a source with no duplicates, a record has one partner."""
+    """Return the pairs that no rival beats, the best first. A record has one partner in a source of no duplicates."""
     parts = [scored.clear()]
     for number, comparison in enumerate(rules.compare):
         pairs = scored.filter(comparison=number)
@@ -93,7 +94,7 @@ def _groups(estimates: Mapping[int, float]) -> list[list[int]]:
 
 
 class _Pool:
-    """The possible links of some comparisons, whose cuts move together. A link's height is its log-odds over the cut."""
+    """The possible links of comparisons whose cuts move together. A link's height is its log-odds over the cut."""
 
     def __init__(self, links: pl.DataFrame, estimates: Mapping[int, float]) -> None:
         self.numbers = list(estimates)
@@ -133,10 +134,10 @@ class _Pool:
         """Return the chance that each of `SHIFTS` is the right one."""
         good = np.exp(-((SHIFTS / SPREAD) ** 2) / 2)
         anywhere = max(self.heights[0], 0) + 2 * BLUR > SHIFTS
-        belief: Floats = TRUST * good / good.sum() + (1 - TRUST) * anywhere / anywhere.sum()
+        chances = np.tile(TRUST * good / good.sum() + (1 - TRUST) * anywhere / anywhere.sum(), (len(YES_ABOVE), 1))
         for pair, row in self.asked.items():
             if answers[pair] is not None:
-                yes = YES_BELOW + (YES_ABOVE - YES_BELOW) * expit((self.heights[row] - SHIFTS) / BLUR)
-                belief *= yes if answers[pair] else 1 - yes
-        belief /= belief.sum()
+                yes = YES_BELOW + np.outer(YES_ABOVE - YES_BELOW, expit((self.heights[row] - SHIFTS) / BLUR))
+                chances *= yes if answers[pair] else 1 - yes
+        belief: Floats = chances.sum(axis=0) / chances.sum()
         return belief
