@@ -16,6 +16,7 @@ from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tokens import Bags, Floats, Matrix, chunks, frequencies
 
 NEIGHBOURS = 5
+"""So many from each side hold nearly all true matches."""
 NEIGHBOURS_WITHIN = 14
 """Within one source, a record's neighbours must reach past its duplicates, to records that are not."""
 MIN_VISITS = 1_500

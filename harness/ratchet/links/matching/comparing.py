@@ -20,9 +20,9 @@ SAMPLE_SIZE = 8_000
 EVEN_LIKENESS = 0.45
 RECORD_START = 8.0
 """Before learning, the likeness of whole records has this weight, and a pair of `EVEN_LIKENESS` has even odds."""
-STARTS = {"letters": 3.0, "close": 3.0, "clash": 6.0, "extra": 2.0}
+STARTS = {"letters": 3.0, "close": 3.0, "clash": 7.0}
 """The other starting weights. The fields share them out by how well each tells records apart."""
-ONE_SIDED = {"equal": 1, "codes": 1, "clash": -1, "extra": -1}
+ONE_SIDED = {"equal": 1, "codes": 1, "clash": -1}
 """These signs count for a match or against it when they are present, and say nothing when they are not."""
 SCORED = pl.Schema({"comparison": pl.Int64, "left": pl.Int64, "right": pl.Int64, "score": pl.Float64})
 PAIRS_AT_ONCE = 500_000

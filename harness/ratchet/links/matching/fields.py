@@ -21,7 +21,7 @@ CLOSE_DECAY = 10
 ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9", "xi": "11", "xii": "12"}
 """I, V and X are left out, since they are more often initials."""
 CODE = rf"\d+|\b(?:{'|'.join(ROMAN)})\b"
-TEXT_SIGNS = ("equal", "words", "letters", "contained", "spelling", "codes", "clash", "extra")
+TEXT_SIGNS = ("equal", "words", "letters", "contained", "spelling", "codes", "clash")
 NUMBER_SIGNS = ("equal", "spelling", "close")
 
 
@@ -69,7 +69,6 @@ class Field:
             "spelling": lambda: self._spelling(left, right),
             "codes": lambda: self._codes.cosine(shared(self._codes), left, right),
             "clash": lambda: shared(self._codes) < self._codes.smaller(left, right),
-            "extra": lambda: 2 * shared(self._codes) < self._codes.totals[left] + self._codes.totals[right],
             "close": lambda: np.exp(-CLOSE_DECAY * np.abs(self._ranks[left] - self._ranks[right])),
         }
         return {sign: np.where(left > 0, measures[sign](), 0.0).round(3)[inverse] for sign in signs}

@@ -26,9 +26,19 @@ PLAUSIBLE = -4.0
 PLAUSIBLE_WITHIN = -1.0
 """No pair with lower starting log-odds is an example. Duplicates in one source have one style, so are more alike."""
 STRONG = 1.0
+"""A match with higher starting log-odds is strong."""
 REPEATED_SHARE = 0.33
 """A source has duplicates if this share of its strong matches have a second. Look-alikes alone reach a quarter."""
+CROWDED_SHARE = 0.25
+"""The same within one source, where it tells groups of duplicates from mere pairs."""
 NEGATIVES_PER_POSITIVE = 5
+"""Among groups, mismatches outweigh matches by no more than this, or the cut would rise with the size of the file."""
+GROUP_START = -1.0
+"""Groups are first drawn at these starting log-odds: generously, so that a poor copy is not taken for a mismatch."""
+DENSE, THIN = 0.5, 0.05
+"""A pair is a match, or a mismatch, if this share of the pairs between its records' neighbours are linked."""
+DOUBT = 5
+"""It is added to the count of strong matches, since a few of them prove nothing."""
 CUT_BASE, CUT_SLOPE = -0.3, 1.4
 """The log-odds of the cut fall as those of the overlap rise: where most records have a partner, a poor pair will do."""
 ONE_TO_MANY_MARGIN = 2.0
@@ -95,9 +105,11 @@ class Learned:
     rivals: tuple[float, float]
     cut: float
     duplicates: tuple[bool, bool]
+    """Like `rivals`, it has an item for each of the two sources, in the order of their names."""
 
 
 def learn(sample: Sample) -> Learned:
+    """Take clear winners for matches and their runners-up for mismatches, unless both sides have duplicates."""
     repeated = _repeated(sample)
     if all(repeated):
         return Learned(_learn_from_groups(sample), (0, 0), 0.5, repeated)
@@ -117,6 +129,7 @@ def learn(sample: Sample) -> Learned:
     if sample.within:
         return Learned(weights, rivals, WITHIN_CUT, (True, True))
     _, winners, scores = _winners(sample, weights, sides)
+    # The overlap is the share of the records that have a partner, in the source whose records can have only one.
     sizes = [int(part.sum()) for part in np.split(sample.complete, [sample.boundary])]
     overlap = (expit(scores[winners]).sum() + 1) / (min(sizes[side] for side in sides) + 2)
     cut = CUT_BASE - CUT_SLOPE * logit(np.clip(overlap, 0.02, 0.95)) + ONE_TO_MANY_MARGIN * any(repeated)
@@ -134,30 +147,29 @@ def _repeated(sample: Sample) -> tuple[bool, bool]:
     """Return, for each source, whether a strong match often has a second one in it."""
     ranking, winners, _ = _winners(sample, sample.start, [0, 1])
     strong = winners & (sample.odds(sample.start) > STRONG)
-    doubt = 5  # A few matches prove nothing.
     if sample.within:
         ends = ranking.leads & sample.complete[sample.pairs] & (sample.odds(sample.start) > STRONG)[:, None]
-        crowded = bool((ranking.rival_odds[ends] > STRONG).sum() / (ends.sum() + doubt) > REPEATED_SHARE)
+        crowded = bool((ranking.rival_odds[ends] > STRONG).sum() / (ends.sum() + DOUBT) > CROWDED_SHARE)
         return crowded, crowded
     shares = []
     for side in (0, 1):
         # A look-alike has a better partner of its own, and a duplicate does not.
         loyal = np.append(ranking.leads[:, side], False)[ranking.rival[strong, 1 - side]]
         second = (loyal & (ranking.rival_odds[strong, 1 - side] > 0)) | sample.copied[sample.pairs[strong, side]]
-        shares.append(float(second.sum() / (strong.sum() + doubt)))
+        shares.append(float(second.sum() / (strong.sum() + DOUBT)))
     return shares[0] > REPEATED_SHARE, shares[1] > REPEATED_SHARE
 
 
 def _learn_from_groups(sample: Sample) -> Floats:
     """Learn where runners-up are matches too: a pair is one if most of its records' neighbours are linked."""
     count, (left, right) = len(sample.complete), sample.pairs.T
-    weights, linked = sample.start, sample.odds(sample.start) > -1
+    weights, linked = sample.start, sample.odds(sample.start) > GROUP_START
     for _ in range(ROUNDS):
         links = sparse.csr_array((np.ones(linked.sum()), (left[linked], right[linked])), shape=(count, count))
         links = links + links.T + sample.within * sparse.eye_array(count)
         paths = (links @ links)[left].multiply(links[right]).sum(axis=1)
         density = paths / links.sum(axis=1)[sample.pairs].prod(axis=1).clip(1)
-        matches, others = np.flatnonzero(density >= 0.5), np.flatnonzero(density < 0.05)
+        matches, others = np.flatnonzero(density >= DENSE), np.flatnonzero(density < THIN)
         weights = _fit(sample, matches, others, min(1, NEGATIVES_PER_POSITIVE * len(matches) / max(len(others), 1)))
         linked = sample.odds(weights) > 0
     return weights

@@ -9,6 +9,5 @@ SIGNS = {
     "spelling": "How few letters must change to turn the start of one value into that of the other.",
     "codes": "The share of numbers that the texts have in common, such as the 5 of PGI5BK. III is read as 3.",
     "clash": "Each text has a number that the other lacks. Its weight is negative.",
-    "extra": "One text has a number that the other lacks, as a sequel has. Its weight is negative.",
     "close": "How few of the field's other numbers or dates lie between the two.",
 }
