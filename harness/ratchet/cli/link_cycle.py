@@ -110,14 +110,16 @@ class LinkRequest:
     def _pending_to_go_on_with(self) -> LinkChange | None:
         """Answers are for the pending change, unless the rules that it started from have changed since."""
         change = pending.for_subject(self.workspace, TARGET)
-        if change is None or change.attempt.action != TARGET.action:
+        if change is None or RULES in change.attempt.removes:
             return None
         is_current = change.evidence.regime.files.get(RULES) == digest_of(self._subject.evaluator.head, RULES)
         return change if is_current else None
 
     def _take_answers(self) -> None:
         evaluator = self._subject.evaluator
-        given = read_answers(self.answers, evaluator.dataset) if self.answers else None
+        asked = pending.for_subject(self.workspace, TARGET)
+        asked_of = asked.evidence.regime if asked else None
+        given = read_answers(self.answers, evaluator.dataset, asked_of) if self.answers else None
         if self.forget:
             evaluator.waiting.clear()
         if given:

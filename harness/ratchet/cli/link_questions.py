@@ -8,8 +8,8 @@ from ratchet.links.evidence import LinkEvidence, Question
 from ratchet.links.pair_files import key_of
 from ratchet.links.views.terminal import side_by_side
 
-MATCHES: dict[str, Match] = {"yes": True, "no": False, "unsure": None}
-CHOICES = (*MATCHES, "back", "stop")
+REPLIES: dict[str, Match] = {"yes": True, "no": False, "unsure": None}
+CHOICES = (*REPLIES, "back", "stop")
 PROMPT = "The same entity? [y]es, [n]o, [u]nsure, [b]ack or [s]top: "
 STOPPED = "Your answers are kept, and the change still waits. ratchet link goes on from here."
 
@@ -29,7 +29,7 @@ def ask_pairs(evidence: LinkEvidence, evaluator: LinkEvaluator) -> bool:
         if choice == "back":
             at = max(at - 1, 0)
             continue
-        _keep(evaluator, questions[at], MATCHES[choice])
+        _keep(evaluator, questions[at], REPLIES[choice])
         at += 1
     say([""], stderr=True)
     return True
@@ -46,6 +46,6 @@ def _choose() -> str:
 
 def _keep(evaluator: LinkEvaluator, question: Question, match: Match) -> None:
     answers = Answers()
-    left, right = (key_of(evaluator.dataset, one.source, one.id) for one in (question.left, question.right))
+    left, right = (key_of(evaluator.dataset, one) for one in (question.left, question.right))
     answers.add(left, right, match)
     evaluator.waiting.add(answers)

@@ -37,7 +37,10 @@ def walk(workspace: Workspace, queue: Queue) -> None:
 
 def _decide(workspace: Workspace, change: AnyChange) -> bool:
     """Do as the person says, and return whether they go on."""
-    choice = _choose("[a]pprove, [r]eject, [s]kip or [q]uit? ", CHOICES)
+    if change.evidence.lack():
+        choice = _choose("[r]eject, [s]kip or [q]uit? ", {key: word for key, word in CHOICES.items() if key != "a"})
+    else:
+        choice = _choose("[a]pprove, [r]eject, [s]kip or [q]uit? ", CHOICES)
     attempt = change.attempt
     if choice == "reject" and (reason := _reason("Why is it rejected?")):
         gate.reject(workspace, attempt.id, acceptance(workspace, "terminal"), reason)

@@ -26,8 +26,7 @@ class Answers(dict[KeyPair, Match]):
     @classmethod
     def of_lines(cls, lines: Iterable[str]) -> "Answers":
         """A later line takes the place of an earlier one on the same pair."""
-        words = map(str.split, lines)
-        return cls({(int(left, 16), int(right, 16)): MATCHES[word] for left, right, word in words})
+        return cls({_pair_of(line): MATCHES[line.split()[-1]] for line in lines})
 
     @classmethod
     def of_receipts(cls, receipts: Sequence[LinkReceipt]) -> "Answers":
@@ -85,4 +84,5 @@ class WaitingAnswers:
 
 
 def _pair_of(line: str) -> KeyPair:
-    return next(iter(Answers.of_lines([line])))
+    left, right, _ = line.split()
+    return int(left, 16), int(right, 16)

@@ -7,12 +7,13 @@ import numpy as np
 
 from ratchet.core.briefing import Briefing, quoted
 from ratchet.core.change import Scope
+from ratchet.links.baseline import baseline, load_rules
 from ratchet.links.brief import LinkBrief
 from ratchet.links.dataset import Dataset
 from ratchet.links.evidence import LinkEvidence, Measures
 from ratchet.links.gaps import gaps_in_rules
 from ratchet.links.matching.signs import SIGNS
-from ratchet.links.measuring import Measurement, usable_rules
+from ratchet.links.measuring import Measurement
 from ratchet.links.rules import RULES, LinkRules
 from ratchet.links.views import figures
 from ratchet.workspace.config import AgentConfig
@@ -45,8 +46,8 @@ def most_that_is_sent(config: AgentConfig) -> list[str]:
 
 
 def prepare_briefing(brief: LinkBrief, scope: Scope, config: AgentConfig) -> LinkBriefing:
-    rules, text = usable_rules(brief.dataset, brief.files), read_text(brief.files, RULES)
-    if rules is None or text is None:
+    rules, text = baseline(brief.dataset, brief.files), read_text(brief.files, RULES)
+    if rules is None or text is None or rules != load_rules(brief.files):
         raise InputError(f"An agent edits {RULES}, and there is none that fits the sources.", "ratchet link")
     measurement = Measurement(brief.dataset, None, rules)
     gaps = [gap.message for gap in gaps_in_rules(brief.dataset, brief.files)]

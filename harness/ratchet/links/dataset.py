@@ -3,12 +3,11 @@
 import io
 import shlex
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.evaluation.candidate import build_regime
@@ -16,7 +15,7 @@ from ratchet.adapters.evaluation.evaluator import SourceSet
 from ratchet.adapters.evidence import AdapterRegime
 from ratchet.adapters.sources.data import SourceData
 from ratchet.links.answers import Answers
-from ratchet.links.matching.clustering import cluster
+from ratchet.links.matching.clustering import cluster, components
 from ratchet.links.matching.comparing import Comparer
 from ratchet.links.matching.table import Positions
 from ratchet.links.records import ABSENT, Records, present
@@ -24,7 +23,7 @@ from ratchet.links.rules import RULES, LinkRules
 from ratchet.links.source_records import SourceRecords
 from ratchet.workspace import progress
 from ratchet.workspace.cache import fingerprint
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import Files, Recording
 
 
@@ -64,6 +63,11 @@ class Dataset:
         if name not in self.parts:
             self.parts[name] = SourceRecords.read(self.catalog.source(name, self._files, self._data.get(name)))
         return self.parts[name]
+
+    def can_read(self, name: str) -> bool:
+        with suppress(InputError, DriftError):
+            return name in self.names and bool(self.part(name))
+        return False
 
     def records(self, sources: Collection[str]) -> Records:
         key = frozenset(sources)
@@ -121,8 +125,7 @@ class Dataset:
 
     def _link(self, records: Records, rules: LinkRules, answers: Answers) -> Linking:
         same, different = present(records.settled(rules.same)), present(records.settled(rules.different))
-        settled = {(min(pair), max(pair)) for pair in (*same.tolist(), *different.tolist())}
-        answered = {pair: match for pair, match in answers.among(records).items() if pair not in settled}
+        answered = answers.among(records)
         same = np.concatenate([same, _pairs_answered(answered, True), _pairs_of_one_id(records, rules.shared_ids)])
         different = np.concatenate([different, _pairs_answered(answered, False)])
         same, contradictions = _without_contradictions(same, different, len(records))
@@ -157,7 +160,7 @@ def _pairs_of_one_id(records: Records, sources: list[str]) -> Positions:
 
 def _without_contradictions(same: Positions, different: Positions, size: int) -> tuple[Positions, int]:
     """A false link does more harm than a missed one, so pairs that would join two different records are dropped."""
-    graph = coo_array((np.ones(len(same), bool), (same[:, 0], same[:, 1])), shape=(size, size))
-    _, group = connected_components(graph, directed=False)
+    group = components(size, same)
+    different = np.unique(np.sort(different, axis=1), axis=0)
     broken = group[different[:, 0]][group[different[:, 0]] == group[different[:, 1]]]
     return same[~np.isin(group[same[:, 0]], broken)], len(broken)

@@ -10,15 +10,16 @@ from ratchet.core.receipts import store
 from ratchet.core.subject import Evaluator
 from ratchet.core.views.text import count
 from ratchet.links.answers import Answers, WaitingAnswers
+from ratchet.links.baseline import baseline, valid_rules
 from ratchet.links.dataset import Dataset, UnfitRulesError
 from ratchet.links.evidence import LinkEvidence, LinkReceipt, imprecision
 from ratchet.links.judge import beyond_an_agent, judge, warnings_on
-from ratchet.links.measuring import Measurement, usable_rules
-from ratchet.links.records import present
+from ratchet.links.measuring import Measurement
+from ratchet.links.notes import notes_on_pairs
 from ratchet.links.rules import GOLD, RULES, LinkRules, parse_rules
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Files, Recording, read_text
+from ratchet.workspace.files import Files, Recording, read_text, sha256
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
 
@@ -54,8 +55,8 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
         rules = self._parse(text)
         if isinstance(rules, Reason):
             return self._refused([rules])
-        old = usable_rules(self.dataset, self.base)
-        if attempt.proposer.is_agent and (reasons := beyond_an_agent(old, rules)):
+        old = baseline(self.dataset, self.base)
+        if attempt.proposer.is_agent and (reasons := beyond_an_agent(valid_rules(self.base), rules)):
             return self._refused(reasons)
         measurement = Measurement(self.dataset, old, rules)
         if gold:
@@ -76,18 +77,15 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
         return rules
 
     def _judged(self, attempt: Attempt, measurement: Measurement, *, gold: bool) -> LinkEvidence:
-        measures, old, rules = measurement.measures, measurement.old_rules, measurement.new_rules
-        new_answers = measurement.new_answers
+        measures, rules, new_answers = measurement.measures, measurement.new_rules, measurement.new_answers
         questions = measurement.questions(measurement.open_pairs) if gold else []
-        if gold and not questions and not measures.is_proven and attempt.action != "undo":
-            message = (
-                "A cut is still provisional, and has all its answers. Take `provisional` out, or run ratchet link."
-            )
-            return self._refused([Reason(code="bad-edit", message=message)])
-        is_a_measurement = rules == old and bool(questions)
-        is_a_decision = bool(beyond_an_agent(old, rules))
-        is_undo = attempt.action == "undo"
-        has_other_effect = bool(new_answers) or is_a_measurement or is_a_decision or is_undo
+        committed = valid_rules(self.base)
+        is_a_measurement = rules == committed and bool(questions)
+        is_a_repair = committed != measurement.old_rules
+        is_a_decision = committed is None or committed.decisions != rules.decisions or attempt.action == "undo"
+        is_news = bool(new_answers) or (rules == committed and self._has_other_records(rules))
+        has_other_effect = is_news or is_a_measurement or is_a_repair or is_a_decision
+        lacks_evidence = not measures.is_proven or (is_a_measurement and not new_answers)
         reasons, losses = judge(attempt, measures, has_other_effect=has_other_effect)
         return LinkEvidence(
             **dict(measures),
@@ -96,12 +94,24 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
             answers=new_answers.lines(),
             answered_in=[receipt.id for receipt in self.landed if receipt.answers] if gold else [],
             questions=questions,
-            needs_answers=gold and not is_undo and (not measures.is_proven or (is_a_measurement and not new_answers)),
+            needs_answers=gold and lacks_evidence and not self._restores_approved_rules(attempt),
             examples=measurement.examples(),
             warnings=warnings_on(measures),
             notes=list(self._notes(measurement)),
             regime=self.dataset.regime(self.base),
         )
+
+    def _has_other_records(self, rules: LinkRules) -> bool:
+        """Tell whether the last receipt measured other data, or other adapters."""
+        parts = map(self.dataset.part, rules.sources)
+        return any(part.differs_from(receipt.regime) for part in parts for receipt in self.landed[-1:])
+
+    def _restores_approved_rules(self, attempt: Attempt) -> bool:
+        """An undo needs no new sample if the rules that it brings back have had theirs."""
+        approved = [one for one in self.landed if one.status == "approved"]
+        digests = {step.after for receipt in approved for step in receipt.steps}
+        restored = [sha256(edit.new_string.encode()) for edit in attempt.proposal.edits]
+        return attempt.action == "undo" and digests.issuperset(restored)
 
     def _without_rules(self, *, is_removed: bool) -> LinkEvidence:
         if not is_removed:
@@ -116,15 +126,12 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
     def _notes(self, measurement: Measurement) -> Iterator[str]:
         old, rules, after = measurement.old_rules, measurement.new_rules, measurement.after
         records = after.records
-        settled = [*rules.same, *rules.different]
-        if added := set(settled).difference(*((old.same, old.different) if old else ())):
+        if added := {*rules.same, *rules.different}.difference(*((old.same, old.different) if old else ())):
             yield f"This commits the ids of {count(len(added), 'settled pair')} in {RULES}."
-        if absent := len(settled) - len(present(records.settled(settled))):
-            yield f"Skipped: {count(absent, 'settled pair')} of which a record is not in the data."
-        if absent := len(measurement.answers) - len(measurement.answers.among(records)):
-            yield f"Skipped: {count(absent, 'answer')} of which a record is not in the data."
-        if after.contradictions:
-            yield describe_contradictions(after.contradictions)
+        yield from notes_on_pairs(after, measurement.answers)
+        answered = measurement.answers.among(records).items()
+        if wrong := sum(match is (after.entity[one] != after.entity[other]).item() for (one, other), match in answered):
+            yield f"The rules disagree with {count(wrong, 'answer')}. The figures are the rules' own; merge obeys you."
         if (figures := measurement.measures.after) and figures.gold and figures.gold.skipped:
             yield f"Skipped: {count(figures.gold.skipped, 'row')} of {GOLD} with no answer, or no such record."
         if without_ids := [name for name, part in records.parts.items() if not part.names["has_id"].all()]:
@@ -132,10 +139,3 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
                 f"Records without an id ({', '.join(without_ids)}) go by their numbers. "
                 "An answer on one holds only while its values stay the same."
             )
-
-
-def describe_contradictions(number: int) -> str:
-    return (
-        f"{count(number, 'pair')} said to differ would be joined through pairs that are said to be the same, or that "
-        "share an id. They are kept apart, and only their scores join those others."
-    )

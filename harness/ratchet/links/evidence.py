@@ -26,6 +26,7 @@ class GoldScore(Frozen):
     linked: int
     right: int
     matches: int
+    non_matches: int
     skipped: int
     """The rows of gold that name a record which is not there, or give no answer."""
 
@@ -81,9 +82,9 @@ class Difference(Frozen):
 
     @property
     def is_proven_by_gold(self) -> bool:
-        """Whether gold judges as many of the added links as a sample would."""
+        """Whether gold judges as many of the added links as a sample would. A list of matches alone refutes none."""
         gold = self.gold_of_joined
-        return gold is not None and gold.linked >= max(min(self.joined, SAMPLE_SIZE), 1)
+        return gold is not None and min(gold.linked, gold.non_matches) >= max(min(self.joined, SAMPLE_SIZE), 1)
 
 
 class Sample(Frozen):
@@ -125,6 +126,8 @@ class Measures(Frozen):
         """The share of right ones among the links that are on trial: by the sample, or else by gold."""
         if self.sample and self.sample.precision is not None:
             return self.sample.precision
+        if self.sample and self.sample.wrong:
+            return None  # Labelled pairs flatter, so a sample that has begun to contradict them must be finished.
         if self.difference and self.difference.is_proven_by_gold and (gold := self.difference.gold_of_joined):
             return round(gold.right / gold.linked, 3)
         return None
@@ -138,6 +141,8 @@ class Measures(Frozen):
 class ShownRecord(Frozen):
     source: str
     id: str
+    lasting_id: str
+    """The same, unless the record has no id. Then this stays right when its row moves."""
     values: dict[str, str]
 
 
@@ -188,6 +193,8 @@ class LinkEvidence(Evidence, Measures):
     def lack(self) -> Lack | None:
         if not self.needs_answers:
             return None
+        if not self.questions:
+            return Lack("The cuts have their answers, and are not tuned yet.", "ratchet link", "tune them", 0)
         cause = f"Nothing shows yet that these links are right: {count(len(self.questions), 'pair')} to answer."
         return Lack(cause, "ratchet link", "answer them, or add --questions FILE", len(self.questions))
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from blake3 import blake3
 
+from ratchet.links.counting import count_links
 from ratchet.links.dataset import Linking
 from ratchet.links.evidence import Conflict, Figures, GoldScore, ShownEntity, SourceFigures
 from ratchet.links.merge.values import folded
@@ -20,7 +21,7 @@ def figures_of(linking: Linking, gold: GoldScore | None) -> Figures:
     return Figures(
         sources=_by_source(linking),
         entities=np.count_nonzero(sizes),
-        links=int((sizes * (sizes - 1) // 2).sum()),
+        links=count_links(entity),
         largest=sizes[_largest(linking)].tolist(),
         conflicts={field: conflict for field in records.fields if (conflict := _conflict(linking, field)).compared},
         gold=gold,

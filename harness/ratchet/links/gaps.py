@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from ratchet.core.gaps import Gap
 from ratchet.links.answers import Answers
+from ratchet.links.baseline import load_rules
 from ratchet.links.dataset import Dataset, UnfitRulesError
 from ratchet.links.evidence import GOOD_PRECISION
-from ratchet.links.measuring import Measurement, load_rules
+from ratchet.links.measuring import Measurement
 from ratchet.links.rules import RULES, SUBJECT, LinkRules
-from ratchet.workspace.errors import InputError
+from ratchet.workspace.errors import InputError, RatchetError
 from ratchet.workspace.files import Files
 
 LINK = "ratchet link"
@@ -26,6 +27,8 @@ def gaps_in_rules(dataset: Dataset, files: Files) -> list[Gap]:
         dataset.records_for(rules)
     except UnfitRulesError:
         return [_gap("unfit-rules", 0, f"{RULES} names a source or a field that is gone.")]
+    except RatchetError:
+        return [_gap("unfit-rules", 0, f"The sources of {RULES} cannot be linked as they are. {LINK} says why.")]
     new = [name for name in dataset.names if name not in (*rules.sources, *rules.leave_out)]
     return [_gap("unlinked", 0, f"{RULES} does not link {name}, so merge leaves it out.") for name in new]
 
@@ -36,7 +39,7 @@ def doubts_on_links(dataset: Dataset, rules: LinkRules, answers: Answers) -> Ite
     assert measures.after
     linked = sum(source.linked for source in measures.after.sources.values())
     if measures.after.links and measures.precision is None:
-        message = f"No sample has judged the links that these rules make of this data. {LINK} asks for one."
+        message = f"The precision of all of today's links is not known. {LINK} asks for a sample."
         yield _gap("unmeasured", linked, message, urgent=False)
     elif measures.precision is not None and measures.precision < GOOD_PRECISION:
         message = f"Only {measures.precision:.0%} of the sampled links are right. A higher cut makes fewer."

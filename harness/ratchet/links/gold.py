@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import dataclass
+from math import comb
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,8 @@ class LabelledPairs:
     def score(self, entity: Positions) -> GoldScore:
         is_linked = entity[self.pairs[:, 0]] == entity[self.pairs[:, 1]]
         right, matches = int((is_linked & self.is_match).sum()), int(self.is_match.sum())
-        return GoldScore(linked=int(is_linked.sum()), right=right, matches=matches, skipped=self.skipped)
+        linked, others = int(is_linked.sum()), len(self.pairs) - matches
+        return GoldScore(linked=linked, right=right, matches=matches, non_matches=others, skipped=self.skipped)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class LabelledEntities:
     def score(self, entity: Positions) -> GoldScore:
         found = entity[self.positions]
         right, matches = count_links(common(found, self.truth)), count_links(self.truth)
-        return GoldScore(linked=count_links(found), right=right, matches=matches, skipped=self.skipped)
+        linked, others = count_links(found), comb(len(found), 2) - matches
+        return GoldScore(linked=linked, right=right, matches=matches, non_matches=others, skipped=self.skipped)
 
 
 Gold = LabelledPairs | LabelledEntities

@@ -6,12 +6,13 @@ from ratchet.core.views.text import count
 from ratchet.links.evidence import GOOD_PRECISION, Measures
 from ratchet.links.rules import RULES, LinkRules
 
-PERSONS_KEYS = ("same", "different", "leave_out")
+MAX_SHARE_OF_LARGEST = 0.5
+MIN_LINKS_TO_WARN = 100
 
 
 def beyond_an_agent(old: LinkRules | None, new: LinkRules) -> list[Reason]:
     """An agent that could settle pairs, or drop a source, would choose what its links are judged on."""
-    keys = [key for key in PERSONS_KEYS if getattr(new, key) != (getattr(old, key) if old else [])]
+    keys = [key for key, value in new.decisions.items() if value != (old.decisions[key] if old else [])]
     messages = [f"Only a person may change `{key}` in {RULES}." for key in keys]
     if old and set(old.sources) - set(new.sources):
         messages.append(f"Only a person may take a source out of {RULES}.")
@@ -42,8 +43,15 @@ def warnings_on(measures: Measures) -> dict[str, str]:
         warnings["false-links"] = (
             f"Only {measures.precision:.0%} of the links that were judged are right. A higher cut makes fewer."
         )
-    if measures.after and not measures.after.links:
+    after = measures.after
+    if after and not after.links:
         warnings["no-links"] = "These rules link nothing, so each record is an entity of its own."
+    if after and after.links >= MIN_LINKS_TO_WARN:
+        share = sum(size * (size - 1) // 2 for size in after.largest) / after.links
+        if share > MAX_SHARE_OF_LARGEST:
+            warnings["large-entities"] = (
+                f"The largest entities hold {share:.0%} of the links, so the precision says little of the others."
+            )
     return warnings
 
 

@@ -13,30 +13,12 @@ from ratchet.links.evidence import SAMPLE_SIZE, Difference, Examples, Measures, 
 from ratchet.links.figures import conflicting_values, figures_of, largest_entities
 from ratchet.links.gold import Gold, load_gold
 from ratchet.links.matching.table import Positions
-from ratchet.links.matching.tuning import tune
+from ratchet.links.matching.tuning import Pair, tune
 from ratchet.links.merge.values import rewritten_values
-from ratchet.links.rules import RULES, LinkRules, parse_rules
-from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Files, read_text
+from ratchet.links.rules import LinkRules
+from ratchet.workspace.files import Files
 
-Pair = tuple[int, int]
 MAX_EXAMPLES = 3
-
-
-def load_rules(files: Files) -> LinkRules | None:
-    text = read_text(files, RULES)
-    return None if text is None else parse_rules(text)
-
-
-def usable_rules(dataset: Dataset, files: Files) -> LinkRules | None:
-    """Return the rules, unless there are none or they cannot run. A change must be able to start from those too."""
-    try:
-        rules = load_rules(files)
-        if rules:
-            dataset.records_for(rules)
-    except InputError:
-        return None
-    return rules
 
 
 @dataclass(frozen=True)
@@ -134,11 +116,10 @@ class Measurement:
 
     @cached_property
     def _sampled(self) -> list[Pair]:
-        """Other rules get another sample, so none can be bent to the answers that they are measured by."""
         if self.new_rules.is_provisional:
             return []
         after, apart = self.after, self._earlier if self._joined else None
-        pairs = sample_links(after.entity, after.records.keys, self.new_rules.link_digest, SAMPLE_SIZE, apart)
+        pairs = sample_links(after.entity, after.records.keys, self.new_rules.sample_seed, SAMPLE_SIZE, apart)
         return [(left, right) for left, right in pairs.tolist()]
 
     def _sample(self) -> Sample | None:

@@ -10,10 +10,11 @@ import polars as pl
 
 from ratchet import readers
 from ratchet.adapters.delivery.writing import open_writer
+from ratchet.adapters.evidence import AdapterRegime
 from ratchet.core.views.text import value
 from ratchet.links.answers import Answers, Match
 from ratchet.links.dataset import Dataset
-from ratchet.links.evidence import Question
+from ratchet.links.evidence import Question, ShownRecord
 from ratchet.links.matching.table import Positions
 from ratchet.links.records import ABSENT, Records
 from ratchet.readers import ROW
@@ -50,11 +51,14 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pl.DataFrame:
 
 
 def locate(records: Records, sources: pl.Series, ids: pl.Series) -> Positions:
-    """Return the position of each record, or ABSENT. In a CSV, Ratchet puts an apostrophe before a formula."""
+    """Return the position of each record, or ABSENT.
+
+    An id may be as links.toml has it, or have the apostrophe that Ratchet puts before a formula in a CSV.
+    """
     found = records.find(sources, ids, written=False)
     if (found != ABSENT).all():
         return found
-    return np.where(found == ABSENT, records.find(sources, ids.str.strip_prefix("'"), written=False), found)
+    return np.where(found == ABSENT, records.find(sources, ids.str.strip_prefix("'"), written=True), found)
 
 
 def labelled_pairs(table: pl.DataFrame, records: Records, name: str) -> list[tuple[int, int, Match, int]]:
@@ -77,11 +81,12 @@ def labelled_pairs(table: pl.DataFrame, records: Records, name: str) -> list[tup
     return labelled
 
 
-def key_of(dataset: Dataset, source: str, id_: str) -> int:
-    return int(dataset.part(source).names.filter(pl.col("id") == id_)["key"].item())
+def key_of(dataset: Dataset, record: ShownRecord) -> int:
+    return int(dataset.part(record.source).names.filter(pl.col("id") == record.id)["key"].item())
 
 
-def read_answers(path: Path, dataset: Dataset) -> Answers:
+def read_answers(path: Path, dataset: Dataset, asked_of: AdapterRegime | None) -> Answers:
+    """`asked_of` names the data that the open questions came from."""
     table = read_table(path, PAIR_COLUMNS).filter(pl.col("match") != "")
     if table.is_empty():
         raise InputError(f"{path.name} has no answers.", "write yes, no or unsure in its column match")
@@ -93,6 +98,8 @@ def read_answers(path: Path, dataset: Dataset) -> Answers:
             f"{path.name} names the source {value(unknown[0])}.", f"name one of {', '.join(dataset.names)}"
         )
     records = dataset.records(sources)
+    if asked_of:
+        _require_same_rows(table, records, asked_of, path.name)
     answers = Answers()
     for left, right, match, row in labelled_pairs(table, records, path.name):
         if ABSENT in (left, right):
@@ -106,13 +113,26 @@ def read_answers(path: Path, dataset: Dataset) -> Answers:
     return answers
 
 
+def _require_same_rows(table: pl.DataFrame, records: Records, asked_of: AdapterRegime, name: str) -> None:
+    """A record's number would name another record in a later delivery."""
+    for source, part in records.parts.items():
+        numbers = part.names.filter(~pl.col("has_id"))["id"].implode()
+        by_number = [(pl.col(f"{side}_source") == source) & pl.col(f"{side}_id").is_in(numbers) for side in SIDES]
+        has_changed = source in asked_of.data and part.has_other_data(asked_of)
+        if has_changed and table.filter(pl.any_horizontal(by_number)).height:
+            raise InputError(
+                f"{name} names records of {source} by their numbers, and its data has changed since they were asked.",
+                "ratchet link --questions FILE writes the pairs so that they stay right",
+            )
+
+
 def write_questions(path: Path, questions: Sequence[Question]) -> None:
     """Write a table that `--answers` takes once its column `match` is filled in."""
     shown = [(question.left, question.right) for question in questions]
     columns: dict[str, list[str | None]] = {}
     for at, side in enumerate(SIDES):
         columns[f"{side}_source"] = [pair[at].source for pair in shown]
-        columns[f"{side}_id"] = [pair[at].id for pair in shown]
+        columns[f"{side}_id"] = [pair[at].lasting_id for pair in shown]
     columns["match"] = [None] * len(shown)
     for field in dict.fromkeys(field for pair in shown for record in pair for field in record.values):
         for at, side in enumerate(SIDES):

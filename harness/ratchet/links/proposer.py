@@ -4,14 +4,15 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 from ratchet.core.applier import rewrite
 from ratchet.core.change import Effort
 from ratchet.core.proposal import Proposal
 from ratchet.core.proposer import Feedback, Proposed, Proposer
 from ratchet.links.answers import Answers, Match
+from ratchet.links.baseline import restricted
 from ratchet.links.brief import LinkBrief
+from ratchet.links.matching.rules import MatchRules
 from ratchet.links.matching.tuning import tune
 from ratchet.links.merge.defaults import default_merge_rules, ranked_sources
 from ratchet.links.records import Records
@@ -82,51 +83,26 @@ def _earlier_rules(brief: LinkBrief) -> LinkRules | None:
 
 
 def _fitted(brief: LinkBrief, old: LinkRules | None, sources: list[str], records: Records) -> LinkRules:
-    """Return the rules with a comparison for each new source, and without what names a source or field that is gone."""
-    kept = _still_fitting(old, sources, records, refit=brief.refit)
-    known = [] if old is None or brief.refit else old.sources
-    dropped = {tuple(sorted(one.sources)) for one in (old.compare if old else []) if one not in kept["compare"]}
-    new = [name for name in sources if name not in known]
-    is_alone = len(sources) == 1 and not kept["compare"] and old is not None and old.sources != sources
-    pairs = [
-        pair
-        for pair in _comparable_pairs(records, kept["shared_ids"])
-        if pair in dropped or set(pair) & set(new) or is_alone
-    ]
-    if pairs:
-        fitted = brief.dataset.comparer(records).fit(pairs)
-        had = {frozenset(one.sources) for one in kept["compare"]}
-        kept["compare"] += [one for one in fitted.compare if frozenset(one.sources) not in had]
-        kept["duplicates"] += [name for name in fitted.duplicates if name in new or is_alone]
-    left_out = [*(old.leave_out if old else []), *brief.leave_out]
-    kept |= {"leave_out": list(dict.fromkeys(left_out)), "duplicates": list(dict.fromkeys(kept["duplicates"]))}
-    rules = LinkRules(sources=sources, **kept)
+    """Return the rules with comparisons for each new source, and in place of those that no longer fit."""
+    rules = restricted(old, sources, brief.dataset) if old else LinkRules(sources=sources)
+    new = set(sources) - set(old.sources if old else [])
+    if brief.refit or (old and len(old.sources) > len(sources) == 1):
+        new, rules = set(sources), rules.model_copy(update={"compare": [], "duplicates": []})
+    dropped = {frozenset(one.sources) for one in (old.compare if old else []) if one not in rules.compare}
+    pairs = [pair for pair in _comparable_pairs(records, rules.shared_ids) if new & {*pair} or {*pair} in dropped]
+    fitted = brief.dataset.comparer(records).fit(pairs) if pairs else MatchRules()
+    kept = {frozenset(one.sources) for one in rules.compare}
+    update = {
+        "sources": sources,
+        "leave_out": list(dict.fromkeys([*rules.leave_out, *brief.leave_out])),
+        "compare": [*rules.compare, *(one for one in fitted.compare if frozenset(one.sources) not in kept)],
+        "duplicates": [*rules.duplicates, *(name for name in fitted.duplicates if name in new)],
+    }
+    rules = rules.model_copy(update=update)
     if old is None:
         ranked = ranked_sources(brief.dataset.link(rules))
         rules = rules.model_copy(update={"sources": ranked, "merge": default_merge_rules(records)})
     return rules
-
-
-def _still_fitting(old: LinkRules | None, sources: list[str], records: Records, *, refit: bool) -> dict[str, Any]:
-    if old is None:
-        return {"compare": [], "duplicates": [], "shared_ids": [], "merge": {}}
-    shared = [name for name in old.shared_ids if name in sources]
-    compare = [
-        one for one in old.compare if set(one.sources) <= set(sources) and one.weights.keys() <= records.fields.keys()
-    ]
-    merge = {
-        field: rule.model_copy(update={"sources": [name for name in rule.sources if name in sources]})
-        for field, rule in old.merge.items()
-        if all(name in records.frame for name in (field, rule.by, rule.same) if name)
-    }
-    return {
-        "compare": [] if refit else compare,
-        "duplicates": [] if refit else [name for name in old.duplicates if name in sources],
-        "shared_ids": shared if len(shared) > 1 else [],
-        "merge": merge,
-        "same": old.same,
-        "different": old.different,
-    }
 
 
 def _comparable_pairs(records: Records, shared_ids: list[str]) -> list[tuple[str, str]]:

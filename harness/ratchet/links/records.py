@@ -53,7 +53,8 @@ class Records:
 
     @cached_property
     def table(self) -> Table:
-        return Table(self.spans, pl.DataFrame({path: _comparable(values) for path, values in self.fields.items()}))
+        columns = {path: _comparable(values) for path, values in self.fields.items()}
+        return Table(self.spans, pl.DataFrame(columns) if columns else pl.DataFrame(height=len(self)))
 
     def filled_fields(self, source: str) -> set[str]:
         """Return the fields for which a source reads some value from its files."""
@@ -88,8 +89,13 @@ class Records:
 
     def show(self, position: int) -> ShownRecord:
         texts = {path: texts_of(values[position : position + 1])[0] for path, values in self.fields.items()}
-        source, id_, *_ = self.names.row(position)
-        return ShownRecord(source=source, id=id_, values={path: text for path, text in texts.items() if text})
+        source, id_, *key = self.names.row(position)
+        return ShownRecord(
+            source=source,
+            id=id_,
+            lasting_id=written_id(id_, *key),
+            values={path: text for path, text in texts.items() if text},
+        )
 
     @cached_property
     def _by_key(self) -> Positions:

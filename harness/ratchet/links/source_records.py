@@ -1,19 +1,24 @@
 """One source's canonical records, each with the id and the key by which it is known."""
 
+import operator
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import polars as pl
 
 from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions, OutputBatch
+from ratchet.adapters.evidence import AdapterRegime
 from ratchet.adapters.records.json_text import as_text, json_texts
 from ratchet.adapters.rules.converter import PRODUCED
+from ratchet.adapters.schema import Node
 from ratchet.adapters.sources.source import Source
 from ratchet.core.views.text import count, value
 from ratchet.links.keys import as_hex, keys_of
 from ratchet.links.rules import ID
 from ratchet.workspace.errors import InputError
+from ratchet.workspace.files import digest_of
 
 NO_ID = "#"
 """This stands before the number of a record whose id is blank, and before the key by which links.toml names it."""
@@ -47,20 +52,33 @@ class SourceRecords:
         order = names["key"].arg_sort()
         return cls(source, records[order], given[order], names[order])
 
+    def has_other_data(self, regime: AdapterRegime) -> bool:
+        earlier = [delivery.blake3 for delivery in regime.deliveries(self.source.name)]
+        return earlier != [file.digest() for file in self.source.data.files]
+
+    def has_other_adapter(self, regime: AdapterRegime) -> bool:
+        return any(regime.files.get(path) != digest_of(self.source.files, path) for path in self.source.governed)
+
+    def differs_from(self, regime: AdapterRegime) -> bool:
+        """Tell whether these may be other records than those of an earlier measurement."""
+        return self.has_other_data(regime) or self.has_other_adapter(regime)
+
 
 def records_in(source: Source, batch: OutputBatch) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return a batch's records, and which of their properties the source gave."""
     records = batch.records
     given = {}
     for key, node in source.schema.record.children.items():
-        leaves = [path for path in node.leaves if path in batch.states]
-        if leaves and batch.states.height == records.height:
-            states = [batch.states[path].alias("").eq_missing(PRODUCED) for path in leaves]
-            was_given = pl.select(pl.any_horizontal(states)).to_series()
-        else:
-            was_given = pl.repeat(bool(leaves), records.height, eager=True)
-        given[key] = was_given & records[key].alias("").is_not_null()
+        produced = [_is_produced(batch, path, leaf) for path, leaf in node.leaves.items() if path in batch.states]
+        values = records[key].alias("")
+        has_value = values.list.len() > 0 if isinstance(values.dtype, pl.List) else values.is_not_null()
+        given[key] = has_value.fill_null(False) & reduce(operator.or_, produced, False)
     return records, pl.DataFrame(given)
+
+
+def _is_produced(batch: OutputBatch, path: str, leaf: Node) -> pl.Series | bool:
+    """Where rows are gathered, one of each record has a say in a field. A list's own length tells of its items."""
+    return True if leaf.list_path else batch.states[path].alias("").drop_nulls() == PRODUCED
 
 
 def written_id(id_: str, key: int, has_id: bool) -> str:

@@ -9,12 +9,12 @@ from ratchet.core.change import EVERY_FIELD, Change, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
 from ratchet.core.subject import Subject
 from ratchet.links.answers import Answers
+from ratchet.links.baseline import baseline
 from ratchet.links.brief import LinkBrief
 from ratchet.links.dataset import Dataset
 from ratchet.links.evaluator import LinkEvaluator, landed_receipts
 from ratchet.links.evidence import LinkEvidence
 from ratchet.links.gaps import doubts_on_links, gaps_in_rules
-from ratchet.links.measuring import usable_rules
 from ratchet.links.proposer import Linker
 from ratchet.links.rules import ACTION, RULES, SUBJECT, TRACK_NAME
 from ratchet.workspace.config import load_config
@@ -63,6 +63,6 @@ def worktree_gaps(workspace: Workspace) -> list[Gap]:
     disk = workspace.disk
     dataset = Dataset(Catalog(workspace.root, disk, load_config(disk), workspace.cache), disk)
     gaps = gaps_in_rules(dataset, disk)
-    if rules := usable_rules(dataset, disk):
+    if rules := baseline(dataset, disk):
         gaps += doubts_on_links(dataset, rules, Answers.of_receipts(landed_receipts(workspace.repo.head())))
     return gaps

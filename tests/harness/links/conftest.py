@@ -38,3 +38,8 @@ def sampled(link_templates, tmp_path):
 def linked(link_templates, tmp_path):
     """The same, with the sample answered and the rules approved."""
     return copy(link_templates / "work", tmp_path)
+
+
+@pytest.fixture
+def linked_rules(link_templates):
+    return (link_templates / "work/links.toml").read_text()

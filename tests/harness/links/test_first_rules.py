@@ -3,11 +3,15 @@
 import csv
 import json
 import random
+import re
 
 import pytest
 
+from driver import rule
 from linked import TABLES, TRUTH, TWO, Linked, is_same, links_in, pair_of
 from ratchet.cli.demo import suppliers
+from ratchet.links.rules import parse_rules
+from ratchet.links.writing import write_rules
 from terminal import in_terminal
 
 TEXT = {"type": "string"}
@@ -96,6 +100,47 @@ def test_gold_stands_in_for_answers_only_if_it_judges_enough_links(unlinked):
     unlinked.ratchet("verify").ok()
 
 
+def test_gold_of_matches_alone_proves_nothing_and_no_gold_outweighs_a_false_link_in_the_sample(sampled):
+    pairs = links_in({record: TRUTH[record] for record in TRUTH if record[0] in TWO})
+    sampled.write("gold/links.csv", sampled.answers((*one, *other, "yes") for one, other in pairs).read_text())
+    sampled.commit("Add the known matches")
+    assert sampled.link().json["needs_answers"]
+    gold_entities(sampled)
+    outcome = sampled.link().json
+    assert not outcome["needs_answers"]
+    assert sampled.link("--answers", sampled.answers([(*pair_of(outcome["questions"][0]), "no")])).json["needs_answers"]
+
+
+def test_a_tiny_move_of_the_cut_draws_no_new_sample_and_parting_a_sampled_pair_does(sampled):
+    outcome = sampled.ratchet("review", "--json").json
+    text = "\n".join(line[1:] for line in outcome["diff"].splitlines()[3:])
+    nudged = sampled.link(edits=[("links.toml", "", re.sub(r"(cut = \S+)", r"\g<1>0000001", text))]).json
+    assert nudged["questions"] == outcome["questions"]
+    rules = parse_rules(text)
+    parted = rules.model_copy(update={"different": [*rules.different, pair_of(outcome["questions"][0])]})
+    redrawn = sampled.link(edits=[("links.toml", "", write_rules(parted, text))]).json
+    assert sum(question in outcome["questions"] for question in redrawn["questions"]) < 20
+
+
+def test_one_huge_entity_is_a_warning_and_ids_alone_are_enough(tmp_path):
+    table = "id\n" + "".join(f"{number}\n" for number in range(20))
+    rules = f'sources = ["a", "b"]\nshared_ids = ["a", "b"]\nsame = {[["a", 0, "a", number] for number in range(1, 9)]}'
+    space = Linked.by_hand(tmp_path / "w", {"id": TEXT}, {"a": table, "b": table})
+    assert "large-entities" in space.link(edits=[("links.toml", "", rules)]).ok().json["warnings"]
+
+
+def test_row_numbers_are_refused_once_the_rows_may_have_moved(tmp_path):
+    tables = {"a": "name\nVelmar Tools\nOrrex Foods\nTalby Paper\n", "b": "name\nTalby Paper\nVelmar Tools\n"}
+    space = Linked.by_hand(tmp_path / "w", {"name": TEXT}, tables)
+    file = tmp_path / "pairs.csv"
+    asked = space.link("--questions", file).ok()
+    space.write("sources/a.csv", "name\nOrrex Foods\nTalby Paper\nVelmar Tools\n")
+    assert "by their numbers, and its data has changed" in space.answer(asked, lambda pair: "yes").text
+    suppliers.write_rows(file, [{**row, "match": "yes"} for row in csv.DictReader(file.open())])
+    space.answer_all(space.link("--answers", file), lambda pair: "yes")
+    assert links_in(space.entities("--pending")) == {(("a", "2"), ("b", "1")), (("a", "3"), ("b", "2"))}
+
+
 def test_gold_that_gives_a_record_two_entities_is_named(unlinked):
     unlinked.write("gold/links.csv", "source,id,entity\ncrm,c1,1\ncrm,c1,2\n")
     unlinked.commit("Add gold")
@@ -120,12 +165,21 @@ def test_one_source_alone_is_deduplicated(tmp_path):
 
 def test_a_record_without_an_id_keeps_its_answer_when_the_rows_move(tmp_path):
     rules = 'sources = ["a", "b"]\n'
-    space = Linked.by_hand(tmp_path / "w", {"name": TEXT}, {"a": "name\nVelmar\nOrrex\n", "b": "name\nTalby\nVM\n"})
+    space = Linked.by_hand(
+        tmp_path / "w", {"name": TEXT, "city": TEXT}, {"a": "name\nVelmar\nOrrex\n", "b": "name\nTalby\nVM\n"}
+    )
     space.link(edits=[("links.toml", "", rules)]).ok()
     assert "go by their numbers" in space.link("--answers", space.answers([("a", 1, "b", 2, "yes")])).ok().text
     space.approve()
     space.write("sources/a.csv", "name\nOrrex\nVelmar\n")
     assert links_in(space.entities()) == {(("a", "2"), ("b", "2"))}
+    space.write("adapters/a.toml", rule("name", "name") + rule("city", "name"))
+    space.commit("Fill a further field")
+    assert "cut records without ids off from their answers" in space.ratchet("merge", "-o", "../out.csv").text
+    assert "not in the data: 1 answer" in space.ratchet("merge", "-o", "../out.csv", "--force").ok().text
+    space.link().ok()
+    space.approve()
+    assert "is not that of receipt" not in space.ratchet("merge", "-o", "../out.csv").ok().text
 
 
 @pytest.mark.parametrize(

@@ -197,6 +197,31 @@ def test_rules_that_name_a_field_which_is_gone_fail_closed_and_link_mends_them(l
     assert "title" in linked.merged()[0]
 
 
+def test_a_source_that_cannot_be_read_can_be_left_out_and_excuses_no_other_loss(linked):
+    linked.add_source("registry", TABLES["registry"][:20])
+    linked.answer_all(linked.link())
+    linked.approve()
+    suppliers.write_rows(linked.root / "sources/registry.csv", TABLES["registry"][:20] * 2)
+    assert "cannot be linked as they are" in linked.ratchet("gaps").ok().text
+    bare = linked.link(edits=[("links.toml", linked.read("links.toml"), 'sources = ["billing", "crm"]\n')])
+    assert bare.reasons == {"regression"}
+    assert linked.link("--leave-out", "registry").ok().json["difference"]["split"] == 0
+
+
+def test_an_undo_that_brings_back_links_which_nobody_has_judged_waits_for_their_sample(unlinked, linked_rules):
+    unlinked.write("links.toml", linked_rules)
+    unlinked.commit("Add rules by hand")
+    unlinked.ratchet("adopt", "--reason", "From another workspace").ok()
+    assert "no sample has judged their links" in unlinked.ratchet("merge", "-o", "../out.csv").ok().text
+    unlinked.set_cut(1)
+    unlinked.link("--worktree").ok()
+    unlinked.approve()
+    undo = unlinked.ratchet("undo", "links", "--yes", "--json").ok()
+    assert undo.json["needs_answers"]
+    assert unlinked.answer(undo).ok().json["id"] == undo.json["id"]
+    unlinked.approve()
+
+
 def test_verify_finds_a_precision_that_the_answers_do_not_give(linked):
     receipt = last_receipt(linked)
     linked.write(f"receipts/{receipt}.json", linked.read(f"receipts/{receipt}.json").replace(' same"', ' different"'))

@@ -82,11 +82,56 @@ def test_no_amount_is_given_another_record_s_currency(tmp_path):
     space = Linked.by_hand(tmp_path / "w", properties, tables, adapters={"price": rule("price", "price", "number")})
     line = 'price = {rule = "vote", same = "currency"}'
     assert f"+{line}" in space.link().ok().json["diff"]
-    space.write("links.toml", f"{THREE}[merge]\n{line}\n")
+    space.write("links.toml", THREE + '[merge]\nprice = {rule = "priority", sources = ["c"], same = "currency"}\n')
     assert {id_: (one.get("price"), one["currency"]) for id_, one in by_id(space).items()} == {
-        "1": (800, "EUR"),
-        "2": (None, "EUR"),
+        "1": (900, "USD"),
+        "2": (5, "USD"),
     }
+
+
+def test_only_amounts_go_with_a_currency_and_merge_counts_those_that_it_leaves_out(tmp_path):
+    properties = {**NAMED, "founded": {"type": "integer"}, "fee": {"type": "number"}, "currency": TEXT}
+    tables = {"a": "id,name,currency\n1,Velmar,USD\n2,Orrex,EUR\n", "b": "id,name,founded,fee\n1,Velmar,1990,5\n"}
+    adapters = {"founded": rule("founded", "founded", "integer"), "fee": rule("fee", "fee", "number")}
+    space = Linked.by_hand(tmp_path / "w", properties, tables, adapters=adapters)
+    lines = 'founded = {rule = "vote"}\n+fee = {rule = "vote", same = "currency"}'
+    assert lines in space.link().ok().json["diff"]
+    space.write("links.toml", f"{TWO}[merge]\n{lines.replace('+', '')}\n")
+    assert "1 merged record got no fee" in space.ratchet("merge", "-o", "../out.csv", "--unapproved").text
+    assert by_id(space)["1"]["founded"] == 1990
+
+
+def test_a_sign_at_the_end_of_a_value_is_part_of_it(tmp_path):
+    tables = {"a": "id,name\n1,A-\n", "b": "id,name\n1,A\n", "c": "id,name\n1,A\n"}
+    assert by_id(Linked.by_hand(tmp_path / "w", NAMED, tables, THREE))["1"]["name"] == "A"
+
+
+def test_a_default_has_no_vote_where_rows_are_gathered_either(tmp_path):
+    properties = {"id": TEXT, "status": {"type": "string", "default": "open"}, "tags": {"type": "array", "items": TEXT}}
+    tables = {"a": "id,status,tags[]\n1,,x\n1,,y\n2,held,\n", "b": "id,status,tags[]\n1,closed,\n2,,z\n"}
+    adapters = {"id": '[record]\nkey = ["id"]\n' + rule("id", "id")}
+    merged = by_id(Linked.by_hand(tmp_path / "w", properties, tables, TWO, adapters))
+    assert [(merged[id_]["status"], merged[id_]["tags"]) for id_ in "12"] == [("closed", ["x", "y"]), ("held", ["z"])]
+
+
+def test_a_preview_that_is_not_approved_renames_no_entity(tmp_path):
+    space = Linked.by_hand(tmp_path / "w", NAMED, dict.fromkeys("ab", "id,name\n1,Velmar\n2,Orrex\n"), TWO)
+    listed = tmp_path / "listed.csv"
+    first = space.merged("--unapproved", "--entities", listed)
+    space.link(edits=[("links.toml", "shared_ids", 'same = [["a", 1, "a", 2]]\nshared_ids')]).ok()
+    assert len(space.merged("--pending", "--entities", listed)) == 1
+    assert space.merged("--unapproved", "--entities", listed) == first
+
+
+def test_rules_that_linked_nothing_when_they_were_approved_do_not_start_to_link_unseen(tmp_path):
+    space = Linked.by_hand(tmp_path / "w", NAMED, {"a": "id,name\n1,Velmar\n", "b": "id,name\n2,Orrex\n"})
+    space.link(edits=[("links.toml", "", TWO)]).ok()
+    space.approve()
+    space.write("sources/b.csv", "id,name\n1,Orrex\n")
+    assert "no link has been judged" in space.ratchet("merge", "-o", "../out.csv").text
+    space.answer(space.link(), lambda pair: "no").ok()
+    space.approve()
+    assert len(space.merged()) == 2
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])

@@ -13,16 +13,19 @@ from ratchet.core.receipts import store
 from ratchet.core.receipts.receipt import Step
 from ratchet.core.track import Recomputed
 from ratchet.links.answers import Answers
+from ratchet.links.baseline import baseline, load_rules
 from ratchet.links.dataset import Dataset, UnfitRulesError
 from ratchet.links.evaluator import landed_receipts
 from ratchet.links.evidence import LinkEvidence, LinkReceipt, Measures
 from ratchet.links.judge import describe_loss, warnings_on
-from ratchet.links.measuring import Measurement, load_rules, usable_rules
+from ratchet.links.measuring import Measurement
 from ratchet.links.rules import RULES, SUBJECT, parse_rules
 from ratchet.workspace.cache import evaluator_version
 from ratchet.workspace.config import load_config, parse_config
 from ratchet.workspace.files import Files, Overlay, Recording, read_text
 from ratchet.workspace.git import Tree
+
+UNMEASURED = {"unmeasured": "No sample has judged these links."}
 
 
 class History:
@@ -45,7 +48,7 @@ class History:
         data = {name: self._finder.data(name, deliveries) for name, deliveries in regime.data.items()}
         dataset = Dataset(Catalog(self._workspace.root, before, config, self._archive.cache), before, data)
         landed, new = Answers.of_receipts([*map(self._receipt, receipt.answered_in)]), Answers.of_receipts([receipt])
-        found = Measurement(dataset, usable_rules(dataset, before), rules, landed, new, before).measures
+        found = Measurement(dataset, baseline(dataset, before), rules, landed, new, before).measures
         recorded = receipt.model_dump(include=set(Measures.model_fields))
         is_other_version = regime.evaluator != evaluator_version()
         caveat = f"Its figures are those of evaluator {regime.evaluator}." if is_other_version else None
@@ -65,7 +68,7 @@ class History:
             return TrackCheck([], confirmed)
         answers = Answers.of_receipts(landed_receipts(base.policy))
         losses = Measurement(
-            dataset, usable_rules(dataset, base.files), rules, answers, policy=base.policy
+            dataset, baseline(dataset, base.files), rules, answers, policy=base.policy
         ).measures.lost_ground()
         receipts = store.of_type(base.branch_receipts, LinkReceipt)
         waived = {loss.key for receipt in receipts for loss in _accepted_losses(receipt)}
@@ -85,12 +88,12 @@ class History:
             return LinkEvidence(regime=dataset.regime(base))
         landed = [receipt for receipt in landed_receipts(head) if receipt.answers]
         measures = Measurement(
-            dataset, usable_rules(dataset, base), rules, Answers.of_receipts(landed), policy=base
+            dataset, baseline(dataset, base), rules, Answers.of_receipts(landed), policy=base
         ).measures
         return LinkEvidence(
             **dict(measures),
             answered_in=[receipt.id for receipt in landed],
-            warnings=warnings_on(measures),
+            warnings=warnings_on(measures) | ({} if measures.is_proven else UNMEASURED),
             regime=dataset.regime(base),
         )
 

@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
-from ratchet.adapters.values.words import words
+from ratchet.adapters.values.words import MONEY_WORDS, words
 from ratchet.links.dataset import Linking
 from ratchet.links.merge.values import folded
 from ratchet.links.records import Records
 from ratchet.links.rules import MergeRule
 
 UNIT_WORDS = {"currency", "ccy", "unit", "uom"}
+AMOUNT_WORDS = {*MONEY_WORDS, "total", "value", "quantity", "cents"}
 
 
 def ranked_sources(linking: Linking) -> list[str]:
@@ -44,7 +45,7 @@ def default_merge_rules(records: Records) -> dict[str, MergeRule]:
     """Every field is voted on. An amount must not be taken from one record and its currency from another."""
     columns = [column for column in records.frame if records.given[column.name].any()]
     units = [column.name for column in columns if _is_unit(column)]
-    return {column.name: MergeRule(same=_unit_of(column, units)) for column in columns}
+    return {column.name: MergeRule(same=_unit_of(records, column, units)) for column in columns}
 
 
 def _is_unit(column: pl.Series) -> bool:
@@ -52,10 +53,16 @@ def _is_unit(column: pl.Series) -> bool:
     return is_named and column.dtype == pl.String and column.drop_nulls().str.to_lowercase().n_unique() > 1
 
 
-def _unit_of(column: pl.Series, units: list[str]) -> str | None:
-    """`weight_unit` is the unit of `weight` alone. A plain `currency` is that of every number that has no other."""
+def _unit_of(records: Records, column: pl.Series, units: list[str]) -> str | None:
+    """`weight_unit` is the unit of `weight` alone. A plain `currency` is that of each number that may be money."""
     if not column.dtype.is_numeric():
         return None
-    own = [unit for unit in units if (set(words(unit)) - UNIT_WORDS) & set(words(column.name))]
+    name = set(words(column.name))
+    own = [unit for unit in units if (set(words(unit)) - UNIT_WORDS) & name]
     general = [unit for unit in units if set(words(unit)) <= {*UNIT_WORDS, "code", "iso", "of", "measure"}]
+    if name.isdisjoint(AMOUNT_WORDS):
+        # A name can say little. A fraction that never stands without the unit is taken to be in it.
+        given = records.given
+        is_whole = column.dtype.is_integer()
+        general = [unit for unit in general if not is_whole and given[unit].filter(given[column.name]).all()]
     return next(iter(own + general), None)

@@ -11,9 +11,10 @@ from ratchet.links.matching.table import Positions
 from ratchet.links.pair_files import ENTITY_COLUMNS, locate, read_table
 from ratchet.links.records import ABSENT, Records
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import replacing
+from ratchet.workspace.files import replacing, sha256
 
 NONE_KNOWN = pl.DataFrame(schema={"key": pl.UInt64, "name": pl.String})
+STORED = "entities.parquet"
 PREFIX = "e-"
 """With this, no spreadsheet takes an identifier for a number."""
 
@@ -29,22 +30,46 @@ class Identifiers:
     """The `name` that each `key` last had. A record that is away for a delivery gets its entity back."""
 
 
-def read_known(path: Path | None) -> pl.DataFrame:
-    if path is None or not path.exists():
-        return NONE_KNOWN
-    try:
-        return pl.read_parquet(path, glob=False)
-    except pl.exceptions.PolarsError:
-        raise InputError(f"{path}, which has the earlier entities, is damaged.", "delete it") from None
+class Registry:
+    """Remembers each record's last `_entity`, in a `folder` under `.git`. An exported tree has none."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def read(self, listed: Path | None, records: Records) -> pl.DataFrame:
+        """Return the known names, with those of an earlier `--entities` file unless a preview wrote that."""
+        known = self._stored()
+        if listed is None or not listed.is_file() or not listed.stat().st_size:
+            return known
+        if self._folder and (self._folder / f"preview-{sha256(listed.read_bytes())}").exists():
+            return known
+        return _with_listed(known, listed, records)
+
+    def write(self, known: pl.DataFrame) -> None:
+        if self._folder:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with replacing(self._folder / STORED) as scratch:
+                known.write_parquet(scratch)
+
+    def mark(self, listed: Path, *, is_preview: bool) -> None:
+        """Note whether the names in a file that has just been written are those of rules that nobody has approved."""
+        if self._folder:
+            mark = self._folder / f"preview-{sha256(listed.read_bytes())}"
+            if is_preview:
+                mark.touch()
+            else:
+                mark.unlink(missing_ok=True)
+
+    def _stored(self) -> pl.DataFrame:
+        if self._folder is None or not (path := self._folder / STORED).exists():
+            return NONE_KNOWN
+        try:
+            return pl.read_parquet(path, glob=False)
+        except pl.exceptions.PolarsError:
+            raise InputError(f"{path}, which has the earlier entities, is damaged.", "delete it") from None
 
 
-def write_known(path: Path, known: pl.DataFrame) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with replacing(path) as scratch:
-        known.write_parquet(scratch)
-
-
-def with_listed(known: pl.DataFrame, path: Path, records: Records) -> pl.DataFrame:
+def _with_listed(known: pl.DataFrame, path: Path, records: Records) -> pl.DataFrame:
     """Add what an earlier `--entities` file says. A record's number would name another record now, so it is ignored."""
     try:
         table = read_table(path, ENTITY_COLUMNS).filter(pl.col("entity") != "")

@@ -1,6 +1,8 @@
 """Writes the merged records with their provenance, and holds back those that break the schema."""
 
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -31,20 +33,29 @@ def no_merged_records(records: Records) -> pl.DataFrame:
     return pl.DataFrame(schema={ENTITY: pl.String, **records.frame.schema, PROVENANCE: provenance})
 
 
-def write_merged(linking: Linking, names: pl.Series, writer: RecordWriter, quarantine: QuarantineWriter) -> int:
-    """`names` has each record's `_entity`, which is also the order. Return how many entities were held back."""
+class LeftOut(NamedTuple):
+    entities: int
+    """The entities that were held back."""
+    values: Counter[str]
+    """For each field, the entities that lack it only because of its rule's `same`."""
+
+
+def write_merged(linking: Linking, names: pl.Series, writer: RecordWriter, quarantine: QuarantineWriter) -> LeftOut:
+    """`names` has each record's `_entity`, which is also the order."""
     tree = linking.records.tree
     held = 0
-    for batch in _batches(linking, names):
+    withheld: Counter[str] = Counter()
+    for batch, without_values in _batches(linking, names):
+        withheld += without_values
         faults = faults_in(batch[batch.columns[1:-1]], tree)
         for record, reasons in zip(as_json(batch[list(faults)], tree), faults.values(), strict=True):
             quarantine.write_line({"record": record, "reasons": reasons})
         writer.write(batch.filter(~np.isin(np.arange(batch.height), list(faults))) if faults else batch)
         held += len(faults)
-    return held
+    return LeftOut(held, withheld)
 
 
-def _batches(linking: Linking, names: pl.Series) -> Iterator[pl.DataFrame]:
+def _batches(linking: Linking, names: pl.Series) -> Iterator[tuple[pl.DataFrame, Counter[str]]]:
     records = linking.records
     order = names.arg_sort().to_numpy()
     numbers = names.gather(order).rle_id().cast(pl.Int64).to_numpy()
@@ -55,7 +66,10 @@ def _batches(linking: Linking, names: pl.Series) -> Iterator[pl.DataFrame]:
         merged = {field: merger.merge(field) for field in records.frame.columns}
         provenance = struct_of({field: _givers(records, one) for field, one in merged.items()})
         values = {field: one.values for field, one in merged.items()}
-        yield pl.DataFrame({ENTITY: distinct.slice(first, BATCH_ENTITIES), **values, PROVENANCE: provenance})
+        yield (
+            pl.DataFrame({ENTITY: distinct.slice(first, BATCH_ENTITIES), **values, PROVENANCE: provenance}),
+            merger.withheld,
+        )
         progress.report("Merging", end / len(order))
 
 

@@ -20,12 +20,13 @@ from ratchet.core import pending
 from ratchet.core.receipts import store
 from ratchet.core.views.text import count
 from ratchet.links.answers import Answers, WaitingAnswers
+from ratchet.links.counting import count_links
 from ratchet.links.dataset import Dataset, Linking
-from ratchet.links.evaluator import describe_contradictions
 from ratchet.links.evidence import LinkReceipt
 from ratchet.links.merge import identifiers
 from ratchet.links.merge.output import no_merged_records, write_merged
 from ratchet.links.merge.results import MergeResult
+from ratchet.links.notes import notes_on_pairs
 from ratchet.links.rules import RULES, LinkRules, parse_rules
 from ratchet.links.source_records import SourceRecords, records_in
 from ratchet.links.subject import TARGET
@@ -82,14 +83,15 @@ class MergeRun:
         self._read_sources(rules)
         linking = self._dataset.link(rules, self._answers)
         records = linking.records
-        state = self._workspace.own_folder("links") / "entities.parquet" if self._head else None
-        named = identifiers.assign(records, linking.entity, self._known_entities(state, linking))
+        self._require_evidence(linking)
+        registry = identifiers.Registry(self._workspace.own_folder("links") if self._head else None)
+        known = registry.read(options.entities, records)
+        named = identifiers.assign(records, linking.entity, known)
         with ExitStack() as stack:
             # The records are opened first, so they take their place last: whoever waits for them finds the rest there.
             writer = stack.enter_context(open_writer(options.output, no_merged_records(records), records.tree))
-            held = write_merged(
-                linking, named.names, writer, stack.enter_context(open_quarantine(self._run.paths.quarantine))
-            )
+            quarantine = stack.enter_context(open_quarantine(self._run.paths.quarantine))
+            held, withheld = write_merged(linking, named.names, writer, quarantine)
             writer.finish()
             defused = writer.defused
             if options.entities:
@@ -97,8 +99,12 @@ class MergeRun:
                 lister = stack.enter_context(open_writer(options.entities, listed))
                 lister.finish()
                 defused += lister.defused
-            if state and not options.pending:
-                identifiers.write_known(state, named.known)
+            registry.write(known if options.pending else named.known)
+        if options.entities:
+            registry.mark(options.entities, is_preview=options.pending)
+        for name, entities in withheld.items():
+            unit = rules.merge_rule(name).same
+            self._notes.append(f"{count(entities, 'merged record')} got no {name}, as it stood beside another {unit}.")
         sizes = np.bincount(linking.entity)
         return MergeResult(
             output=str(options.output),
@@ -162,29 +168,33 @@ class MergeRun:
             if failed := sum(counts.failed for counts in result.fields.values()):
                 self._notes.append(f"{name}: {count(failed, 'value')} failed, and had no say. See ratchet gaps.")
 
-    def _known_entities(self, state: Path | None, linking: Linking) -> pl.DataFrame:
-        known, listed = identifiers.read_known(state), self._options.entities
-        if listed and listed.exists() and listed.stat().st_size:
-            known = identifiers.with_listed(known, listed, linking.records)
-        return known
+    def _require_evidence(self, linking: Linking) -> None:
+        """Stop where the receipt's evidence plainly does not reach today's links."""
+        receipt = self._receipt
+        if receipt is None or self._options.force:
+            return
+        next_step = "ratchet link, or take it this once with --force"
+        if receipt.after and not receipt.after.links and count_links(self._dataset.link(linking.rules).entity):
+            cause = f"These rules linked nothing when they were approved as {receipt.id}, so no link has been judged."
+            raise EvidenceError(f"{cause} Now they make some.", next_step)
+        if len(self._answers.among(linking.records)) < len(self._answers):
+            for name, part in self._dataset.parts.items():
+                if part.has_other_adapter(receipt.regime) and not part.names["has_id"].all():
+                    cause = f"A change to the adapter of {name} has cut records without ids off from their answers."
+                    raise EvidenceError(cause, next_step)
 
     def _notes_on(self, linking: Linking) -> Iterator[str]:
         rules = linking.rules
         yield from (f"{', '.join(names)}: {note}" for note, names in self._sources_by_note.items())
         for name in sorted(set(self._dataset.names) - {*rules.sources, *rules.leave_out}):
             yield f"{name} is not in {RULES}, so its records are not in the output. To add it: ratchet link"
-        if linking.contradictions:
-            yield describe_contradictions(linking.contradictions)
-        if self._receipt and (changed := list(self._changed_sources(self._receipt))):
+        yield from notes_on_pairs(linking, self._answers)
+        if (receipt := self._receipt) is None:
+            return
+        if receipt.status == "adopted" and not receipt.is_proven:
+            yield "These rules were adopted, and no sample has judged their links. To measure them: ratchet link"
+        if changed := [name for name, part in self._dataset.parts.items() if part.differs_from(receipt.regime)]:
             yield (
-                f"The data or the adapter of {', '.join(changed)} is not that of receipt {self._receipt.id}. "
+                f"The data or the adapter of {', '.join(changed)} is not that of receipt {receipt.id}. "
                 "To measure today's links: ratchet link"
             )
-
-    def _changed_sources(self, receipt: LinkReceipt) -> Iterator[str]:
-        regime, disk = receipt.regime, self._release.disk
-        for name, part in self._dataset.parts.items():
-            files = [file.digest() for file in part.source.data.files]
-            is_edited = any(regime.files.get(path) != digest_of(disk, path) for path in part.source.governed)
-            if is_edited or files != [delivery.blake3 for delivery in regime.deliveries(name)]:
-                yield name

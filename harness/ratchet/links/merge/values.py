@@ -1,5 +1,8 @@
 """Chooses the values of each entity. A property is taken whole, so that no address is made of two."""
 
+import operator
+from collections import Counter
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +42,8 @@ class Merger:
         self._members = pl.DataFrame({"position": members, "entity": entity}).sort("entity", "position")
         self._first = self._members.filter(pl.col("entity").is_first_distinct())["position"]
         self._merged: dict[str, Merged] = {}
+        self.withheld: Counter[str] = Counter()
+        """For each field, the entities that lack it only because of its rule's `same`."""
 
     def merge(self, field: str) -> Merged:
         if field not in self._merged:
@@ -53,10 +58,15 @@ class Merger:
         records = self._records
         offers = self._members.filter(records.given[field].gather(self._members["position"]))
         if rule.same:
-            own = _exact(records.frame[rule.same].gather(offers["position"]))
-            offers = offers.filter(
-                folded(own).eq_missing(folded(_exact(self.merge(rule.same).values)).gather(offers["entity"]))
-            )
+            own = folded(_exact(records.frame[rule.same].gather(offers["position"])))
+            agrees = own.eq_missing(folded(_exact(self.merge(rule.same).values)).gather(offers["entity"]))
+            self.withheld[field] = offers["entity"].n_unique() - offers["entity"].filter(agrees).n_unique()
+            offers = offers.filter(agrees)
+        if amounts := [records.given[name] for name, other in self._rules.merge.items() if other.same == field]:
+            # A currency that stands beside no amount must not cost the entity the amounts that it has.
+            has_amount = pl.lit(reduce(operator.or_, amounts).gather(offers["position"]))
+            offers = offers.with_columns(has_amount=has_amount)
+            offers = offers.filter(pl.col("has_amount") | ~pl.col("has_amount").any().over("entity"))
         positions = offers["position"]
         text = _exact(records.frame[field].gather(positions))
         ranks = {name: rank for rank, name in enumerate(dict.fromkeys([*rule.sources, *self._rules.sources]))}
@@ -105,11 +115,11 @@ class Merger:
 
 
 def folded(values: pl.Series) -> pl.Series:
-    """Return the values in a form in which those are equal that differ only in case, accents or separators."""
+    """Make those values equal that differ only in case, accents or the marks between words."""
     if values.dtype != pl.String:
         return values
     unaccented = values.str.normalize("NFD").str.replace_all("[\u0300-\u036f]", "")
-    return unaccented.str.to_lowercase().str.replace_all(r"[\s.,-]+", " ").str.strip_chars_end()
+    return unaccented.str.to_lowercase().str.replace_all(r"\b(?:[.,]?\s+|-)\b", " ").str.strip_suffix(".")
 
 
 def _exact(values: pl.Series) -> pl.Series:
