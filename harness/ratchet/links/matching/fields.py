@@ -68,10 +68,16 @@ class Field:
             "contained": lambda: shared(self.letters) / self.letters.smaller(left, right).clip(1),
             "spelling": lambda: self._spelling(left, right),
             "codes": lambda: self._codes.cosine(shared(self._codes), left, right),
-            "clash": lambda: shared(self._codes) < self._codes.smaller(left, right),
+            "clash": lambda: self._clash(shared(self._codes), left, right),
             "close": lambda: np.exp(-CLOSE_DECAY * np.abs(self._ranks[left] - self._ranks[right])),
         }
         return {sign: np.where(left > 0, measures[sign](), 0.0).round(3)[inverse] for sign in signs}
+
+    def _clash(self, shared: Floats, left: Positions, right: Positions) -> Floats:
+        """A number on one side alone is usually a mere detail, but marks a sequel if nothing else differs."""
+        one, other = self._codes.totals[left], self._codes.totals[right]
+        needed = np.where(self._stems[left] == self._stems[right], np.maximum(one, other), np.minimum(one, other))
+        return np.asarray(shared < needed, np.float64)
 
     def _spelling(self, left: Positions, right: Positions) -> Floats:
         one, other = (self._squeezed.gather(side).str.slice(0, SPELLING_LENGTH).to_list() for side in (left, right))
@@ -94,6 +100,10 @@ class Field:
         codes = self.texts.str.slice(0, MAX_LENGTH).str.extract_all(CODE)
         codes = codes.list.eval(pl.element().replace(ROMAN)).list.join(" ")
         return Bags(split(codes, words, self._width))
+
+    @cached_property
+    def _stems(self) -> Positions:
+        return self.texts.str.replace_all(f"{CODE}| ", "").rank("dense").to_numpy()
 
     @cached_property
     def _ranks(self) -> Floats:

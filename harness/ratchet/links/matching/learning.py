@@ -30,7 +30,8 @@ STRONG = 1.0
 REPEATED_SHARE = 0.33
 """A source has duplicates if this share of its strong matches have a second. Look-alikes alone reach a quarter."""
 CROWDED_SHARE = 0.25
-"""The same within one source, where it tells groups of duplicates from mere pairs."""
+MIN_CROWD = 0.05
+"""Within one source, duplicates come in groups if this share of strong matches, and of all records, have a second."""
 NEGATIVES_PER_POSITIVE = 5
 """Among groups, mismatches outweigh matches by no more than this, or the cut would rise with the size of the file."""
 GROUP_START = -1.0
@@ -149,7 +150,8 @@ def _repeated(sample: Sample) -> tuple[bool, bool]:
     strong = winners & (sample.odds(sample.start) > STRONG)
     if sample.within:
         ends = ranking.leads & sample.complete[sample.pairs] & (sample.odds(sample.start) > STRONG)[:, None]
-        crowded = bool((ranking.rival_odds[ends] > STRONG).sum() / (ends.sum() + DOUBT) > CROWDED_SHARE)
+        needed = max(CROWDED_SHARE * (ends.sum() + DOUBT), MIN_CROWD * sample.complete.sum())
+        crowded = bool((ranking.rival_odds[ends] > STRONG).sum() > needed)
         return crowded, crowded
     shares = []
     for side in (0, 1):

@@ -8,6 +8,6 @@ SIGNS = {
     "contained": "The share of the shorter value's runs of three letters that the longer one has too.",
     "spelling": "How few letters must change to turn the start of one value into that of the other.",
     "codes": "The share of numbers that the texts have in common, such as the 5 of PGI5BK. III is read as 3.",
-    "clash": "Each text has a number that the other lacks. Its weight is negative.",
+    "clash": "Each text has a number that the other lacks, or they differ in a number alone. Its weight is negative.",
     "close": "How few of the field's other numbers or dates lie between the two.",
 }

@@ -156,7 +156,8 @@ def test_records_that_differ_in_a_number_are_kept_apart() -> None:
         ("contained", "red fox", "red fox red fox", "wolf"),
         ("spelling", "abc", "ABC", "xyz"),
         ("codes", "Rocky III", "Rocky 3", "Rocky II"),
-        ("clash", "Rocky III", "Rocky II", "Rocky"),
+        ("clash", "Rocky III", "Rocky II DVD", "Rocky DVD"),
+        ("clash", "Rocky III", "Rocky", "Rocky 3"),
         ("close", 5.0, 5.0, 900.0),
     ],
 )
