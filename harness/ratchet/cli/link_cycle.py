@@ -39,6 +39,7 @@ class LinkRequest:
     answers: Path | None
     questions: Path | None
     leave_out: list[str]
+    duplicates: list[str]
     refit: bool
     forget: bool
     allow_loss: list[str]
@@ -72,7 +73,7 @@ class LinkRequest:
     @cached_property
     def _subject(self) -> LinkSubject:
         subject = LinkSubject(self.workspace, TARGET, self.allow_loss)
-        subject.request(refit=self.refit, leave_out=self.leave_out, goal=self.goal)
+        subject.request(refit=self.refit, leave_out=self.leave_out, duplicates=self.duplicates, goal=self.goal)
         return subject
 
     @property
@@ -82,7 +83,8 @@ class LinkRequest:
     def _require_compatible_options(self) -> None:
         proposers = {"--proposer claude": self.is_agent, "--edits": self.edits, "--worktree": self.worktree}
         given = [name for name, is_given in proposers.items() if is_given]
-        given += ["--refit" if self.refit else "--leave-out"] if self.refit or self.leave_out else []
+        for_the_linker = {"--refit": self.refit, "--leave-out": self.leave_out, "--duplicates": self.duplicates}
+        given += [name for name, is_given in for_the_linker.items() if is_given][:1]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} do not go together.", "give one of them")
         if self.goal and not self.is_agent:
@@ -139,7 +141,7 @@ class LinkRequest:
         else:
             change = cycle.evaluate(proposed)
         gate.submit(self.workspace, change)
-        subject.request(refit=False)
+        subject.request(refit=False, duplicates=[])
         return change
 
     def _write_questions(self, path: Path, evidence: LinkEvidence) -> None:

@@ -17,4 +17,6 @@ class LinkBrief:
     """This is false where the start is somebody else's edit, which is only to be finished."""
     refit: bool = False
     leave_out: list[str] = field(default_factory=list)
+    duplicates: list[str] = field(default_factory=list)
+    """The sources whose own duplicates are to be found too."""
     goal: str = ""

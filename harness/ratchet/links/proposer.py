@@ -66,6 +66,10 @@ def wanted_sources(brief: LinkBrief) -> list[str]:
     new = names if brief.adds_sources or old is None else []
     left_out = {*brief.leave_out, *(old.leave_out if old else [])}
     wanted = [name for name in dict.fromkeys([*(old.sources if old else []), *new]) if name in set(names) - left_out]
+    if unknown := [name for name in brief.duplicates if name not in wanted]:
+        raise InputError(
+            f"There is no linked source {unknown[0]!r} to deduplicate.", f"name one of {', '.join(wanted)}"
+        )
     if not wanted:
         raise InputError("There is no source to link.", "ratchet onboard FILE")
     return wanted
@@ -88,15 +92,21 @@ def _fitted(brief: LinkBrief, old: LinkRules | None, sources: list[str], records
     new = set(sources) - set(old.sources if old else [])
     if brief.refit or (old and len(old.sources) > len(sources) == 1):
         new, rules = set(sources), rules.model_copy(update={"compare": [], "duplicates": []})
+    said = set(brief.duplicates)
+    compare = [one for one in rules.compare if said.isdisjoint(one.sources)]
+    rules = rules.model_copy(update={"compare": compare, "duplicates": sorted({*rules.duplicates, *said})})
     dropped = {frozenset(one.sources) for one in (old.compare if old else []) if one not in rules.compare}
     pairs = [pair for pair in _comparable_pairs(records, rules.shared_ids) if new & {*pair} or {*pair} in dropped]
-    fitted = brief.dataset.comparer(records).fit(pairs) if pairs else MatchRules()
+    deduplicated = {name for name in sources if name in said or {name} in dropped}
+    pairs += [(name, name) for name in sorted(deduplicated) if (name, name) not in pairs]
+    known = {*rules.duplicates, *deduplicated}
+    fitted = brief.dataset.comparer(records).fit(pairs, known) if pairs else MatchRules()
     kept = {frozenset(one.sources) for one in rules.compare}
     update = {
         "sources": sources,
         "leave_out": list(dict.fromkeys([*rules.leave_out, *brief.leave_out])),
         "compare": [*rules.compare, *(one for one in fitted.compare if frozenset(one.sources) not in kept)],
-        "duplicates": [*rules.duplicates, *(name for name in fitted.duplicates if name in new)],
+        "duplicates": sorted(known | new.intersection(fitted.duplicates)),
     }
     rules = rules.model_copy(update=update)
     if old is None:

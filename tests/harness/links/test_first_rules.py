@@ -163,6 +163,15 @@ def test_one_source_alone_is_deduplicated(tmp_path):
     assert 2 * len(found & right) / (len(found) + len(right)) > 0.85
 
 
+def test_a_source_that_is_said_to_have_duplicates_is_compared_with_itself_too(unlinked):
+    copies = [{**row, "id": f"again-{row['id']}", "name": row["name"].lower()} for row in TWO["crm"][:15]]
+    suppliers.write_rows(unlinked.root / "sources/crm.csv", TWO["crm"] + copies)
+    assert "no linked source 'erp'" in unlinked.link("--duplicates", "erp").text
+    assert "crm" not in unlinked.link().ok().json["after"]["sources"]["crm"]["links"]
+    assert unlinked.link("--duplicates", "crm").ok().json["after"]["sources"]["crm"]["links"]["crm"] == 15
+    assert unlinked.link("--refit").ok().json["after"]["sources"]["crm"]["links"]["crm"] == 15
+
+
 def test_a_record_without_an_id_keeps_its_answer_when_the_rows_move(tmp_path):
     rules = 'sources = ["a", "b"]\n'
     space = Linked.by_hand(

@@ -27,6 +27,9 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Write the open pairs as a table to fill in, and ask nothing.")
     ] = None,
     leave_out: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help="Neither link nor merge it.")] = None,
+    duplicates: Annotated[
+        list[str] | None, typer.Option(metavar="SOURCE", help="Find this source's own duplicates too.")
+    ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Fit all weights and cuts anew.")] = False,
     forget: Annotated[bool, typer.Option("--forget-answers", help="Drop the answers that have not landed.")] = False,
     allow_loss: Annotated[
@@ -46,6 +49,7 @@ def command(
         answers=answers,
         questions=questions,
         leave_out=leave_out or [],
+        duplicates=duplicates or [],
         refit=refit,
         forget=forget,
         allow_loss=allow_loss or [],

@@ -24,6 +24,8 @@ STARTS = {"letters": 3.0, "close": 3.0, "clash": 7.0}
 """The other starting weights. The fields share them out by how well each tells records apart."""
 ONE_SIDED = {"equal": 1, "codes": 1, "clash": -1}
 """These signs count for a match or against it when they are present, and say nothing when they are not."""
+BENEFIT_OF_DOUBT = 1.0
+"""A pair is taken to be beyond chance if a record has no more than e to this many partners that are as alike."""
 SCORED = pl.Schema({"comparison": pl.Int64, "left": pl.Int64, "right": pl.Int64, "score": pl.Float64})
 PAIRS_AT_ONCE = 500_000
 """It bounds the memory."""
@@ -40,9 +42,9 @@ class Comparer:
         self._fields: dict[str, Field] = {}
         self._found: dict[tuple[tuple[str, ...], tuple[str, ...]], Candidates] = {}
 
-    def fit(self, sources: Sequence[tuple[str, str]]) -> MatchRules:
-        """Propose a comparison for each of these pairs of sources."""
-        fitted = [self._fit(pair, (number, len(sources))) for number, pair in enumerate(sources)]
+    def fit(self, sources: Sequence[tuple[str, str]], known: Collection[str] = ()) -> MatchRules:
+        """Propose a comparison for each of these pairs of sources. Those in `known` are known to have duplicates."""
+        fitted = [self._fit(pair, known, (number, len(sources))) for number, pair in enumerate(sources)]
         duplicates = sorted({source for _, repeated in fitted for source in repeated})
         return MatchRules(duplicates=duplicates, compare=[comparison for comparison, _ in fitted])
 
@@ -75,7 +77,9 @@ class Comparer:
                 odds += weights[sign] * values
         return odds
 
-    def _fit(self, sources: tuple[str, str], step: tuple[int, int]) -> tuple[Comparison, list[str]]:
+    def _fit(
+        self, sources: tuple[str, str], duplicates: Collection[str], step: tuple[int, int]
+    ) -> tuple[Comparison, list[str]]:
         """Return the comparison, and those of its sources that seem to hold an entity twice."""
         spans = self._spans(sources)
         powers = {name: self._field(name).power(spans) for name in sorted(self.table.values.columns)}
@@ -85,9 +89,11 @@ class Comparer:
         pairs = found.pairs[chosen]
         columns, start = [np.ones(len(pairs)), found.likeness[chosen] - EVEN_LIKENESS], [0, RECORD_START]
         features: list[Terms] = []
+        evidence = np.full(len(pairs), BENEFIT_OF_DOUBT - np.log(len(found.records) + 1))
         for name, power in powers.items():
             field = self._field(name)
             signs = field.measure(found.records[pairs], ("filled", *field.signs))
+            evidence += field.evidence(found.records[pairs])
             for sign in field.signs:
                 # Likeness and unlikeness are weighed apart, so that an empty value falls between the two.
                 forms = [{sign: ONE_SIDED[sign]}] if sign in ONE_SIDED else [{sign: 1}, {sign: 1, "filled": -1}]
@@ -96,7 +102,8 @@ class Comparer:
                     columns.append(np.sum([times * signs[key] for key, times in form.items()], axis=0))
                     start.append(STARTS.get(sign, 0) * power / sum(powers.values()))
         matrix = np.column_stack(columns)
-        learned = learn(Sample(pairs, matrix, np.array(start), complete, found.copied, found.boundary, found.within))
+        sample = Sample(pairs, matrix, np.array(start), evidence, complete, found.copied, found.boundary, found.within)
+        learned = learn(sample, [name in duplicates for name in sorted(sources)])
         base, record, *others = learned.weights.tolist()
         comparison = Comparison(
             sources=sources,

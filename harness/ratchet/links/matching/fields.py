@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from ratchet.links.matching.table import Positions
-from ratchet.links.matching.tokens import Bags, Floats, letters, split, width_for, words
+from ratchet.links.matching.tokens import Bags, Floats, chunks, letters, split, width_for, words
 
 MAX_LENGTH = 400
 """Tokens come from the start of a text, so that a long one neither drowns the other fields nor fills the memory."""
@@ -18,6 +18,10 @@ SPELLING_LENGTH = 64
 """An edit distance is fast up to the size of a machine word."""
 CLOSE_DECAY = 10
 """Two numbers with a tenth of all the others between them are about a third as close as equal ones."""
+SLIP_COST = 3.3
+"""Each slip of the pen lets in about as many other values as the alphabet has letters. This is the log of that."""
+MISS_COST = 2.0
+"""Two records of one entity have values with nothing in common about one time in seven. This is the log of that."""
 ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9", "xi": "11", "xii": "12"}
 """I, V and X are left out, since they are more often initials."""
 CODE = rf"\d+|\b(?:{'|'.join(ROMAN)})\b"
@@ -37,6 +41,7 @@ class Field:
     """The distinct values of a field. `index` gives each record's value, and value 0 is the empty one."""
 
     def __init__(self, values: pl.Series) -> None:
+        values = values.alias("")
         texts = pl.concat([pl.Series([""]), _normalize(values)])
         self.index = texts.rank("dense").to_numpy()[1:].astype(np.int32) - 1
         self.texts = texts.unique().sort()
@@ -55,10 +60,7 @@ class Field:
 
     def measure(self, pairs: Positions, signs: Sequence[str]) -> dict[str, Floats]:
         """Return each of these signs for each pair of records. Each distinct pair of values is measured once."""
-        one, other = self.index[pairs].T.astype(np.int64)
-        keys = np.minimum(one, other) * len(self.texts) + np.maximum(one, other)
-        distinct, inverse = np.unique(np.where(keys >= len(self.texts), keys, 0), return_inverse=True)
-        left, right = np.divmod(distinct, len(self.texts))
+        left, right, inverse = self._distinct(pairs)
         shared = cache(lambda bags: bags.shared(left, right))
         measures: dict[str, Callable[[], Any]] = {
             "filled": lambda: 1,
@@ -66,12 +68,30 @@ class Field:
             "words": lambda: self.words.cosine(shared(self.words), left, right),
             "letters": lambda: self.letters.cosine(shared(self.letters), left, right),
             "contained": lambda: shared(self.letters) / self.letters.smaller(left, right).clip(1),
-            "spelling": lambda: self._spelling(left, right),
+            "spelling": lambda: self._compare(left, right, OSA.normalized_similarity),
             "codes": lambda: self._codes.cosine(shared(self._codes), left, right),
             "clash": lambda: self._clash(shared(self._codes), left, right),
             "close": lambda: np.exp(-CLOSE_DECAY * np.abs(self._ranks[left] - self._ranks[right])),
         }
         return {sign: np.where(left > 0, measures[sign](), 0.0).round(3)[inverse] for sign in signs}
+
+    def evidence(self, pairs: Positions) -> Floats:
+        """Return for each pair minus the log of the chance that another record is as alike, by words or by spelling."""
+        left, right, inverse = self._distinct(pairs)
+        counts, matrix = np.bincount(self.index, minlength=len(self.texts)), self.words.matrix
+        rarity = np.log(len(self.index) / (matrix.T @ counts - 1).clip(1))
+        by_words = [matrix[left[chunk]].multiply(matrix[right[chunk]]) @ rarity for chunk in chunks(len(left))]
+        if_equal = np.log(len(self.index) / (np.maximum(counts[left], counts[right]) - 1).clip(1))
+        by_spelling = if_equal - SLIP_COST * self._compare(left, right, OSA.distance)
+        found = np.maximum(np.concatenate(by_words), by_spelling).round(3)
+        return np.asarray(np.where(left > 0, np.where(found > 0, found, -MISS_COST), 0.0)[inverse])
+
+    def _distinct(self, pairs: Positions) -> tuple[Positions, Positions, Positions]:
+        """Return the distinct pairs of values, and which each pair of records has. All with an empty one are (0, 0)."""
+        one, other = self.index[pairs].T.astype(np.int64)
+        keys = np.minimum(one, other) * len(self.texts) + np.maximum(one, other)
+        distinct, inverse = np.unique(np.where(keys >= len(self.texts), keys, 0), return_inverse=True)
+        return *np.divmod(distinct, len(self.texts)), inverse
 
     def _clash(self, shared: Floats, left: Positions, right: Positions) -> Floats:
         """A number on one side alone is usually a mere detail, but marks a sequel if nothing else differs."""
@@ -79,9 +99,9 @@ class Field:
         needed = np.where(self._stems[left] == self._stems[right], np.maximum(one, other), np.minimum(one, other))
         return np.asarray(shared < needed, np.float64)
 
-    def _spelling(self, left: Positions, right: Positions) -> Floats:
+    def _compare(self, left: Positions, right: Positions, scorer: Callable[..., float]) -> Floats:
         one, other = (self._squeezed.gather(side).str.slice(0, SPELLING_LENGTH).to_list() for side in (left, right))
-        return np.asarray(cpdist(one, other, scorer=OSA.normalized_similarity, dtype=np.float64), np.float64)
+        return np.asarray(cpdist(one, other, scorer=scorer, dtype=np.float64), np.float64)
 
     @cached_property
     def words(self) -> Bags:

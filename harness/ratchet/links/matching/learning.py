@@ -1,5 +1,6 @@
 """Learns the weights and the cut of one comparison, with no labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,6 +83,8 @@ class Sample:
     features: Floats
     start: Floats
     """The weights before anything is learned."""
+    evidence: Floats
+    """The log-odds that a pair is more alike than chance explains. Among many records, a common name is not."""
     complete: Mask
     """Whether all of a record's pairs are in the sample."""
     copied: Mask
@@ -109,14 +112,20 @@ class Learned:
     """Like `rivals`, it has an item for each of the two sources, in the order of their names."""
 
 
-def learn(sample: Sample) -> Learned:
-    """Take clear winners for matches and their runners-up for mismatches, unless both sides have duplicates."""
+def learn(sample: Sample, known: Sequence[bool]) -> Learned:
+    """Take clear winners for matches and their runners-up for mismatches, unless both sides have duplicates.
+
+    `known` says of each source whether a person has said that it has some.
+    """
     repeated = _repeated(sample)
+    # A few duplicates leave most runners-up mismatches. They only rule out that a rival counts against a pair.
+    duplicates = repeated[0] or known[0], repeated[1] or known[1]
     if all(repeated):
         return Learned(_learn_from_groups(sample), (0, 0), 0.5, repeated)
     # A record's runner-up is a true example of a mismatch only if it comes from a source with no duplicates.
     sides = [side for side in (0, 1) if not repeated[1 - side]]
     plausible = sample.odds(sample.start) > (PLAUSIBLE_WITHIN if sample.within else PLAUSIBLE)
+    plausible &= sample.evidence > 0
     weights = sample.start
     for _ in range(ROUNDS):
         ranking, winners, scores = _winners(sample, weights, [0, 1])
@@ -124,17 +133,19 @@ def learn(sample: Sample) -> Learned:
         clear = np.flatnonzero(winners & plausible & (leads > CLEAR_LEAD))
         surest = clear[np.argsort(-scores[clear], kind="stable")[: round(SUREST_SHARE * len(clear))]]
         runners_up = ranking.rival[surest][:, sides].ravel()
-        weights = _fit(sample, surest, runners_up[runners_up < len(sample.pairs)], 1 / len(sides))
+        by_chance = np.flatnonzero(winners & (sample.evidence < 0))
+        others = np.concatenate([runners_up[runners_up < len(sample.pairs)], by_chance])
+        weights = _fit(sample, surest, others, 1 / len(sides))
     share = RIVALS / len(sides)
-    rivals = 0 if repeated[0] else share, 0 if repeated[1] else share
     if sample.within:
-        return Learned(weights, rivals, WITHIN_CUT, (True, True))
+        return Learned(weights, (share, share), WITHIN_CUT, (True, True))
+    rivals = 0 if duplicates[0] else share, 0 if duplicates[1] else share
     _, winners, scores = _winners(sample, weights, sides)
     # The overlap is the share of the records that have a partner, in the source whose records can have only one.
     sizes = [int(part.sum()) for part in np.split(sample.complete, [sample.boundary])]
-    overlap = (expit(scores[winners]).sum() + 1) / (min(sizes[side] for side in sides) + 2)
-    cut = CUT_BASE - CUT_SLOPE * logit(np.clip(overlap, 0.02, 0.95)) + ONE_TO_MANY_MARGIN * any(repeated)
-    return Learned(weights, rivals, float(expit(cut)), repeated)
+    overlap = (expit(np.minimum(scores, sample.evidence)[winners]).sum() + 1) / (min(sizes[side] for side in sides) + 2)
+    cut = CUT_BASE - CUT_SLOPE * logit(np.clip(overlap, 0.02, 0.95)) + ONE_TO_MANY_MARGIN * any(duplicates)
+    return Learned(weights, rivals, float(expit(cut)), duplicates)
 
 
 def _winners(sample: Sample, weights: Floats, sides: list[int]) -> tuple[Ranking, Mask, Floats]:
@@ -147,17 +158,20 @@ def _winners(sample: Sample, weights: Floats, sides: list[int]) -> tuple[Ranking
 def _repeated(sample: Sample) -> tuple[bool, bool]:
     """Return, for each source, whether a strong match often has a second one in it."""
     ranking, winners, _ = _winners(sample, sample.start, [0, 1])
-    strong = winners & (sample.odds(sample.start) > STRONG)
+    strong = (sample.odds(sample.start) > STRONG) & (sample.evidence > 0)
+    # A rival that chance explains is no second match.
+    rival_odds = np.where(np.append(sample.evidence, 0)[ranking.rival] > 0, ranking.rival_odds, -np.inf)
     if sample.within:
-        ends = ranking.leads & sample.complete[sample.pairs] & (sample.odds(sample.start) > STRONG)[:, None]
+        ends = ranking.leads & sample.complete[sample.pairs] & strong[:, None]
         needed = max(CROWDED_SHARE * (ends.sum() + DOUBT), MIN_CROWD * sample.complete.sum())
-        crowded = bool((ranking.rival_odds[ends] > STRONG).sum() > needed)
+        crowded = bool((rival_odds[ends] > STRONG).sum() > needed)
         return crowded, crowded
+    strong &= winners
     shares = []
     for side in (0, 1):
         # A look-alike has a better partner of its own, and a duplicate does not.
         loyal = np.append(ranking.leads[:, side], False)[ranking.rival[strong, 1 - side]]
-        second = (loyal & (ranking.rival_odds[strong, 1 - side] > 0)) | sample.copied[sample.pairs[strong, side]]
+        second = (loyal & (rival_odds[strong, 1 - side] > 0)) | sample.copied[sample.pairs[strong, side]]
         shares.append(float(second.sum() / (strong.sum() + DOUBT)))
     return shares[0] > REPEATED_SHARE, shares[1] > REPEATED_SHARE
 
@@ -165,7 +179,7 @@ def _repeated(sample: Sample) -> tuple[bool, bool]:
 def _learn_from_groups(sample: Sample) -> Floats:
     """Learn where runners-up are matches too: a pair is one if most of its records' neighbours are linked."""
     count, (left, right) = len(sample.complete), sample.pairs.T
-    weights, linked = sample.start, sample.odds(sample.start) > GROUP_START
+    weights, linked = sample.start, (sample.odds(sample.start) > GROUP_START) & (sample.evidence > 0)
     for _ in range(ROUNDS):
         links = sparse.csr_array((np.ones(linked.sum()), (left[linked], right[linked])), shape=(count, count))
         links = links + links.T + sample.within * sparse.eye_array(count)
@@ -173,7 +187,7 @@ def _learn_from_groups(sample: Sample) -> Floats:
         density = paths / links.sum(axis=1)[sample.pairs].prod(axis=1).clip(1)
         matches, others = np.flatnonzero(density >= DENSE), np.flatnonzero(density < THIN)
         weights = _fit(sample, matches, others, min(1, NEGATIVES_PER_POSITIVE * len(matches) / max(len(others), 1)))
-        linked = sample.odds(weights) > 0
+        linked = (sample.odds(weights) > 0) & (sample.evidence > 0)
     return weights
 
 

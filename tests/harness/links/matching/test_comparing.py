@@ -203,3 +203,25 @@ def test_an_unknown_source_or_field_is_named(source: str, field: str, message: s
 def test_bad_rules_are_refused(keys: dict[str, Any], message: str) -> None:
     with pytest.raises(ValidationError, match=message):
         Comparison(sources=("a", "b"), cut=0.5, **keys)
+
+
+def namesakes(count: int) -> list[Record]:
+    """Return people of whom several have each name, so that only their birthdays tell them apart."""
+    rng = random.Random(1)
+    given, family = ([word(rng) for _ in range(20)] for _ in range(2))
+    return [
+        {"given": rng.choice(given), "family": rng.choice(family)}
+        | {"year": float(rng.randint(1930, 2005)), "month": float(rng.randint(1, 12)), "day": float(rng.randint(1, 28))}
+        for _ in range(count)
+    ]
+
+
+def test_a_common_name_is_not_taken_for_a_group_of_duplicates() -> None:
+    distinct = namesakes(1500)
+    copies = [record | {"family": record["family"][:-1]} for record in distinct[:150]]
+    assert f1(link(table_of(people=distinct + copies))[1], [*range(1500), *range(150)]) > 0.8
+
+
+def test_a_field_may_have_a_name_that_looks_like_a_pattern() -> None:
+    records = [{"^a$": "Velmar Tools"}, {"^a$": "Orrex Foods"}]
+    assert link(table_of(one=records, other=records))[1] == [0, 1, 0, 1]
