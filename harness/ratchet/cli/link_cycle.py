@@ -27,7 +27,7 @@ from ratchet.links.rules import RULES
 from ratchet.links.subject import TARGET, LinkSubject
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import digest_of, exact_text
+from ratchet.workspace.files import digest_of, exact_text, read_text
 from ratchet.workspace.workspace import Workspace
 
 LinkChange = Change[LinkEvidence]
@@ -54,8 +54,11 @@ class LinkRequest:
         self._require_compatible_options()
         ask_scope = scope_gate(self.workspace, self.yes)
         subject, other = self._subject, self._other_proposer()
-        note_uncommitted_inputs(self.workspace, TARGET.track, TARGET.name, except_for=RULES if self.worktree else "")
         earlier = None if other else self._pending_to_go_on_with()
+        is_seen = self.worktree or (
+            earlier and earlier.evidence.files.get(RULES) == read_text(self.workspace.disk, RULES)
+        )
+        note_uncommitted_inputs(self.workspace, TARGET.track, TARGET.name, except_for=RULES if is_seen else "")
         if earlier:
             subject.go_on_from(earlier)
         cycle = begin_cycle(self.workspace, subject, other or subject.linker(), ask_scope)
@@ -74,6 +77,7 @@ class LinkRequest:
     def _subject(self) -> LinkSubject:
         subject = LinkSubject(self.workspace, TARGET, self.allow_loss)
         subject.request(refit=self.refit, leave_out=self.leave_out, duplicates=self.duplicates, goal=self.goal)
+        subject.request(changed=subject.evaluator.changed_sources())
         return subject
 
     @property

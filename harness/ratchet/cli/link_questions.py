@@ -1,11 +1,13 @@
 """Shows a person pairs of records side by side in a terminal, and keeps each answer as it is given."""
 
+import polars as pl
+
 from ratchet.cli.console import read_line, say
 from ratchet.core.views.text import WIDTH, count, wrapped
 from ratchet.links.answers import Answers, Match
 from ratchet.links.evaluator import LinkEvaluator
 from ratchet.links.evidence import LinkEvidence, Question
-from ratchet.links.pair_files import key_of
+from ratchet.links.keys import read_keys
 from ratchet.links.views.terminal import side_by_side
 
 REPLIES: dict[str, Match] = {"yes": True, "no": False, "unsure": None}
@@ -46,6 +48,6 @@ def _choose() -> str:
 
 def _keep(evaluator: LinkEvaluator, question: Question, match: Match) -> None:
     answers = Answers()
-    left, right = (key_of(evaluator.dataset, one) for one in (question.left, question.right))
+    left, right = read_keys(pl.Series([question.left.key, question.right.key])).tolist()
     answers.add(left, right, match)
     evaluator.waiting.add(answers)

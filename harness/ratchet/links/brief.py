@@ -19,4 +19,6 @@ class LinkBrief:
     leave_out: list[str] = field(default_factory=list)
     duplicates: list[str] = field(default_factory=list)
     """The sources whose own duplicates are to be found too."""
+    changed: list[str] = field(default_factory=list)
+    """The sources whose records may have changed since the rules were last measured."""
     goal: str = ""

@@ -37,8 +37,8 @@ class Linking:
     rules: LinkRules
     entity: Positions
     """For each record, the lowest position in its entity."""
-    contradictions: int = 0
-    """How many pairs are said to differ, although others that are said to be the same connect them."""
+    contradictions: Positions
+    """The pairs that are said to differ, although others that are said to be the same connect them."""
 
     def entity_in(self, other: Records) -> Positions:
         """Return a number for the entity of each of the other records. One that is not here stands alone."""
@@ -158,9 +158,9 @@ def _pairs_of_one_id(records: Records, sources: list[str]) -> Positions:
     return pairs.filter(pl.col("first") < pl.col("other")).cast(pl.Int64).to_numpy().reshape(-1, 2)
 
 
-def _without_contradictions(same: Positions, different: Positions, size: int) -> tuple[Positions, int]:
+def _without_contradictions(same: Positions, different: Positions, size: int) -> tuple[Positions, Positions]:
     """A false link does more harm than a missed one, so pairs that would join two different records are dropped."""
     group = components(size, same)
     different = np.unique(np.sort(different, axis=1), axis=0)
-    broken = group[different[:, 0]][group[different[:, 0]] == group[different[:, 1]]]
-    return same[~np.isin(group[same[:, 0]], broken)], len(broken)
+    broken = different[group[different[:, 0]] == group[different[:, 1]]]
+    return same[~np.isin(group[same[:, 0]], group[broken[:, 0]])], broken

@@ -1,22 +1,24 @@
 """Scores and judges a candidate `links.toml`, on the records as the last commit's adapters read them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
+
+import numpy as np
 
 from ratchet.adapters.catalog import Catalog
 from ratchet.core.change import Attempt
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts import store
 from ratchet.core.subject import Evaluator
-from ratchet.core.views.text import count
 from ratchet.links.answers import Answers, WaitingAnswers
 from ratchet.links.baseline import baseline, valid_rules
 from ratchet.links.dataset import Dataset, UnfitRulesError
-from ratchet.links.evidence import LinkEvidence, LinkReceipt, imprecision
+from ratchet.links.evidence import LinkEvidence, LinkReceipt, Measures, imprecision
 from ratchet.links.judge import beyond_an_agent, judge, warnings_on
 from ratchet.links.measuring import Measurement
-from ratchet.links.notes import notes_on_pairs
-from ratchet.links.rules import GOLD, RULES, LinkRules, parse_rules
+from ratchet.links.notes import describe_pair, mixed_units, notes_on_change
+from ratchet.links.rules import RULES, LinkRules, parse_rules
+from ratchet.links.views.figures import describe_sample
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files, Recording, read_text, sha256
@@ -62,6 +64,8 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
         if gold:
             landed = Answers.of_receipts(self.landed)
             measurement = Measurement(self.dataset, old, rules, landed, self.new_answers(), self.base)
+        if reasons := _overruled_pairs(measurement):
+            return self._refused(reasons)
         return self._judged(attempt, measurement, gold=gold)
 
     def _parse(self, text: str) -> LinkRules | Reason:
@@ -83,7 +87,7 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
         is_a_measurement = rules == committed and bool(questions)
         is_a_repair = committed != measurement.old_rules
         is_a_decision = committed is None or committed.decisions != rules.decisions or attempt.action == "undo"
-        is_news = bool(new_answers) or (rules == committed and self._has_other_records(rules))
+        is_news = bool(new_answers) or (rules == committed and bool(self.changed_sources()))
         has_other_effect = is_news or is_a_measurement or is_a_repair or is_a_decision
         lacks_evidence = not measures.is_proven or (is_a_measurement and not new_answers)
         reasons, losses = judge(attempt, measures, has_other_effect=has_other_effect)
@@ -96,15 +100,20 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
             questions=questions,
             needs_answers=gold and lacks_evidence and not self._restores_approved_rules(attempt),
             examples=measurement.examples(),
-            warnings=warnings_on(measures),
-            notes=list(self._notes(measurement)),
+            warnings=warnings_on(measures) | mixed_units(measurement.after),
+            notes=[*(self._last_precision(measures) if gold else []), *notes_on_change(measurement)],
             regime=self.dataset.regime(self.base),
         )
 
-    def _has_other_records(self, rules: LinkRules) -> bool:
-        """Tell whether the last receipt measured other data, or other adapters."""
-        parts = map(self.dataset.part, rules.sources)
-        return any(part.differs_from(receipt.regime) for part in parts for receipt in self.landed[-1:])
+    def changed_sources(self) -> list[str]:
+        """Return the sources that the last receipt measured on other data, or under another adapter."""
+        regimes = [receipt.regime for receipt in self.landed[-1:]]
+        return [
+            name
+            for regime in regimes
+            for name in regime.data
+            if self.dataset.can_read(name) and self.dataset.part(name).differs_from(regime)
+        ]
 
     def _restores_approved_rules(self, attempt: Attempt) -> bool:
         """An undo needs no new sample if the rules that it brings back have had theirs."""
@@ -123,19 +132,25 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
     def _refused(self, reasons: list[Reason]) -> LinkEvidence:
         return LinkEvidence(regime=self.dataset.regime(self.base), reasons=reasons)
 
-    def _notes(self, measurement: Measurement) -> Iterator[str]:
-        old, rules, after = measurement.old_rules, measurement.new_rules, measurement.after
-        records = after.records
-        if added := {*rules.same, *rules.different}.difference(*((old.same, old.different) if old else ())):
-            yield f"This commits the ids of {count(len(added), 'settled pair')} in {RULES}."
-        yield from notes_on_pairs(after, measurement.answers)
-        answered = measurement.answers.among(records).items()
-        if wrong := sum(match is (after.entity[one] != after.entity[other]).item() for (one, other), match in answered):
-            yield f"The rules disagree with {count(wrong, 'answer')}. The figures are the rules' own; merge obeys you."
-        if (figures := measurement.measures.after) and figures.gold and figures.gold.skipped:
-            yield f"Skipped: {count(figures.gold.skipped, 'row')} of {GOLD} with no answer, or no such record."
-        if without_ids := [name for name, part in records.parts.items() if not part.names["has_id"].all()]:
-            yield (
-                f"Records without an id ({', '.join(without_ids)}) go by their numbers. "
-                "An answer on one holds only while its values stay the same."
+    def _last_precision(self, measures: Measures) -> list[str]:
+        """A small change draws a new sample, and what the last one showed still says much."""
+        measured = [one for one in self.landed if one.sample and one.sample.of == "all" and one.sample.interval]
+        if not measured or measures.precision is not None or not (sample := measured[-1].sample):
+            return []
+        return [f"The precision in receipt {measured[-1].id} was {describe_sample(sample)}."]
+
+
+def _overruled_pairs(measurement: Measurement) -> list[Reason]:
+    """Return a reason for each pair that would be listed as the same to no effect, since an answer parts it."""
+    old, records = measurement.old_rules, measurement.after.records
+    answered, new = measurement.answers.among(records), measurement.new_answers.among(records)
+    same = measurement.new_rules.same
+    reasons = []
+    for written, (one, other) in zip(same, np.sort(records.settled(same), axis=1).tolist(), strict=True):
+        if answered.get((one, other)) is False and ((one, other) in new or not (old and written in old.same)):
+            message = (
+                f"{RULES} would list {describe_pair(records, one, other)} as the same, and an answer says that they "
+                "differ. To take an answer back, give the right one to ratchet link --answers FILE."
             )
+            reasons.append(Reason(code="bad-edit", message=message))
+    return reasons

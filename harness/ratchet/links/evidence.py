@@ -141,8 +141,8 @@ class Measures(Frozen):
 class ShownRecord(Frozen):
     source: str
     id: str
-    lasting_id: str
-    """The same, unless the record has no id. Then this stays right when its row moves."""
+    key: str
+    """This stays right when a spreadsheet changes the id, or when a record without one moves."""
     values: dict[str, str]
 
 

@@ -7,7 +7,7 @@ from blake3 import blake3
 from ratchet.links.counting import count_links
 from ratchet.links.dataset import Linking
 from ratchet.links.evidence import Conflict, Figures, GoldScore, ShownEntity, SourceFigures
-from ratchet.links.merge.values import folded
+from ratchet.links.merge.ranking import folded
 from ratchet.links.records import texts_of
 
 LARGEST = 3

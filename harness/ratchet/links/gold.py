@@ -14,6 +14,7 @@ from ratchet.links.matching.table import Positions
 from ratchet.links.pair_files import ENTITY_COLUMNS, PAIR_COLUMNS, labelled_pairs, locate, read_table
 from ratchet.links.records import ABSENT, Records
 from ratchet.links.rules import GOLD
+from ratchet.readers import ROW
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
@@ -70,10 +71,10 @@ def _pairs(table: pl.DataFrame, records: Records) -> LabelledPairs:
 
 
 def _entities(table: pl.DataFrame, records: Records) -> LabelledEntities:
-    located = table.with_columns(position=locate(records, table["source"], table["id"]))
+    located = table.with_columns(position=locate(records, table))
     usable = located.filter(pl.col("position") != ABSENT, pl.col("entity") != "")
     distinct = usable.unique(["position", "entity"], maintain_order=True)
     if (repeats := distinct.filter(~pl.col("position").is_first_distinct())).height:
-        raise InputError(f"Row {repeats.row(0)[3]:,} gives a record a second entity.", "keep one of them")
+        raise InputError(f"Row {repeats[ROW][0]:,} gives a record a second entity.", "keep one of them")
     truth = distinct["entity"].rank("dense").cast(pl.Int64).to_numpy()
     return LabelledEntities(distinct["position"].to_numpy(), truth, table.height - usable.height)

@@ -8,6 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 Keys = NDArray[np.uint64]
+NO_ID = "#"
+"""This stands before a key that is written out, and before the number of a record whose id is blank."""
 
 
 def keys_of(prefix: str, texts: Iterable[str]) -> Keys:
@@ -18,6 +20,19 @@ def keys_of(prefix: str, texts: Iterable[str]) -> Keys:
 def as_hex(keys: Keys) -> pl.Series:
     digits = keys.astype(">u8").tobytes().hex().encode()
     return pl.Series(np.frombuffer(digits, "S16")).cast(pl.String)
+
+
+def written_key(key: int) -> str:
+    return f"{NO_ID}{key:016x}"
+
+
+def written_keys(keys: Keys) -> pl.Series:
+    return NO_ID + as_hex(keys)
+
+
+def read_keys(texts: pl.Series) -> Keys:
+    """Return 0, which is no record's key, for a text that is not one."""
+    return texts.str.strip_prefix(NO_ID).str.to_integer(base=16, dtype=pl.UInt64, strict=False).fill_null(0).to_numpy()
 
 
 def mixed(keys: Keys) -> Keys:

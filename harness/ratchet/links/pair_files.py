@@ -14,7 +14,8 @@ from ratchet.adapters.evidence import AdapterRegime
 from ratchet.core.views.text import value
 from ratchet.links.answers import Answers, Match
 from ratchet.links.dataset import Dataset
-from ratchet.links.evidence import Question, ShownRecord
+from ratchet.links.evidence import Question
+from ratchet.links.keys import read_keys
 from ratchet.links.matching.table import Positions
 from ratchet.links.records import ABSENT, Records
 from ratchet.readers import ROW
@@ -23,6 +24,8 @@ from ratchet.workspace.errors import InputError
 SIDES = ("left", "right")
 PAIR_COLUMNS = ["left_source", "left_id", "right_source", "right_id", "match"]
 ENTITY_COLUMNS = ["source", "id", "entity"]
+KEY_COLUMNS = ["key", "left_key", "right_key"]
+"""Ratchet writes these beside the ids, and goes by them where they are filled."""
 MAX_ANSWERS = 10_000
 """A receipt keeps a line for each answer."""
 MATCH_WORDS: dict[str, Match] = {
@@ -33,7 +36,7 @@ MATCH_WORDS: dict[str, Match] = {
 
 
 def read_table(path: Path, *layouts: Sequence[str]) -> pl.DataFrame:
-    """Return ROW and the columns of the first layout that the file has, as trimmed text."""
+    """Return ROW, the columns of the first layout that the file has, and those of keys. All are trimmed text."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.", "check the path")
     table = readers.open_table(path, readers.detect(path))
@@ -43,6 +46,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pl.DataFrame:
         missing = min(([name for name in columns if name not in keys] for columns in layouts), key=len)
         wanted = "; or ".join(", ".join(columns) for columns in layouts)
         raise InputError(f"{path.name} has no column {missing[0]}.", f"give it the columns {wanted}")
+    layout = [*layout, *(name for name in KEY_COLUMNS if name in keys)]
     frames = [pl.DataFrame(schema={**dict.fromkeys(layout, pl.String), ROW: pl.Int64})]
     for batch in table.numbered_batches([keys[name] for name in layout]):
         cells = {name: batch[keys[name]].fill_null("").str.strip_chars() for name in layout}
@@ -50,21 +54,29 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def locate(records: Records, sources: pl.Series, ids: pl.Series) -> Positions:
-    """Return the position of each record, or ABSENT.
+def locate(records: Records, table: pl.DataFrame, prefix: str = "") -> Positions:
+    """Return the position of the record that each row names in the columns with this prefix, or ABSENT.
 
     An id may be as links.toml has it, or have the apostrophe that Ratchet puts before a formula in a CSV.
     """
+    sources, ids = table[f"{prefix}source"], table[f"{prefix}id"]
     found = records.find(sources, ids, written=False)
-    if (found != ABSENT).all():
+    if (found == ABSENT).any():
+        found = np.where(found == ABSENT, records.find(sources, ids.str.strip_prefix("'"), written=True), found)
+    if f"{prefix}key" not in table:
         return found
-    return np.where(found == ABSENT, records.find(sources, ids.str.strip_prefix("'"), written=True), found)
+    has_key, by_key = (table[f"{prefix}key"] != "").to_numpy(), records.positions(read_keys(table[f"{prefix}key"]))
+    is_real_id = (found != ABSENT) & records.names["has_id"].to_numpy()[found]
+    if (rows := table[ROW].filter(has_key & is_real_id & (found != by_key))).len():
+        cause = f"In row {rows[0]:,}, {prefix}id and {prefix}key name different records."
+        raise InputError(cause, f"empty {prefix}key if the id is right, or else correct the id")
+    return np.where(has_key, by_key, found)
 
 
 def labelled_pairs(table: pl.DataFrame, records: Records, name: str) -> list[tuple[int, int, Match, int]]:
     """Return the two positions, the match and the row of each pair. One with a blank match is left out."""
     table = table.filter(pl.col("match") != "")
-    left, right = (locate(records, table[f"{side}_source"], table[f"{side}_id"]).tolist() for side in SIDES)
+    left, right = (locate(records, table, f"{side}_").tolist() for side in SIDES)
     labelled = []
     first_rows: dict[frozenset[int], tuple[Match, int]] = {}
     for one, other, word, row in zip(left, right, table["match"], table[ROW], strict=True):
@@ -81,10 +93,6 @@ def labelled_pairs(table: pl.DataFrame, records: Records, name: str) -> list[tup
     return labelled
 
 
-def key_of(dataset: Dataset, record: ShownRecord) -> int:
-    return int(dataset.part(record.source).names.filter(pl.col("id") == record.id)["key"].item())
-
-
 def read_answers(path: Path, dataset: Dataset, asked_of: AdapterRegime | None) -> Answers:
     """`asked_of` names the data that the open questions came from."""
     table = read_table(path, PAIR_COLUMNS).filter(pl.col("match") != "")
@@ -98,7 +106,7 @@ def read_answers(path: Path, dataset: Dataset, asked_of: AdapterRegime | None) -
             f"{path.name} names the source {value(unknown[0])}.", f"name one of {', '.join(dataset.names)}"
         )
     records = dataset.records(sources)
-    if asked_of:
+    if asked_of and "left_key" not in table:
         _require_same_rows(table, records, asked_of, path.name)
     answers = Answers()
     for left, right, match, row in labelled_pairs(table, records, path.name):
@@ -132,11 +140,12 @@ def write_questions(path: Path, questions: Sequence[Question]) -> None:
     columns: dict[str, list[str | None]] = {}
     for at, side in enumerate(SIDES):
         columns[f"{side}_source"] = [pair[at].source for pair in shown]
-        columns[f"{side}_id"] = [pair[at].lasting_id for pair in shown]
+        columns[f"{side}_id"] = [pair[at].id for pair in shown]
     columns["match"] = [None] * len(shown)
     for field in dict.fromkeys(field for pair in shown for record in pair for field in record.values):
         for at, side in enumerate(SIDES):
             columns[f"{field} ({side})"] = [pair[at].values.get(field) for pair in shown]
+    columns |= {f"{side}_key": [pair[at].key for pair in shown] for at, side in enumerate(SIDES)}
     frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
     with open_writer(path, frame) as writer:
         writer.finish()

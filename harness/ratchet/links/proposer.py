@@ -12,7 +12,7 @@ from ratchet.core.proposer import Feedback, Proposed, Proposer
 from ratchet.links.answers import Answers, Match
 from ratchet.links.baseline import restricted
 from ratchet.links.brief import LinkBrief
-from ratchet.links.matching.rules import MatchRules
+from ratchet.links.matching.rules import Comparison, MatchRules
 from ratchet.links.matching.tuning import tune
 from ratchet.links.merge.defaults import default_merge_rules, ranked_sources
 from ratchet.links.records import Records
@@ -91,9 +91,9 @@ def _fitted(brief: LinkBrief, old: LinkRules | None, sources: list[str], records
     rules = restricted(old, sources, brief.dataset) if old else LinkRules(sources=sources)
     new = set(sources) - set(old.sources if old else [])
     if brief.refit or (old and len(old.sources) > len(sources) == 1):
-        new, rules = set(sources), rules.model_copy(update={"compare": [], "duplicates": []})
+        new = set(sources)
     said = set(brief.duplicates)
-    compare = [one for one in rules.compare if said.isdisjoint(one.sources)]
+    compare = [one for one in rules.compare if not _is_outdated(one, new | said, brief.changed)]
     rules = rules.model_copy(update={"compare": compare, "duplicates": sorted({*rules.duplicates, *said})})
     dropped = {frozenset(one.sources) for one in (old.compare if old else []) if one not in rules.compare}
     pairs = [pair for pair in _comparable_pairs(records, rules.shared_ids) if new & {*pair} or {*pair} in dropped]
@@ -113,6 +113,12 @@ def _fitted(brief: LinkBrief, old: LinkRules | None, sources: list[str], records
         ranked = ranked_sources(brief.dataset.link(rules))
         rules = rules.model_copy(update={"sources": ranked, "merge": default_merge_rules(records)})
     return rules
+
+
+def _is_outdated(comparison: Comparison, to_fit: set[str], changed: list[str]) -> bool:
+    """Two sources that once shared nothing get another look when either has new records."""
+    sources = set(comparison.sources)
+    return bool(sources & to_fit) or (comparison.cut == 1 and not sources.isdisjoint(changed))
 
 
 def _comparable_pairs(records: Records, shared_ids: list[str]) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from ratchet.adapters.records import conformed, stacked
 from ratchet.adapters.records.columns import items_of, lists_of, parts_of, where
 from ratchet.adapters.records.json_text import as_text
 from ratchet.links.evidence import ShownRecord
-from ratchet.links.keys import Keys
+from ratchet.links.keys import Keys, written_key
 from ratchet.links.matching.table import Positions, Table
 from ratchet.links.rules import ID, SettledPair
 from ratchet.links.source_records import SourceRecords, written_id, written_ids
@@ -89,11 +89,11 @@ class Records:
 
     def show(self, position: int) -> ShownRecord:
         texts = {path: texts_of(values[position : position + 1])[0] for path, values in self.fields.items()}
-        source, id_, *key = self.names.row(position)
+        source, id_, key, _ = self.names.row(position)
         return ShownRecord(
             source=source,
             id=id_,
-            lasting_id=written_id(id_, *key),
+            key=written_key(key),
             values={path: text for path, text in texts.items() if text},
         )
 

@@ -15,13 +15,10 @@ from ratchet.adapters.rules.converter import PRODUCED
 from ratchet.adapters.schema import Node
 from ratchet.adapters.sources.source import Source
 from ratchet.core.views.text import count, value
-from ratchet.links.keys import as_hex, keys_of
+from ratchet.links.keys import NO_ID, keys_of, written_key, written_keys
 from ratchet.links.rules import ID
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import digest_of
-
-NO_ID = "#"
-"""This stands before the number of a record whose id is blank, and before the key by which links.toml names it."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +80,13 @@ def _is_produced(batch: OutputBatch, path: str, leaf: Node) -> pl.Series | bool:
 
 def written_id(id_: str, key: int, has_id: bool) -> str:
     """Return the id as links.toml has it. A record's number would name another record in the next delivery."""
-    return id_ if has_id else f"{NO_ID}{key:016x}"
+    return id_ if has_id else written_key(key)
 
 
 def written_ids(names: pl.DataFrame) -> pl.Series:
     if names["has_id"].all():
         return names["id"]
-    return names["id"].zip_with(names["has_id"], NO_ID + as_hex(names["key"].to_numpy()))
+    return names["id"].zip_with(names["has_id"], written_keys(names["key"].to_numpy()))
 
 
 def _names(source: str, records: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:

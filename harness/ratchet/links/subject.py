@@ -39,6 +39,9 @@ class LinkSubject(Subject[LinkBrief, LinkEvidence]):
         self.evaluator = LinkEvaluator(workspace, head)
         dataset = self.evaluator.dataset
         self.gaps = gaps_in_rules(dataset, head)
+        if self.gaps and self.gaps[0].kind == "unlinked" and head.read(RULES) and not allow_loss:
+            # A further source shifts every score a little. That may cost an answered pair, which needs its waiver.
+            self.scope = self.scope.model_copy(update={"allow_loss": LOSSES[:1]})
         request = Gap(kind="request", source=SUBJECT, records=0, message="Change or measure the rules for links.")
         self.gap = self.gaps[0] if self.gaps else request
         self.brief = LinkBrief(dataset, VisibleFiles(head, dataset.catalog.protection.read), read_text(head, RULES))
@@ -53,7 +56,7 @@ class LinkSubject(Subject[LinkBrief, LinkEvidence]):
         self.scope = self.scope.model_copy(update={"allow_loss": allowed})
         self.target = self.target.model_copy(update={"revises": change.attempt.id})
         start = change.evidence.files.get(RULES) or read_text(self.brief.files, RULES)
-        self.request(start=start, adds_sources=change.attempt.proposer.kind == Linker.kind)
+        self.request(start=start, changed=[], adds_sources=change.attempt.proposer.kind == Linker.kind)
 
     def linker(self) -> Linker:
         return Linker(self.evaluator.answers, self.evaluator.new_answers)

@@ -81,6 +81,8 @@ def test_no_link_lands_between_sources_that_share_nothing(tmp_path):
     assert "no-links" in space.answer_all(space.link()).json["warnings"]
     space.approve()
     assert links_in(space.entities()) == set()
+    suppliers.write_rows(space.root / "sources/crm.csv", TWO["crm"])
+    assert space.answer_all(space.link()).json["after"]["links"] > 30
 
 
 def test_gold_stands_in_for_answers_only_if_it_judges_enough_links(unlinked):
@@ -167,7 +169,7 @@ def test_a_source_that_is_said_to_have_duplicates_is_compared_with_itself_too(un
     copies = [{**row, "id": f"again-{row['id']}", "name": row["name"].lower()} for row in TWO["crm"][:15]]
     suppliers.write_rows(unlinked.root / "sources/crm.csv", TWO["crm"] + copies)
     assert "no linked source 'erp'" in unlinked.link("--duplicates", "erp").text
-    assert "crm" not in unlinked.link().ok().json["after"]["sources"]["crm"]["links"]
+    assert "If crm has duplicates: ratchet link --duplicates crm" in unlinked.link().ok().text
     assert unlinked.link("--duplicates", "crm").ok().json["after"]["sources"]["crm"]["links"]["crm"] == 15
     assert unlinked.link("--refit").ok().json["after"]["sources"]["crm"]["links"]["crm"] == 15
 
@@ -250,6 +252,16 @@ def test_questions_go_to_a_spreadsheet_and_come_back(sampled):
     outcome = sampled.link("--answers", file, "--questions", file).ok()
     assert outcome.json["sample"]["unanswered"] == 0
     assert "No pair is open" in outcome.err
+
+
+def test_keys_keep_the_pairs_right_when_a_spreadsheet_changes_the_ids(sampled):
+    file = sampled.outside / "pairs.csv"
+    sampled.link("--questions", file).ok()
+    rows = [{**row, "match": "yes", "left_id": "4.00012E+18"} for row in csv.DictReader(file.open())]
+    suppliers.write_rows(file, [{**rows[0], "right_id": rows[1]["right_id"]}])
+    assert "In row 2, right_id and right_key name different records" in sampled.link("--answers", file).text
+    suppliers.write_rows(file, rows)
+    assert sampled.link("--answers", file).ok().json["sample"]["unanswered"] == 0
 
 
 def test_an_agent_s_shell_cannot_answer(sampled, monkeypatch):

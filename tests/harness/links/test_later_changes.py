@@ -5,7 +5,7 @@ import json
 import pytest
 
 from browser import MARKUP, assert_inert, browse, visible
-from linked import TABLES, TRUTH, TWO, is_same, links_in, pair_of
+from linked import TABLES, TRUTH, TWO, Linked, links_in, pair_of
 from ratchet.cli.demo import suppliers
 from ratchet.workspace.files import sha256
 from scripted_api import ScriptedAPI, answer, use
@@ -51,18 +51,15 @@ def test_splitting_answered_pairs_is_lost_ground_and_undo_brings_them_back(linke
     linked.ratchet("audit").ok()
 
 
-def test_joining_a_pair_that_was_answered_no_is_lost_ground_even_in_its_own_sample(linked):
-    one, other = next(
-        (a["id"], b["id"])
-        for a in TWO["billing"]
-        for b in TWO["crm"]
-        if not is_same(("billing", a["id"], "crm", b["id"]))
-    )
-    linked.link("--answers", linked.answers([("billing", one, "crm", other, "no")])).ok()
-    linked.approve()
-    outcome = linked.link(edits=[("links.toml", "same = [\n", f'same = [\n["billing", "{one}", "crm", "{other}"],\n')])
+def test_joining_a_pair_that_was_answered_no_is_lost_ground_even_in_its_own_sample(tmp_path):
+    tables = {"a": "id,name\n1,Velmar\n", "b": "id,name\n1,Orrex\n"}
+    space = Linked.by_hand(tmp_path / "w", {"id": {"type": "string"}, "name": {"type": "string"}}, tables)
+    answers = space.answers([("a", 1, "b", 1, "no")])
+    space.link("--answers", answers, edits=[("links.toml", "", 'sources = ["a", "b"]')]).ok()
+    space.approve()
+    outcome = space.link(edits=[("links.toml", "sources", 'shared_ids = ["a", "b"]\nsources')])
     assert outcome.reasons == {"regression"}
-    assert (one, other) in [pair_of(pair)[1::2] for pair in outcome.json["examples"]["turned_wrong"]]
+    assert [pair_of(pair) for pair in outcome.json["examples"]["turned_wrong"]] == [("a", "1", "b", "1")]
 
 
 def test_a_lower_gold_score_is_lost_ground(linked):
@@ -117,8 +114,9 @@ def test_a_person_can_take_back_an_answer_that_is_settled_in_the_rules(linked):
         next(line for line in linked.read("links.toml").splitlines() if line.startswith('    ["')).rstrip(",")
     )
     outcome = linked.link("--answers", linked.answers([(*pair, "no")]))
-    linked.answer_all(outcome)
+    assert "The precision in receipt" in outcome.text
     linked.approve()
+    assert "To take an answer back" in linked.ratchet("undo", "links", "--yes").text
     assert f"different = [\n    {json.dumps(pair)}" in linked.read("links.toml")
     entities = linked.entities()
     assert entities[tuple(pair[:2])] != entities[tuple(pair[2:])]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import jsonschema
 import polars as pl
@@ -45,7 +46,7 @@ def test_each_rule_chooses_its_value_and_says_who_gave_it(tmp_path):
     assert {field: (merged["1"].get(field), givers(merged["1"], field)) for field in ["id", *fields, "tags"]} == {
         "id": ("1", ["a", "b", "c"]),
         "vote": ("Orléans", ["b"]),
-        "tie": ("x", ["a"]),
+        "tie": ("y", ["b"]),
         "priority": ("z", ["c"]),
         "newest": ("y", ["b"]),
         "longest": ("yyy", ["b"]),
@@ -80,11 +81,13 @@ def test_no_amount_is_given_another_record_s_currency(tmp_path):
         "c": f"{header}1,Velmar lathe,800,EUR\n2,Orrex drill,,EUR\n",
     }
     space = Linked.by_hand(tmp_path / "w", properties, tables, adapters={"price": rule("price", "price", "number")})
+    assert "mixed-units" in space.link(edits=[("links.toml", "", THREE)]).json["warnings"]
+    space.ratchet("reject", "--reason", "It mixes currencies").ok()
     line = 'price = {rule = "vote", same = "currency"}'
     assert f"+{line}" in space.link().ok().json["diff"]
     space.write("links.toml", THREE + '[merge]\nprice = {rule = "priority", sources = ["c"], same = "currency"}\n')
     assert {id_: (one.get("price"), one["currency"]) for id_, one in by_id(space).items()} == {
-        "1": (900, "USD"),
+        "1": (800, "EUR"),
         "2": (5, "USD"),
     }
 
@@ -99,6 +102,29 @@ def test_only_amounts_go_with_a_currency_and_merge_counts_those_that_it_leaves_o
     space.write("links.toml", f"{TWO}[merge]\n{lines.replace('+', '')}\n")
     assert "1 merged record got no fee" in space.ratchet("merge", "-o", "../out.csv", "--unapproved").text
     assert by_id(space)["1"]["founded"] == 1990
+
+
+def test_a_tie_goes_to_the_record_that_the_others_bear_out_and_capitals_lose_to_mixed_case(tmp_path):
+    tables = {
+        "a": "id,name,city\n1,Velmar Canada,Halifax\n2,ORREX,\n",
+        "b": "id,name,city\n1,Velmar,Lyon\n2,Orrex,\n",
+        "c": "id,name\n1,Velmar\n",
+    }
+    merged = by_id(Linked.by_hand(tmp_path / "w", {**NAMED, "city": TEXT}, tables, THREE))
+    assert (merged["1"]["city"], merged["2"]["name"]) == ("Lyon", "Orrex")
+
+
+def test_a_file_of_entities_names_records_without_ids_by_their_keys(tmp_path):
+    space = Linked.by_hand(tmp_path / "w", NAMED, {"a": "name\nVelmar\nOrrex\n"}, 'sources = ["a"]')
+    listed = tmp_path / "listed.csv"
+    space.merged("--unapproved", "--entities", listed)
+    listed.write_text(listed.read_text().replace(",e-", ",kept-"))
+    first = space.merged("--unapproved", "--entities", listed)
+    shutil.rmtree(space.root / ".git/ratchet/links")
+    space.write("sources/a.csv", "name\nOrrex\nVelmar\n")
+    again = space.merged("--unapproved", "--entities", listed)
+    assert [(one["_entity"], one["name"]) for one in again] == [(one["_entity"], one["name"]) for one in first]
+    assert all(one["_entity"].startswith("kept-") for one in again)
 
 
 def test_a_sign_at_the_end_of_a_value_is_part_of_it(tmp_path):

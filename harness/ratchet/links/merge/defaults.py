@@ -5,7 +5,7 @@ import polars as pl
 
 from ratchet.adapters.values.words import MONEY_WORDS, words
 from ratchet.links.dataset import Linking
-from ratchet.links.merge.values import folded
+from ratchet.links.merge.ranking import folded
 from ratchet.links.records import Records
 from ratchet.links.rules import MergeRule
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ratchet.links.keys import as_hex, mixed
+from ratchet.links.keys import as_hex, mixed, written_keys
 from ratchet.links.matching.table import Positions
 from ratchet.links.pair_files import ENTITY_COLUMNS, locate, read_table
 from ratchet.links.records import ABSENT, Records
@@ -70,16 +70,25 @@ class Registry:
 
 
 def _with_listed(known: pl.DataFrame, path: Path, records: Records) -> pl.DataFrame:
-    """Add what an earlier `--entities` file says. A record's number would name another record now, so it is ignored."""
+    """Add what an earlier `--entities` file says. A record's number may name another now, so it needs its key."""
     try:
         table = read_table(path, ENTITY_COLUMNS).filter(pl.col("entity") != "")
     except InputError as error:
         cause = f"{path} exists, and merge takes the earlier entities from it. {error.cause}"
         raise InputError(cause, "delete it, or name another file") from None
-    positions = locate(records, table["source"], table["id"])
-    is_usable = (positions != ABSENT) & records.names["has_id"].to_numpy()[positions]
+    positions = locate(records, table)
+    has_key = (table["key"] != "").to_numpy() if "key" in table else False
+    is_usable = (positions != ABSENT) & (records.names["has_id"].to_numpy()[positions] | has_key)
     listed = pl.DataFrame({"key": records.keys[positions], "name": table["entity"]}).filter(is_usable)
     return pl.concat([known, listed]).unique("key", keep="last", maintain_order=True)
+
+
+def listing(records: Records, names: pl.Series) -> pl.DataFrame:
+    """Return the table of `--entities`. It has keys only if some record has no id."""
+    listed = records.names.select("source", "id", entity=names)
+    if not records.names["has_id"].all():
+        listed = listed.with_columns(key=written_keys(records.keys))
+    return listed.sort("source", "id")
 
 
 def assign(records: Records, entity: Positions, known: pl.DataFrame) -> Identifiers:

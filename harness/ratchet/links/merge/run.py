@@ -26,7 +26,7 @@ from ratchet.links.evidence import LinkReceipt
 from ratchet.links.merge import identifiers
 from ratchet.links.merge.output import no_merged_records, write_merged
 from ratchet.links.merge.results import MergeResult
-from ratchet.links.notes import notes_on_pairs
+from ratchet.links.notes import describe_contradictions, describe_missing_ids, describe_skipped
 from ratchet.links.rules import RULES, LinkRules, parse_rules
 from ratchet.links.source_records import SourceRecords, records_in
 from ratchet.links.subject import TARGET
@@ -95,8 +95,7 @@ class MergeRun:
             writer.finish()
             defused = writer.defused
             if options.entities:
-                listed = records.names.select("source", "id", entity=named.names).sort("source", "id")
-                lister = stack.enter_context(open_writer(options.entities, listed))
+                lister = stack.enter_context(open_writer(options.entities, identifiers.listing(records, named.names)))
                 lister.finish()
                 defused += lister.defused
             registry.write(known if options.pending else named.known)
@@ -188,7 +187,7 @@ class MergeRun:
         yield from (f"{', '.join(names)}: {note}" for note, names in self._sources_by_note.items())
         for name in sorted(set(self._dataset.names) - {*rules.sources, *rules.leave_out}):
             yield f"{name} is not in {RULES}, so its records are not in the output. To add it: ratchet link"
-        yield from notes_on_pairs(linking, self._answers)
+        yield from describe_contradictions(linking)
         if (receipt := self._receipt) is None:
             return
         if receipt.status == "adopted" and not receipt.is_proven:
@@ -198,3 +197,5 @@ class MergeRun:
                 f"The data or the adapter of {', '.join(changed)} is not that of receipt {receipt.id}. "
                 "To measure today's links: ratchet link"
             )
+            yield from describe_skipped(linking, self._answers)
+            yield from describe_missing_ids(linking)

@@ -9,20 +9,11 @@ import numpy as np
 import polars as pl
 
 from ratchet.adapters.records.columns import items_of, lists_of, where
-from ratchet.adapters.records.json_text import as_text, json_texts
+from ratchet.adapters.records.json_text import json_texts
 from ratchet.links.matching.table import Positions
+from ratchet.links.merge.ranking import agreement, exact, folded, ranked
 from ratchet.links.records import Records
 from ratchet.links.rules import LinkRules, MergeRule
-
-VOTE = {"sources": True, "rank": False, "records": True, "spelt_alike": True, "text": False}
-"""What decides a vote, in order, and whether more of it wins. The text itself is last, so that no tie is left."""
-ORDERS = {
-    "vote": VOTE,
-    "priority": {"rank": False, **VOTE},
-    "newest": {"written": True, **VOTE},
-    "longest": {"length": True, **VOTE},
-    "union": {"rank": False, **VOTE},
-}
 
 
 class Merged(NamedTuple):
@@ -40,6 +31,7 @@ class Merger:
         self._records = records
         self._rules = rules
         self._members = pl.DataFrame({"position": members, "entity": entity}).sort("entity", "position")
+        self._members = self._members.with_columns(agreement=agreement(records, self._members))
         self._first = self._members.filter(pl.col("entity").is_first_distinct())["position"]
         self._merged: dict[str, Merged] = {}
         self.withheld: Counter[str] = Counter()
@@ -49,7 +41,7 @@ class Merger:
         if field not in self._merged:
             rule = self._rules.merge_rule(field)
             offers = self._offers(field, rule)
-            chosen = self._choose(field, offers, rule)
+            chosen = self._choose(field, offers)
             self._merged[field] = self._union(field, offers, chosen) if rule.rule == "union" else chosen
         return self._merged[field]
 
@@ -58,37 +50,21 @@ class Merger:
         records = self._records
         offers = self._members.filter(records.given[field].gather(self._members["position"]))
         if rule.same:
-            own = folded(_exact(records.frame[rule.same].gather(offers["position"])))
-            agrees = own.eq_missing(folded(_exact(self.merge(rule.same).values)).gather(offers["entity"]))
+            own = folded(exact(records.frame[rule.same].gather(offers["position"])))
+            agrees = own.eq_missing(folded(exact(self.merge(rule.same).values)).gather(offers["entity"]))
             self.withheld[field] = offers["entity"].n_unique() - offers["entity"].filter(agrees).n_unique()
             offers = offers.filter(agrees)
-        if amounts := [records.given[name] for name, other in self._rules.merge.items() if other.same == field]:
+        if amounts := {name: other for name, other in self._rules.merge.items() if other.same == field}:
             # A currency that stands beside no amount must not cost the entity the amounts that it has.
-            has_amount = pl.lit(reduce(operator.or_, amounts).gather(offers["position"]))
+            has_amount = reduce(operator.or_, map(records.given.get_column, amounts)).gather(offers["position"])
             offers = offers.with_columns(has_amount=has_amount)
             offers = offers.filter(pl.col("has_amount") | ~pl.col("has_amount").any().over("entity"))
-        positions = offers["position"]
-        text = _exact(records.frame[field].gather(positions))
-        ranks = {name: rank for rank, name in enumerate(dict.fromkeys([*rule.sources, *self._rules.sources]))}
-        offers = offers.with_columns(
-            text=text,
-            folded=folded(text),
-            rank=records.names["source"].gather(positions).replace_strict(ranks, return_dtype=pl.Int32),
-            written=records.frame[rule.by].gather(positions) if rule.by else None,
-            length=_length(records.frame[field].gather(positions)) if rule.rule == "longest" else None,
-        )
-        is_contested = pl.col("text").n_unique().over("entity") > 1
-        contested = offers.filter(is_contested).with_columns(
-            sources=pl.col("rank").n_unique().over("entity", "folded"),
-            records=pl.len().over("entity", "folded"),
-            spelt_alike=pl.len().over("entity", "text"),
-        )
-        order = ORDERS[rule.rule]
-        ranked = contested.sort(list(order), descending=list(order.values()), nulls_last=True)
-        both = pl.concat([ranked.select(offers.columns), offers.filter(~is_contested)])
-        return both.sort("entity", maintain_order=True)
+            # An amount's own preference would have no effect if the currency went by another.
+            wishes = [other for other in amounts.values() if other.rule in ("priority", "newest")]
+            rule = wishes[0] if wishes and rule == MergeRule() else rule
+        return ranked(records, offers, field, rule, self._rules.sources)
 
-    def _choose(self, field: str, offers: pl.DataFrame, rule: MergeRule) -> Merged:
+    def _choose(self, field: str, offers: pl.DataFrame) -> Merged:
         winners = offers.filter(pl.col("entity").is_first_distinct())
         givers = offers.join(winners, on=["entity", "text"], how="semi").select("entity", "position")
         column = self._records.frame[field]
@@ -101,7 +77,7 @@ class Merger:
     def _union(self, field: str, offers: pl.DataFrame, chosen: Merged) -> Merged:
         """An entity whose union would have too many items for the schema keeps the one list that was chosen."""
         items, offer = items_of(self._records.frame[field].gather(offers["position"]))
-        frame = offers[offer].select("entity").with_columns(item=items, folded=folded(_exact(items)))
+        frame = offers[offer].select("entity").with_columns(item=items, folded=folded(exact(items)))
         distinct = frame.filter(pl.struct("entity", "folded").is_first_distinct())
         lists = lists_of(distinct["item"], distinct["entity"].cast(pl.UInt32), len(chosen.values))
         most = self._records.tree.children[field].spec.get("maxItems", np.inf)
@@ -112,25 +88,6 @@ class Merger:
         givers = pl.concat([everyone, chosen.givers.filter(~fits.gather(chosen.givers["entity"]))])
         values = pl.select(pl.when(fits).then(lists).otherwise(chosen.values)).to_series()
         return Merged(values.alias(field), givers.sort("entity", "position"))
-
-
-def folded(values: pl.Series) -> pl.Series:
-    """Make those values equal that differ only in case, accents or the marks between words."""
-    if values.dtype != pl.String:
-        return values
-    unaccented = values.str.normalize("NFD").str.replace_all("[\u0300-\u036f]", "")
-    return unaccented.str.to_lowercase().str.replace_all(r"\b(?:[.,]?\s+|-)\b", " ").str.strip_suffix(".")
-
-
-def _exact(values: pl.Series) -> pl.Series:
-    """Return plain values as they are, and objects and lists as their JSON, so that all can be compared and sorted."""
-    return json_texts(values, None) if values.dtype.is_nested() else values
-
-
-def _length(values: pl.Series) -> pl.Series:
-    if isinstance(values.dtype, pl.List):
-        return values.list.len()
-    return as_text(_exact(values)).cast(pl.String).str.len_chars()
 
 
 def rewritten_values(records: Records, entity: Positions, old: LinkRules, new: LinkRules) -> dict[str, pl.DataFrame]:
