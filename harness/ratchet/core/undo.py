@@ -39,7 +39,9 @@ def _reverse_edits(archive: Archive, head: Tree, receipt: Receipt) -> list[Edit]
     for step in receipt.steps:
         if step.after != digest_of(head, step.path):
             raise InputError(
-                f"{step.path} has changed since {receipt.id}.", "undo the later changes first; ratchet log lists them"
+                f"{step.path} has changed since {receipt.id}.",
+                "undo the later changes first; ratchet log lists them. If one was adopted, edit the file back and "
+                "submit it with --worktree",
             )
         if step.before:
             edits.append(rewrite(step.path, head, decode(archive.content(step.path, step.before), step.path)))

@@ -30,7 +30,18 @@ class Answers(dict[KeyPair, Match]):
 
     @classmethod
     def of_receipts(cls, receipts: Sequence[LinkReceipt]) -> "Answers":
-        return cls.of_lines(line for receipt in receipts for line in receipt.answers)
+        """A receipt corrects only the answers that it knew of. If two branches disagree, the records stay apart."""
+        answers = cls()
+        said_apart: dict[KeyPair, str] = {}
+        for receipt in receipts:
+            for pair, match in cls.of_lines(receipt.answers).items():
+                if pair in said_apart and said_apart[pair] not in receipt.answered_in:
+                    continue
+                answers[pair] = match
+                said_apart.pop(pair, None)
+                if match is False:
+                    said_apart[pair] = receipt.id
+        return answers
 
     def add(self, left: int, right: int, match: Match) -> None:
         self[min(left, right), max(left, right)] = match

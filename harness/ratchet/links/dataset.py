@@ -4,7 +4,7 @@ import io
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from ratchet.links.answers import Answers
 from ratchet.links.matching.clustering import cluster, components
 from ratchet.links.matching.comparing import Comparer
 from ratchet.links.matching.table import Positions
+from ratchet.links.matching.tuning import Pair
 from ratchet.links.records import ABSENT, Records, present
 from ratchet.links.rules import RULES, LinkRules
 from ratchet.links.source_records import SourceRecords
@@ -39,6 +40,11 @@ class Linking:
     """For each record, the lowest position in its entity."""
     contradictions: Positions
     """The pairs that are said to differ, although others that are said to be the same connect them."""
+
+    def contradicted(self, answered: Mapping[Pair, bool | None]) -> list[Pair]:
+        """Return the answered pairs that these entities get wrong."""
+        entity = self.entity
+        return [pair for pair, match in answered.items() if match is bool(entity[pair[0]] != entity[pair[1]])]
 
     def entity_in(self, other: Records) -> Positions:
         """Return a number for the entity of each of the other records. One that is not here stands alone."""
@@ -101,7 +107,7 @@ class Dataset:
     def scores(self, rules: LinkRules) -> pl.DataFrame:
         """Score the candidate pairs. This is the slow part, and no cut or settled pair has a say in it."""
         records = self.records_for(rules)
-        compared = [comparison.model_dump(exclude={"cut", "provisional"}) for comparison in rules.compare]
+        compared = [comparison.model_dump(exclude={"cut", "provisional", "unrelated"}) for comparison in rules.compare]
         key = fingerprint("link scores", records.digest, compared)
         if stored := self.catalog.cache.get(key):
             return pl.read_ipc(io.BytesIO(stored))
@@ -112,24 +118,35 @@ class Dataset:
     def link(self, rules: LinkRules, answers: Answers | None = None) -> Linking:
         """Return the entities under the rules. With `answers`, a person's word on a pair stands over its score."""
         records = self.records_for(rules)
-        if answers:
-            return self._link(records, rules, answers)
         if rules.link_digest not in self._linkings:
-            self._linkings[rules.link_digest] = self._link(records, rules, Answers())
-        known = self._linkings[rules.link_digest]
-        return Linking(records, rules, known.entity, known.contradictions)
+            self._linkings[rules.link_digest] = self._link(records, rules, {}, self.scores(rules))
+        linking = replace(self._linkings[rules.link_digest], rules=rules)
+        return self._corrected(linking, answers.among(records)) if answers else linking
 
     def regime(self, base: Recording) -> AdapterRegime:
         """Name all that has been read so far."""
         return build_regime(self.catalog, base, SourceSet({name: part.source for name, part in self.parts.items()}))
 
-    def _link(self, records: Records, rules: LinkRules, answers: Answers) -> Linking:
+    def _corrected(self, linking: Linking, answered: Mapping[Pair, bool | None]) -> Linking:
+        """Make anew the entities that an answer contradicts. A record that is parted gets no other partner unjudged."""
+        entity = linking.entity
+        wrong = np.array(linking.contradicted(answered), np.int64).reshape(-1, 2)
+        if not len(wrong):
+            return linking
+        is_touched = np.isin(entity, entity[wrong])
+        scored = self.scores(linking.rules)
+        left, right = scored["left"].to_numpy(), scored["right"].to_numpy()
+        inside = scored.filter(is_touched[left] & (entity[left] == entity[right]))
+        anew = self._link(linking.records, linking.rules, answered, inside)
+        return replace(anew, entity=np.where(is_touched, anew.entity, entity))
+
+    def _link(
+        self, records: Records, rules: LinkRules, answered: Mapping[Pair, bool | None], scored: pl.DataFrame
+    ) -> Linking:
         same, different = present(records.settled(rules.same)), present(records.settled(rules.different))
-        answered = answers.among(records)
         same = np.concatenate([same, _pairs_answered(answered, True), _pairs_of_one_id(records, rules.shared_ids)])
         different = np.concatenate([different, _pairs_answered(answered, False)])
         same, contradictions = _without_contradictions(same, different, len(records))
-        scored = self.scores(rules)
         progress.report("Finding entities", 1)
         return Linking(records, rules, cluster(records.table, scored, rules, same, different), contradictions)
 
@@ -148,7 +165,7 @@ def _unfit_parts(rules: LinkRules, records: Records) -> Iterator[str]:
             yield f"merge.{field} goes by {rule.by}, which is neither a date nor a number"
 
 
-def _pairs_answered(answered: Mapping[tuple[int, int], bool | None], wanted: bool) -> Positions:
+def _pairs_answered(answered: Mapping[Pair, bool | None], wanted: bool) -> Positions:
     return np.array(sorted(pair for pair, match in answered.items() if match is wanted), np.int64).reshape(-1, 2)
 
 

@@ -83,14 +83,13 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
     def _judged(self, attempt: Attempt, measurement: Measurement, *, gold: bool) -> LinkEvidence:
         measures, rules, new_answers = measurement.measures, measurement.new_rules, measurement.new_answers
         questions = measurement.questions(measurement.open_pairs) if gold else []
-        committed = valid_rules(self.base)
-        is_a_measurement = rules == committed and bool(questions)
-        is_a_repair = committed != measurement.old_rules
-        is_a_decision = committed is None or committed.decisions != rules.decisions or attempt.action == "undo"
-        is_news = bool(new_answers) or (rules == committed and bool(self.changed_sources()))
-        has_other_effect = is_news or is_a_measurement or is_a_repair or is_a_decision
-        lacks_evidence = not measures.is_proven or (is_a_measurement and not new_answers)
-        reasons, losses = judge(attempt, measures, has_other_effect=has_other_effect)
+        only_measures = rules == valid_rules(self.base)
+        has_more_to_do = bool(questions) if only_measures else self._decides_something(attempt, measurement)
+        has_news = bool(new_answers) or (only_measures and bool(self.changed_sources()))
+        reasons, losses = judge(attempt, measures, has_other_effect=has_more_to_do or has_news)
+        # An untuned cut may link nothing today, and much in the next delivery.
+        is_untuned = rules.is_provisional and measures.precision is None
+        is_waiting = bool(questions) and (is_untuned or (only_measures and not new_answers))
         return LinkEvidence(
             **dict(measures),
             reasons=reasons,
@@ -98,11 +97,22 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
             answers=new_answers.lines(),
             answered_in=[receipt.id for receipt in self.landed if receipt.answers] if gold else [],
             questions=questions,
-            needs_answers=gold and lacks_evidence and not self._restores_approved_rules(attempt),
+            needs_answers=gold
+            and (is_waiting or not measures.is_proven)
+            and not self._restores_approved_rules(attempt),
             examples=measurement.examples(),
             warnings=warnings_on(measures) | mixed_units(measurement.after),
             notes=[*(self._last_precision(measures) if gold else []), *notes_on_change(measurement)],
             regime=self.dataset.regime(self.base),
+        )
+
+    def _decides_something(self, attempt: Attempt, measurement: Measurement) -> bool:
+        """Tell whether a change of the rules has a point even if no link and no value differs today."""
+        committed, rules = valid_rules(self.base), measurement.new_rules
+        if committed is None or committed != measurement.old_rules or attempt.action == "undo":
+            return True
+        return committed.decisions != rules.decisions or any(
+            one.unrelated for one in rules.compare if one not in committed.compare
         )
 
     def changed_sources(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,12 @@ from ratchet.links.dataset import Dataset, Linking
 from ratchet.links.evidence import SAMPLE_SIZE, Difference, Examples, Measures, Question, Sample
 from ratchet.links.figures import conflicting_values, figures_of, largest_entities
 from ratchet.links.gold import Gold, load_gold
+from ratchet.links.matching.clustering import above_their_cuts
 from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tuning import Pair, tune
 from ratchet.links.merge.values import rewritten_values
 from ratchet.links.rules import LinkRules
+from ratchet.workspace.cache import fingerprint
 from ratchet.workspace.files import Files
 
 MAX_EXAMPLES = 3
@@ -119,8 +122,19 @@ class Measurement:
         if self.new_rules.is_provisional:
             return []
         after, apart = self.after, self._earlier if self._joined else None
-        pairs = sample_links(after.entity, after.records.keys, self.new_rules.sample_seed, SAMPLE_SIZE, apart)
+        pairs = sample_links(after.entity, after.records.keys, self._seed(), SAMPLE_SIZE, apart)
         return [(left, right) for left, right in pairs.tolist()]
+
+    def _seed(self) -> str:
+        """A person who has seen a sample could flatter it by parting its false pairs, or by moving the cuts.
+
+        Either draws a new one. Nothing finer does, so that nobody can try out edits until the draw suits them.
+        """
+        rules, records = self.new_rules, self.after.records
+        different = pl.DataFrame(np.sort(records.settled(rules.different), axis=1), ["left", "right"], orient="row")
+        parted = above_their_cuts(self.dataset.scores(rules), rules).join(different, on=["left", "right"], how="semi")
+        keys = records.keys[parted.select("left", "right").to_numpy()].tolist()
+        return fingerprint(sorted(keys), round(fmean([comparison.cut for comparison in rules.compare] or [0]), 1))
 
     def _sample(self) -> Sample | None:
         if not self._sampled:

@@ -9,6 +9,7 @@ import polars as pl
 from ratchet.core.views.text import count, value
 from ratchet.links.answers import Answers
 from ratchet.links.dataset import Linking
+from ratchet.links.matching.clustering import above_their_cuts
 from ratchet.links.measuring import Measurement
 from ratchet.links.merge.defaults import default_merge_rules
 from ratchet.links.records import Records, present
@@ -25,8 +26,7 @@ def notes_on_change(measurement: Measurement) -> Iterator[str]:
         yield f"This commits the ids of {count(len(added), 'settled pair')} in {RULES}."
     yield from describe_skipped(after, measurement.answers)
     yield from describe_contradictions(after)
-    answered = measurement.answers.among(after.records).items()
-    if wrong := sum(match is (after.entity[one] != after.entity[other]).item() for (one, other), match in answered):
+    if wrong := len(after.contradicted(measurement.answers.among(after.records))):
         yield f"The rules disagree with {count(wrong, 'answer')}. The figures are the rules' own; merge obeys you."
     if (figures := measurement.measures.after) and figures.gold and figures.gold.skipped:
         yield f"Skipped: {count(figures.gold.skipped, 'row')} of {GOLD} with no answer, or no such record."
@@ -80,9 +80,8 @@ def describe_pair(records: Records, one: int, other: int) -> str:
 def _hints_of_duplicates(linking: Linking, scored: pl.DataFrame) -> Iterator[str]:
     rules, entity = linking.rules, linking.entity
     is_linked = np.bincount(entity)[entity] > 1
-    cuts = np.array([comparison.cut for comparison in rules.compare])[scored["comparison"].to_numpy()]
     is_wanted = np.zeros(len(entity), bool)
-    is_wanted[scored.filter(scored["score"].to_numpy() > cuts).select("left", "right").to_numpy().ravel()] = True
+    is_wanted[above_their_cuts(scored, rules).select("left", "right").to_numpy().ravel()] = True
     for name, span in linking.records.spans.items():
         command = shlex.join(["ratchet", "link", "--duplicates", name])
         own = slice(span.start, span.stop)
@@ -91,7 +90,7 @@ def _hints_of_duplicates(linking: Linking, scored: pl.DataFrame) -> Iterator[str
             if turned_away >= max(MIN_TURNED_AWAY, MIN_SHARE_TURNED_AWAY * is_linked[own].sum()):
                 yield (
                     f"{turned_away:,} records of {name} pass a cut and stay alone, since their match has another "
-                    f"partner. If {name} has duplicates: {command}"
+                    f"partner. If {name} has duplicates, run this before you answer: {command}"
                 )
         elif all(comparison.sources != (name, name) for comparison in rules.compare):
             yield f"The duplicates in {name} are joined only through other sources. To find the rest: {command}"

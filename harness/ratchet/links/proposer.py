@@ -118,7 +118,7 @@ def _fitted(brief: LinkBrief, old: LinkRules | None, sources: list[str], records
 def _is_outdated(comparison: Comparison, to_fit: set[str], changed: list[str]) -> bool:
     """Two sources that once shared nothing get another look when either has new records."""
     sources = set(comparison.sources)
-    return bool(sources & to_fit) or (comparison.cut == 1 and not sources.isdisjoint(changed))
+    return bool(sources & to_fit) or (comparison.unrelated and comparison.cut == 1 and not sources.isdisjoint(changed))
 
 
 def _comparable_pairs(records: Records, shared_ids: list[str]) -> list[tuple[str, str]]:

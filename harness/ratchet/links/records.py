@@ -10,6 +10,7 @@ import polars as pl
 from ratchet.adapters.records import conformed, stacked
 from ratchet.adapters.records.columns import items_of, lists_of, parts_of, where
 from ratchet.adapters.records.json_text import as_text
+from ratchet.adapters.values.cells import USUAL_NULLS
 from ratchet.links.evidence import ShownRecord
 from ratchet.links.keys import Keys, written_key
 from ratchet.links.matching.table import Positions, Table
@@ -19,6 +20,10 @@ from ratchet.workspace.cache import fingerprint
 
 ABSENT = -1
 """The position of a record that is not in the table."""
+MAX_EXACT = 10**15
+"""A float holds no more digits than this. A longer number is an identifier, and is compared as text."""
+PLACEHOLDERS = sorted(set(USUAL_NULLS) - {"na", "none"})
+"""The two that are left out are also a country and an answer."""
 
 
 class Records:
@@ -113,6 +118,13 @@ def texts_of(values: pl.Series) -> pl.Series:
     return texts.str.strip_suffix(".0") if values.dtype.is_float() else texts
 
 
+def is_placeholder(values: pl.Series) -> pl.Series:
+    """Tell which values only say that there is none. An adapter's `nulls` should have taken them out."""
+    if values.dtype != pl.String:
+        return pl.repeat(False, len(values), eager=True)
+    return values.str.to_lowercase().is_in(PLACEHOLDERS).fill_null(False)
+
+
 def _plain(path: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:
     """Yield a column for each key of an object. What a list or a map holds is joined into one text."""
     if isinstance(values.dtype, pl.Struct):
@@ -129,6 +141,13 @@ def _plain(path: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:
 
 
 def _comparable(values: pl.Series) -> pl.Series:
+    """Return the values in a type that `Table` has. Two that differ must still differ in it."""
+    if values.dtype == pl.String:
+        return where(~is_placeholder(values), values)
+    if values.dtype.is_integer() and (values.cast(pl.Float64).abs() > MAX_EXACT).any():
+        return values.cast(pl.String)
+    if values.dtype == pl.Datetime and (values != values.dt.truncate("1d")).any():
+        return values.dt.epoch("ms").cast(pl.Float64)
     if values.dtype.is_numeric():
         return values.cast(pl.Float64)
     return values.cast(pl.Date if values.dtype in (pl.Date, pl.Datetime) else pl.String)

@@ -1,7 +1,6 @@
 """`links.toml`: which records are one entity, and how their values merge."""
 
 from collections.abc import Iterator
-from statistics import fmean
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -91,15 +90,6 @@ class LinkRules(MatchRules):
         compare = sorted(fingerprint(comparison.model_dump()) for comparison in self.compare)
         lists = (self.sources, self.duplicates, self.shared_ids, self.same, self.different)
         return fingerprint(compare, [sorted(items) for items in lists])
-
-    @property
-    def sample_seed(self) -> str:
-        """A person who has seen a sample could flatter it by parting its false pairs, or by moving the cuts.
-
-        Either draws a new one. Nothing finer does, so that no proposer can try out rules until the draw suits it.
-        """
-        cuts = [comparison.cut for comparison in self.compare]
-        return fingerprint(sorted(self.different), round(fmean(cuts or [0]), 1))
 
     @property
     def decisions(self) -> dict[str, object]:

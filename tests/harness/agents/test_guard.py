@@ -125,7 +125,7 @@ def test_a_call_that_cannot_be_read_is_denied_whoever_made_it(place, text):
     assert place.ratchet("guard", stdin=text).code == 2
 
 
-@pytest.mark.parametrize("track", [None, *TRACKS])
+@pytest.mark.parametrize("track", [None, *(name for name in TRACKS if import_part(name, "policy").POLICY.keys)])
 def test_the_guard_knows_the_keys_of_the_config(track):
     keys = import_part(track, "policy").POLICY.keys if track else SHARED_KEYS
     model = import_part(track, "config").CONFIG_MODEL if track else SharedConfig

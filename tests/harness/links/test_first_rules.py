@@ -57,6 +57,7 @@ def test_the_sample_teaches_the_rules_nothing_and_merge_still_honours_it(sampled
     assert sampled.receipt(sampled.approve())["decision"]["over_warnings"] == ["links.false-links"]
     entities = sampled.entities()
     assert all(entities[pair[:2]] != entities[pair[2:]] for pair in denied)
+    assert len(links_in(entities)) == answered["after"]["links"] - 5
     assert "Only 83% of the sampled links" in sampled.ratchet("gaps").text
 
 
@@ -116,7 +117,9 @@ def test_gold_of_matches_alone_proves_nothing_and_no_gold_outweighs_a_false_link
 def test_a_tiny_move_of_the_cut_draws_no_new_sample_and_parting_a_sampled_pair_does(sampled):
     outcome = sampled.ratchet("review", "--json").json
     text = "\n".join(line[1:] for line in outcome["diff"].splitlines()[3:])
-    nudged = sampled.link(edits=[("links.toml", "", re.sub(r"(cut = \S+)", r"\g<1>0000001", text))]).json
+    idle = parse_rules(re.sub(r"(cut = \S+)", r"\g<1>0000001", text))
+    idle = idle.model_copy(update={"different": [*idle.different, ("billing", "gone", "crm", "c1")]})
+    nudged = sampled.link(edits=[("links.toml", "", write_rules(idle, text))]).json
     assert nudged["questions"] == outcome["questions"]
     rules = parse_rules(text)
     parted = rules.model_copy(update={"different": [*rules.different, pair_of(outcome["questions"][0])]})
@@ -157,6 +160,33 @@ def test_the_result_does_not_depend_on_the_order_of_rows_or_sources(unlinked, tm
     assert unlinked.merged("--pending") == other.merged("--pending")
 
 
+def test_a_record_that_is_parted_does_not_move_on_to_its_runner_up(tmp_path):
+    tables = {"a": "id,name\n1,Velmar Tools\n", "b": "id,name\n1,Velmar Tools\n2,Velmar Tool\n"}
+    rules = 'sources = ["a", "b"]\n[[compare]]\nsources = ["a", "b"]\ncut = 0.5\nweights.name = {letters = 1}\n'
+    space = Linked.by_hand(tmp_path / "w", {"id": TEXT, "name": TEXT}, tables)
+    space.answer(space.link(edits=[("links.toml", "", rules)]), lambda pair: "no").ok()
+    assert links_in(space.entities("--pending")) == set()
+
+
+def test_placeholders_long_numbers_and_times_of_day_make_no_copies(tmp_path):
+    properties = {"id": TEXT, "name": TEXT, "account": {"type": "integer"}, "at": {**TEXT, "format": "date-time"}}
+    rows = ["1,unknown,,", "2,Unknown,,", "3,,9000000000000000001,", "4,,9000000000000000002,"]
+    rows += ["5,,,2026-01-01T08:00:00Z", "6,,,2026-01-01T19:30:00Z", "7,Velmar,,", "8,Velmar,,"]
+    adapters = {"account": rule("account", "account", "integer"), "at": rule("at", "at", "datetime")}
+    weights = "".join(f"weights.{field} = {{equal = 9}}\n" for field in ("name", "account", "at"))
+    rules = f'sources = ["a"]\nduplicates = ["a"]\n[[compare]]\nsources = ["a", "a"]\ncut = 0.9\n{weights}'
+    space = Linked.by_hand(tmp_path / "w", properties, {"a": "\n".join(["id,name,account,at", *rows])}, rules, adapters)
+    assert links_in(space.entities("--unapproved")) == {(("a", "7"), ("a", "8"))}
+
+
+def test_a_cut_that_waits_for_answers_cannot_land_although_it_links_nothing_today(tmp_path):
+    tables = {"a": "id,name\n1,Velmar Tools\n", "b": "id,name\n1,Velmar Foods\n"}
+    rules = 'sources = ["a", "b"]\n[[compare]]\nsources = ["a", "b"]\ncut = 0.9\nprovisional = true\n'
+    space = Linked.by_hand(tmp_path / "w", {"id": TEXT, "name": TEXT}, tables)
+    outcome = space.link(edits=[("links.toml", "", rules + "weights.name = {letters = 1}\n")]).json
+    assert (outcome["after"]["links"], outcome["needs_answers"]) == (0, True)
+
+
 def test_one_source_alone_is_deduplicated(tmp_path):
     tables, truth = suppliers.invent(60, ("crm", "crm"))
     space = Linked.of(tmp_path / "workspace", tables)
@@ -169,7 +199,9 @@ def test_a_source_that_is_said_to_have_duplicates_is_compared_with_itself_too(un
     copies = [{**row, "id": f"again-{row['id']}", "name": row["name"].lower()} for row in TWO["crm"][:15]]
     suppliers.write_rows(unlinked.root / "sources/crm.csv", TWO["crm"] + copies)
     assert "no linked source 'erp'" in unlinked.link("--duplicates", "erp").text
-    assert "If crm has duplicates: ratchet link --duplicates crm" in unlinked.link().ok().text
+    assert (
+        "If crm has duplicates, run this before you answer: ratchet link --duplicates crm" in unlinked.link().ok().text
+    )
     assert unlinked.link("--duplicates", "crm").ok().json["after"]["sources"]["crm"]["links"]["crm"] == 15
     assert unlinked.link("--refit").ok().json["after"]["sources"]["crm"]["links"]["crm"] == 15
 

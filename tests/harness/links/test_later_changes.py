@@ -62,6 +62,25 @@ def test_joining_a_pair_that_was_answered_no_is_lost_ground_even_in_its_own_samp
     assert [pair_of(pair) for pair in outcome.json["examples"]["turned_wrong"]] == [("a", "1", "b", "1")]
 
 
+def test_two_branches_that_disagree_on_a_pair_leave_it_apart_until_someone_who_knows_both_says(tmp_path):
+    space = Linked.by_hand(tmp_path / "w", {"id": {"type": "string"}}, {"a": "id\n1\n", "b": "id\n2\n"})
+    space.link(edits=[("links.toml", "", 'sources = ["a", "b"]\nshared_ids = ["a", "b"]')]).ok()
+    space.approve()
+
+    def land(match):
+        space.link("--answers", space.answers([("a", 1, "b", 2, match)])).ok()
+        space.approve()
+
+    space.git("branch", "other")
+    land("no")
+    space.git("switch", "other")
+    land("yes")
+    space.git("merge", "main")
+    assert len(space.merged()) == 2
+    land("yes")
+    assert len(space.merged()) == 1
+
+
 def test_a_lower_gold_score_is_lost_ground(linked):
     rows = "".join(f"{source},{id_},{entity}\n" for (source, id_), entity in TRUTH.items())
     linked.write("gold/links.csv", f"source,id,entity\n{rows}")

@@ -94,14 +94,21 @@ def test_no_amount_is_given_another_record_s_currency(tmp_path):
 
 def test_only_amounts_go_with_a_currency_and_merge_counts_those_that_it_leaves_out(tmp_path):
     properties = {**NAMED, "founded": {"type": "integer"}, "fee": {"type": "number"}, "currency": TEXT}
-    tables = {"a": "id,name,currency\n1,Velmar,USD\n2,Orrex,EUR\n", "b": "id,name,founded,fee\n1,Velmar,1990,5\n"}
+    tables = {
+        "a": "id,name,fee,currency\n1,Velmar,,USD\n2,Orrex,,EUR\n3,Talby,7,USD\n",
+        "b": "id,name,founded,fee\n1,Velmar,1990,5\n3,Talby,,\n",
+    }
     adapters = {"founded": rule("founded", "founded", "integer"), "fee": rule("fee", "fee", "number")}
     space = Linked.by_hand(tmp_path / "w", properties, tables, adapters=adapters)
     lines = 'founded = {rule = "vote"}\n+fee = {rule = "vote", same = "currency"}'
     assert lines in space.link().ok().json["diff"]
     space.write("links.toml", f"{TWO}[merge]\n{lines.replace('+', '')}\n")
-    assert "1 merged record got no fee" in space.ratchet("merge", "-o", "../out.csv", "--unapproved").text
-    assert by_id(space)["1"]["founded"] == 1990
+    assert [by_id(space)["1"].get(field) for field in ("founded", "fee", "currency")] == [1990, 5, None]
+    space.replace("links.toml", 'founded = {rule = "vote"}', 'founded = {same = "currency"}')
+    space.replace("sources/b.csv", "3,Talby,,", "3,Talby,2001,")
+    assert (
+        "1 merged record got no founded" in space.ratchet("merge", "-o", "../out.csv", "--unapproved", "--force").text
+    )
 
 
 def test_a_tie_goes_to_the_record_that_the_others_bear_out_and_capitals_lose_to_mixed_case(tmp_path):
@@ -127,9 +134,10 @@ def test_a_file_of_entities_names_records_without_ids_by_their_keys(tmp_path):
     assert all(one["_entity"].startswith("kept-") for one in again)
 
 
-def test_a_sign_at_the_end_of_a_value_is_part_of_it(tmp_path):
-    tables = {"a": "id,name\n1,A-\n", "b": "id,name\n1,A\n", "c": "id,name\n1,A\n"}
-    assert by_id(Linked.by_hand(tmp_path / "w", NAMED, tables, THREE))["1"]["name"] == "A"
+def test_a_sign_at_the_end_of_a_value_is_part_of_it_and_a_placeholder_has_no_vote(tmp_path):
+    tables = {"a": "id,name\n1,A-\n2,unknown\n", "b": "id,name\n1,A\n2,unknown\n", "c": "id,name\n1,A\n2,Orrex\n"}
+    merged = by_id(Linked.by_hand(tmp_path / "w", NAMED, tables, THREE))
+    assert (merged["1"]["name"], merged["2"]["name"]) == ("A", "Orrex")
 
 
 def test_a_default_has_no_vote_where_rows_are_gathered_either(tmp_path):

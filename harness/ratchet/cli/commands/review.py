@@ -27,7 +27,7 @@ from ratchet.workspace.workspace import Workspace
 def command(
     wanted: PendingArgument = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write it as one page.")] = None,
-    edit: Annotated[bool, typer.Option("--edit", help="Amend the adapter in your editor, and judge it again.")] = False,
+    edit: Annotated[bool, typer.Option("--edit", help="Amend its file in your editor, and judge it again.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     workspace = open_workspace()

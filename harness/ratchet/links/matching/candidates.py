@@ -11,7 +11,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from ratchet.links.matching.clustering import components
 from ratchet.links.matching.fields import Field
-from ratchet.links.matching.learning import best_pairs
+from ratchet.links.matching.rivals import best_pairs
 from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tokens import Bags, Floats, Matrix, chunks, frequencies
 
@@ -35,7 +35,7 @@ class Candidates:
     it is then paired with itself.
     """
 
-    def __init__(self, fields: Sequence[Field], spans: Sequence[range], advance: Callable[[float], None]) -> None:
+    def __init__(self, fields: Sequence[Field], spans: Sequence[range]) -> None:
         self.within = len(spans) == 1
         positions = np.concatenate([np.arange(span.start, span.stop) for span in spans])
         key, filled = (positions >= spans[0].stop).astype(np.int64), np.zeros(len(positions), bool)
@@ -49,8 +49,7 @@ class Candidates:
         self.copied = np.bincount(self.stand_ins, minlength=len(self.records)) > 0
         self.boundary = int(np.searchsorted(self.records, spans[0].stop))
         self.pairs, self.likeness = np.zeros((0, 2), np.int64), np.zeros(0)
-        if self.boundary and (self.within or self.boundary < len(self.records)):
-            self._search(Bags(_tokens(fields, self.records)), advance)
+        self._fields = fields
 
     def sample(self, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Choose about this many records, each with its likest neighbour. Return them and their pairs."""
@@ -78,11 +77,17 @@ class Candidates:
         added = np.sort(np.column_stack([partners, self.copies[paired]]), axis=1)
         return np.concatenate([self.records[self.pairs[~own]], added]), np.concatenate([odds[~own], odds[taken]])
 
-    def _search(self, bags: Bags, advance: Callable[[float], None]) -> None:
+    def search(self, advance: Callable[[float], None]) -> None:
+        """Find the `pairs`, and the `likeness` of each."""
         count = len(self.records)
+        if not self.boundary or (self.boundary == count and not self.within):
+            return
+        bags = Bags(_tokens(self._fields, self.records))
         first, second = np.split(np.arange(count), [self.boundary])
         visits = max(MIN_VISITS, TOTAL_VISITS // count)
-        found, done = [np.flatnonzero(self.copied & self.within) * (count + 1)], 0
+        # A pair is kept as one number: its lower record times the count, plus the other.
+        with_themselves = np.flatnonzero(self.copied) if self.within else np.zeros(0, np.int64)
+        found, done = [with_themselves * count + with_themselves], 0
         for queries, targets in [(first, first)] if self.within else [(first, second), (second, first)]:
             index = _index(bags, targets, visits)
             for chunk in chunks(len(queries)):

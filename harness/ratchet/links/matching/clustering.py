@@ -24,11 +24,14 @@ def components(count: int, pairs: Positions) -> Positions:
     return lowest
 
 
+def above_their_cuts(scored: pl.DataFrame, rules: MatchRules) -> pl.DataFrame:
+    cuts = np.array([comparison.cut for comparison in rules.compare])
+    return scored.filter(scored["score"].to_numpy() > cuts[scored["comparison"].to_numpy()])
+
+
 def cluster(table: Table, scored: pl.DataFrame, rules: MatchRules, same: Positions, different: Positions) -> Positions:
     """Return, for each record, the lowest position in its entity."""
-    cuts = np.array([comparison.cut for comparison in rules.compare])
-    above = scored.filter(scored["score"].to_numpy() > cuts[scored["comparison"].to_numpy()])
-    above = above.sort("score", "left", "right", descending=[True, False, False])
+    above = above_their_cuts(scored, rules).sort("score", "left", "right", descending=[True, False, False])
     links = above.select("left", "right").to_numpy().astype(np.int64)
     groups = _Groups(table, scored, above, rules, components(table.values.height, same), different)
     joined = np.array([groups.join(left, right) for left, right in zip(*links.T.tolist(), strict=True)], bool)

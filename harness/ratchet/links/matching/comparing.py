@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from ratchet.links.matching.candidates import Candidates
 from ratchet.links.matching.fields import Field
-from ratchet.links.matching.learning import Ranking, Sample, learn
+from ratchet.links.matching.learning import TrainingSet, learn
+from ratchet.links.matching.rivals import Ranking
 from ratchet.links.matching.rules import Comparison, MatchRules
 from ratchet.links.matching.table import Positions, Table
 from ratchet.links.matching.tokens import Floats
@@ -26,6 +27,10 @@ ONE_SIDED = {"equal": 1, "codes": 1, "clash": -1}
 """These signs count for a match or against it when they are present, and say nothing when they are not."""
 BENEFIT_OF_DOUBT = 1.0
 """A pair is taken to be beyond chance if a record has no more than e to this many partners that are as alike."""
+MIN_SHARE_COMPARED = 0.5
+"""An empty value is neutral, so without a floor two records that give only their city would score as a match."""
+NEVER = -40.0
+"""Log-odds that give a score of 0."""
 SCORED = pl.Schema({"comparison": pl.Int64, "left": pl.Int64, "right": pl.Int64, "score": pl.Float64})
 PAIRS_AT_ONCE = 500_000
 """It bounds the memory."""
@@ -65,6 +70,7 @@ class Comparer:
             # The left record's other partners come from the right source.
             rivals *= [rule.rivals.get(source, 0) for source in sorted(rule.sources, reverse=True)]
             odds -= rivals.sum(axis=1) * distinct
+            odds[self._says_too_little(rule, found)] = NEVER
             pairs, odds = found.with_copies(odds.round(4))
             columns = [np.full(len(pairs), number), pairs[:, 0], pairs[:, 1], expit(odds).round(12)]
             parts.append(pl.DataFrame(columns, schema=SCORED, orient="col"))
@@ -76,6 +82,14 @@ class Comparer:
             for sign, values in self._field(name).measure(pairs, sorted(weights)).items():
                 odds += weights[sign] * values
         return odds
+
+    def _says_too_little(self, rule: Comparison, found: Candidates) -> Positions:
+        """Return the pairs that have few fields to go by, and agree in those no more than chance explains."""
+        fields = [self._field(name) for name in sorted(rule.weights)]
+        pairs = found.records[found.pairs]
+        compared = sum((field.index[pairs].all(axis=1) for field in fields), np.zeros(len(pairs), np.int32))
+        thin = np.flatnonzero(compared < MIN_SHARE_COMPARED * len(fields))
+        return thin[_evidence(fields, pairs[thin], len(found.records)) < 0]
 
     def _fit(
         self, sources: tuple[str, str], duplicates: Collection[str], step: tuple[int, int]
@@ -89,11 +103,9 @@ class Comparer:
         pairs = found.pairs[chosen]
         columns, start = [np.ones(len(pairs)), found.likeness[chosen] - EVEN_LIKENESS], [0, RECORD_START]
         features: list[Terms] = []
-        evidence = np.full(len(pairs), BENEFIT_OF_DOUBT - np.log(len(found.records) + 1))
         for name, power in powers.items():
             field = self._field(name)
             signs = field.measure(found.records[pairs], ("filled", *field.signs))
-            evidence += field.evidence(found.records[pairs])
             for sign in field.signs:
                 # Likeness and unlikeness are weighed apart, so that an empty value falls between the two.
                 forms = [{sign: ONE_SIDED[sign]}] if sign in ONE_SIDED else [{sign: 1}, {sign: 1, "filled": -1}]
@@ -102,7 +114,10 @@ class Comparer:
                     columns.append(np.sum([times * signs[key] for key, times in form.items()], axis=0))
                     start.append(STARTS.get(sign, 0) * power / sum(powers.values()))
         matrix = np.column_stack(columns)
-        sample = Sample(pairs, matrix, np.array(start), evidence, complete, found.copied, found.boundary, found.within)
+        evidence = _evidence([self._field(name) for name in powers], found.records[pairs], len(found.records))
+        sample = TrainingSet(
+            pairs, matrix, np.array(start), evidence, complete, found.copied, found.boundary, found.within
+        )
         learned = learn(sample, [name in duplicates for name in sorted(sources)])
         base, record, *others = learned.weights.tolist()
         comparison = Comparison(
@@ -133,8 +148,14 @@ class Comparer:
         if key not in self._found:
             _report(step, 0)
             fields = [self._field(name) for name in sorted(names)]
-            self._found[key] = Candidates(fields, self._spans(sources), lambda share: _report(step, share))
+            self._found[key] = Candidates(fields, self._spans(sources))
+            self._found[key].search(lambda share: _report(step, share))
         return self._found[key]
+
+
+def _evidence(fields: Sequence[Field], pairs: Positions, records: int) -> Floats:
+    """Return the log-odds that each pair is more alike than chance explains among so many records."""
+    return sum((field.evidence(pairs) for field in fields), np.full(len(pairs), BENEFIT_OF_DOUBT - np.log(records + 1)))
 
 
 def _report(step: tuple[int, int], share: float) -> None:

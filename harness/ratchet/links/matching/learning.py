@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from ratchet.links.matching.rivals import Mask, Ranking
 from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tokens import Floats
 
@@ -48,35 +48,9 @@ ONE_TO_MANY_MARGIN = 2.0
 WITHIN_CUT = 0.75
 """The cut for one source with few duplicates, where a record's nearest neighbour is usually another entity."""
 
-Mask = NDArray[np.bool_]
-
-
-def best_pairs(pairs: Positions, odds: Floats, count: int, skipped: Mask | None = None) -> Positions:
-    """Return the number of each record's best pair, or the number of pairs if it has none. Ends may be `skipped`."""
-    highest, best = np.full(count, -np.inf), np.full(count, len(pairs))
-    ends = [odds if skipped is None else np.where(skipped[:, side], -np.inf, odds) for side in (0, 1)]
-    for records, values in zip(pairs.T, ends, strict=True):
-        np.maximum.at(highest, records, values)
-    for records, values in zip(pairs.T, ends, strict=True):
-        numbers = np.flatnonzero((values == highest[records]) & (values > -np.inf))
-        np.minimum.at(best, records[numbers], numbers)
-    return best
-
-
-class Ranking:
-    """How each pair stands against the other pairs of its two records. Each array has a column for either record."""
-
-    def __init__(self, pairs: Positions, odds: Floats, floor: float) -> None:
-        count = pairs.max(initial=-1) + 1
-        self.rival = best_pairs(pairs, odds, count)[pairs]
-        """The record's best other pair. If it has none, that is the number of pairs, and its log-odds are `floor`."""
-        self.leads = self.rival == np.arange(len(pairs))[:, None]
-        self.rival[self.leads] = best_pairs(pairs, odds, count, self.leads)[pairs[self.leads]]
-        self.rival_odds: Floats = np.append(odds, floor)[self.rival]
-
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSet:
     """Candidate pairs, with a row of `features` for each. The first feature is 1, and the others speak for a match."""
 
     pairs: Positions
@@ -112,7 +86,7 @@ class Learned:
     """Like `rivals`, it has an item for each of the two sources, in the order of their names."""
 
 
-def learn(sample: Sample, known: Sequence[bool]) -> Learned:
+def learn(sample: TrainingSet, known: Sequence[bool]) -> Learned:
     """Take clear winners for matches and their runners-up for mismatches, unless both sides have duplicates.
 
     `known` says of each source whether a person has said that it has some.
@@ -144,18 +118,20 @@ def learn(sample: Sample, known: Sequence[bool]) -> Learned:
     # The overlap is the share of the records that have a partner, in the source whose records can have only one.
     sizes = [int(part.sum()) for part in np.split(sample.complete, [sample.boundary])]
     overlap = (expit(np.minimum(scores, sample.evidence)[winners]).sum() + 1) / (min(sizes[side] for side in sides) + 2)
-    cut = CUT_BASE - CUT_SLOPE * logit(np.clip(overlap, 0.02, 0.95)) + ONE_TO_MANY_MARGIN * any(duplicates)
+    cut = CUT_BASE - CUT_SLOPE * logit(np.clip(overlap, 0.02, 0.95))
+    if any(duplicates):
+        cut += ONE_TO_MANY_MARGIN
     return Learned(weights, rivals, float(expit(cut)), duplicates)
 
 
-def _winners(sample: Sample, weights: Floats, sides: list[int]) -> tuple[Ranking, Mask, Floats]:
+def _winners(sample: TrainingSet, weights: Floats, sides: list[int]) -> tuple[Ranking, Mask, Floats]:
     """Return the ranking, which pairs are the best of their records on these sides, and every pair's final log-odds."""
     ranking = sample.ranking(weights)
     winners = (ranking.leads & sample.complete[sample.pairs])[:, sides].all(axis=1)
     return ranking, winners, sample.odds(weights) - RIVALS * ranking.rival_odds[:, sides].mean(axis=1)
 
 
-def _repeated(sample: Sample) -> tuple[bool, bool]:
+def _repeated(sample: TrainingSet) -> tuple[bool, bool]:
     """Return, for each source, whether a strong match often has a second one in it."""
     ranking, winners, _ = _winners(sample, sample.start, [0, 1])
     strong = (sample.odds(sample.start) > STRONG) & (sample.evidence > 0)
@@ -176,13 +152,15 @@ def _repeated(sample: Sample) -> tuple[bool, bool]:
     return shares[0] > REPEATED_SHARE, shares[1] > REPEATED_SHARE
 
 
-def _learn_from_groups(sample: Sample) -> Floats:
+def _learn_from_groups(sample: TrainingSet) -> Floats:
     """Learn where runners-up are matches too: a pair is one if most of its records' neighbours are linked."""
     count, (left, right) = len(sample.complete), sample.pairs.T
     weights, linked = sample.start, (sample.odds(sample.start) > GROUP_START) & (sample.evidence > 0)
     for _ in range(ROUNDS):
         links = sparse.csr_array((np.ones(linked.sum()), (left[linked], right[linked])), shape=(count, count))
-        links = links + links.T + sample.within * sparse.eye_array(count)
+        links += links.T
+        if sample.within:
+            links += sparse.eye_array(count)
         paths = (links @ links)[left].multiply(links[right]).sum(axis=1)
         density = paths / links.sum(axis=1)[sample.pairs].prod(axis=1).clip(1)
         matches, others = np.flatnonzero(density >= DENSE), np.flatnonzero(density < THIN)
@@ -191,7 +169,7 @@ def _learn_from_groups(sample: Sample) -> Floats:
     return weights
 
 
-def _fit(sample: Sample, matches: Positions, others: Positions, worth_of_other: float) -> Floats:
+def _fit(sample: TrainingSet, matches: Positions, others: Positions, worth_of_other: float) -> Floats:
     """Return the weights of a logistic regression in which none but the first is negative."""
     features = sample.features[np.concatenate([matches, others])]
     labels = np.arange(len(features)) < len(matches)

@@ -7,6 +7,8 @@ from pydantic import Field, FiniteFloat, field_validator, model_validator
 from ratchet.links.matching.signs import SIGNS
 from ratchet.workspace.models import Frozen
 
+Weight = Annotated[FiniteFloat, Field(ge=-1000, le=1000)]
+
 
 class Comparison(Frozen):
     """How the records of two sources are compared. To find duplicates in one source, name it twice."""
@@ -16,13 +18,15 @@ class Comparison(Frozen):
     """Two records are linked only if their score is above this. So a cut of 1 links nothing."""
     provisional: bool = False
     """Whether the cut is an estimate, which waits for a person's answers."""
-    base: FiniteFloat = 0
+    unrelated: bool = False
+    """Whether the cut is 1 because no answer found a match. Then it is looked at again when the data changes."""
+    base: Weight = 0
     """The log-odds of a match before any sign is counted."""
-    record: FiniteFloat = 0
+    record: Weight = 0
     """The weight of the words and letters that two records share, in any of the fields in `weights`."""
     rivals: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     """For each source, the share that a pair loses of the log-odds of its best rival from that source."""
-    weights: dict[str, dict[str, FiniteFloat]]
+    weights: dict[str, dict[str, Weight]]
     """For each field, the weight of each sign that two values are alike."""
 
     @field_validator("weights")

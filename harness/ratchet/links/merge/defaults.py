@@ -22,7 +22,7 @@ def ranked_sources(linking: Linking) -> list[str]:
         shares = records.parts[name].given.to_numpy().mean(axis=0)
         return float(shares[shares > 0].mean())
 
-    return sorted(records.spans, key=lambda name: (outvoted.get(name, 0), -fullness(name)))
+    return sorted(records.spans, key=lambda name: (outvoted.get(name, 0), -fullness(name), -len(records.spans[name])))
 
 
 def _outvoted_shares(linking: Linking) -> dict[str, float]:

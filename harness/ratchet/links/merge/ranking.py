@@ -3,7 +3,7 @@
 import polars as pl
 
 from ratchet.adapters.records.json_text import as_text, json_texts
-from ratchet.links.records import Records
+from ratchet.links.records import Records, is_placeholder
 from ratchet.links.rules import MergeRule
 
 ALIKE = ("entity", "folded")
@@ -43,6 +43,7 @@ def ranked(records: Records, offers: pl.DataFrame, field: str, rule: MergeRule, 
     contested = contested.with_columns(
         source=records.names["source"].gather(positions),
         folded=folded(text),
+        is_placeholder=is_placeholder(text),
         is_one_case=~(text.str.contains(r"\p{Lu}") & text.str.contains(r"\p{Ll}"))
         if text.dtype == pl.String
         else False,
@@ -50,7 +51,9 @@ def ranked(records: Records, offers: pl.DataFrame, field: str, rule: MergeRule, 
         length=_length(records.frame[field].gather(positions)) if rule.rule == "longest" else None,
     ).with_columns(rank=pl.col("source").replace_strict(ranks, return_dtype=pl.Int64))
     contested = contested.with_columns(preferred=pl.col("rank").clip(upper_bound=len(set(rule.sources))))
-    order = [key.alias(f"key {number}") for number, key in enumerate([*FIRST[rule.rule], *VOTE])]
+    order = [
+        key.alias(f"key {number}") for number, key in enumerate([pl.col("is_placeholder"), *FIRST[rule.rule], *VOTE])
+    ]
     best_first = contested.sort(order, nulls_last=True).select(offers.columns)
     return pl.concat([best_first, offers.filter(~is_contested)]).sort("entity", maintain_order=True)
 

@@ -56,12 +56,14 @@ class Merger:
             offers = offers.filter(agrees)
         if amounts := {name: other for name, other in self._rules.merge.items() if other.same == field}:
             # A currency that stands beside no amount must not cost the entity the amounts that it has.
-            has_amount = reduce(operator.or_, map(records.given.get_column, amounts)).gather(offers["position"])
-            offers = offers.with_columns(has_amount=has_amount)
-            offers = offers.filter(pl.col("has_amount") | ~pl.col("has_amount").any().over("entity"))
+            has_amount = reduce(operator.or_, map(records.given.get_column, amounts))
+            with_amounts = self._members["entity"].filter(has_amount.gather(self._members["position"]))
+            offers = offers.filter(
+                has_amount.gather(offers["position"]) | ~offers["entity"].is_in(with_amounts.implode())
+            )
             # An amount's own preference would have no effect if the currency went by another.
-            wishes = [other for other in amounts.values() if other.rule in ("priority", "newest")]
-            rule = wishes[0] if wishes and rule == MergeRule() else rule
+            choosing = [other for other in amounts.values() if other.rule in ("priority", "newest")]
+            rule = choosing[0] if choosing and rule == MergeRule() else rule
         return ranked(records, offers, field, rule, self._rules.sources)
 
     def _choose(self, field: str, offers: pl.DataFrame) -> Merged:

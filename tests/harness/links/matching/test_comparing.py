@@ -225,3 +225,10 @@ def test_a_common_name_is_not_taken_for_a_group_of_duplicates() -> None:
 def test_a_field_may_have_a_name_that_looks_like_a_pattern() -> None:
     records = [{"^a$": "Velmar Tools"}, {"^a$": "Orrex Foods"}]
     assert link(table_of(one=records, other=records))[1] == [0, 1, 0, 1]
+
+
+def test_records_that_give_only_a_common_value_are_not_linked() -> None:
+    errors = random.Random(0)
+    sources = {name: [person(number, errors) | {"city": "Lyon"} for number in range(40)] for name in ("one", "other")}
+    found = link(table_of(**{name: [*records, {"city": "Lyon"}] for name, records in sources.items()}))[1]
+    assert found[41:] == [*range(40), 81]

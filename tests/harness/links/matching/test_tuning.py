@@ -73,8 +73,13 @@ def test_many_comparisons_share_the_questions_by_their_estimates() -> None:
     assert found == [pytest.approx(100, abs=10)] * 36 + [0] * 9
 
 
-def test_the_estimate_stands_if_the_person_cannot_tell() -> None:
-    assert tuned([0.3], lambda *_: None) == [0.3]
+def test_nothing_is_linked_if_the_person_can_confirm_no_pair() -> None:
+    assert tuned([0.3], lambda *_: None) == [1]
+
+
+def test_a_source_that_shares_nothing_is_found_although_its_estimate_is_like_the_others() -> None:
+    found = links([0.5] * 7, [*[SIZE // 2] * 6, 0])
+    assert found[-1] == 0 < min(found[:-1])
 
 
 def test_a_settled_cut_is_left_alone() -> None:
