@@ -49,6 +49,12 @@ def pytest_configure():
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(memory))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """Tests often wait for a server or a process, so one worker more than there are cores keeps them all busy."""
+    return (yield) + 1
+
+
 def pytest_collection_finish():
     """The modules and the tests live to the end, so the garbage collector need not go through them again."""
     gc.freeze()

@@ -239,6 +239,14 @@ def test_an_undo_that_brings_back_links_which_nobody_has_judged_waits_for_their_
     unlinked.approve()
 
 
+def test_rules_that_are_not_valid_are_a_gap_and_can_be_fitted_anew(linked):
+    linked.write("links.toml", "sources = [")
+    linked.commit("Break the rules")
+    assert "links.toml is not valid" in linked.ratchet("gaps", "links").ok().text
+    assert "or ratchet link --refit" in linked.link().text
+    assert linked.link("--refit").ok().json["after"]["links"]
+
+
 def test_verify_finds_a_precision_that_the_answers_do_not_give(linked):
     receipt = last_receipt(linked)
     linked.write(f"receipts/{receipt}.json", linked.read(f"receipts/{receipt}.json").replace(' same"', ' different"'))
