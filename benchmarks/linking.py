@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/linking.py [RECORDS...]
 
-If splink is installed, it is timed beside them on a generic set-up, for up to 100,000 records.
+If splink is installed, it is timed beside them with rules written for this data, for up to 100,000 records.
 """
 
 import json
