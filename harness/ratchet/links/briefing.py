@@ -12,6 +12,7 @@ from ratchet.links.brief import LinkBrief
 from ratchet.links.dataset import Dataset
 from ratchet.links.evidence import LinkEvidence, Measures
 from ratchet.links.gaps import gaps_in_rules
+from ratchet.links.matching.clustering import margins
 from ratchet.links.matching.signs import SIGNS
 from ratchet.links.measuring import Measurement
 from ratchet.links.rules import RULES, LinkRules
@@ -86,8 +87,7 @@ def _counts(measures: Measures) -> list[str]:
 
 def _near_pairs(dataset: Dataset, rules: LinkRules, most: int) -> list[str]:
     linking, scored = dataset.link(rules), dataset.scores(rules).sort("score", "left", "right")
-    cuts = np.array([comparison.cut for comparison in rules.compare])[scored["comparison"].to_numpy()]
-    near = scored.filter(np.abs(scored["score"].to_numpy() - cuts) <= REACH)
+    near = scored.filter(np.abs(margins(scored, rules)) <= REACH)
     lines = []
     for row in near[np.unique(np.linspace(0, near.height - 1, min(most, near.height)).astype(int))].to_dicts():
         shown = [linking.records.show(row[side]) for side in ("left", "right")]

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from ratchet.adapters.sources.data import SourceData
 from ratchet.links.answers import Answers
 from ratchet.links.matching.clustering import cluster, components
 from ratchet.links.matching.comparing import Comparer
+from ratchet.links.matching.rivals import Mask
 from ratchet.links.matching.table import Positions
 from ratchet.links.matching.tuning import Pair
 from ratchet.links.records import ABSENT, Records, present
@@ -41,6 +43,11 @@ class Linking:
     contradictions: Positions
     """The pairs that are said to differ, although others that are said to be the same connect them."""
 
+    @cached_property
+    def is_linked(self) -> Mask:
+        """Whether each record shares its entity with another."""
+        return np.bincount(self.entity)[self.entity] > 1
+
     def contradicted(self, answered: Mapping[Pair, bool | None]) -> list[Pair]:
         """Return the answered pairs that these entities get wrong."""
         entity = self.entity
@@ -63,6 +70,7 @@ class Dataset:
         self._data = data or {}
         self._records: dict[frozenset[str], Records] = {}
         self._comparers: dict[Records, Comparer] = {}
+        self._scores: dict[str, pl.DataFrame] = {}
         self._linkings: dict[str, Linking] = {}
 
     def part(self, name: str) -> SourceRecords:
@@ -109,10 +117,14 @@ class Dataset:
         records = self.records_for(rules)
         compared = [comparison.model_dump(exclude={"cut", "provisional", "unrelated"}) for comparison in rules.compare]
         key = fingerprint("link scores", records.digest, compared)
+        if key in self._scores:
+            return self._scores[key]
         if stored := self.catalog.cache.get(key):
-            return pl.read_ipc(io.BytesIO(stored))
-        scored = self.comparer(records).score(rules.compare)
-        self.catalog.cache.put(key, scored.write_ipc(None, compression="lz4").getvalue())
+            scored = pl.read_ipc(io.BytesIO(stored))
+        else:
+            scored = self.comparer(records).score(rules.compare)
+            self.catalog.cache.put(key, scored.write_ipc(None, compression="lz4").getvalue())
+        self._scores[key] = scored
         return scored
 
     def link(self, rules: LinkRules, answers: Answers | None = None) -> Linking:

@@ -21,13 +21,9 @@ from ratchet.links.rules import RULES, LinkRules, parse_rules
 from ratchet.links.views.figures import describe_sample
 from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import InputError
-from ratchet.workspace.files import Files, Recording, read_text, sha256
+from ratchet.workspace.files import Recording, read_text, sha256
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
-
-
-def landed_receipts(files: Files) -> list[LinkReceipt]:
-    return store.landed(store.of_type(store.load_committed(files), LinkReceipt))
 
 
 class LinkEvaluator(Evaluator[LinkEvidence]):
@@ -39,7 +35,11 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
 
     @cached_property
     def landed(self) -> list[LinkReceipt]:
-        return landed_receipts(self.head)
+        return store.load_landed(self.head, LinkReceipt)
+
+    @cached_property
+    def _committed(self) -> LinkRules | None:
+        return valid_rules(self.base)
 
     def new_answers(self) -> Answers:
         return self.waiting.read(self.landed)
@@ -58,7 +58,7 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
         if isinstance(rules, Reason):
             return self._refused([rules])
         old = baseline(self.dataset, self.base)
-        if attempt.proposer.is_agent and (reasons := beyond_an_agent(valid_rules(self.base), rules)):
+        if attempt.proposer.is_agent and (reasons := beyond_an_agent(self._committed, rules)):
             return self._refused(reasons)
         measurement = Measurement(self.dataset, old, rules)
         if gold:
@@ -83,7 +83,7 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
     def _judged(self, attempt: Attempt, measurement: Measurement, *, gold: bool) -> LinkEvidence:
         measures, rules, new_answers = measurement.measures, measurement.new_rules, measurement.new_answers
         questions = measurement.questions(measurement.open_pairs) if gold else []
-        only_measures = rules == valid_rules(self.base)
+        only_measures = rules == self._committed
         has_more_to_do = bool(questions) if only_measures else self._decides_something(attempt, measurement)
         has_news = bool(new_answers) or (only_measures and bool(self.changed_sources()))
         reasons, losses = judge(attempt, measures, has_other_effect=has_more_to_do or has_news)
@@ -108,7 +108,7 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
 
     def _decides_something(self, attempt: Attempt, measurement: Measurement) -> bool:
         """Tell whether a change of the rules has a point even if no link and no value differs today."""
-        committed, rules = valid_rules(self.base), measurement.new_rules
+        committed, rules = self._committed, measurement.new_rules
         if committed is None or committed != measurement.old_rules or attempt.action == "undo":
             return True
         return committed.decisions != rules.decisions or any(
@@ -153,7 +153,7 @@ class LinkEvaluator(Evaluator[LinkEvidence]):
 def _overruled_pairs(measurement: Measurement) -> list[Reason]:
     """Return a reason for each pair that would be listed as the same to no effect, since an answer parts it."""
     old, records = measurement.old_rules, measurement.after.records
-    answered, new = measurement.answers.among(records), measurement.new_answers.among(records)
+    answered, new = measurement.answered, measurement.new_answers.among(records)
     same = measurement.new_rules.same
     reasons = []
     for written, (one, other) in zip(same, np.sort(records.settled(same), axis=1).tolist(), strict=True):

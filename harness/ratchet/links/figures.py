@@ -51,8 +51,7 @@ def _largest(linking: Linking) -> list[int]:
 
 
 def _by_source(linking: Linking) -> dict[str, SourceFigures]:
-    entity = linking.entity
-    is_linked = np.bincount(entity)[entity] > 1
+    entity, is_linked = linking.entity, linking.is_linked
     members = linking.records.names.select("source", entity=entity).filter(is_linked).group_by("source", "entity").len()
     ours, theirs = pl.col("len").cast(pl.Int64), pl.col("len_right").cast(pl.Int64)
     links = pl.when(pl.col("source") == pl.col("source_right")).then(ours * (ours - 1) // 2).otherwise(ours * theirs)
@@ -75,7 +74,6 @@ def _conflict(linking: Linking, field: str) -> Conflict:
 
 
 def _values_by_entity(linking: Linking, field: str) -> pl.DataFrame:
-    is_linked = np.bincount(linking.entity)[linking.entity] > 1
-    frame = pl.DataFrame({"entity": linking.entity, "value": linking.records.fields[field]}).filter(is_linked)
+    frame = pl.DataFrame({"entity": linking.entity, "value": linking.records.fields[field]}).filter(linking.is_linked)
     frame = frame.with_columns(value=folded(frame["value"])).drop_nulls()
     return frame.group_by("entity").agg(values=pl.len(), distinct=pl.col("value").n_unique())

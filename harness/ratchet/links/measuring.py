@@ -73,8 +73,8 @@ class Measurement:
         """The pairs to put to a person: first those that settle a cut, and only then the sample."""
         if self.new_rules.is_provisional:
             scored = self.dataset.scores(self.new_rules)
-            return tune(self.after.records.table, scored, self.new_rules, self._answered).questions
-        return [pair for pair in self._sampled if pair not in self._answered]
+            return tune(scored, self.new_rules, self.answered).questions
+        return [pair for pair in self._sampled if pair not in self.answered]
 
     def questions(self, pairs: list[Pair] | Positions) -> list[Question]:
         show = self.after.records.show
@@ -109,7 +109,7 @@ class Measurement:
         return load_gold(self.policy, self.after.records) if self.policy else None
 
     @cached_property
-    def _answered(self) -> dict[Pair, bool | None]:
+    def answered(self) -> dict[Pair, bool | None]:
         return self.answers.among(self.after.records)
 
     @cached_property
@@ -139,7 +139,7 @@ class Measurement:
     def _sample(self) -> Sample | None:
         if not self._sampled:
             return None
-        given = [self._answered[pair] for pair in self._sampled if pair in self._answered]
+        given = [self.answered[pair] for pair in self._sampled if pair in self.answered]
         right, unsure, links = given.count(True), given.count(None), self._joined or count_links(self.after.entity)
         is_complete = len(given) == len(self._sampled)
         low, high = interval(right, unsure, len(self._sampled), links)
@@ -168,7 +168,7 @@ class Measurement:
             just_found.intersection_update(self._sampled)
         return [
             (one, other)
-            for (one, other), match in sorted(self._answered.items())
+            for (one, other), match in sorted(self.answered.items())
             if match is not None
             and (old[one] == old[other]) != (new[one] == new[other])
             and (match == (new[one] == new[other])) == right

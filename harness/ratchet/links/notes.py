@@ -26,7 +26,7 @@ def notes_on_change(measurement: Measurement) -> Iterator[str]:
         yield f"This commits the ids of {count(len(added), 'settled pair')} in {RULES}."
     yield from describe_skipped(after, measurement.answers)
     yield from describe_contradictions(after)
-    if wrong := len(after.contradicted(measurement.answers.among(after.records))):
+    if wrong := len(after.contradicted(measurement.answered)):
         yield f"The rules disagree with {count(wrong, 'answer')}. The figures are the rules' own; merge obeys you."
     if (figures := measurement.measures.after) and figures.gold and figures.gold.skipped:
         yield f"Skipped: {count(figures.gold.skipped, 'row')} of {GOLD} with no answer, or no such record."
@@ -78,9 +78,8 @@ def describe_pair(records: Records, one: int, other: int) -> str:
 
 
 def _hints_of_duplicates(linking: Linking, scored: pl.DataFrame) -> Iterator[str]:
-    rules, entity = linking.rules, linking.entity
-    is_linked = np.bincount(entity)[entity] > 1
-    is_wanted = np.zeros(len(entity), bool)
+    rules, is_linked = linking.rules, linking.is_linked
+    is_wanted = np.zeros_like(is_linked)
     is_wanted[above_their_cuts(scored, rules).select("left", "right").to_numpy().ravel()] = True
     for name, span in linking.records.spans.items():
         command = shlex.join(["ratchet", "link", "--duplicates", name])

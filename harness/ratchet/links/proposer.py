@@ -37,7 +37,7 @@ class Linker(Proposer[LinkBrief]):
 
     def write(self, brief: LinkBrief) -> str:
         old = _earlier_rules(brief)
-        sources = wanted_sources(brief)
+        sources = _wanted_sources(brief, old)
         records = brief.dataset.records(sources)
         rules = _fitted(brief, old, sources, records)
         rules = _settled_anew(rules, records, self.new_answers())
@@ -47,7 +47,7 @@ class Linker(Proposer[LinkBrief]):
 
     def _tuned(self, brief: LinkBrief, rules: LinkRules, records: Records) -> LinkRules:
         answered = self.answers().among(records)
-        tuning = tune(records.table, brief.dataset.scores(rules), rules, answered)
+        tuning = tune(brief.dataset.scores(rules), rules, answered)
         if tuning.questions:
             return rules
         same, different = list(rules.same), list(rules.different)
@@ -58,9 +58,9 @@ class Linker(Proposer[LinkBrief]):
         return rules.model_copy(update={"compare": tuning.rules.compare, "same": same, "different": different})
 
 
-def wanted_sources(brief: LinkBrief) -> list[str]:
+def _wanted_sources(brief: LinkBrief, old: LinkRules | None) -> list[str]:
     """Return the sources of the earlier rules in their order, and then the new ones."""
-    old, names = _earlier_rules(brief), brief.dataset.names
+    names = brief.dataset.names
     if unknown := [name for name in brief.leave_out if name not in names]:
         raise InputError(f"There is no source {unknown[0]!r} to leave out.", f"name one of {', '.join(names)}")
     new = names if brief.adds_sources or old is None else []

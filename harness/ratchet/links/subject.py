@@ -7,13 +7,14 @@ from typing import Any
 from ratchet.adapters.catalog import Catalog
 from ratchet.core.change import EVERY_FIELD, Change, FileScope, Scope, Target
 from ratchet.core.gaps import Gap
+from ratchet.core.receipts import store
 from ratchet.core.subject import Subject
 from ratchet.links.answers import Answers
 from ratchet.links.baseline import baseline
 from ratchet.links.brief import LinkBrief
 from ratchet.links.dataset import Dataset
-from ratchet.links.evaluator import LinkEvaluator, landed_receipts
-from ratchet.links.evidence import LinkEvidence
+from ratchet.links.evaluator import LinkEvaluator
+from ratchet.links.evidence import LinkEvidence, LinkReceipt
 from ratchet.links.gaps import doubts_on_links, gaps_in_rules
 from ratchet.links.proposer import Linker
 from ratchet.links.rules import ACTION, RULES, SUBJECT, TRACK_NAME
@@ -67,5 +68,7 @@ def worktree_gaps(workspace: Workspace) -> list[Gap]:
     dataset = Dataset(Catalog(workspace.root, disk, load_config(disk), workspace.cache), disk)
     gaps = gaps_in_rules(dataset, disk)
     if rules := baseline(dataset, disk):
-        gaps += doubts_on_links(dataset, rules, Answers.of_receipts(landed_receipts(workspace.repo.head())))
+        gaps += doubts_on_links(
+            dataset, rules, Answers.of_receipts(store.load_landed(workspace.repo.head(), LinkReceipt))
+        )
     return gaps

@@ -64,7 +64,7 @@ class Standard:
 
 
 def landed_receipts(files: Files) -> list[AdapterReceipt]:
-    return store.landed(store.of_type(store.load_committed(files), AdapterReceipt))
+    return store.load_landed(files, AdapterReceipt)
 
 
 def standard_of(source: Source, receipts: Sequence[AdapterReceipt]) -> Standard:

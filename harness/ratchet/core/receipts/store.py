@@ -124,6 +124,11 @@ def of_type(receipts: Iterable[Receipt], model: type[ReceiptT]) -> list[ReceiptT
     return [receipt for receipt in receipts if isinstance(receipt, model)]
 
 
+def load_landed(files: Files, model: type[ReceiptT]) -> list[ReceiptT]:
+    """Return one track's receipts that landed, in the order in which they did."""
+    return landed(of_type(load_committed(files), model))
+
+
 def last_steps(receipts: Iterable[Receipt]) -> dict[str, Step]:
     """Return the last step that landed for each governed file."""
     return {step.path: step for receipt in landed(receipts) for step in receipt.steps}

@@ -15,7 +15,6 @@ from ratchet.core.track import Recomputed
 from ratchet.links.answers import Answers
 from ratchet.links.baseline import baseline, load_rules
 from ratchet.links.dataset import Dataset, UnfitRulesError
-from ratchet.links.evaluator import landed_receipts
 from ratchet.links.evidence import LinkEvidence, LinkReceipt, Measures
 from ratchet.links.judge import describe_loss, warnings_on
 from ratchet.links.measuring import Measurement
@@ -66,7 +65,7 @@ class History:
         confirmed = "the rules for links have lost no ground"
         if base.files.read(RULES) == disk.read(RULES):
             return TrackCheck([], confirmed)
-        answers = Answers.of_receipts(landed_receipts(base.policy))
+        answers = Answers.of_receipts(store.load_landed(base.policy, LinkReceipt))
         losses = Measurement(
             dataset, baseline(dataset, base.files), rules, answers, policy=base.policy
         ).measures.lost_ground()
@@ -86,7 +85,7 @@ class History:
         rules = load_rules(Overlay(base, {RULES: head.read(RULES)}))
         if rules is None:
             return LinkEvidence(regime=dataset.regime(base))
-        landed = [receipt for receipt in landed_receipts(head) if receipt.answers]
+        landed = [receipt for receipt in store.load_landed(head, LinkReceipt) if receipt.answers]
         measures = Measurement(
             dataset, baseline(dataset, base), rules, Answers.of_receipts(landed), policy=base
         ).measures

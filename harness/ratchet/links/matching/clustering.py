@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ratchet.links.matching.rules import MatchRules
 from ratchet.links.matching.table import Positions, Table
+from ratchet.links.matching.tokens import Floats
 
 MIN_SUPPORT = 0.4
 """Two groups are joined only if this share of the pairs between them are above the cut. It stops chains."""
@@ -24,9 +25,14 @@ def components(count: int, pairs: Positions) -> Positions:
     return lowest
 
 
-def above_their_cuts(scored: pl.DataFrame, rules: MatchRules) -> pl.DataFrame:
+def margins(scored: pl.DataFrame, rules: MatchRules) -> Floats:
+    """Return how far each pair's score is above the cut of its comparison."""
     cuts = np.array([comparison.cut for comparison in rules.compare])
-    return scored.filter(scored["score"].to_numpy() > cuts[scored["comparison"].to_numpy()])
+    return np.asarray(scored["score"].to_numpy() - cuts[scored["comparison"].to_numpy()], np.float64)
+
+
+def above_their_cuts(scored: pl.DataFrame, rules: MatchRules) -> pl.DataFrame:
+    return scored.filter(margins(scored, rules) > 0)
 
 
 def cluster(table: Table, scored: pl.DataFrame, rules: MatchRules, same: Positions, different: Positions) -> Positions:

@@ -8,7 +8,6 @@ import polars as pl
 from scipy.special import expit, logit
 
 from ratchet.links.matching.rules import Comparison, MatchRules
-from ratchet.links.matching.table import Table
 from ratchet.links.matching.tokens import Floats
 
 Pair = tuple[int, int]
@@ -38,7 +37,7 @@ class Tuning:
     rules: MatchRules
 
 
-def tune(table: Table, scored: pl.DataFrame, rules: MatchRules, answers: Replies) -> Tuning:
+def tune(scored: pl.DataFrame, rules: MatchRules, answers: Replies) -> Tuning:
     """Replay the tuning from its start, as far as the answers reach."""
     estimates = {number: _log_odds(one.cut) for number, one in enumerate(rules.compare) if one.provisional}
     lowest = {number: float(expit(estimate + SHIFTS[0])) for number, estimate in estimates.items()}

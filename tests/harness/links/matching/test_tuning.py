@@ -8,12 +8,10 @@ import pytest
 from scipy.special import expit
 
 from ratchet.links.matching.rules import Comparison, MatchRules
-from ratchet.links.matching.table import Table
 from ratchet.links.matching.tuning import Pair, tune
 
 SIZE = 200
 SCORES = expit(np.linspace(10, -10, SIZE))
-TABLE = Table({}, pl.DataFrame())
 
 
 def comparisons(cuts: Sequence[float]) -> tuple[pl.DataFrame, MatchRules]:
@@ -29,17 +27,17 @@ def tuned(cuts: Sequence[float], answer: Callable[[Pair, int], bool | None]) -> 
     scored, rules = comparisons(cuts)
     answers: dict[Pair, bool | None] = {}
     for _ in range(3):
-        tuning = tune(TABLE, scored, rules, answers)
+        tuning = tune(scored, rules, answers)
         assert tuning.rules == rules or not tuning.questions
         for pair in tuning.questions:
             answers[pair] = answer(pair, len(answers))
-    tuning = tune(TABLE, scored, rules, answers)
+    tuning = tune(scored, rules, answers)
     assert not tuning.questions
     assert tuning.asked == list(answers)
     assert len(answers) <= 20
     assert not any(comparison.provisional for comparison in tuning.rules.compare)
     held_out = dict.fromkeys(scored.select("left", "right").rows(), True)
-    assert tune(TABLE, scored, rules, held_out | answers) == tuning
+    assert tune(scored, rules, held_out | answers) == tuning
     return [comparison.cut for comparison in tuning.rules.compare]
 
 
@@ -85,5 +83,5 @@ def test_a_source_that_shares_nothing_is_found_although_its_estimate_is_like_the
 def test_a_settled_cut_is_left_alone() -> None:
     scored, rules = comparisons([0.5])
     rules = MatchRules(compare=[rules.compare[0].model_copy(update={"provisional": False})])
-    tuning = tune(TABLE, scored, rules, {})
+    tuning = tune(scored, rules, {})
     assert (tuning.questions, tuning.asked, tuning.rules) == ([], [], rules)
