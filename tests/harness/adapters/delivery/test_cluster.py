@@ -14,11 +14,25 @@ import pytest
 from distributed import Client
 
 from driver import ADAPTER, CITY, rule
+from orders import Orders, field, step
 from ratchet.adapters import cluster
+from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions
+from ratchet.adapters.delivery.quarantine import QuarantineRule
+from ratchet.adapters.spool import Spool
 from ratchet.cli.demo import companies
-from shaped_feeds import STEPPED_ORDERS, as_csv, in_workspace
+from ratchet.workspace.errors import DriftError
+from shaped_feeds import DAY, FEEDS, SCHEMA, STEPPED_ORDERS, as_csv, in_workspace
 
 KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret"}
+
+OTHER_STEPS = (
+    step("fill-down", 'columns = ["Day"]')
+    + step("split", 'column = "Customer"\nseparator = "1"')
+    + step("python", 'function = "own:backwards"')
+    + field("id", "Ref")
+    + DAY
+    + field("place", "Customer")
+)
 
 
 @contextmanager
@@ -150,6 +164,82 @@ def test_a_cluster_gives_the_same_counts_and_records_although_a_worker_is_killed
 
     monkeypatch.setattr(cluster, "code_version", lambda: "another")
     assert "install the same versions" in onboarded.ratchet("check", "--cluster", client.scheduler.address).err
+
+
+def converted(source, convert):
+    """All that a conversion gives, in a form that does not depend on where its batches are cut."""
+    conversion = Conversion(source.pipeline, ConversionOptions(True, True, QuarantineRule(strict=True)))
+    batches = list(convert(source, conversion))
+    return {
+        "records": [record for batch in batches for record in batch.records.to_dicts()],
+        "source rows": [rows for batch in batches for rows in batch.source_rows.to_list()],
+        "rejects": [reject for batch in batches for reject in batch.rejects.to_dicts()],
+        "quarantined": [record for batch in batches for record in batch.quarantined],
+        "counts": conversion.files,
+    }
+
+
+def locally(source, conversion):
+    return conversion.convert_source(source)
+
+
+def sources_of_each_step(root):
+    """Each has two files, and a date that fails in the second."""
+    for name, feed in FEEDS.items():
+        files = [feed.rows(12, seed) for seed in range(2)]
+        spoilt = {"unpivot": {"01/03/2024": "never"}, "statement": {"Day": "never", "Kind": "Debit"}}
+        files[1][0] |= spoilt.get(name, {"Day": "never"})
+        yield feed.source(root / name, *files)
+    (root / "others").mkdir()
+    others = Orders(root / "others", "Ref,Day,Customer\nT1,01/03/2024,A1B\nT2,,C\n", SCHEMA)
+    others.deliver("Ref,Day,Customer\nT3,never,A1B\nT4,02/03/2024,C\n", "orders2.csv")
+    (others.root / "adapters/own.py").write_text("def backwards(table):\n    return table.reverse()\n")
+    yield others.source(OTHER_STEPS)
+
+
+def assert_each_step_works_alike(root, address):
+    with cluster.Cluster.connect(address) as connected:
+        for source in sources_of_each_step(root):
+            here = converted(source, locally)
+            assert here["rejects"] and here["quarantined"]
+            assert converted(source, connected.convert) == here
+
+        lacking = FEEDS["join"].source(root / "lacking", [{"Ref": "T1", "Customer": "C001", "Amount": "1"}])
+        with pytest.raises(DriftError, match="has no column 'Day'"):
+            converted(lacking, connected.convert)
+
+
+def test_every_step_works_alike_and_a_worker_lost_while_it_sends_loses_nothing(onboarded, dask, monkeypatch):
+    client, workers = dask
+    address = client.scheduler.address
+    assert_each_step_works_alike(onboarded.outside, address)
+    wait_until(lambda: not any(client.has_what().values()))
+
+    def kill_the_sender(spool, block):
+        add_block(spool, block)
+        monkeypatch.setattr(Spool, "add_block", add_block)
+        [sender] = [at for at, keys in client.has_what().items() if keys]
+        workers[client.scheduler_info()["workers"][sender]["name"]].kill()
+        wait_until(lambda: sender not in client.nthreads())
+
+    output = onboarded.outside / "out.jsonl"
+    onboarded.ratchet("run", "acme", "--output", output).ok()
+    alone = output.read_text()
+    output.unlink()
+    add_block = Spool.add_block
+    client.run(exec, "import ratchet.adapters.spool as spool; spool.BLOCK_BYTES = 20_000", {})
+    monkeypatch.setattr(Spool, "add_block", kill_the_sender)
+    monkeypatch.setattr(cluster, "LOST_SECONDS", 5)
+    onboarded.ratchet("run", "acme", "--output", output, "--cluster", address).ok()
+    assert (output.read_text(), len(client.nthreads())) == (alone, 1)
+
+    output.unlink()
+    wait_until(lambda: not any(client.has_what().values()))
+    monkeypatch.setattr(Spool, "add_block", kill_the_sender)
+    monkeypatch.setattr(cluster, "LOST_SECONDS", 0.5)
+    monkeypatch.setattr(cluster, "POLL_SECONDS", 0.1)
+    stopped = onboarded.ratchet("run", "acme", "--output", output, "--cluster", address)
+    assert (stopped.code, "it has no workers left" in stopped.err, output.exists()) == (2, True, False)
 
 
 def test_no_scheduler_is_a_clear_error(onboarded, monkeypatch):
