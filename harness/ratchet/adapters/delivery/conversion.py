@@ -18,6 +18,7 @@ from ratchet.adapters.sources.records import POSITION, Batch, convert
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_rows import read_source_rows
 from ratchet.adapters.steps import ReshapedTable
+from ratchet.adapters.values.cells import filled_with
 from ratchet.readers import Table, find_columns
 from ratchet.readers.table import BATCH_ROWS
 from ratchet.workspace import progress
@@ -137,7 +138,7 @@ class Conversion:
         values = batch.values
         states = batch.states
         built = self._builder.build(values, states, batch.records if self.pipeline.adapter.key else None)
-        is_quarantined = pl.repeat(False, batch.record_count, eager=True)
+        is_quarantined = filled_with(False, pl.Boolean(), batch.record_count)
         held = self.options.quarantine.apply(batch, built.problems) if self.options.quarantine else pl.DataFrame()
         source_rows = batch.source_rows() if held.height or self.options.with_source_rows else NO_SOURCE_ROWS
         if held.height:
@@ -164,10 +165,10 @@ class Conversion:
     def _rejects(self, batch: Batch) -> pl.DataFrame:
         frames = [NO_REJECTS]
         for field, outcome in batch.outcomes.items():
-            failed = (outcome.states == FAILED).arg_true()
-            if len(failed):
+            if outcome.states.max() == FAILED:
+                failed = (outcome.states == FAILED).arg_true()
                 cells = batch.cells[field].text.gather(failed)
                 reasons = batch.reasons(field, failed) if self.options.with_reasons else cells.clear(len(cells))
                 records = batch.records.gather(failed)
                 frames.append(pl.select(row=records, field=pl.lit(field), value=cells, reason=reasons))
-        return pl.concat(frames).sort("row", maintain_order=True)
+        return pl.concat(frames).sort("row", maintain_order=True) if len(frames) > 1 else NO_REJECTS

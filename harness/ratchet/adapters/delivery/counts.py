@@ -8,7 +8,7 @@ import polars as pl
 
 from ratchet.adapters.evaluation.scores import ListCounts, SourceScore, Yield
 from ratchet.adapters.pipeline import Pipeline
-from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED
+from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, count_states
 from ratchet.adapters.sources.counting import count_items
 from ratchet.adapters.sources.records import Batch
 from ratchet.adapters.steps.counts import RowCounts, add_counts
@@ -51,13 +51,15 @@ class ConversionCounts:
     def add_batch(self, pipeline: Pipeline, batch: Batch) -> None:
         self.records += batch.record_count
         for field, outcome in batch.outcomes.items():
-            for state in (PRODUCED, EMPTY, DROPPED, FAILED):
-                self.states[field, state] += int((outcome.states == state).sum())
+            for state, count in enumerate(count_states(outcome.states)):
+                self.states[field, state] += count
         for path, fields in pipeline.lists.items():
             self.lists[path] += count_items(batch, fields[0])
 
     def add_problems(self, problems: pl.DataFrame, is_quarantined: pl.Series) -> None:
         """Count the records of a batch that are quarantined, and those that are written although they are not whole."""
+        if problems.is_empty() and not is_quarantined.any():
+            return
         self.quarantined += int(is_quarantined.sum())
         written = problems.filter(~is_quarantined.gather(problems["position"]))
         self.incomplete += written["position"].n_unique()

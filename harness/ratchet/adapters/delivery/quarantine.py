@@ -41,7 +41,7 @@ class QuarantineRule:
         """
         if batch.broken_lists.height:
             problems = pl.concat([batch.broken_lists, problems]).unique(["position", "field"], keep="first")
-        if not self.strict:
+        if problems.height and not self.strict:
             problems = problems.filter((pl.col("kind") != "lacking") | pl.col("field").is_in(self.required))
         if problems.is_empty() and not self.strict:
             return pl.DataFrame()

@@ -1,12 +1,12 @@
 """Writes batches of records as JSON Lines, CSV or Parquet."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import polars as pl
 
+from ratchet.adapters.delivery.parquet_stream import ParquetStream
 from ratchet.adapters.records.columns import parts_of
 from ratchet.adapters.records.json_text import as_text, json_texts, write_json_lines
 from ratchet.adapters.schema import Node
@@ -18,12 +18,12 @@ FORMATS = (".jsonl", ".csv", ".parquet")
 
 
 class RecordWriter:
-    def __init__(self, path: Path, suffix: str, spool: Path, tree: Node | None) -> None:
+    def __init__(self, path: Path, suffix: str, schema: pl.Schema, tree: Node | None) -> None:
         self.defused = 0
         """How many cells got a leading apostrophe."""
         self._path = path
         self._suffix = suffix
-        self._spool = spool
+        self._parquet = ParquetStream(path, schema) if suffix == ".parquet" else None
         self._tree = tree
         nodes = tree.walk() if tree else ()
         self._maps = {node.keys for node in nodes if node.is_map and not node.spec.get("properties")}
@@ -32,8 +32,8 @@ class RecordWriter:
     def write(self, frame: pl.DataFrame, tree: Node | None = None) -> None:
         """Add records. Where sources differ in their schemas, `tree` is that of these records."""
         tree = tree or self._tree
-        if self._suffix == ".parquet":
-            frame.write_ipc(self._spool / f"{self._batches:09}.arrow")
+        if self._parquet:
+            self._parquet.write(frame)
         else:
             with self._path.open("ab") as file:
                 if self._suffix == ".jsonl":
@@ -43,9 +43,13 @@ class RecordWriter:
         self._batches += 1
 
     def finish(self) -> None:
-        # Polars cannot append to Parquet, but it can stream many files into one.
-        if self._suffix == ".parquet":
-            pl.scan_ipc(sorted(self._spool.iterdir()), glob=False).sink_parquet(self._path)
+        """Complete the file. This must come before any file of the same run takes its place."""
+        if self._parquet:
+            self._parquet.finish()
+
+    def close(self) -> None:
+        if self._parquet:
+            self._parquet.stop()
 
     def _as_table(self, frame: pl.DataFrame, tree: Node | None) -> pl.DataFrame:
         nodes = tree.children if tree else {}
@@ -83,7 +87,6 @@ def open_writer(path: Path, empty: pl.DataFrame, tree: Node | None = None) -> It
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"Ratchet cannot tell what to write to {path}.", f"end its name in {', '.join(FORMATS)}")
-    with replacing(path.resolve()) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as spool:
-        writer = RecordWriter(scratch, suffix, Path(spool), tree)
+    with replacing(path.resolve()) as scratch, closing(RecordWriter(scratch, suffix, empty.schema, tree)) as writer:
         writer.write(empty)
         yield writer

@@ -10,14 +10,14 @@ from ratchet.adapters.rules.normalizer import CellParser
 from ratchet.adapters.rules.preparing import extract_and_remove, needs_preparing, prepare
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.schema.constraints import Constraints, to_json
-from ratchet.adapters.values.cells import BLANKS, CellError, fill_rows, unnamed
+from ratchet.adapters.values.cells import BLANKS, CellError, fill_rows, filled_with, unnamed
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
 if TYPE_CHECKING:
     from ratchet.adapters.rules.rule import Rule
 
-__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "CellOutcome", "Converter", "to_json"]
+__all__ = ["DROPPED", "EMPTY", "FAILED", "PRODUCED", "CellOutcome", "Converter", "count_states", "to_json"]
 
 PRODUCED, EMPTY, DROPPED, FAILED = range(4)
 
@@ -113,7 +113,7 @@ class Converter:
     def _convert_in_polars(self, cells: pl.Series) -> pl.Series:
         """Return the values that polars can produce unaided, and null for every other cell."""
         if self.rule.fail or self._parser.parse_column is None or not self._constraints.vectorised:
-            return pl.Series(dtype=self.dtype).clear(len(cells))
+            return filled_with(None, self.dtype, len(cells))
         extracted = extract_and_remove(self.rule, cells)
         value = self._parser.parse_column(extracted)
         masks = self._constraints.sure_to_pass(value)
@@ -155,6 +155,13 @@ class Converter:
             return CellOutcome(DROPPED)
         why = result.reason if isinstance(result, CellError) else self._constraints.violation(result)
         return CellOutcome(FAILED, None, why) if why else CellOutcome(PRODUCED, result)
+
+
+def count_states(states: pl.Series) -> list[int]:
+    """Return how many cells are PRODUCED, EMPTY, DROPPED and FAILED."""
+    if states.max() == PRODUCED:
+        return [len(states) - states.null_count(), 0, 0, 0]
+    return [int((states == state).sum()) for state in (PRODUCED, EMPTY, DROPPED, FAILED)]
 
 
 def _build_parser(rule: BaseRule, field: FieldSpec, files: Files) -> CellParser:

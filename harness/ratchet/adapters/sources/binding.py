@@ -30,9 +30,11 @@ class Binding:
 
     def cells(self, batch: pl.DataFrame) -> Cells:
         """Return what the rule reads in each row. That is null if the table lacks a column, or if no case holds."""
+        if not self.converter.rule.cases and not self.missing:
+            return Cells(self._cases[0].cells(batch))
         text = pl.Series(dtype=pl.String).clear(batch.height)
         if not self.converter.rule.cases:
-            return Cells(text if self.missing else self._cases[0].cells(batch))
+            return Cells(text)
         chosen = pl.Series(dtype=pl.UInt32).clear(batch.height)
         for case in [] if self.missing else self._cases:
             takes = chosen.is_null() & case.condition.holds(batch) if case.condition else chosen.is_null()

@@ -71,6 +71,11 @@ def unnamed(column: pl.Series) -> pl.Series:
     return column.alias("")
 
 
+def filled_with(value: Any, dtype: pl.DataType, length: int) -> pl.Series:
+    """Return a column of one value. `pl.repeat` and `clear` run a query, which takes twenty times as long."""
+    return pl.Series([value], dtype=dtype).new_from_index(0, length)
+
+
 def keep_matching(cells: pl.Series, pattern: str) -> pl.Series:
     """Return the column with null in place of each cell that does not match."""
     matches = cells.str.contains(pattern)

@@ -12,6 +12,7 @@ from ratchet.adapters.values.cells import keep_matching
 SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]")
 LOST_DIGITS = "is in scientific notation, so digits may be lost"
 
+PROBE_CELLS = 1000
 # A run of digits, with the marks inside it.
 DIGITS = r"[0-9](?:[0-9.,' ]*[0-9])?"
 # Characters that stand for an ASCII one in a number.
@@ -88,6 +89,10 @@ def _take_signs(prefix: str, suffix: str) -> tuple[str, str, str]:
 def ungroup(digits: pl.Series, decimal: str) -> pl.Series:
     """Rewrite digits without grouping and with a decimal point. Those that are not well formed become null."""
     group = "," if decimal == "." else "."
+    if _are_all_ungrouped(digits, decimal):
+        is_blank = digits == ""
+        filled = digits.set(is_blank, None) if is_blank.any() else digits
+        return filled if decimal == "." else filled.str.replace(decimal, ".", literal=True)
     whole = [rf"[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+" for mark in (group, " ", "'")]
     if group == ",":
         whole.append(r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")  # India: 12,34,567
@@ -96,6 +101,13 @@ def ungroup(digits: pl.Series, decimal: str) -> pl.Series:
     if decimal == ",":
         replacements[","] = "."
     return keep_matching(digits, grammar).str.replace_many(replacements)
+
+
+def _are_all_ungrouped(digits: pl.Series, decimal: str) -> bool:
+    """Such a column takes half the time. Its first cells mostly show when it is not one."""
+    pattern = rf"^(?:-?[0-9]+(?:[{decimal}][0-9]*)?)?$"
+    parts = [digits.head(PROBE_CELLS), digits[PROBE_CELLS:]]
+    return all(part.str.contains(pattern).all() for part in parts if len(part))
 
 
 def plain_digits(numbers: Sequence[NumberParts], decimal: str) -> list[str | None]:

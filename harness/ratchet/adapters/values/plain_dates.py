@@ -1,14 +1,14 @@
 """The dates that polars can parse as they stand. Its parser is lenient, so a strict pattern picks the cells for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import partial
 
 import polars as pl
 
-from ratchet.adapters.values.cells import ColumnParser, chain_parsers, keep_matching
+from ratchet.adapters.values.cells import ColumnParser, chain_parsers, fill_rows, keep_matching
 from ratchet.adapters.values.date_formats import (
     DEFAULT_PIVOT,
     EPOCH_FORMATS,
@@ -38,6 +38,7 @@ _COMPLETE = re.compile("(?:[HI]MS?)?(?:Y(?:bd|dm)p?z?|(?:bd|dm)p?y)")
 # A part of no fixed length, before something that polars could take for more of it.
 _RUNS_ON = re.compile("%S(?:[.,]|%[^zp])|%z.|%b(?:[TZ]|%p)|%p%b")
 _POLARS_SPELLINGS = {"%b": "%B", "%S": "%S%.f"}
+_FRACTION = re.compile(r":[0-9]{2}\.([0-9]{3}|[0-9]{6}|[0-9]{9})(?![0-9])")
 _ISO_DAY = "%Y-%m-%d"
 _ISO_TIMES = [f"{_ISO_DAY}{mark}%H:%M:%S{end}" for end in ("Z", "", "%z") for mark in "T "]
 
@@ -53,6 +54,20 @@ class _PlainFormat:
         cells = keep_matching(cells, self.pattern)
         return cells.set(cells.str.contains(self.earlier_pattern), None) if self.earlier_pattern else cells
 
+    def parse(self, cells: pl.Series, to_values: Callable[[pl.Series, str], pl.Series]) -> pl.Series:
+        """Parse the cells that were picked.
+
+        polars is several times faster when it knows how long a fraction of a second is, so that of the first is tried.
+        """
+        if "%.f" not in self.spelling or cells.null_count() == len(cells):
+            return to_values(cells, self.spelling)
+        fraction = _FRACTION.search(str(cells.first(ignore_nulls=True)))
+        values = to_values(cells, self.spelling.replace("%.f", f".%{len(fraction[1])}f" if fraction else ""))
+        if values.null_count() == cells.null_count():
+            return values
+        rows = (values.is_null() & cells.is_not_null()).arg_true()
+        return fill_rows(values, rows, to_values(cells.gather(rows), self.spelling))
+
     def within_pivot(self, values: pl.Series, pivot: int | None) -> pl.Series:
         """Leave out the two-digit years that polars, which has a pivot of its own, put in the wrong century."""
         if "%y" not in self.spelling:
@@ -63,7 +78,7 @@ class _PlainFormat:
 
 def day_column_parser(formats: Sequence[str], pivot: int | None, locales: tuple[str, ...]) -> ColumnParser | None:
     def parse(plain: _PlainFormat, cells: pl.Series) -> pl.Series:
-        return plain.within_pivot(plain.pick(cells).str.to_date(plain.spelling, strict=False, cache=False), pivot)
+        return plain.within_pivot(plain.parse(plain.pick(cells), _to_days), pivot)
 
     plain_formats = _plain_formats(formats, locales, [_ISO_DAY, *_ISO_TIMES])
     return chain_parsers([partial(parse, plain) for plain in plain_formats if plain.spelling not in EPOCH_FORMATS])
@@ -76,11 +91,18 @@ def instant_column_parser(
         cells = plain.pick(cells)
         if plain.spelling in EPOCH_FORMATS:
             return (cells.cast(pl.Int64) * SERIAL_FORMATS[plain.spelling].microseconds).cast(pl.Datetime("us", "UTC"))
-        moments = cells.str.to_datetime(plain.spelling, time_unit="us", time_zone="UTC", strict=False, cache=False)
-        moments = plain.within_pivot(moments, pivot)
+        moments = plain.within_pivot(plain.parse(cells, _to_moments), pivot)
         return moments if plain.has_offset or zone is UTC else _local_to_utc(moments, zone)
 
     return chain_parsers([partial(parse, plain) for plain in _plain_formats(formats, locales, [*_ISO_TIMES, _ISO_DAY])])
+
+
+def _to_days(cells: pl.Series, spelling: str) -> pl.Series:
+    return cells.str.to_date(spelling, strict=False, cache=False)
+
+
+def _to_moments(cells: pl.Series, spelling: str) -> pl.Series:
+    return cells.str.to_datetime(spelling, time_unit="us", time_zone="UTC", strict=False, cache=False)
 
 
 def _local_to_utc(moments: pl.Series, zone: tzinfo) -> pl.Series:

@@ -1,0 +1,49 @@
+"""Writes Parquet while the records are still being converted. polars cannot append to a file, but it can pull frames."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from queue import Full, Queue
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+MAX_WAITING_FRAMES = 4
+POLL_SECONDS = 0.1
+
+
+class ParquetStream:
+    def __init__(self, path: Path, schema: pl.Schema) -> None:
+        self._waiting: Queue[pl.DataFrame | None] = Queue(MAX_WAITING_FRAMES)
+        frames = register_io_source(self._frames, schema=schema, validate_schema=True)
+        pool = ThreadPoolExecutor(1)
+        self._writing = pool.submit(frames.sink_parquet, path)
+        pool.shutdown(wait=False)
+
+    def write(self, frame: pl.DataFrame) -> None:
+        """Add records. Raise whatever has stopped the writing, such as a full disk."""
+        if not self._hand_over(frame):
+            self._writing.result()
+
+    def finish(self) -> None:
+        """Wait until the file is complete, and raise whatever has kept it from that."""
+        self._hand_over(None)
+        self._writing.result()
+
+    def stop(self) -> None:
+        """End the writing, whatever has become of the file."""
+        self._hand_over(None)
+        self._writing.exception()
+
+    def _hand_over(self, frame: pl.DataFrame | None) -> bool:
+        """Wait for room in the queue. Return False if the writing has ended, so that there will be none."""
+        while not self._writing.done():
+            with suppress(Full):
+                self._waiting.put(frame, timeout=POLL_SECONDS)
+                return True
+        return False
+
+    def _frames(self, *_: object) -> Iterator[pl.DataFrame]:
+        while (frame := self._waiting.get()) is not None:
+            yield frame
