@@ -3,7 +3,7 @@
 import shlex
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -87,6 +87,15 @@ def count_wanted(headers: Iterable[str], wanted: Wanted) -> int:
         return 0
     folded = {fold(header) for header in headers}
     return sum(not folded.isdisjoint(map(fold, names)) for names in wanted)
+
+
+def count_in_rows(rows: Iterable[Sequence[str]], wanted: Wanted) -> Iterator[int]:
+    """Yield how many of the wanted columns each row has, as far as the first row that has them all."""
+    for cells in rows:
+        count = count_wanted(cells, wanted)
+        yield count
+        if count == len(wanted):
+            return
 
 
 def merge_duplicates(batch: pl.DataFrame, duplicates: Sequence[Column], field: str | None = None) -> pl.Series:

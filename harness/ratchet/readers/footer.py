@@ -86,13 +86,18 @@ def _earliest_footer(rows: Sequence[TextRow], not_blank: list[int], width: int) 
     place = len(not_blank)
     while place > max(0, len(not_blank) - MAX_FOOTER_ROWS):
         row = rows[not_blank[place - 1]]
-        if not (_is_sparse(row, width) or has_shape_of_total(row) or _is_count_row(row, width)):
+        if not may_be_footer(row, width):
             break
         # The first row is a record, unless it is the count or the total of an export that has none.
         if place == 1 and not (is_statement(row) or is_total_of_nothing(row)):
             break
         place -= 1
     return place
+
+
+def may_be_footer(row: TextRow, width: int) -> bool:
+    """Tell whether a row that is not blank has the shape of a note or a total."""
+    return _is_sparse(row, width) or has_shape_of_total(row) or _is_count_row(row, width)
 
 
 def _is_sparse(row: TextRow, width: int) -> bool:

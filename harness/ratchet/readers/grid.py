@@ -1,9 +1,9 @@
 """Sorts the rows of a sheet or of delimited text into the header, records, and rows to skip."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import polars as pl
 
@@ -100,7 +100,8 @@ class Grid:
     first_rows: Sequence[TextRow]
     usual_length: int
     """How many cells a row usually has. This is more than `width` where rows end in a delimiter."""
-    last_column_is_filled: bool
+    rows_below: Sequence[TextRow]
+    """All the rows from `start` on that were measured."""
 
     @property
     def titles(self) -> list[str]:
@@ -109,6 +110,11 @@ class Grid:
     @cached_property
     def width(self) -> int:
         return len(self.headers)
+
+    @cached_property
+    def last_column_is_filled(self) -> bool:
+        body = list(_full_rows(self.top.header, self.rows_below))
+        return len(filled_at(body, self.width - 1)) == len(body)
 
     @cached_property
     def header_starts(self) -> frozenset[str]:
@@ -303,9 +309,8 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     limits.check_columns(name, max((row.extent for row in rows[:MAX_MEASURED_ROWS]), default=0))
     top = read_top(name, rows, layout, wanted)
     header, start = top.header, top.end
-    named = header.extent
-    body = [row for row in rows[start:] if len(row.cells) >= named and "".join(row.cells).strip()]
-    width = _width(header, body)
+    below = rows[start:]
+    width = _width(header, below)
     return Grid(
         name=name,
         layout=layout,
@@ -314,8 +319,8 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
         skipped_above=top.skipped,
         top=top,
         first_rows=rows[start : start + MAX_FIRST_ROWS],
-        usual_length=_usual_length(header, body, width),
-        last_column_is_filled=len(filled_at(body, width - 1)) == len(body),
+        usual_length=_usual_length(header, below, width),
+        rows_below=below,
     )
 
 
@@ -344,9 +349,16 @@ def load_rows(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     return table
 
 
-def _width(header: TextRow, body: Sequence[TextRow]) -> int:
+def _full_rows(header: TextRow, rows: Sequence[TextRow]) -> Iterator[TextRow]:
+    """Yield the rows that are not blank, and have a cell under each of the header's names."""
+    named = header.extent
+    return (row for row in rows if len(row.cells) >= named and "".join(row.cells).strip())
+
+
+def _width(header: TextRow, below: Sequence[TextRow]) -> int:
     """Count the columns. A value beyond the last header makes a nameless one only if every row has a cell there."""
     width = header.extent
+    body = list(_full_rows(header, below)) if len(header.cells) > width else []
     shortest = min(len(row.cells) for row in [header, *body])
     if shortest > width:
         for row in body:
@@ -355,8 +367,8 @@ def _width(header: TextRow, body: Sequence[TextRow]) -> int:
     return width
 
 
-def _usual_length(header: TextRow, body: Sequence[TextRow], width: int) -> int:
-    lengths = [len(row.cells) for row in body[:MAX_MEASURED_ROWS] if row.extent <= width]
+def _usual_length(header: TextRow, below: Sequence[TextRow], width: int) -> int:
+    lengths = [len(row.cells) for row in islice(_full_rows(header, below), MAX_MEASURED_ROWS) if row.extent <= width]
     commonest = max(sorted(set(lengths)), key=lengths.count, default=width)
     # Rows may be longer than the header only if two or more are, and at most one is not.
     if commonest > len(header.cells) and lengths.count(commonest) < max(2, len(lengths) - 1):

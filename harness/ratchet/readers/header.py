@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ratchet.readers.columns import Wanted, count_wanted
+from ratchet.readers.columns import Wanted, count_in_rows, count_wanted
 from ratchet.readers.layout import Layout
 from ratchet.readers.likeness import MAX_COMPARED_ROWS, PLACEHOLDER, compare, contrast, is_record_above
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at, without_digits
@@ -36,17 +36,20 @@ def find_header(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Want
     guess = _guess_by_shape(rows) if stated is None else _Guess(stated)
 
     # The headers that the adapter reads are better evidence than any shape.
-    matches = [count_wanted(row.cells, wanted) for row in rows]
+    matches = list(count_in_rows((row.cells for row in rows), wanted))
     most = max(matches)
-    if most > matches[guess.best] and most > len(wanted) / 2:
+    in_guess = count_wanted(rows[guess.best].cells, wanted)
+    if most > in_guess and most > len(wanted) / 2:
         return matches.index(most)
-    if stated is None and matches[guess.best] == 0:
+    if stated is None and in_guess == 0:
         _check_guess(name, rows, guess, layout)
     return guess.best
 
 
 def check_titles(name: str, rows: Sequence[TextRow], header: int) -> None:
     """Raise ContentError if a row above the header reads as a record, which skipping it would lose."""
+    if header == 0:
+        return
     width = rows[header].extent
     records = _records_below(rows, header)
     is_set_apart = False
@@ -161,7 +164,7 @@ def _guess_by_shape(rows: Sequence[TextRow]) -> _Guess:
 
 def _candidates(rows: Sequence[TextRow]) -> list[int]:
     """Return the indexes of the rows that are not blank, leaving out comments unless there is nothing else."""
-    not_blank = [index for index, row in enumerate(rows) if row.filled]
+    not_blank = [index for index, row in enumerate(rows) if "".join(row.cells).strip()]
     not_comments = [index for index in not_blank if not rows[index].cells[0].startswith(COMMENT_START)]
     return not_comments or not_blank
 
@@ -174,7 +177,11 @@ def _table_width(rows: Sequence[TextRow]) -> int:
         rest = rows[first_split:]
         if sum(len(row.cells) == 1 for row in rest) >= len(rest) / 2:
             return 1
-    return max(len(row.filled) for row in rows)
+    width = 0
+    for row in rows:
+        if len(row.cells) > width:
+            width = max(width, len(row.filled))
+    return width
 
 
 def _is_below_details(rows: Sequence[TextRow], upper: int, lower: int) -> bool:

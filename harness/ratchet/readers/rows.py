@@ -22,7 +22,7 @@ class TextRow(NamedTuple):
     @property
     def filled(self) -> list[str]:
         """The cells that are not blank, trimmed."""
-        return [text for cell in self.cells if (text := cell.strip())]
+        return list(filter(None, map(str.strip, self.cells)))
 
     @property
     def extent(self) -> int:
@@ -35,7 +35,8 @@ class TextRow(NamedTuple):
     @property
     def is_labels(self) -> bool:
         """Whether it has cells, and all are words or years, as headers are."""
-        return bool(self.filled) and all(cell_kind(cell) in ("text", "year") for cell in self.filled)
+        filled = self.filled
+        return bool(filled) and all(cell_kind(cell) in ("text", "year") for cell in filled)
 
     def cell(self, position: int) -> str:
         """Return the cell at `position`, which is blank if the row ends before it."""

@@ -105,8 +105,9 @@ class ColumnSum:
 
 def amounts(cells: pl.Series, mark: str) -> pl.Series:
     """Return each cell as a number, given the decimal mark, or null if it holds none."""
-    if mark == ".":
-        plain = cells.cast(pl.Float64, strict=False)
+    if mark == "." or not cells.str.contains(".", literal=True).any():
+        with_points = cells if mark == "." else cells.str.replace(mark, ".", literal=True)
+        plain = with_points.cast(pl.Float64, strict=False)
         if plain.is_finite().sum() == (cells != "").sum():
             return plain
     parsed = cells.str.strip_chars().alias("cell").to_frame().select(amount=_amount(_digits(mark)))

@@ -1,4 +1,4 @@
-"""Writes Parquet while the records are still being converted. polars cannot append to a file, but it can pull frames."""
+"""Writes Parquet while records are still being converted. polars cannot append to a file, but it can pull frames."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor

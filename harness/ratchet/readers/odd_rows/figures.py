@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from operator import add, sub
 from typing import NamedTuple
 
 import polars as pl
@@ -207,11 +208,19 @@ def find_running_balance(profile: Profile, values: Sequence[pl.Series]) -> int |
     rows = list(zip(*(column.to_list() for column in values), strict=True))
     for index, position in enumerate(profile.added if len(values) > 1 else ()):
         moving = [row for row in rows if row[index] is not None and any(row[:index] + row[index + 1 :])]
-        for ordered in (moving, moving[::-1]):
-            agreeing = sum(_is_moved(old, new, index) for old, new in pairwise(ordered))
-            if agreeing and agreeing > (len(moving) - 1) * MIN_AGREEING_SHARE:
-                return position
+        if _mostly_moves(moving, index) or _mostly_moves(moving[::-1], index):
+            return position
     return None
+
+
+def _mostly_moves(rows: Sequence[tuple[float, ...]], index: int) -> bool:
+    needed = max(0, (len(rows) - 1) * MIN_AGREEING_SHARE)
+    may_agree = len(rows) - 1
+    for old, new in pairwise(rows):
+        may_agree -= not _is_moved(old, new, index)
+        if may_agree <= needed:
+            break
+    return may_agree > needed
 
 
 def _is_moved(old: tuple[float, ...], new: tuple[float, ...], index: int) -> bool:
@@ -225,10 +234,12 @@ def labels_of_full_rows(rows: Sequence[TextRow], profile: Profile, values: Seque
     texts = [place for place in range(profile.width) if place not in profile.marks]
     if len(texts) > MAX_TEXT_COLUMNS:
         return labels
-    figures = list(zip(*(column.fill_null(0).to_list() for column in values), strict=True))
+    figures = list(zip(*([figure or 0.0 for figure in column.to_list()] for column in values), strict=True))
     adding = _rows_that_add_up(figures)
+    in_texts = {row.cells[place] for row in rows for place in texts if place < len(row.cells)}
+    balances = set(filter(BALANCE_WORD.match, in_texts))
     for index, row in enumerate(rows):
-        if index not in adding and not any(BALANCE_WORD.match(row.cell(place)) for place in texts):
+        if index not in adding and not (balances and any(row.cell(place) in balances for place in texts)):
             continue
         words = [place for place in texts if row.cell(place).strip() and not profile.fits(row, place)]
         has_gap = not all(row.cell(place).strip() for place in profile.usual)
@@ -247,19 +258,15 @@ def labels_of_full_rows(rows: Sequence[TextRow], profile: Profile, values: Seque
 
 def _rows_that_add_up(figures: Sequence[tuple[float, ...]]) -> set[int]:
     """Return the indexes of the rows whose every figure is the sum of two or more rows directly above or below."""
-
-    def plus(sums: tuple[float, ...], row: tuple[float, ...], sign: int = 1) -> tuple[float, ...]:
-        return tuple(round(total + sign * figure, 2) for total, figure in zip(sums, row, strict=True))
-
-    running = [(0.0,) * len(figures[0])]
-    for row in figures:
-        running.append(plus(running[-1], row))
-    indexes = {sums: index for index, sums in enumerate(running)}
+    cents = [[(figure * 100 + 0.5) // 1 for figure in column] for column in zip(*figures, strict=True)]
+    running = [list(accumulate(column, initial=0.0)) for column in cents]
+    indexes = {sums: index for index, sums in enumerate(zip(*running, strict=True))}
+    # A row is the sum of those between it and the place where the running sums are lower, or higher, by its figures.
+    lower = zip(*(map(sub, sums, column) for sums, column in zip(running, cents, strict=True)), strict=True)
+    higher = zip(*(map(add, sums[1:], column) for sums, column in zip(running, cents, strict=True)), strict=True)
     adding = set()
-    for index, row in enumerate(figures):
-        start = indexes.get(plus(running[index], row, -1), index)
-        end = indexes.get(plus(running[index + 1], row), index)
-        if any(row) and (start < index - 1 or end > index + 2):
+    for index, (row, at_start, at_end) in enumerate(zip(figures, lower, higher, strict=True)):
+        if (indexes.get(at_start, index) < index - 1 or indexes.get(at_end, index) > index + 2) and any(row):
             adding.add(index)
     return adding
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import polars as pl
 
@@ -122,5 +123,6 @@ def _add_form(profile: Profile, position: int, cells: Sequence[str]) -> None:
             profile.ids.append(position)
 
 
+@lru_cache(maxsize=4096)
 def _form(cell: str) -> str:
     return "date" if NAMED_MONTH.fullmatch(cell) else form_of(cell).replace("year", "number")

@@ -10,7 +10,8 @@ import pytest
 from ratchet.readers import ReadOptions, open_table
 from ratchet.readers.formats import json_lines
 from ratchet.readers.formats.delimited import bulk, pieces
-from ratchet.workspace.errors import InputError
+from ratchet.readers.formats.delimited import table as delimited_table
+from ratchet.workspace.errors import InputError, RatchetError
 
 HEADER = ["a", "b", "c"]
 SOUND = ["x", "yz", "", "é", " p ", '"q,r"', '"s""t"', '""', "1"]
@@ -103,6 +104,33 @@ def test_blank_rows_spaces_and_merged_rows_come_out_as_without_polars(save, smal
         with monkeypatch.context() as patch:
             patch.setattr(bulk, "parse", lambda *_: None)
             assert in_bulk == outcome(path), lines
+
+
+def test_a_small_file_comes_out_the_same_in_bulk_as_row_by_row(save, monkeypatch):
+    def outcome(path, min_bulk_bytes):
+        monkeypatch.setattr(delimited_table, "MIN_BULK_BYTES", min_bulk_bytes)
+        try:
+            table = open_table(path, ReadOptions(odd_rows="ask"))
+            return [batch.fill_null("").rows() for batch in table.numbered_batches()], table.skipped
+        except RatchetError as error:
+            return error.cause
+
+    in_bulk, read = [], delimited_table.DelimitedTable._read_plain_file
+    monkeypatch.setattr(
+        delimited_table.DelimitedTable, "_read_plain_file", lambda *args: in_bulk.append(read(*args)) or in_bulk[-1]
+    )
+    chance = random.Random(2)
+    tops = ["", "", "Orders\n\n", "Records: 30\n", "Records: 31\n", '"Two\nlines"\n', "Old\r"]
+    odd = ["", "", "North,,", ",,4650", "Subtotal,,465", "A9,x", 'A9,"x\ny",1', "id,item,amount", 'A9,="07",1']
+    feet = ["", "", "\n", "\n", "\n\n", "\nTotal,,4650\n", "\nTotal,,1\n", "\n\nPrinted on Monday,,", "\nA99,x"]
+    for _ in range(120):
+        lines = [f"A{number},item {number},{number * 10}" for number in range(1, 31)]
+        for line in chance.choices(odd, k=chance.choice([0, 0, 1])):
+            lines.insert(chance.randrange(31), line)
+        content = chance.choice(tops) + "id,item,amount\n" + "\n".join(lines) + chance.choice(feet)
+        path = save(content.replace("\n", chance.choice(["\n", "\r\n"])))
+        assert outcome(path, 0) == outcome(path, 1 << 20), content
+    assert sum(frame is not None for frame in in_bulk) > 15
 
 
 @pytest.mark.parametrize("records", ['x, "q, r", z\n', "x, y, z\n\n, ,\n", 'x, y,"a,b,c\nd,e,f\ng"\n'])

@@ -16,7 +16,7 @@ from ratchet.readers.columns import ROW
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas
 from ratchet.readers.grid import Grid
 from ratchet.readers.rows import COMMENT_START
-from ratchet.readers.table import row_range
+from ratchet.readers.table import SkipCounter, row_range
 from ratchet.readers.total_rows import GROUP_TOTAL_END, SECTION_LABELS, SUBTOTAL_LABEL, SUBTOTAL_STARTS
 
 if TYPE_CHECKING:
@@ -50,9 +50,13 @@ class ParsedPiece(NamedTuple):
             return self.frame.hstack([row_range(first_line, self.frame.height)])
         return self.frame.hstack([(self.starts + first_line).alias(ROW)])
 
+    def count_blanks(self, skips: SkipCounter, first_line: int) -> None:
+        if self.blank_rows:
+            skips.add("blank", first_line + self.first_blank, self.blank_rows)
+
 
 class _Syntax(NamedTuple):
-    quotes: _Offsets
+    quotes: "_Offsets | None"
     size: int
     """How many quotes and CRs belong to no cell."""
 
@@ -88,9 +92,7 @@ def parse_columns(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequenc
     # A comment is a short row, which cannot be seen in a few of its columns.
     if frame.to_series().str.starts_with(COMMENT_START).any():
         return None
-    # A bare count parses no cells, which makes it the quickest way to count lines without loading numpy.
-    unquoted = pl.scan_csv(piece, has_header=False, schema={"0": pl.String}, quote_char=None)
-    lines = unquoted.select(pl.len()).collect().item()
+    lines = _count_lines(piece)
     last_line = piece[piece.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace")
     if lines != frame.height or dialect.parse_head(last_line).has_fault:
         return None
@@ -112,6 +114,8 @@ def _parse_records(piece: bytes, dialect: Dialect, grid: Grid, multiline: Sequen
     lines = _count_lines(piece)
     if lines == frame.height:
         return ParsedPiece(frame, lines)
+    if syntax.quotes is None:
+        return None
     starts = _record_starts(piece, syntax.quotes)
     has_breaks = starts.shift(-1, fill_value=lines) - starts > 1
     if _may_be_merged(frame.filter(has_breaks), dialect, multiline):
@@ -200,7 +204,8 @@ def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) 
 
 def _has_rows_to_skip(frame: pl.DataFrame, grid: Grid) -> bool:
     """Tell whether a row may be blank, a total or a header, as far as these columns show."""
-    cells = frame.to_series().fill_null("")
+    cells = frame.to_series()
+    cells = cells.fill_null("") if cells.has_nulls() else cells
     if cells.str.ends_with(GROUP_TOTAL_END).any():
         return True
     labels = grid.header_starts | SECTION_LABELS
@@ -232,12 +237,15 @@ def _may_be_merged(frame: pl.DataFrame, dialect: Dialect, multiline: Sequence[in
 
 def _find_syntax(piece: bytes, dialect: Dialect) -> _Syntax | None:
     """Find the quotes and CRs. Return None if a quote is not at the edge of a cell, or a CR has no LF after it."""
-    import numpy as np  # noqa: PLC0415 - slow to import, and only large files need it
+    has_quotes = bool(dialect.quote) and dialect.quote.encode() in piece
+    if not has_quotes and b"\r" not in piece:
+        return _Syntax(None, 0)
+    import numpy as np  # noqa: PLC0415 - slow to import, and many files do not need it
 
     data = np.frombuffer(piece, np.uint8)
     quotes = np.empty(0, np.intp)
     size = 0
-    if dialect.quote and dialect.quote.encode() in piece:
+    if has_quotes:
         quote = ord(dialect.quote)
         quotes = _offsets_of(quote, piece)
         is_edge = np.zeros(256, np.bool_)
@@ -279,8 +287,8 @@ def _offsets_of(byte: int, piece: bytes) -> _Offsets:
 
 
 def _count_lines(piece: bytes) -> int:
-    import numpy as np  # noqa: PLC0415 - slow to import, and only large files need it
-
-    data = np.frombuffer(piece, np.uint8)
-    starts = range(0, len(data), MASK_BYTES)
-    return sum(int(np.count_nonzero(data[start : start + MASK_BYTES] == LF)) for start in starts)
+    if len(piece) < MASK_BYTES:
+        return piece.count(b"\n")
+    # A bare count parses no cells, which makes it the quickest way to count lines without loading numpy.
+    unquoted = pl.scan_csv(piece, has_header=False, schema={"0": pl.String}, quote_char=None)
+    return int(unquoted.select(pl.len()).collect().item())

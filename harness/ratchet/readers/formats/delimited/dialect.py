@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 from ratchet.readers import limits
@@ -76,6 +76,10 @@ class Dialect:
 
     def parse_head(self, text: str, max_rows: int | None = MAX_SEARCHED_ROWS) -> ParsedHead:
         """Parse the start of a file as far as it goes. A fault is left for the full read to report."""
+        if self._splits_plainly(text):
+            lines = islice(split_lines(text), max_rows)
+            cells = [bare.split(self.delimiter) if (bare := line.rstrip("\r\n")) else [] for line in lines]
+            return ParsedHead(list(map(TextRow, count(1), cells)), has_fault=False)
         rows = []
         try:
             for row, _ in islice(self.parse("", split_lines(text), 1), max_rows):
@@ -90,6 +94,12 @@ class Dialect:
         widths = [line.count(self.delimiter) + 1 for line in lines]
         # The first line may seem wider, since its quote may have been opened for a cell that holds a delimiter.
         return len(lines) > 1 and widths[0] >= len(row.cells) and set(widths[1:]) == {len(row.cells)}
+
+    def _splits_plainly(self, text: str) -> bool:
+        """Tell whether the parser would do no more with the text than cut its lines at each delimiter."""
+        if any(mark and mark in text for mark in (self.quote, self.escape)):
+            return False
+        return bool(self.delimiter) and not self.spaced and len(text) <= limits.MAX_CELL_CHARACTERS
 
     @cached_property
     def _mark(self) -> str:

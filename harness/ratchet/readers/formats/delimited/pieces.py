@@ -37,11 +37,12 @@ def read_head(path: Path, layout: Layout) -> FileHead:
     with closing(text.read_pieces(path, layout.encoding, HEAD_BYTES)) as pieces:
         for piece in pieces:
             data += piece.data
-            is_enough = len(data) > HEAD_BYTES / 2 and len(data.splitlines()) > min_lines
+            is_enough = len(data) > HEAD_BYTES / 2 and max(data.count(b"\n"), data.count(b"\r")) > min_lines
             if is_enough or len(data) > PIECE_BYTES:
                 break
     head = text.decode(path.name, data, 1)
-    limits.check_delimiters(path.name, head.split("\n"))
+    if len(head) > limits.MAX_DELIMITERS:
+        limits.check_delimiters(path.name, head.split("\n"))
     with decompress(path) as content:
         return FileHead(head, content.extension)
 

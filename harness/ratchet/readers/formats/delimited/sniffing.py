@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from ratchet.readers.columns import Wanted, count_wanted
+from ratchet.readers.columns import Wanted, count_in_rows
 from ratchet.readers.formats.delimited.dialect import SEP_LINE, Dialect, split_lines
 from ratchet.readers.formats.delimited.unusual import unusual_delimiters
 from ratchet.readers.layout import Layout, character_name
@@ -93,7 +93,7 @@ def _fit(rows: list[TextRow], layout: Layout, wanted: Wanted) -> float:
     """Return how well the rows are split, from 0 to 1: the largest share of the wanted columns that one row has."""
     rows = rows[:MAX_CHECKED_ROWS]
     if wanted and not layout.columns:
-        return max((count_wanted(row.cells, wanted) for row in rows), default=0) / len(wanted)
+        return max(count_in_rows((row.cells for row in rows), wanted), default=0) / len(wanted)
     # With no header to look for, only a file that does not split at all is plainly in another dialect.
     return 1 if layout.delimiter == "" or any(len(row.cells) > 1 for row in rows) else 0
 

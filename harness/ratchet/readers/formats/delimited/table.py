@@ -1,17 +1,20 @@
 """Reads the records of delimited text: each piece in bulk if that is provably right, and otherwise row by row."""
 
+import re
 import shlex
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from ratchet.readers import limits, text
 from ratchet.readers.columns import ROW, find_columns
+from ratchet.readers.footer import may_be_footer
 from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas, split_lines, without_formulas
@@ -26,6 +29,8 @@ from ratchet.workspace.errors import AmbiguityError, InputError
 from ratchet.workspace.readings import Reading
 
 BULK_THREADS = 2
+MIN_BULK_BYTES = 1 << 15
+"""The strict parser reads a smaller file before polars has started on it."""
 
 _StartedPiece = tuple[TextPiece, Future[ParsedPiece | None] | None]
 """A piece, with its bulk parse if one was started."""
@@ -64,11 +69,14 @@ class DelimitedTable(Table):
         self._dialect = dialect
         self._grid = grid
         self._rows_above = rows_above
+        self._has_one_line_for_each_row_above = bool(first_rows) and first_rows[0].line == rows_above + 1
         self._multiline = [self.columns.index(column) for column in find_columns(self.columns, grid.layout.multiline)]
         """The positions of the columns whose line breaks are never questioned."""
         self._earlier_sums: dict[int, ColumnSum] = {}
         self._odd_rows: Verdicts | None = None
-        with_breaks = [row for row in first_rows if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
+        has_breaks = bool(first_rows) and first_rows[-1].line - first_rows[0].line >= len(first_rows)
+        may_have_breaks = first_rows if has_breaks else first_rows[-1:]
+        with_breaks = [row for row in may_have_breaks if _has_break("".join(row.cells)) and not dialect.is_merged(row)]
         self._expects_breaks = bool(with_breaks or grid.layout.multiline)
         self.detected = {"multiline": [self.columns[position].key for position in self._find_breaks(with_breaks)]}
 
@@ -102,8 +110,17 @@ class DelimitedTable(Table):
             odd = self._find_odd_rows(frame) if is_watched else {}
             return not (odd and frame[ROW].is_in(list(odd)).any())
 
+        pieces = self._pieces()
+        first = next(pieces)
+        if (
+            with_foot
+            and first.is_last
+            and (frame := self._read_plain_file(first.data, account, is_watched)) is not None
+        ):
+            yield frame, 1.0
+            return
         parse = partial(self._parse_in_bulk, positions, checked and not is_watched)
-        for number, (parsed, piece) in enumerate(self._parse(parse, account, is_plain)):
+        for number, (parsed, piece) in enumerate(self._parse(chain([first], pieces), parse, account, is_plain)):
             if isinstance(parsed, pl.DataFrame):
                 account.records += parsed.height
                 yield parsed, piece.progress
@@ -111,6 +128,27 @@ class DelimitedTable(Table):
                 find_odd = self._grid.find_odd_rows if number == 0 and piece.is_last else self._find_odd_rows
                 earlier = self._add_up if piece.is_last else None
                 yield self._grid.records(parsed, account, earlier, find_odd if is_watched else None), piece.progress
+
+    def _read_plain_file(self, data: bytes, account: RowAccount, is_watched: bool) -> pl.DataFrame | None:
+        """Return the records of a file that is one piece, or None if any row below its top needs a closer look."""
+        top = re.match(rb"(?:[^\r\n]*\r?\n){%d}" % self._rows_above, data)
+        if len(data) < MIN_BULK_BYTES or top is None or not self._has_one_line_for_each_row_above:
+            return None
+        body = data[top.end() :]
+        parsed = bulk.parse(body if body.endswith(b"\n") else body + b"\n", self._dialect, self._grid, self._multiline)
+        if parsed is None or parsed.frame.is_empty():
+            return None
+        last_row = TextRow(0, [cell or "" for cell in parsed.frame.row(-1)])
+        frame = parsed.numbered(self._rows_above + 1)
+        if may_be_footer(last_row, self._grid.width) or (is_watched and self._grid.find_odd_rows(frame)):
+            return None
+        parsed.count_blanks(account, self._rows_above + 1)
+        account.add_records(frame.height, is_last=True)
+        return frame
+
+    def _pieces(self) -> Iterator[TextPiece]:
+        quote = self._dialect.quote.encode() if self._expects_breaks else b""
+        return cut_into_pieces(self._path, self._grid.layout.encoding, quote)
 
     def _find_odd_rows(self, frame: pl.DataFrame) -> Verdicts:
         """Return the odd rows of the whole file, once a frame has a suspect. Only such a file pays for this pass."""
@@ -120,26 +158,28 @@ class DelimitedTable(Table):
 
     def _candidates(self) -> Iterator[pl.DataFrame]:
         """Yield every row that may be a record."""
-        for parsed, _ in self._parse(partial(self._parse_in_bulk, [], False), SkipCounter(), lambda _: True):
+        parse = partial(self._parse_in_bulk, [], False)
+        for parsed, _ in self._parse(self._pieces(), parse, SkipCounter(), lambda _: True):
             if isinstance(parsed, pl.DataFrame):
                 yield parsed
             else:
                 yield rows_frame(self._grid.sort_plain_rows(parsed)[0], self._grid.width)
 
     def _parse(
-        self, parse: Callable[[bytes], ParsedPiece | None], skips: SkipCounter, is_plain: Callable[[pl.DataFrame], bool]
+        self,
+        pieces: Iterator[TextPiece],
+        parse: Callable[[bytes], ParsedPiece | None],
+        skips: SkipCounter,
+        is_plain: Callable[[pl.DataFrame], bool],
     ) -> Iterator[tuple[pl.DataFrame | list[TextRow], TextPiece]]:
         """Yield each piece as a frame, if it was parsed in bulk and `is_plain`, and otherwise as its rows."""
-        quote = self._dialect.quote.encode() if self._expects_breaks else b""
-        pieces = cut_into_pieces(self._path, self._grid.layout.encoding, quote)
         rows_to_pass = self._rows_above
         line = 1
         with closing(_start_parsing(pieces, parse)) as started:
             for piece, future in started:
                 parsed = future.result() if future and rows_to_pass == 0 else None
                 if parsed and is_plain(frame := parsed.numbered(line)):
-                    if parsed.blank_rows:
-                        skips.add("blank", line + parsed.first_blank, parsed.blank_rows)
+                    parsed.count_blanks(skips, line)
                     line += parsed.lines
                     yield frame, piece
                     continue
