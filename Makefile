@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+SCALE ?= 1
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint lowest docs benchmark fit-matcher
@@ -28,9 +29,9 @@ lowest: $(VENV)/installed-dev
 docs: $(VENV)/installed
 	$(BIN)/python docs/generate.py
 
-benchmark: $(VENV)/installed
-	$(BIN)/pip install --quiet duckdb xlsxwriter
-	$(BIN)/python benchmarks/commands.py
+# Rewrites the speed figures in the docs. SECTIONS="peers links" runs only those, and SCALE=0.01 tries it and writes nothing.
+benchmark: $(VENV)/installed-dev $(VENV)/peers/installed
+	$(BIN)/python benchmarks/speed.py --scale $(SCALE) $(SECTIONS)
 
 # make fit-matcher DOMAINS=FOLDER rewrites the matcher's fitted weights, and prints the tables of docs/figures.md.
 fit-matcher: $(VENV)/installed
@@ -46,3 +47,9 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ $(VENV)/installed
+
+$(VENV)/peers/installed: benchmarks/peers/requirements.txt $(VENV)/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(@D) --requirement $< \
+		polars==$$($(BIN)/python -c 'import polars; print(polars.__version__)')
+	touch $@
