@@ -10,6 +10,7 @@ import polars as pl
 from ratchet.adapters.normalizers import NORMALIZERS
 from ratchet.adapters.normalizers.enum import member_spellings
 from ratchet.adapters.normalizers.list import all_items
+from ratchet.adapters.normalizers.thinning import telling_cells
 from ratchet.adapters.normalizers.year import are_years
 from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
 from ratchet.adapters.rules.normalizer import ColumnSample
@@ -18,7 +19,7 @@ from ratchet.adapters.rules.preparing import has_guards, prepared_counts
 from ratchet.adapters.rules.rule import Rule, apply_settings
 from ratchet.adapters.rules.url_ids import extract_for_id
 from ratchet.adapters.schema import FieldSpec
-from ratchet.adapters.values.cells import BLANKS
+from ratchet.adapters.values.cells import BLANKS, unnamed
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 
@@ -52,7 +53,9 @@ def fit(
     normalizer = Rule.normalizer_for(field)
     if normalizer is None:
         return None
-    counts = _count_cells(cells)
+    cells = unnamed(cells).drop_nulls()
+    studied = cells if settings else telling_cells(cells, normalizer, field)
+    counts = _count_cells(studied)
     if "vocabulary" in settings and normalizer != "list":
         normalizer = "enum"
     elif normalizer == "year" and not are_years(counts):
@@ -66,6 +69,10 @@ def fit(
         suggestion.options | {"nulls": null_tokens(counts, rule, field, files, suggestion.options)}
     ):
         rule = with_settings(rule.changed(**options), field.name, settings)
+    if len(studied) < len(cells):
+        states = Converter(rule, field, files).states(cells)
+        produced, failed, dropped = (int((states == state).sum()) for state in (PRODUCED, FAILED, DROPPED))
+        return Fit(rule, produced, failed, dropped, suggestion.problem)
     if not suggestion.all_fail or settings:
         return _measure(rule, counts, field, files, suggestion.problem)
     tokens = Counter({cell: count for cell, count in counts.items() if cell not in column.counts})
@@ -161,7 +168,13 @@ def _not_empty(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _count_cells(cells: pl.Series) -> Counter[str]:
-    counts = Counter([cell.strip(BLANKS) for cell in cells.to_list() if cell])
+    """Count the trimmed cells that are not blank, in the order in which they first occur."""
+    if len(cells) < _MIN_CELLS_FOR_COLUMN:
+        counts = Counter([cell.strip(BLANKS) for cell in cells.to_list() if cell])
+    else:
+        trimmed = pl.first().drop_nulls().str.strip_chars()
+        distinct = unnamed(cells).to_frame().select(cell=trimmed).group_by("cell", maintain_order=True).len()
+        counts = Counter(dict(zip(distinct["cell"].to_list(), distinct["len"].to_list(), strict=True)))
     del counts[""]
     return counts
 

@@ -4,7 +4,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from typing import NamedTuple
+
+import polars as pl
 
 from ratchet.adapters.values.date_guesses import (
     DAY_FIRST,
@@ -18,8 +21,11 @@ from ratchet.adapters.values.date_guesses import (
 from ratchet.adapters.values.date_placeholders import PLACEHOLDER_DAYS
 from ratchet.adapters.values.dates import parse_in_own_formats
 from ratchet.adapters.values.decimal_marks import mark_of_other_columns
+from ratchet.adapters.values.plain_dates import day_column_parser
 
 _IN_HEADER = {DAY_FIRST: r"(dd|tt|jj)\W?mm\W?(yy|jj|aa)", MONTH_FIRST: r"mm\W?dd\W?yy"}
+_MIN_CELLS_TO_PROBE = 400
+_PROBE_CELLS = 50
 _DaysByOrder = dict[str, dict[str, date]]
 
 
@@ -46,6 +52,7 @@ def formats_in_order(order: str, guesses: Mapping[str, DateGuess]) -> dict[str, 
 def possible_orders(guesses: Mapping[str, DateGuess], hints: OrderHints) -> PossibleOrders:
     """Find the order of cells that all have the same separator."""
     separator = next(iter(guesses.values())).separator
+    guesses = guesses if separator == NO_SEPARATOR else _telling_guesses(guesses)
     days = _days_by_order(guesses, packed=separator == NO_SEPARATOR)
     best = max(days, key=lambda order: len(days[order]))
     if len(days[best]) < len(guesses) * (0.9 if separator == NO_SEPARATOR else 0.5):
@@ -67,6 +74,19 @@ def possible_orders(guesses: Mapping[str, DateGuess], hints: OrderHints) -> Poss
     if _year_first_is_tighter(days, best):
         candidates.append(YEAR_FIRST)
     return _choose_among(candidates, days, hints, separator)
+
+
+def _telling_guesses(guesses: Mapping[str, DateGuess]) -> Mapping[str, DateGuess]:
+    """Return a few of many cells, if they allow only one order and polars reads all the others in it too."""
+    if len(guesses) < _MIN_CELLS_TO_PROBE:
+        return guesses
+    probe = dict(islice(guesses.items(), 0, None, len(guesses) // _PROBE_CELLS))
+    orders = [order for order, days in _days_by_order(probe, packed=False).items() if len(days) == len(probe)]
+    if len(orders) != 1:
+        return guesses
+    formats = {guess.formats.get(orders[0], "") for guess in set(guesses.values())}
+    parse = None if "" in formats else day_column_parser(sorted(formats), None, ())
+    return probe if parse and not parse(pl.Series(list(guesses))).null_count() else guesses
 
 
 def _days_by_order(guesses: Mapping[str, DateGuess], *, packed: bool) -> _DaysByOrder:
