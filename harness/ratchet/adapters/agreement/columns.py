@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ratchet.adapters.agreement.profiles import ColumnProfile, build_profile, evenly_spaced, fold
+from ratchet.adapters.agreement.profiles import ColumnProfile, build_profile, evenly_spaced, fold, without_blanks
 from ratchet.adapters.values.cells import unnamed
 from ratchet.adapters.values.decimals import decimals_as_floats
 from ratchet.workspace.cache import Cache, fingerprint
@@ -23,7 +23,7 @@ class ColumnValues:
 
     def __init__(self, series: pl.Series | Callable[[], pl.Series], cache: Cache | None = None, key: str = "") -> None:
         self._series = series
-        self._cache = cache or Cache()
+        self._cache = cache
         self._key = key
 
     @cached_property
@@ -44,7 +44,13 @@ class ColumnValues:
             return series.cast(pl.String)
         if isinstance(series.dtype, pl.List):
             series = series.cast(pl.List(pl.String)).list.join(", ")
-        return series.cast(pl.String).str.strip_chars().replace("", None)
+        return without_blanks(series.cast(pl.String).str.strip_chars())
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """Whether there is no value. The first cell mostly shows that there is one."""
+        first = self.series.first()
+        return not (isinstance(first, str) and first.strip()) and not self.text.count()
 
     @cached_property
     def preview(self) -> pl.Series:
@@ -56,6 +62,8 @@ class ColumnValues:
         """The values as floats, or None unless most of them are numbers. A time becomes a fractional year."""
         if self.series.dtype.is_temporal():
             return self.series.dt.epoch("s") / SECONDS_PER_YEAR + 1970
+        if self.series.dtype.is_integer():
+            return self.series.cast(pl.Float64)
         if self.is_quantity:
             return _without_extremes(self.series.cast(pl.Float64))
         if _estimate_numbers(self.preview).count() < max(1, MIN_NUMERIC_SHARE * len(self.preview)):
@@ -65,9 +73,12 @@ class ColumnValues:
     @cached_property
     def profile(self) -> ColumnProfile:
         def compute() -> ColumnProfile:
-            return build_profile(self.text, self.numbers, is_quantity=self.is_quantity)
+            values = self.series if self.is_quantity else self.text
+            return build_profile(values, self.numbers, is_quantity=self.is_quantity)
 
-        return self._cache.value(fingerprint("profile", self._key), ColumnProfile, compute)
+        return (
+            self._cache.value(fingerprint("profile", self._key), ColumnProfile, compute) if self._cache else compute()
+        )
 
     def folded_at(self, rows: list[int]) -> list[str | None]:
         """Return the values in `rows` without case, accents or punctuation."""
@@ -83,12 +94,15 @@ def _estimate_numbers(text: pl.Series) -> pl.Series:
 
     A `Converter` needs a rule that was fitted to the column, and this estimate decides which columns are worth fitting.
     """
-    plain = text.str.replace_all(r"[\p{Sc}%\s]|,(\d{3})", "$1").str.replace(",", ".")
-    return _without_extremes(plain.cast(pl.Float64, strict=False))
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() > text.null_count():
+        plain = text.str.replace_all(r"[\p{Sc}%\s]|,(\d{3})", "$1").str.replace(",", ".")
+        numbers = plain.cast(pl.Float64, strict=False)
+    return _without_extremes(numbers)
 
 
 def _without_extremes(numbers: pl.Series) -> pl.Series:
     """Replace with null the numbers that would overflow in a product or a ratio."""
-    size = pl.first().abs()
-    is_safe = (size == 0) | size.is_between(1e-100, 1e100)
-    return numbers.to_frame().select(pl.when(is_safe).then(pl.first())).to_series()
+    size = numbers.abs()
+    is_extreme = (size > 1e100) | ((size < 1e-100) & (size != 0))  # To polars, NaN is the greatest number.
+    return numbers.set(is_extreme, None) if is_extreme.any() else numbers

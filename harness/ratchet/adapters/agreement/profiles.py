@@ -4,10 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from statistics import fmean
 
 import polars as pl
 
+from ratchet.adapters.values.cells import unnamed
 from ratchet.workspace.models import Frozen
 
 MAX_PROFILED_VALUES = 200
@@ -42,26 +44,41 @@ class ColumnProfile(Frozen):
 
 def fold(text: pl.Series) -> pl.Series:
     """Drop what partners spell differently: case, accents, spaces and punctuation."""
-    lower = pl.first().str.head(2 * MAX_CHARACTERS).str.normalize("NFKD").str.to_lowercase()
-    bare = lower.str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
-    return text.to_frame().select(bare.replace("", None)).to_series()
+    start = pl.first().str.head(2 * MAX_CHARACTERS)
+    if unnamed(text).str.contains(r"[^\x00-\x7f]").any():
+        start = start.str.normalize("NFKD")
+    bare = start.str.to_lowercase().str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
+    return without_blanks(text.to_frame().select(bare).to_series())
+
+
+def without_blanks(text: pl.Series) -> pl.Series:
+    """Return the text with null for each empty string."""
+    is_empty = text == ""
+    return text.set(is_empty, None) if is_empty.any() else text
 
 
 def evenly_spaced(series: pl.Series, limit: int) -> pl.Series:
     """Return at most `limit` values, taken at equal steps through the series."""
-    step = max(1.0, len(series) / limit)
-    return series.gather([int((index + 0.5) * step) for index in range(min(limit, len(series)))])
+    return series if len(series) <= limit else series.gather(_even_positions(len(series), limit))
 
 
-def build_profile(text: pl.Series, numbers: pl.Series | None, *, is_quantity: bool) -> ColumnProfile:
-    present = text.drop_nulls().rename("value")
-    counts = present.value_counts()
+@lru_cache(maxsize=256)
+def _even_positions(length: int, count: int) -> pl.Series:
+    step = length / count
+    return pl.Series([int((index + 0.5) * step) for index in range(count)], dtype=pl.get_index_type())
+
+
+def build_profile(values: pl.Series, numbers: pl.Series | None, *, is_quantity: bool) -> ColumnProfile:
+    """`values` are text, unless they are quantities."""
+    present = values.drop_nulls().rename("value")
+    counts = None if is_quantity else present.value_counts()
+    distinct = present.n_unique() if counts is None else len(counts)
     strings = [] if is_quantity else evenly_spaced(present, MAX_PROFILED_VALUES).str.head(MAX_CHARACTERS).to_list()
     ordered = [] if numbers is None else evenly_spaced(numbers.drop_nulls().sort(), MAX_PROFILED_VALUES).to_list()
     return ColumnProfile(
         count=len(present),
-        filled_share=len(present) / max(1, len(text)),
-        distinct_share=len(counts) / max(1, len(present)),
+        filled_share=len(present) / max(1, len(values)),
+        distinct_share=distinct / max(1, len(present)),
         is_quantity=is_quantity,
         form={
             "shapes": _histogram(Counter(map(_shape, strings))),
@@ -70,7 +87,7 @@ def build_profile(text: pl.Series, numbers: pl.Series | None, *, is_quantity: bo
             "characters": _histogram(Counter("".join(strings).translate(_CHARACTER_CLASSES))),
         },
         trigrams=_trigrams(strings),
-        common_values={} if is_quantity else _common_values(counts),
+        common_values={} if counts is None else _common_values(counts),
         numbers=ordered,
         magnitudes=_smoothed(math.copysign(1.5 * math.log10(1 + 10 * abs(number)), number) for number in ordered),
         integer_share=fmean(number.is_integer() for number in ordered) if ordered else 0.0,
@@ -87,9 +104,8 @@ def _trigrams(strings: list[str]) -> Histogram:
 
 def _common_values(counts: pl.DataFrame) -> Histogram:
     # Ties are broken the same way in every column, so two long columns keep the same part of a vocabulary.
-    kept = counts.top_k(
-        MAX_COMMON_VALUES, by=["count", pl.col("value").str.tail(MAX_CHARACTERS).str.reverse(), "value"]
-    )
+    order = ["count", pl.col("value").str.tail(MAX_CHARACTERS).str.reverse(), "value"]
+    kept = counts.top_k(MAX_COMMON_VALUES, by=order) if len(counts) > MAX_COMMON_VALUES else counts
     merged: Counter[str] = Counter()
     for value, count in zip(fold(kept["value"]).to_list(), kept["count"].to_list(), strict=True):
         if value:

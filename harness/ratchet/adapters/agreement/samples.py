@@ -93,7 +93,11 @@ class SampledSource:
         fields = self.source.adapter.fields or self.source.schema.fields
         shared = {}
         for other in others:
-            if other is not self and (count := sum(self.shares_field(other, field) for field in fields)):
+            if other.source.schema is self.source.schema:
+                count = len(fields.keys() & other.source.adapter.fields.keys())
+            else:
+                count = sum(self.shares_field(other, field) for field in fields)
+            if count and other is not self:
                 shared[other] = count
         return sorted(shared, key=lambda other: (-shared[other], other.name < self.name, other.name))[:limit]
 

@@ -48,7 +48,7 @@ def evaluate(sources: SourceSet, gold: Files | None, only: str | None = None) ->
     # The files are hashed side by side here, and not one by one as each is needed.
     list(in_order(DataFile.digest, files))
     names = [name for name in sources.sources if only is None or name == only]
-    warnings = warn(list(sources.sources.values()), count=names)
+    warnings = warn(list(sources.sources.values()), only=only, count=names)
     scores = {}
     for name in names:
         scores[name] = _score(sources.sources[name], warnings[name], gold)
@@ -58,7 +58,7 @@ def evaluate(sources: SourceSet, gold: Files | None, only: str | None = None) ->
     samples = {}
     for name, sample in sources.samples.items():
         sample.count()
-        samples[name] = _score(sample, warn(list({**sources.sources, name: sample}.values()))[name], gold)
+        samples[name] = _score(sample, warn(list({**sources.sources, name: sample}.values()), only=name)[name], gold)
     return Evaluation(sources=scores, samples=samples)
 
 

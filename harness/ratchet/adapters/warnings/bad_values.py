@@ -112,6 +112,8 @@ class _Mode(NamedTuple):
 
 def find_placeholders(field: FieldSpec, values: ColumnValues, rule: Rule | None = None) -> Symptom | None:
     """Look for values that stand for "no value", such as -999 or 1970-01-01. There must be at least one value."""
+    if values.series.dtype.is_numeric() and not _has_spike(values.series.drop_nulls().unique_counts()):
+        return None  # Only the commonest amount can be a placeholder.
     present = values.text.drop_nulls().rename("value")
     counts = present.value_counts()
     mode = _mode(counts)
@@ -144,10 +146,14 @@ def find_placeholders(field: FieldSpec, values: ColumnValues, rule: Rule | None 
 
 
 def _mode(counts: pl.DataFrame) -> _Mode:
-    top_two = counts.top_k(2, by=["count", "value"]).sort("count", descending=True)
-    value, records = top_two.row(0)
-    runner_up = top_two["count"][1] if top_two.height > 1 else 1
-    return _Mode(value, records, is_spike=records >= max(3, 5 * runner_up))
+    """Of several values that are as frequent, any may be returned. None of them is a spike."""
+    value, records = counts.row(counts["count"].arg_max() or 0)
+    return _Mode(value, records, _has_spike(counts["count"]))
+
+
+def _has_spike(counts: pl.Series) -> bool:
+    most, runner_up, *_ = [*sorted(counts.top_k(2).to_list(), reverse=True), 1]
+    return bool(most >= max(3, 5 * runner_up))
 
 
 def _is_placeholder_date(mode: _Mode) -> pl.Expr:

@@ -1,5 +1,7 @@
 """Checks a source by itself and against its schema."""
 
+from functools import lru_cache
+
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import example_values, is_identifier
 from ratchet.adapters.agreement.repeats import may_be_unique
@@ -20,7 +22,8 @@ from ratchet.adapters.warnings.bad_values import (
 from ratchet.adapters.warnings.better_columns import find_better_column, is_overwhelming
 from ratchet.adapters.warnings.confirmation import rule_states_scale, why_unconfirmed
 from ratchet.adapters.warnings.shape import check_shape
-from ratchet.adapters.warnings.votes import EvidenceLevel, Vote
+from ratchet.adapters.warnings.votes import EvidenceLevel, Vote, VoteList
+from ratchet.workspace.cache import fingerprint
 
 MIN_LEAD = 0.25
 """How much more like the examples another column must be."""
@@ -33,14 +36,27 @@ def check_alone(sampled: SampledSource) -> list[Vote]:
             examples[field] = values
     votes = check_shape(sampled.source)
     for field in sampled.fields:
-        for kind, symptom in _symptoms(sampled, field, examples).items():
-            if symptom:
-                votes.append(_vote(sampled, field, kind, symptom))
+        if symptom := _find_wrong_column(sampled, field, examples):
+            votes.append(_vote(sampled, field, "wrong-column", symptom))
+        votes += _check_values(sampled, field, examples)
     return votes
 
 
+def _check_values(sampled: SampledSource, field: str, examples: dict[str, ColumnValues]) -> list[Vote]:
+    """These votes depend on no rule but the field's and the key's, so a cycle repeats them only for what it changes."""
+
+    def compute() -> VoteList:
+        symptoms = _symptoms(sampled, field, examples).items()
+        return VoteList(votes=[_vote(sampled, field, kind, symptom) for kind, symptom in symptoms if symptom])
+
+    source = sampled.source
+    key = [source.rule_keys[name] for name in source.adapter.key]
+    cache_key = fingerprint("symptoms", sampled.digest, source.rule_keys[field], key)
+    return source.cache.value(cache_key, VoteList, compute).votes
+
+
 def _symptoms(sampled: SampledSource, field: str, examples: dict[str, ColumnValues]) -> dict[str, Symptom | None]:
-    """Run every check on a field, and return the results by kind of warning."""
+    """Run every check on a field's own values, and return the results by kind of warning."""
     source = sampled.source
     spec = source.schema.fields[field]
     rule = source.adapter.fields[field]
@@ -51,7 +67,6 @@ def _symptoms(sampled: SampledSource, field: str, examples: dict[str, ColumnValu
         duplicates = find_duplicate_keys(spec, values, is_whole_source=source.rows == len(values.series))
     unconfirmed = why_unconfirmed(sampled, field)
     return {
-        "wrong-column": _find_wrong_column(sampled, field, examples),
         "wrong-unit": find_wrong_scale(spec, values, examples[field], rule) if scale_is_open else None,
         "mixed-scale": find_mixed_scales(spec, values),
         "placeholder": find_placeholders(spec, values, rule),
@@ -104,7 +119,7 @@ def _field_named_like_column(sampled: SampledSource, field: str) -> str | None:
         if spec.list_path != specs[field].list_path:
             continue  # The amount of a line is not that of its order.
         is_sibling = spec.keys[:-1] == specs[field].keys[:-1]
-        if words(header) == words(other) or (is_sibling and _is_named_for(header, spec)):
+        if _words(header) == _words(other) or (is_sibling and _is_named_for(header, spec)):
             rule = source.adapter.fields.get(other)
             is_settled = rule and (rule.is_constant or set(source.keys(field)) <= set(source.keys(other)))
             return None if is_settled else other
@@ -114,7 +129,13 @@ def _field_named_like_column(sampled: SampledSource, field: str) -> str | None:
 def _is_named_for(header: str, field: FieldSpec) -> bool:
     """Tell whether a header is the field's path or the end of it, as `Unit price` is for `lines[].unit_price`."""
     endings = [" ".join(field.keys[start:]) for start in range(len(field.keys))]
-    return words(header) in map(words, [field.name, *endings])
+    return _words(header) in map(_words, [field.name, *endings])
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    """In a wide file, each name is compared with hundreds of others."""
+    return tuple(words(name))
 
 
 def _similarity_to_examples(values: ColumnValues, examples: ColumnValues) -> float:

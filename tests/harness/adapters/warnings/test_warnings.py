@@ -155,6 +155,12 @@ def test_look_alike_country_codes_are_unconfirmed_and_a_peer_shows_the_disagreem
     assert "country" not in partners.warnings("second", "unconfirmed")
 
 
+def test_one_source_gets_the_warnings_that_it_has_among_all(partners):
+    partners.onboard("first", **sometimes("cost", 0))
+    partners.onboard("second", slice(60, 180), pins=SWAPPED)
+    assert warn(partners.sources(), only="second") == {"second": warn(partners.sources())["second"]}
+
+
 def test_the_cache_changes_no_warning(partners):
     partners.onboard("first", **sometimes("cost", 0))
     partners.onboard("second", slice(60, 180), pins=SWAPPED)
