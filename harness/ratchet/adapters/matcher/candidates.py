@@ -138,7 +138,7 @@ class CandidateColumn:
 
     @property
     def is_blank(self) -> bool:
-        return not self.cells.text.count()
+        return self.cells.is_blank
 
     @cached_property
     def gazetteer_scores(self) -> dict[Gazetteer, float]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -60,6 +60,7 @@ def subject_of(header: str) -> frozenset[str]:
     return frozenset(word for word in _NOT_THE_SUBJECT.sub("", text).split() if not is_main_abbreviation(word))
 
 
+@lru_cache(maxsize=4096)
 def _folded(header: str) -> str:
     return fold(" ".join(words(header)))
 
@@ -169,6 +170,8 @@ class PartColumn:
                 cell for cell in self.cells if re.match(r"[A-Z]{2}|[+-]|0$|\w+/|Eastern|Central|Mountain|Pacific", cell)
             ]
             return self._mostly(names) and names != ["0"] and all(map(meanings, self.cells))
+        if not self.sample.head(10 * _MAX_CELLS).str.contains("[^-0-9.,]").any():
+            return False
         plain = r"(?:Africa|America|Asia|Australia|Europe|Pacific|US)/[\w/-]+|UTC|(?:UTC|GMT)[+-][\d:]+|[+-]\d\d:\d\d"
         names = [
             cell for cell in self.cells if re.fullmatch(plain, cell) or (cell.isupper() and is_main_abbreviation(cell))

@@ -9,6 +9,7 @@ import polars as pl
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.profiles import ColumnProfile, fold
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.values.iso_codes import iso_entries, locale
 from ratchet.adapters.values.words import words
 
 
@@ -33,9 +34,8 @@ class Gazetteer:
     def score(self, profile: ColumnProfile) -> float:
         """Score from 0 to 1 whether a column holds things of this sort."""
         values = profile.common_values
-        listed = 0.0
-        for known in self.lists:
-            listed = max(listed, sum(values[value] for value in known.intersection(values)))
+        distinct = set(values)
+        listed = max(sum(values[value] for value in known & distinct) for known in self.lists)
         share = min(1.0, listed / (sum(values.values()) or 1) / self.coverage)
         share *= min(1.0, len(values) / min(self.min_distinct, profile.count or 1))
         # Some short codes are in any list by chance, so a partial match with a complete list counts for little.
@@ -58,29 +58,27 @@ def gazetteers_for(field: FieldSpec, examples: ColumnValues | None) -> list[Gaze
 
 @cache
 def all_gazetteers() -> list[Gazetteer]:
-    # These are slow to import, and a repair often needs no gazetteer.
-    import pycountry  # noqa: PLC0415 - it is slow to load
-    from babel import Locale  # noqa: PLC0415 - it is slow to load
     from babel.core import get_global  # noqa: PLC0415 - it is slow to load
 
-    english = Locale("en")
-    countries = list(pycountry.countries)
-    country_names = _folded(country.name for country in countries)
-    country_names |= _folded(english.territories.get(country.alpha_2, "") for country in countries)
-    formal_names = _folded(getattr(country, "official_name", country.name) for country in countries)
+    english = locale("en")
+    countries = iso_entries("3166-1")
+    country_names = _folded(country["name"] for country in countries)
+    country_names |= _folded(english.territories.get(country["alpha_2"], "") for country in countries)
+    formal_names = _folded(country.get("official_name", country["name"]) for country in countries)
     language_names = _folded(english.languages.values())
     language_codes = _folded(code for code in map(str, english.languages) if len(code) == 2)
     zones = [zone for zone in (*get_global("zone_territories"), *get_global("zone_aliases")) if "/" in zone]
     cities = _folded(zone.rpartition("/")[2] for zone in zones) - country_names
+    regions = iso_entries("3166-2")
     subdivisions = [
-        _folded(subdivision.name for subdivision in pycountry.subdivisions) - country_names,
-        *_letter_codes_by_country(subdivision.code for subdivision in pycountry.subdivisions),
+        _folded(region["name"] for region in regions) - country_names,
+        *_letter_codes_by_country(region["code"] for region in regions),
     ]
     return [
         Gazetteer("countries", {"country"}, [country_names]),
         Gazetteer("formal names of countries", {"country"}, [formal_names]),
-        Gazetteer("two-letter country codes", {"country"}, [_folded(country.alpha_2 for country in countries)]),
-        Gazetteer("three-letter country codes", {"country"}, [_folded(country.alpha_3 for country in countries)]),
+        Gazetteer("two-letter country codes", {"country"}, [_folded(country["alpha_2"] for country in countries)]),
+        Gazetteer("three-letter country codes", {"country"}, [_folded(country["alpha_3"] for country in countries)]),
         Gazetteer("currency codes", {"currency"}, [_folded(english.currencies)]),
         Gazetteer("languages", {"language"}, [language_names, language_codes]),
         Gazetteer("time zones", {"timezone"}, [_folded(zones)]),
@@ -100,4 +98,4 @@ def _letter_codes_by_country(codes: Iterable[str]) -> list[frozenset[str]]:
 
 
 def _folded(values: Iterable[str]) -> frozenset[str]:
-    return frozenset(fold(pl.Series(list(values))).drop_nulls())
+    return frozenset(fold(pl.Series(list(values))).drop_nulls().to_list())

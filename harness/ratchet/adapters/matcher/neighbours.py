@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import polars as pl
@@ -25,6 +26,12 @@ def cells_of(source: Source, key: str) -> pl.Series:
     return source.sample.get_column(key).alias("").fill_null("").str.strip_chars()
 
 
+@lru_cache(maxsize=4096)
+def words_of(header: str) -> frozenset[str]:
+    """Return a header's words. In a wide file, each of dozens of neighbours asks for them."""
+    return frozenset(words(header))
+
+
 def by_distance(source: Source, key: str, others: Iterable[str]) -> list[str]:
     """Return the other columns that are within reach, the nearest first, and of two as near the right one."""
     columns = source.sample.columns
@@ -40,10 +47,12 @@ def is_adjacent(source: Source, key: str, other: str) -> bool:
 
 def code_columns(source: Source, key: str, others: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
     """Yield each column of a few codes, the nearest first, with the codes that it has beside the amounts in `key`."""
+    has_amount = cache(lambda: source.sample.get_column(key).alias("").str.contains("[0-9]"))
     for other in by_distance(source, key, others):
-        if len(set(source.sample.get_column(other).head(3 * MAX_CODES))) > MAX_CODES + 1:
+        if source.sample.get_column(other).head(3 * MAX_CODES).n_unique() > MAX_CODES + 1:
             continue
-        codes = cells_of(source, other).filter(cells_of(source, key).str.contains("[0-9]")).unique(maintain_order=True)
+        distinct = source.sample.get_column(other).alias("").filter(has_amount()).unique(maintain_order=True)
+        codes = distinct.fill_null("").str.strip_chars().unique(maintain_order=True)
         if 0 < (codes != "").sum() <= MAX_CODES and not _is_about_another(source, other, key):
             yield other, [code for code in codes if code]
 
@@ -58,12 +67,8 @@ def all_codes(source: Source, key: str, sampled: list[str]) -> list[str]:
 
 def _is_about_another(source: Source, codes: str, key: str) -> bool:
     """Tell whether the header of the codes names another column of numbers, as `Height unit` does beside `Width`."""
-    code_words = set(words(codes))
-
-    def is_named(column: str) -> bool:
-        return bool(words(column)) and set(words(column)) < code_words
-
-    named = [column for column in source.sample.columns if is_named(column)]
+    code_words = words_of(codes)
+    named = [column for column in source.sample.columns if frozenset() < words_of(column) < code_words]
     return key not in named and any(holds_amounts(source, column) for column in named)
 
 

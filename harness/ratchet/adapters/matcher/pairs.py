@@ -1,9 +1,10 @@
 """Scores one pair of a column and a field: first by a cheap estimate, then by running the field's normalizer."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
 
@@ -29,6 +30,7 @@ MIN_SURE_BY_LOOKS = 0.99
 DIRECT_SIGNALS = ("field_name", "field_description", "name_meaning", "approved_header", "linked_agreement")
 MIN_DIRECT_STRENGTH = 0.4
 MAX_PEERS = 6
+FIRST_CELLS = 5
 MAX_TRIAL_CELLS = 200
 MAX_CONVERTED_CELLS = 1000
 MIN_VALID_SHARE = 0.1
@@ -122,6 +124,8 @@ class PairScorer:
         self._settings = settings
         self._replacements = replacements
         self._targets: dict[str, TargetField] = {}
+        self._thinned = cache(self._thin)
+        self._converted: dict[str, list[tuple[pl.Series, ColumnValues]]] = defaultdict(list)
 
     @cached_property
     def peers(self) -> list[SampledSource]:
@@ -204,8 +208,8 @@ class PairScorer:
         values = column.cells
         if not converter.convert(cells)["value"].equals(cells, check_dtypes=True):
             # Text is compared by overlap, which takes every value. The other normalizers are slower, and some will do.
-            needed = column.cells.series if spec.kind == "text" else self._thinned(column.cells)
-            values = ColumnValues(converter.convert(needed)["value"])
+            needed = column.cells.series if spec.kind == "text" else self._thinned(key)
+            values = self._shared(key, converter.convert(needed)["value"])
         return ScoredPair(field, key, self._signals(field, key, values, valid_share))
 
     def measure_unreadable(self, field: str, key: str) -> ScoredPair | None:
@@ -219,7 +223,8 @@ class PairScorer:
 
     def measure_header(self, field: str, key: str) -> ScoredPair | None:
         """Score a pair by its header alone, and by whether the field's normalizer reads anything in the column."""
-        if self._fit(field, key, self._trial_cells(key)) is None:
+        first_cells = self.columns[key].cells.series.head(FIRST_CELLS)
+        if not (self._fit(field, key, first_cells) or self._fit(field, key, self._trial_cells(key))):
             return self.measure_unreadable(field, key)
         return ScoredPair(field, key, self.headers.signals(self.columns[key], self.target(field)))
 
@@ -279,9 +284,22 @@ class PairScorer:
         fitted = fit(header, cells, source.schema.fields[field], source.files, settings, typed=source.typed)
         return fitted if fitted and (fitted.produced or fitted.problem) else None
 
-    def _thinned(self, cells: ColumnValues) -> pl.Series:
+    def _shared(self, key: str, converted: pl.Series) -> ColumnValues:
+        """Return the converted cells as values. The fields that read a column alike share them, and their profile."""
+        for earlier, values in self._converted[key]:
+            if earlier.equals(converted, check_dtypes=True):
+                return values
+        values = ColumnValues(converted)
+        self._converted[key].append((converted, values))
+        return values
+
+    def _thin(self, key: str) -> pl.Series:
         """Blank all cells but those of the linked records and an even spread of the others."""
-        kept_rows = evenly_spaced(cells.text.is_not_null().arg_true(), MAX_CONVERTED_CELLS).to_list()
-        for comparer in self._comparers.values():
-            kept_rows += comparer.links.ours
-        return cells.series.set(~pl.int_range(len(cells.series), eager=True).is_in(kept_rows), None)
+        cells = self.columns[key].cells
+        if cells.text.count() <= MAX_CONVERTED_CELLS:
+            return cells.series
+        is_left_out = pl.repeat(value=True, n=len(cells.series), eager=True)
+        is_left_out.scatter(evenly_spaced(cells.text.is_not_null().arg_true(), MAX_CONVERTED_CELLS), values=False)
+        if linked := {row for comparer in self._comparers.values() for row in comparer.links.ours}:
+            is_left_out.scatter(sorted(linked), values=False)
+        return cells.series.set(is_left_out, None)

@@ -117,7 +117,7 @@ def _remap_wrong_column(draft: AdapterDraft, field: str) -> None:
     source = draft.source
     if draft.answers.is_confirmed(field, "column"):
         return
-    warnings = warn([source, *(peer.source for peer in draft.peers)])[source.name]
+    warnings = warn([source, *(peer.source for peer in draft.peers)], only=source.name)[source.name]
     if not any(warning.field == field and warning.kind == "wrong-column" for warning in warnings):
         return
     if what_is_not_plain(draft.rules[field]):

@@ -7,7 +7,6 @@ from heapq import nlargest
 from operator import attrgetter
 
 import numpy as np
-from munkres import Munkres
 from numpy.typing import NDArray
 
 from ratchet.adapters.matcher.pairs import ScoredPair
@@ -62,6 +61,20 @@ def choose(pairs: Sequence[ScoredPair]) -> list[ScoredPair]:
 
 def best_assignment(pairs: Sequence[ScoredPair], gain: Callable[[ScoredPair], float]) -> list[ScoredPair]:
     """Return the one-to-one choice with the highest total gain. Leaving a field out gains 0."""
+    by_field: dict[str, list[ScoredPair]] = defaultdict(list)
+    for pair in pairs:
+        by_field[pair.field].append(pair)
+    leaders = [nlargest(2, own, key=gain) for own in by_field.values()]
+    firsts = [own[0] for own in leaders]
+    are_clear = all(gain(first) > max(map(gain, second), default=0) for first, *second in leaders)
+    if are_clear and len({pair.column for pair in firsts}) == len(firsts):
+        return firsts
+    return _solve_assignment(pairs, gain)
+
+
+def _solve_assignment(pairs: Sequence[ScoredPair], gain: Callable[[ScoredPair], float]) -> list[ScoredPair]:
+    from munkres import Munkres  # noqa: PLC0415 - slow to import, and needed only where fields compete for a column
+
     by_cell = {(pair.field, pair.column): pair for pair in pairs}
     fields = list(dict.fromkeys(pair.field for pair in pairs))
     columns = list(dict.fromkeys(pair.column for pair in pairs))

@@ -79,14 +79,18 @@ def _share_identifiers(draft: AdapterDraft) -> None:
 
 def fill_blanks(draft: AdapterDraft) -> None:
     """Let a field take the first of two sibling columns that has a value."""
+    unused = set(draft.unused_columns(draft.source))
     for field, key in draft.new_columns.items():
         rule, spec = draft.rules.get(field), draft.schema.fields[field]
         if not rule or rule.column is None or what_is_not_plain(rule) or key in draft.pinned_columns:
             continue
+        neighbours = by_distance(draft.source, key, draft.kept_columns)[:MAX_NEIGHBOURS]
+        if unused.isdisjoint(neighbours) and not _is_required_name(spec):
+            continue
         is_blank = cells_of(draft.source, key) == ""
         if not is_blank.any() or spec.list_path or draft.adapter.key or draft.all_settings(field):
             continue
-        for other in by_distance(draft.source, key, draft.kept_columns)[:MAX_NEIGHBOURS]:
+        for other in neighbours:
             if not _is_sibling(draft, field, other, is_blank):
                 continue
             both = rule.changed(column=None, columns=[rule.column, draft.column_name(draft.source, other)])

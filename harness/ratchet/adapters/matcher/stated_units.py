@@ -3,7 +3,7 @@
 import shlex
 
 from ratchet.adapters.matcher.draft import AdapterDraft
-from ratchet.adapters.matcher.neighbours import all_codes, by_distance, cells_of, code_columns, is_adjacent
+from ratchet.adapters.matcher.neighbours import all_codes, by_distance, cells_of, code_columns, is_adjacent, words_of
 from ratchet.adapters.matcher.new_cases import CaseOptions, cases_by_code, with_cases
 from ratchet.adapters.normalizers.number_spellings import units_setting
 from ratchet.adapters.values.currencies import (
@@ -11,7 +11,6 @@ from ratchet.adapters.values.currencies import (
 )
 from ratchet.adapters.values.measures import possible_unit, stated_unit, unit_in, unit_rounding
 from ratchet.adapters.values.units import common_unit, comparable, conversion, meanings_of
-from ratchet.adapters.values.words import words
 from ratchet.workspace.errors import AmbiguityError
 from ratchet.workspace.readings import Reading, leaving_out
 
@@ -28,7 +27,7 @@ def unit_by_column(draft: AdapterDraft, field: str, key: str) -> None:
         return
     others = by_distance(source, key, draft.kept_columns)
     others = [
-        other for other in others if UNIT_WORDS & set(words(other)) or (to_unit and is_adjacent(source, key, other))
+        other for other in others if UNIT_WORDS & words_of(other) or (to_unit and is_adjacent(source, key, other))
     ]
     for other, codes in code_columns(source, key, others):
         units = {
@@ -42,7 +41,7 @@ def unit_by_column(draft: AdapterDraft, field: str, key: str) -> None:
             )
             continue
         fitting = [code for code in codes if meanings_of(code, to_unit) or comparable(units.get(code, ""), to_unit)]
-        is_named = bool(UNIT_WORDS & set(words(other)))
+        is_named = bool(UNIT_WORDS & words_of(other))
         # Without such a header, a letter may well be a size or a sex.
         if not fitting or not (is_named or (fitting == codes and max(map(len, codes)) > 1)):
             continue

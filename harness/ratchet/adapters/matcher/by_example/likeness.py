@@ -3,6 +3,7 @@
 A key only suggests where to look. Whether a rule gives a value is always decided by running the rule.
 """
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import polars as pl
@@ -13,6 +14,9 @@ from ratchet.adapters.values.measures import AMOUNT_KINDS
 Form = Literal["text", "amount", "date"]
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MAX_SHORT_CELL = 64
+_NOT_ASCII = r"[^\x00-\x7f]"
+_SIEVE_LETTERS = 8
+_MAX_SIEVE_KEYS = 500
 
 
 def form_of(field: FieldSpec) -> Form:
@@ -38,6 +42,17 @@ def loose_keys(texts: pl.Series, form: Form) -> pl.Series:
         return frame.select(key.replace("", None).alias("key")).to_series()
     dates = frame.unique().filter(pl.col("text").str.contains(r"[0-9].{3,}[0-9]")).with_columns(key=key)
     return frame.join(dates, on="text", how="left", maintain_order="left")["key"]
+
+
+def sieve_for(keys: Iterable[str], form: Form) -> str:
+    """Return a pattern that every text with one of these keys matches. It is far quicker than to compute each key."""
+    if form == "date":
+        return rf"^[0-9]{{8}}|[0-9][^0-9]+[0-9]+[^0-9]+[0-9]|(?i:{'|'.join(_MONTHS)})|{_NOT_ASCII}"
+    before, between = ("[^1-9]*", "[^0-9]*") if form == "amount" else ("[^1-9a-z]*", "[^0-9a-z]*")
+    starts = sorted({between.join(key[:_SIEVE_LETTERS]) for key in keys if key.isascii()})
+    if len(starts) > _MAX_SIEVE_KEYS:
+        return ""
+    return f"(?i)^{before}(?:{'|'.join(starts)})|{_NOT_ASCII}" if starts else _NOT_ASCII
 
 
 def _text_key(text: pl.Expr) -> pl.Expr:

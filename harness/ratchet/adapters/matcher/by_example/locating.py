@@ -6,7 +6,7 @@ from statistics import median
 import polars as pl
 
 from ratchet.adapters.examples.example import Values
-from ratchet.adapters.matcher.by_example.likeness import Form, form_of, loose_keys, text_of
+from ratchet.adapters.matcher.by_example.likeness import Form, form_of, loose_keys, sieve_for, text_of
 from ratchet.adapters.schema import FieldSpec
 
 MAX_CANDIDATES = 40
@@ -14,6 +14,7 @@ MAX_CANDIDATES = 40
 MAX_PAIRS = 30_000
 """About so many pairs of an example and a row are scored."""
 MIN_PAIRS_EACH = 200
+MIN_CELLS_TO_SIEVE = 20_000
 TIE_BREAK_WEIGHT = 0.05
 _FORM = pl.Enum(["text", "amount", "date"])
 
@@ -85,9 +86,11 @@ class Locator:
         cells = pl.concat([column.alias("") for column in rows] or [pl.Series(dtype=pl.String)])
         parts = [pl.DataFrame(schema={"place": pl.UInt32, "key": pl.String, "form": _FORM})]
         for form in self._forms:
-            wanted = self._keys.filter(form=form)["key"].implode()
-            keys = loose_keys(cells, form).to_frame().with_row_index("place").filter(pl.col("key").is_in(wanted))
-            parts.append(keys.with_columns(form=pl.lit(form, _FORM)))
+            wanted = self._keys.filter(form=form)["key"]
+            sieve = sieve_for(wanted, form) if len(cells) >= MIN_CELLS_TO_SIEVE else ""
+            places = cells.str.contains(sieve).arg_true()
+            keys = pl.DataFrame({"place": places, "key": loose_keys(cells.gather(places), form)})
+            parts.append(keys.filter(pl.col("key").is_in(wanted.implode())).with_columns(form=pl.lit(form, _FORM)))
         height = max(1, rows.height)
         return pl.concat(parts).with_columns(row=pl.col("place") % height, column=pl.col("place") // height)
 

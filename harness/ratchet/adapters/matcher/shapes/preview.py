@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from ratchet.adapters.agreement.profiles import without_blanks
 from ratchet.adapters.values.cells import USUAL_NULLS
 
 MAX_EXAMINED_COLUMNS = 80
@@ -20,7 +21,7 @@ class Preview:
     """Its cells are trimmed, and a blank one is null. Its columns are named by their keys."""
 
     def __init__(self, rows: pl.DataFrame, *, is_whole: bool) -> None:
-        self.rows = pl.DataFrame([_trimmed(cells) for cells in rows])
+        self.rows = _trimmed(rows)
         self.is_whole = is_whole
         """Whether the table has no other rows."""
 
@@ -64,6 +65,8 @@ class Preview:
 
     def figures(self, key: str) -> pl.Series:
         """Return a column's numbers, to add them up. A mark before exactly three digits is taken to group them."""
+        if not (whole := self.rows[key].cast(pl.Int64, strict=False)).null_count():
+            return whole.cast(pl.Float64)
         digits = self.rows[key].str.replace_all(r"[,.](\d{3})\b", "$1").str.replace_all(r"[^-\d.,]", "")
         return digits.str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
 
@@ -75,6 +78,5 @@ class Preview:
         return name
 
 
-def _trimmed(cells: pl.Series) -> pl.Series:
-    trimmed = cells.alias("").str.strip_chars()
-    return trimmed.set(trimmed == "", None).alias(cells.name)
+def _trimmed(rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([without_blanks(cells) for cells in rows.select(pl.all().str.strip_chars())])

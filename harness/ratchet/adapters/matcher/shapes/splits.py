@@ -23,8 +23,10 @@ def splits(shape: Shape) -> Iterator[Move]:
     table = shape.preview
     moves = []
     for key in table.examined:
+        if key in table.numeric:
+            continue
         cells = table.rows[key].drop_nulls().head(MAX_EXAMINED_CELLS)
-        if key not in table.numeric and (move := _nested_split(key, cells) or _text_split(key, cells)):
+        if move := _nested_split(key, cells) or _text_split(key, cells):
             moves.append(move)
     yield from sorted(moves, key=lambda move: -move.plausibility)[:MAX_SPLITS]
 

@@ -25,14 +25,13 @@ def total_drops(shape: Shape) -> Iterator[Move]:
     """Yield one move, which drops the totals under every column of labels."""
     table = shape.preview
     summed = [key for key in table.keys if key in table.numeric][-MAX_SUMMED_COLUMNS:]
-    if not summed:
+    labelled = [key for key in table.examined if key not in table.numeric and table.rows[key].n_unique() <= MAX_LABELS]
+    if not summed or not labelled:
         return
     figures = pl.DataFrame({str(position): table.figures(key) for position, key in enumerate(summed)})
     labels: dict[str, list[str]] = {}
     plausibility = ADDS_UP
-    for key in table.examined:
-        if key in table.numeric or table.rows[key].n_unique() > MAX_LABELS:
-            continue
+    for key in labelled:
         if found := _labels_that_add_up(table, key, figures):
             labels[key] = found
         elif found := _plain_totals(table.distinct(key)):

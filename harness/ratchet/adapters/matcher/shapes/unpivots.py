@@ -18,6 +18,7 @@ MIN_RUN = 3
 MAX_GRID_COLUMNS = 600
 MAX_GRIDS = 2
 MAX_MEASURES = 12
+FIELDS_PER_COLUMN = 3
 YEAR = r"(19|20)\d\d"
 PERIOD = re.compile(
     rf"(FY ?)?{YEAR}([-/]\d\d)?|{YEAR}[- ]?[QHMW]\d\d?|[QH][1-4]([- /]?\d\d(\d\d)?)?|\d\d?:\d\d(:\d\d)?", re.IGNORECASE
@@ -78,8 +79,9 @@ def _like_columns(table: Preview, keys: list[str], names: HeaderNames) -> list[s
     """Return the longest run of columns of numbers whose headers name neither a field nor a total."""
 
     def is_like(key: str) -> bool:
-        is_value = not key.startswith("#") and not SPEAKS_OF_TOTAL.search(key) and names.field_of(key) is None
-        return is_value and (key in table.numeric or not table.rows[key].count())
+        if key not in table.numeric and table.rows[key].count():
+            return False
+        return not key.startswith("#") and not SPEAKS_OF_TOTAL.search(key) and names.field_of(key) is None
 
     runs = [list(run) for are_like, run in groupby(keys[1:], is_like) if are_like]
     run = max(runs, key=len, default=[])
@@ -147,6 +149,8 @@ class _Grid:
         return None
 
     def _plausibility(self, table: Preview, names: HeaderNames, measures: list[str]) -> float:
+        if names.name_more_fields_than(self.headers, FIELDS_PER_COLUMN * (len(measures) + 1)):
+            return 0.1  # The headers fill far more fields than the label and the measures could.
         if self._label_name != "name":
             return 0.9
         if names.count_fields(self._labels) > max(1, names.count_fields(measures)):
