@@ -5,7 +5,7 @@ from typing import Any
 
 from ratchet.core import pending
 from ratchet.core.agenda import Agenda
-from ratchet.core.change import AnyChange, Scope, Target
+from ratchet.core.change import AnyChange, Evidence, Scope, Target
 from ratchet.core.cycle import Cycle
 from ratchet.core.gaps import Gap
 from ratchet.core.proposal import Proposal
@@ -34,12 +34,12 @@ class Task:
     not_compared: list[str] = field(default_factory=list)
     """The other subjects that cannot be read."""
 
-    def advance_draft(self, cycle: Cycle[Any, Any], proposal: Proposal) -> bool:
+    def advance_draft(self, cycle: Cycle[Any, Any], proposal: Proposal, evidence: Evidence) -> bool:
         """Make the proposal the draft if it is no worse. Return whether it gains ground and leaves gaps.
 
-        This uses no gold, because the next agent sees the draft, and sees that there is a next cycle.
+        `evidence` is the cycle's feedback, which uses no gold, because the next agent sees the draft, and sees that
+        there is a next cycle.
         """
-        evidence = cycle.feedback(proposal)
         if evidence.reasons or not proposal.edits:
             return False
         gains = True

@@ -85,7 +85,7 @@ class Shift:
             if evidence.reasons or not proposed.proposal.edits:
                 self._say(task, proposer.kind, "it finds nothing to improve")
             else:
-                task.advance_draft(cycle, proposed.proposal)
+                task.advance_draft(cycle, proposed.proposal, evidence)
                 self._submit(task, cycle, proposed)
                 if task.draft is proposed.proposal and not task.agenda.has_gaps(cycle.subject, evidence):
                     return self._finish(task)
@@ -160,7 +160,7 @@ class Shift:
                 cycle.record_failure(failure)
             return self._after_failure(task, failure.error)
         with self._busy.running(), cycle.keeping(proposed):
-            goes_on = task.advance_draft(cycle, proposed.proposal)
+            goes_on = task.advance_draft(cycle, proposed.proposal, cycle.feedback(proposed.proposal))
             self._submit(task, cycle, proposed)
         self.failures.pop(task.target.name, None)
         if not goes_on:

@@ -15,7 +15,8 @@ MAX_TESTED_VALUES = 3
 
 def replay(source: Source, field: str, cells: Cells) -> JsonValue:
     """Return what `run` writes for the first of these cells."""
-    return to_json(source.converters[field].convert(cells)["value"].to_list()[0])
+    converter = source.converters[field]
+    return to_json(converter.convert(cells if converter.rule.cases else Cells(cells.text))["value"].to_list()[0])
 
 
 def describe_case(rule: Rule, position: int) -> str | None:

@@ -1,9 +1,9 @@
 """`eval` and `gaps`: scores the adapters in the working tree as they are."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ratchet.adapters.catalog import Catalog
-from ratchet.adapters.cluster import Cluster
 from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate, require_columns
 from ratchet.adapters.evaluation.gaps import find_gaps, rank_gaps
@@ -14,10 +14,18 @@ from ratchet.workspace.config import load_config
 from ratchet.workspace.errors import RatchetError
 from ratchet.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from ratchet.adapters.cluster import Cluster
+
 
 def score_worktree(workspace: Workspace, only: str | None, cluster_address: str | None = None) -> Evaluation:
-    with Cluster.connect(cluster_address) as cluster:
-        sources = _load_sources(workspace, only, cluster)
+    if cluster_address is None:
+        sources = _load_sources(workspace, only, None)
+    else:
+        from ratchet.adapters.cluster import Cluster  # noqa: PLC0415 - it loads all that `run` needs
+
+        with Cluster.connect(cluster_address) as cluster:
+            sources = _load_sources(workspace, only, cluster)
     evaluation = evaluate(SourceSet(sources), workspace.disk, only)
     for name in evaluation.sources:
         require_columns(sources[name])
@@ -32,7 +40,7 @@ def worktree_gaps(workspace: Workspace, only: str | None) -> list[Gap]:
     return rank_gaps(gap for name, score in scores.items() for gap in find_gaps(sources[name], score))
 
 
-def _load_sources(workspace: Workspace, only: str | None, cluster: Cluster | None) -> dict[str, Source]:
+def _load_sources(workspace: Workspace, only: str | None, cluster: "Cluster | None") -> dict[str, Source]:
     """With `only`, the other sources serve as its peers, so one that cannot be read is left out."""
     disk = workspace.disk
     catalog = Catalog(workspace.root, disk, load_config(disk), workspace.cache)
