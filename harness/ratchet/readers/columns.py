@@ -73,7 +73,7 @@ def find_columns(columns: Sequence[Column], names: Sequence[str]) -> list[Column
     """Return the columns that have any of `names`. A name with no exact match may differ in letter case and spaces."""
     keys: set[str] = set()
     for name in names:
-        matching = [column.key for column in columns if name in (column.key, column.header)]
+        matching = [column.key for column in columns if column.key == name or column.header == name]
         if not matching:
             folded = fold(name)
             matching = [column.key for column in columns if folded in (fold(column.key), fold(column.header))]

@@ -72,6 +72,8 @@ class Table(ABC):
         """The `header_rows` and `odd_rows` that the rows have needed, as far as the table has been read."""
         self.depends_on_wanted = False
         """Whether other wanted columns could give another table. It matters only for one that is loaded whole."""
+        self.suits_its_own_columns = False
+        """Whether, if it was opened with no wanted columns, wanting any of its own would give this same table."""
 
     def numbered_batches(self, keys: Sequence[str] | None = None, *, checked: bool = False) -> Iterator[pl.DataFrame]:
         """Yield every record in order: the columns with these `keys`, or all of them, and then ROW.

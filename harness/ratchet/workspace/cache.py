@@ -113,7 +113,8 @@ class Cache:
         scratch = self.folder / f"{uuid4().hex}.part"
         # A full or read-only disk costs time, never an answer.
         with suppress(OSError):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.folder.is_dir():
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
                 scratch.write_bytes(entry)
                 scratch.replace(self.folder / name)

@@ -1,9 +1,11 @@
 """Turns a table into canonical records, with the failures and the counts. `run` and the Python API share it."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from typing import cast
 
 import polars as pl
 
@@ -14,15 +16,17 @@ from ratchet.adapters.pipeline import Pipeline, row_counts
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD
-from ratchet.adapters.sources.records import POSITION, Batch, convert
+from ratchet.adapters.sources.records import POSITION, Batch, convert, convert_together
+from ratchet.adapters.sources.small_files import SmallFiles, in_groups
 from ratchet.adapters.sources.source import Source
+from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.source_rows import read_source_rows
-from ratchet.adapters.steps import ReshapedTable
 from ratchet.adapters.values.cells import filled_with
-from ratchet.readers import Table, find_columns
+from ratchet.readers import Column, Table, find_columns
 from ratchet.readers.table import BATCH_ROWS
 from ratchet.workspace import progress
 from ratchet.workspace.errors import DriftError
+from ratchet.workspace.threads import in_order
 
 NO_REJECTS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "value": pl.String, "reason": pl.String})
 NO_SOURCE_ROWS = pl.Series("source_rows", dtype=pl.List(pl.Int64))
@@ -81,59 +85,84 @@ class Conversion:
         return self.counts.score(self.pipeline)
 
     def convert_source(self, source: Source) -> Iterator[OutputBatch]:
-        for part in source.parts:
-            yield from self.convert_table(part.open(), part.file.name)
-            part.file.require_unchanged()
+        """Convert each file in turn. A small file of a glob is parsed only if the cache lacks its rows."""
+        adapter = self.pipeline.adapter
+        each = source.parts if adapter.steps or adapter.key else in_groups(source.parts)
+        for are_small, following in groupby(each, lambda files: isinstance(files, SmallFiles)):
+            if are_small:
+                yield from self._convert_small_files(cast("Iterator[SmallFiles]", following))
+                continue
+            for part in cast("Iterator[SourceFile]", following):
+                yield from self.convert_table(part.open(), part.file.name)
+                part.file.require_unchanged()
 
     def convert_table(self, table: Table, name: str) -> Iterator[OutputBatch]:
-        bindings = self._bind(table, name)
-        counts = ConversionCounts(unread=self._unread_columns(table))
-        watched = self._watched_columns(table, bindings)
+        bindings = self._bind(table.columns, name)
+        counts = ConversionCounts(unread=self._unread_columns(table.columns))
+        watched = self._watched_columns(table.columns, bindings)
         rows = 0
         waiting = []
         for batch in convert(self.pipeline, bindings, table.numbered_batches(), self.counts.records + 1):
-            output, held = self._finish(batch, counts)
-            if held.height and isinstance(table, ReshapedTable):
+            output, held = self._finish(batch, counts, watched)
+            if held.height and self.pipeline.adapter.steps:
                 waiting.append(held)
-            elif held.height:
-                output.quarantined.extend(with_source_rows(held, batch.rows.drop(RECORD, POSITION, strict=False)))
-            for key in watched:
-                counts.filled[key] += int((batch.rows[key].str.strip_chars() != "").sum())
             rows += batch.rows.height
             progress.report(name, table.progress)
             yield output
-        for skipped in table.skipped:
-            counts.skipped[skipped.what] += skipped.rows
-        counts.rows.append(row_counts(table, rows))
+        counts.add_rows(table.skipped, row_counts(table, rows))
         if waiting:
             yield from self._quarantine_from_file(table, pl.concat(waiting))
         self.add_file(counts)
+
+    def _convert_small_files(self, groups: Iterator[SmallFiles]) -> Iterator[OutputBatch]:
+        def numbered() -> Iterator[tuple[SmallFiles, int]]:
+            first = self.counts.records + 1
+            for files in groups:
+                yield files, first
+                first += files.spans[-1].stop
+
+        def convert_group(group: tuple[SmallFiles, int]) -> tuple[SmallFiles, list[Batch]]:
+            files, first = group
+            bindings = self._bind(files.columns, files.parts[0].file.name)
+            return files, convert_together(self.pipeline, bindings, files.rows, files.spans, first)
+
+        for files, batches in in_order(convert_group, numbered()):
+            watched = self._watched_columns(files.columns, batches[0].bindings)
+            unread = self._unread_columns(files.columns)
+            for part, batch in zip(files.parts, batches, strict=True):
+                counts = ConversionCounts(unread=unread)
+                output, _ = self._finish(batch, counts, watched)
+                progress.report(part.file.name, 1.0)
+                yield output
+                counts.add_rows(part.summarize().skipped, part.summarize().counts)
+                self.add_file(counts)
+                part.file.require_unchanged()
 
     def add_file(self, counts: ConversionCounts) -> None:
         self.files.append(counts)
         self.counts.add(counts)
 
-    def _bind(self, table: Table, name: str) -> dict[str, Binding]:
-        bindings = self.pipeline.bind(table.columns)
+    def _bind(self, columns: Sequence[Column], name: str) -> dict[str, Binding]:
+        bindings = self.pipeline.bind(columns)
         if missing := [
             f"{binding.missing[0]!r} (for {field})" for field, binding in bindings.items() if binding.missing
         ]:
-            after = " after its steps" if isinstance(table, ReshapedTable) else ""
+            after = " after its steps" if self.pipeline.adapter.steps else ""
             cause = f"{name} has no column {', '.join(missing)}{after}."
             if any(step.do == "pivot" for step in self.pipeline.adapter.steps):
                 cause += " If a delivery may lack one of a pivot's names, read it in a case that tests `present`."
             raise DriftError(cause, "add its new header to the adapter")
         return bindings
 
-    def _unread_columns(self, table: Table) -> dict[str, str]:
+    def _unread_columns(self, columns: Sequence[Column]) -> dict[str, str]:
         unfilled = self.pipeline.schema.fields.keys() - self.pipeline.converters.keys()
-        return {column.key: field for field in unfilled for column in find_columns(table.columns, [field])}
+        return {column.key: field for field in unfilled for column in find_columns(columns, [field])}
 
-    def _watched_columns(self, table: Table, bindings: Mapping[str, Binding]) -> set[str]:
-        unread = {column.key for column in table.columns}.difference(*(bound.keys for bound in bindings.values()))
+    def _watched_columns(self, columns: Sequence[Column], bindings: Mapping[str, Binding]) -> set[str]:
+        unread = {column.key for column in columns}.difference(*(bound.keys for bound in bindings.values()))
         return unread.intersection(self.options.watched_columns)
 
-    def _finish(self, batch: Batch, counts: ConversionCounts) -> tuple[OutputBatch, pl.DataFrame]:
+    def _finish(self, batch: Batch, counts: ConversionCounts, watched: set[str]) -> tuple[OutputBatch, pl.DataFrame]:
         """Build and count the records. Return them, and the source `rows` and the `reasons` of those to quarantine."""
         values = batch.values
         states = batch.states
@@ -146,10 +175,14 @@ class Conversion:
             held = held.with_columns(rows=source_rows.gather(held["position"]))
         counts.add_batch(self.pipeline, batch)
         counts.add_problems(built.problems, is_quarantined)
+        for key in watched:
+            counts.filled[key] += int((batch.rows[key].str.strip_chars() != "").sum())
+        quarantined = []
+        if held.height and not self.pipeline.adapter.steps:
+            quarantined = with_source_rows(held, batch.rows.drop(RECORD, POSITION, strict=False))
         rejects = self._rejects(batch)
-        return OutputBatch(
-            len(self.files), built.records, is_quarantined, source_rows, values, states, rejects, []
-        ), held
+        file = len(self.files)
+        return OutputBatch(file, built.records, is_quarantined, source_rows, values, states, rejects, quarantined), held
 
     def _quarantine_from_file(self, table: Table, held: pl.DataFrame) -> Iterator[OutputBatch]:
         """The steps have changed the rows, so the file is read again for them as the partner sent them."""

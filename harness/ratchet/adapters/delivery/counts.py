@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,6 +13,7 @@ from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, c
 from ratchet.adapters.sources.counting import count_items
 from ratchet.adapters.sources.records import Batch
 from ratchet.adapters.steps.counts import RowCounts, add_counts
+from ratchet.readers import Skipped
 
 
 @dataclass
@@ -47,6 +49,12 @@ class ConversionCounts:
             self.lists[path] += counts
         self.unread |= other.unread
         self.filled.update(other.filled)
+
+    def add_rows(self, skipped: Sequence[Skipped], rows: RowCounts) -> None:
+        """Count what became of the source rows of a file that has been read to its end."""
+        for some in skipped:
+            self.skipped[some.what] += some.rows
+        self.rows.append(rows)
 
     def add_batch(self, pipeline: Pipeline, batch: Batch) -> None:
         self.records += batch.record_count

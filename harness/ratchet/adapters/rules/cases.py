@@ -32,6 +32,9 @@ class Cells:
     def take(self, positions: pl.Series | list[int]) -> "Cells":
         return Cells(self.text.gather(positions), None if self.case is None else self.case.gather(positions))
 
+    def within(self, span: slice) -> "Cells":
+        return Cells(self.text[span], None if self.case is None else self.case[span])
+
     def case_at(self, position: int) -> int:
         return 0 if self.case is None else int(self.case[position])
 

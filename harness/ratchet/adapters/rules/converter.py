@@ -157,8 +157,10 @@ class Converter:
         return CellOutcome(FAILED, None, why) if why else CellOutcome(PRODUCED, result)
 
 
-def count_states(states: pl.Series) -> list[int]:
-    """Return how many cells are PRODUCED, EMPTY, DROPPED and FAILED."""
+def count_states(states: pl.Series, weights: pl.Series | None = None) -> list[int]:
+    """Return how many cells are PRODUCED, EMPTY, DROPPED and FAILED. `weights` says how many each row stands for."""
+    if weights is not None:
+        return [int(weights.filter(states == state).sum()) for state in (PRODUCED, EMPTY, DROPPED, FAILED)]
     if states.max() == PRODUCED:
         return [len(states) - states.null_count(), 0, 0, 0]
     return [int((states == state).sum()) for state in (PRODUCED, EMPTY, DROPPED, FAILED)]

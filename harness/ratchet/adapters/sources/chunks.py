@@ -43,11 +43,6 @@ def with_record_numbers(batches: Iterator[pl.DataFrame], first: int = 1) -> Iter
         first += batch.height
 
 
-def count_records(chunk: pl.DataFrame, mask: pl.Series) -> int:
-    """Return how many records the rows that `mask` selects stand for."""
-    return int(chunk[WEIGHT].filter(mask).sum() if WEIGHT in chunk else mask.sum())
-
-
 def weights(chunk: pl.DataFrame) -> pl.Series:
     """Return how many records each row stands for."""
     return chunk[WEIGHT] if WEIGHT in chunk else pl.ones(chunk.height, pl.Int64, eager=True)

@@ -1,7 +1,7 @@
 """Applies an adapter's rules to the rows of a table, and says which record each row belongs to."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -29,7 +29,7 @@ class Batch:
     bindings: Mapping[str, Binding]
     cells: Mapping[str, Cells]
     outcomes: Mapping[str, Outcome]
-    broken_lists: pl.DataFrame = dataclasses.field(default_factory=NO_PROBLEMS.clear)
+    broken_lists: pl.DataFrame = dataclasses.field(default_factory=lambda: NO_PROBLEMS)
     """The records with a gathered list that breaks the schema, in the form of a builder's problems."""
 
     @property
@@ -85,13 +85,36 @@ def convert(
     """Apply the rules of all the fields to the batches of one table. `first` is the number of its first record."""
 
     def convert_batch(rows: pl.DataFrame) -> Batch:
-        cells = {field: binding.cells(rows) for field, binding in bindings.items()}
-        outcomes = {field: Outcome(*binding.converter.convert(cells[field])) for field, binding in bindings.items()}
-        batch = Batch(rows, bindings, cells, _as_records(pipeline, outcomes, rows[RECORD]))
-        return _failing_broken_lists(pipeline, batch) if pipeline.has_list_limits else batch
+        return _settled(pipeline, _cell_by_cell(bindings, rows))
 
     key = [bindings[field] for field in pipeline.adapter.key]
     return in_order(convert_batch, _by_key(batches, key, first) if key else with_record_numbers(batches, first))
+
+
+def convert_together(
+    pipeline: Pipeline, bindings: Mapping[str, Binding], rows: pl.DataFrame, spans: Sequence[slice], first: int
+) -> list[Batch]:
+    """Apply the rules at once to the rows of several files, which have no key. Return a batch for each file."""
+    numbered = rows.with_columns(pl.int_range(first, first + rows.height, eager=True).alias(RECORD))
+    whole = _cell_by_cell(bindings, numbered)
+    batches = []
+    for span in spans:
+        cells = {field: own.within(span) for field, own in whole.cells.items()}
+        outcomes = {field: Outcome(own.values[span], own.states[span]) for field, own in whole.outcomes.items()}
+        batches.append(_settled(pipeline, Batch(numbered[span], bindings, cells, outcomes)))
+    return batches
+
+
+def _cell_by_cell(bindings: Mapping[str, Binding], rows: pl.DataFrame) -> Batch:
+    cells = {field: binding.cells(rows) for field, binding in bindings.items()}
+    outcomes = {field: Outcome(*binding.converter.convert(cells[field])) for field, binding in bindings.items()}
+    return Batch(rows, bindings, cells, outcomes)
+
+
+def _settled(pipeline: Pipeline, batch: Batch) -> Batch:
+    """Return the batch with each outcome as the other fields and rows of its record leave it."""
+    batch = dataclasses.replace(batch, outcomes=_as_records(pipeline, dict(batch.outcomes), batch.records))
+    return _failing_broken_lists(pipeline, batch) if pipeline.has_list_limits else batch
 
 
 def _by_key(batches: Iterator[pl.DataFrame], key: list[Binding], first: int) -> Iterator[pl.DataFrame]:

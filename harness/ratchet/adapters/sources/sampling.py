@@ -20,7 +20,8 @@ class Sampler:
     """Gives the same sample of the same records, however they are cut into batches."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        self._kept = [pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), ROW: pl.Int64, RECORD: pl.Int64})]
+        self._keys = keys
+        self._kept: list[pl.DataFrame] = []
         self._head = HEAD_RECORDS
         self._spread = SPREAD_RECORDS
         self._seen = 0
@@ -41,6 +42,8 @@ class Sampler:
         self._seen += batch.height
 
     def sample(self) -> pl.DataFrame:
+        if not self._kept:
+            return pl.DataFrame(schema={**dict.fromkeys(self._keys, pl.String), ROW: pl.Int64, RECORD: pl.Int64})
         return pl.concat(self._kept).rechunk()
 
     def _make_room(self, records: int) -> None:
@@ -48,7 +51,7 @@ class Sampler:
         old_stride = self._stride
         while records - self._head > self._stride * self._spread:
             self._stride *= 2
-        if self._stride > old_stride:
+        if self._stride > old_stride and self._kept:
             is_kept = (pl.col(RECORD) <= self._head) | ((pl.col(RECORD) - 1) % self._stride == 0)
             self._kept = [pl.concat(self._kept).filter(is_kept)]
 
@@ -60,16 +63,24 @@ class Sampler:
 
 def thin_together(samples: list[pl.DataFrame]) -> list[pl.DataFrame]:
     """Thin the samples of several files evenly, so that together they are about as large as one may be."""
-    records = sum(sample.height for sample in samples)
+    step = thinning_step(sum(sample.height for sample in samples))
+    return [thinned(sample, step) for sample in samples]
+
+
+def thinning_step(records: int) -> int:
+    """Return one in how many to keep of the sampled records of several files."""
     # One file's sample can hold one record over the limit, and is left as it is.
-    step = math.ceil(records / (MAX_SAMPLE_RECORDS + 1))
-    return [sample.gather_every(step) for sample in samples] if step > 1 else samples
+    return math.ceil(records / (MAX_SAMPLE_RECORDS + 1))
+
+
+def thinned(sample: pl.DataFrame, step: int) -> pl.DataFrame:
+    return sample[pl.int_range(0, sample.height, step, dtype=pl.UInt32, eager=True)] if step > 1 else sample
 
 
 def _shrinking(batch: pl.DataFrame) -> int:
     """Return how many times smaller the sample must be, judging by the length of the first records."""
-    first = batch.head(100).drop(RECORD, ROW)
-    record_bytes = sum(int(cells.str.len_bytes().sum()) for cells in first) // max(first.height, 1)
+    first = batch.head(100)
+    record_bytes = sum(first.select(pl.col(pl.String).str.len_bytes().sum()).row(0)) // max(first.height, 1)
     return min(1 + record_bytes * MAX_SAMPLE_RECORDS // MAX_SAMPLE_BYTES, MAX_SHRINKING)
 
 

@@ -17,11 +17,13 @@ from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD, ChunkJob, Result
 from ratchet.adapters.sources.counting import FileCounts, count_batches
 from ratchet.adapters.sources.data import SourceData
+from ratchet.adapters.sources.field_counter import FieldCounter, field_job
 from ratchet.adapters.sources.records import Batch, convert
-from ratchet.adapters.sources.sampling import thin_together
+from ratchet.adapters.sources.sampling import thinned, thinning_step
+from ratchet.adapters.sources.small_files import SmallFiles, in_groups
 from ratchet.adapters.sources.source_file import SourceFile
-from ratchet.adapters.sources.tally import Tally, add_up, in_file, tally_chunk
-from ratchet.adapters.sources.variety import varied_values
+from ratchet.adapters.sources.tally import Tally, add_up, in_file
+from ratchet.adapters.sources.variety import varied_columns
 from ratchet.adapters.steps.counts import add_counts
 from ratchet.readers import ROW, Column
 from ratchet.workspace.cache import Cache, fingerprint
@@ -79,20 +81,30 @@ class Source:
     @cached_property
     def score(self) -> SourceScore:
         """The yield, and what became of the source rows. It has no warnings and no gold score."""
+        return self._score(self.tallies, self.parts, self._counts)
+
+    def file_scores(self) -> list[SourceScore]:
+        """Return the score of each file on its own."""
+        return [
+            self._score(counts.tallies, [part], [counts]) for part, counts in zip(self.parts, self._counts, strict=True)
+        ]
+
+    def _score(self, tallies: dict[str, Tally], parts: list[SourceFile], counted: list[FileCounts]) -> SourceScore:
         rules = self.adapter.fields
-        fields = {field: tally.as_yield(constant=rules[field].is_constant) for field, tally in self.tallies.items()}
-        summaries = [part.summarize() for part in self.parts]
+        fields = {field: tally.as_yield(constant=rules[field].is_constant) for field, tally in tallies.items()}
+        summaries = [part.summarize() for part in parts]
+        records = sum(counts.records for counts in counted)
         skipped: Counter[str] = Counter()
         for summary in summaries:
             skipped.update({rows.what: rows.rows for rows in summary.skipped})
-        score = SourceScore(records=self.records, mapping=self.mapping, fields=fields, skipped=skipped)
+        score = SourceScore(records=records, mapping=self.mapping, fields=fields, skipped=skipped)
         if self.pipeline.is_flat:
             return score
         shape = {
             "rows": add_counts([summary.counts for summary in summaries]),
-            "ground": {field: sum(counts.ground[field] for counts in self._counts) for field in fields},
+            "ground": {field: sum(counts.ground[field] for counts in counted) for field in fields},
             "lists": {
-                path: sum((counts.lists[path] for counts in self._counts), ListCounts()) for path in self.pipeline.lists
+                path: sum((counts.lists[path] for counts in counted), ListCounts()) for path in self.pipeline.lists
             },
         }
         return score.model_copy(update=shape)
@@ -212,22 +224,22 @@ class Source:
         if not part.is_cached:
             return False
         if self.pipeline.is_flat:
-            return all(self.cache.get(self._tally_key(part, field)) for field in self.converters)
+            return self._field_counter.has_counted(part)
         return self.cache.get(self._counts_key(part)) is not None
 
     @cached_property
     def sample(self) -> pl.DataFrame:
         """A bounded sample of the rows of all the files, after any steps, with the partner's columns only."""
-        return pl.concat(self._samples, how="diagonal").drop(RECORD, ROW)
+        return pl.concat(self.samples, how="diagonal").drop(RECORD, ROW)
 
     @property
     def sample_places(self) -> list[tuple[int, int]]:
         """For each row of the sample, the position of its file and its source row."""
-        return [(position, row) for position, sample in enumerate(self._samples) for row in sample[ROW]]
+        return [(position, row) for position, sample in enumerate(self.samples) for row in sample[ROW]]
 
     def sampled_cells(self, field: str) -> Cells:
         """Return what a field reads in each row of the sample."""
-        parts = zip(self.parts, self._samples, strict=True)
+        parts = zip(self.parts, self.samples, strict=True)
         return Cells.concat([self.bind(field, part.header.columns).cells(sample) for part, sample in parts])
 
     def cells(self, field: str) -> pl.Series:
@@ -248,52 +260,44 @@ class Source:
         if self.sample.height == self.rows:
             return {key: self.sample[key] for key in keys}
         varied: dict[str, list[pl.Series]] = {key: [] for key in keys}
-        for part in self.parts:
-            present = [column.key for column in part.header.columns if column.key in varied]
-            jobs = [ChunkJob((key,), partial(_varied_in_chunk, key)) for key in present]
-            for key, results in zip(present, part.run_jobs(jobs), strict=True):
-                varied[key] += results
-        return {key: pl.concat([self.sample[key], varied_values(pl.concat(varied[key]))]) for key in keys}
+        for files in in_groups(self.parts):
+            columns = files.columns if isinstance(files, SmallFiles) else files.header.columns
+            present = tuple(column.key for column in columns if column.key in varied)
+            job = ChunkJob(present, partial(_varied_in_chunk, present), cheap=True)
+            for by_key in [job.work(files.rows)] if isinstance(files, SmallFiles) else files.run_jobs([job])[0]:
+                for key, values in by_key.items():
+                    varied[key].append(values)
+        others = varied_columns({key: pl.concat(varied[key]) for key in keys if varied[key]})
+        return {key: pl.concat([self.sample[key], *([others[key]] if key in others else [])]) for key in keys}
 
     def scan(self, field: str, work: Callable[[Cells, pl.DataFrame], Result]) -> list[Result]:
         """Call `work(cells, chunk)` on chunks that cover every row of a field, and return the results."""
         results = []
         for part in self.parts:
-            job = _field_job(self.bind(field, part.header.columns), work)
+            job = field_job(self.bind(field, part.header.columns), work)
             results += part.run_jobs([job])[0]
         return results
-
-    def _tally_key(self, part: SourceFile, field: str) -> str:
-        return fingerprint("tally", part.key, self.rule_keys[field])
 
     def _counts_key(self, part: SourceFile) -> str:
         return fingerprint("counts", part.key, self.rule_keys, self.adapter.key, self.schema.outline)
 
     @cached_property
     def _counts(self) -> list[FileCounts]:
-        count = self._count_field_by_field if self.pipeline.is_flat else self._count_records
-        return [self._with_missing_as_failed(part, count(part)) for part in self.parts]
+        if self.pipeline.is_flat:
+            counts = self._field_counter.count(self.parts)
+        else:
+            counts = [self._count_records(part) for part in self.parts]
+        return list(map(self._with_missing_as_failed, self.parts, counts))
+
+    @property
+    def _field_counter(self) -> FieldCounter:
+        return FieldCounter(self.pipeline, self.rule_keys, self.cache)
 
     @property
     def _records_by_part(self) -> list[int]:
         if self.adapter.key:
             return [counts.records for counts in self._counts]
         return [part.summarize().rows for part in self.parts]
-
-    def _count_field_by_field(self, part: SourceFile) -> FileCounts:
-        """Each field has a cache entry of its own, so a changed rule costs only its own column."""
-        tallies = {}
-        jobs = {}
-        for field, converter in self.converters.items():
-            if cached := self.cache.load(self._tally_key(part, field), Tally):
-                tallies[field] = cached
-            elif (binding := self.bind(field, part.header.columns)).missing:
-                tallies[field] = Tally(empty=part.summarize().rows)
-            else:
-                jobs[field] = _field_job(binding, partial(tally_chunk, converter))
-        for field, results in zip(jobs, part.run_jobs(list(jobs.values())), strict=True):
-            tallies[field] = self.cache.save(self._tally_key(part, field), add_up(results))
-        return FileCounts(records=part.summarize().rows, tallies=tallies)
 
     def _count_records(self, part: SourceFile) -> FileCounts:
         def compute() -> FileCounts:
@@ -308,13 +312,14 @@ class Source:
         return counts.model_copy(update={"tallies": counts.tallies | failures})
 
     @cached_property
-    def _samples(self) -> list[pl.DataFrame]:
-        return thin_together([part.sample for part in self.parts])
+    def samples(self) -> list[pl.DataFrame]:
+        """Each file's share of the sample, with RECORD and ROW."""
+        if len(self.parts) == 1:
+            return [self.parts[0].sample]
+        heights = [len(part.read_sample()) if part.is_unread else part.summarize().sampled for part in self.parts]
+        step = thinning_step(sum(heights))
+        return [thinned(part.read_sample(), step) for part in self.parts]
 
 
-def _field_job(binding: Binding, work: Callable[[Cells, pl.DataFrame], Result]) -> ChunkJob[Result]:
-    return ChunkJob(binding.keys, lambda chunk: work(binding.cells(chunk), chunk), binding.converter.cheap)
-
-
-def _varied_in_chunk(key: str, chunk: pl.DataFrame) -> pl.Series:
-    return varied_values(chunk[key])
+def _varied_in_chunk(keys: Sequence[str], chunk: pl.DataFrame) -> dict[str, pl.Series]:
+    return varied_columns({key: chunk.get_column(key) for key in keys})

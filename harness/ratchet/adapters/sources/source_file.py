@@ -9,15 +9,20 @@ import polars as pl
 from ratchet.adapters.pipeline import Pipeline, row_counts
 from ratchet.adapters.sources.chunks import WEIGHT, ChunkJob, DistinctCounter, Result, with_record_numbers
 from ratchet.adapters.sources.data import DataFile
-from ratchet.adapters.sources.sampling import MAX_SAMPLE_RECORDS, Sampler
+from ratchet.adapters.sources.kept_tables import Keeper, kept_tables
+from ratchet.adapters.sources.sampling import Sampler
 from ratchet.adapters.steps import ReshapedTable
 from ratchet.adapters.steps.counts import RowCounts
 from ratchet.adapters.steps.lineage import ROWS
 from ratchet.readers import ROW, Column, Skipped, Table
+from ratchet.readers.columns import Wanted, count_wanted
 from ratchet.workspace import progress
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.models import Frozen
 from ratchet.workspace.threads import in_order
+
+MAX_SMALL_FILE_BYTES = 1 << 20
+"""A larger file is not read only to see whether its sample holds all of it."""
 
 
 class FileColumns(Frozen):
@@ -27,6 +32,8 @@ class FileColumns(Frozen):
     typed: bool
     used: list[str] = []
     """The keys of the columns that a step reads or joins."""
+    is_settled: bool = False
+    """Whether an adapter that reads only these columns gets the same ones."""
 
 
 class FileSummary(Frozen):
@@ -34,6 +41,8 @@ class FileSummary(Frozen):
 
     rows: int
     """The rows of the table, after any steps."""
+    sampled: int
+    """How many of them the sample has."""
     filled: dict[str, int]
     """For each column, how many cells hold anything."""
     skipped: list[Skipped]
@@ -76,44 +85,67 @@ class SourceFile:
         """Whether the cache can give the columns and the summary, with no look at the file's bytes."""
         return bool(self.file.known_digest and self._cache.get(self._header_key) and self._known_summary())
 
+    @property
+    def is_unread(self) -> bool:
+        return self._known_summary() is None
+
     def summarize(self) -> FileSummary:
         """Return the summary. Unless it is cached, read the whole file, which also caches its sample."""
         if self._known_summary() is None:
-            self._read([], in_full=True)
+            self._read_through(keep=False)
         assert self._summary is not None
         return self._summary
 
     @property
     def sample(self) -> pl.DataFrame:
         """The first records and an even spread of the rest, each with its RECORD and ROW."""
-        if self._sample is None and self._known_summary() is not None:
-            self._sample = self._load_frame(fingerprint("sample", self.key))
         if self._sample is None:
-            self._read([], in_full=True)
-        assert self._sample is not None
+            self._sample = self.read_sample()
         return self._sample
+
+    def read_sample(self, *, keep: bool = True) -> pl.DataFrame:
+        """Return the sample without holding on to it, since a glob may have thousands of files.
+
+        Whoever asks for that of an unread file is about to choose rules and apply them. With `keep`, that takes no
+        further read if the file fits in memory.
+        """
+        if self._sample is not None:
+            return self._sample
+        sample = self._known_sample()
+        if sample is None:
+            self._read_through(keep=keep)
+            sample, self._sample = self._sample, None
+        assert sample is not None
+        return sample
+
+    def whole_table(self) -> pl.DataFrame | None:
+        """Return all the rows with RECORD and ROW, if there are some and they are so few that the sample has them."""
+        if (self.file.size or 0) > MAX_SMALL_FILE_BYTES and not self.is_cached:
+            return None
+        summary = self._known_summary()
+        if summary and not 0 < summary.rows == summary.sampled:
+            return None
+        sample = self.read_sample(keep=False)
+        return sample if 0 < sample.height == self.summarize().rows else None
 
     def run_jobs(self, jobs: Sequence[ChunkJob[Result]]) -> list[list[Result]]:
         """Run the jobs over every record, reading the file at most once. Return each job's results, chunk by chunk."""
         if not jobs:
             return []
         summary = self._known_summary()
-        if summary and summary.rows <= MAX_SAMPLE_RECORDS and summary.rows == self.sample.height:
+        if summary and summary.rows == summary.sampled:
             return [[job.work(self.sample)] if summary.rows else [] for job in jobs]
         cached_chunks = [self._load_frame(self._distinct_key(job.keys)) for job in jobs]
         uncached_jobs = [job for job, chunk in zip(jobs, cached_chunks, strict=True) if chunk is None]
-        from_file = self._read(uncached_jobs, in_full=summary is None) if uncached_jobs else []
+        from_file = self._read(uncached_jobs) if uncached_jobs else []
         results = []
         for job, chunk in zip(jobs, cached_chunks, strict=True):
             results.append(from_file.pop(0) if chunk is None else [job.work(chunk)])
         return results
 
     def batches(self, keys: Sequence[str]) -> Iterator[pl.DataFrame]:
-        """Yield every row, with these columns and its source rows. A first pass also takes the summary."""
-        table = self._take_table()
-        is_known = self._known_summary() is not None
-        for batch in table.numbered_batches(keys, checked=True) if is_known else self._full_batches(table):
-            progress.report(self.file.name, table.progress)
+        """Yield every row, with these columns and its source rows."""
+        for batch in self._batches_with(keys):
             yield pl.DataFrame([batch[key] for key in (*keys, ROW, ROWS) if key in batch])
         self.file.require_unchanged()
 
@@ -129,29 +161,35 @@ class SourceFile:
 
     @property
     def _header_key(self) -> str:
-        return fingerprint("header", self._input_key, self._pipeline.wanted)
+        return self._header_key_for(self._pipeline.wanted)
+
+    def _header_key_for(self, wanted: Wanted) -> str:
+        return fingerprint("header", self._input_key, wanted)
 
     def _distinct_key(self, keys: tuple[str, ...]) -> str:
         return fingerprint("distinct", self.key, keys)
 
     def _read_header(self) -> FileColumns:
+        wanted = self._pipeline.wanted
+        # Onboarding has opened the file before it had rules.
+        earlier = self._cache.load(self._header_key_for(()), FileColumns) if wanted else None
+        headers = [column.header for column in earlier.columns] if earlier and earlier.is_settled else []
+        if earlier and count_wanted(headers, wanted) == len(wanted):
+            return earlier
         table = self.open()
         self.file.require_unchanged()
         self._unread_table = table
         used = list(table.used_keys) if isinstance(table, ReshapedTable) else []
-        return FileColumns(columns=table.columns, typed=table.typed, used=sorted(used))
+        is_settled = table.suits_its_own_columns and not wanted and len(self._pipeline.read.layouts) == 1
+        return FileColumns(columns=table.columns, typed=table.typed, used=sorted(used), is_settled=is_settled)
 
     def _known_summary(self) -> FileSummary | None:
         if self._summary is None:
             self._summary = self._cache.load(fingerprint("summary", self.key), FileSummary)
         return self._summary
 
-    def _read(self, jobs: Sequence[ChunkJob[Result]], *, in_full: bool) -> list[list[Result]]:
-        """Make one pass: over the jobs' columns, or `in_full` over all of them, to take the summary and the sample.
-
-        A column that repeats itself is counted first, so that each distinct cell is worked on once.
-        """
-        table = self._take_table()
+    def _read(self, jobs: Sequence[ChunkJob[Result]]) -> list[list[Result]]:
+        """Make one pass. A column that repeats itself is counted first, so each distinct cell is worked on once."""
         counters = _counters_for(jobs)
 
         def work(batch: pl.DataFrame) -> dict[int, Result]:
@@ -159,8 +197,8 @@ class SourceFile:
             return {index: job.work(batch) for index, job in enumerate(jobs) if job.keys not in counted}
 
         results: list[list[Result]] = [[] for _ in jobs]
-        for batch_results in in_order(work, self._full_batches(table) if in_full else _batches_for(jobs, table)):
-            progress.report(self.file.name, table.progress)
+        keys = list(dict.fromkeys(key for job in jobs for key in job.keys))
+        for batch_results in in_order(work, self._batches_with(keys)):
             for index, result in batch_results.items():
                 results[index].append(result)
         self.file.require_unchanged()
@@ -169,6 +207,38 @@ class SourceFile:
             if (chunk := chunks.get(job.keys)) is not None:
                 job_results.append(job.work(chunk))
         return results
+
+    def _known_sample(self) -> pl.DataFrame | None:
+        summary = self._known_summary()
+        if summary is None:
+            return None
+        if summary.sampled == summary.rows and (kept := kept_tables.get(self.key)) is not None:
+            return kept.drop(ROWS) if ROWS in kept else kept
+        return self._load_frame(fingerprint("sample", self.key))
+
+    def _read_through(self, *, keep: bool) -> None:
+        """Take the summary and the sample. With `keep`, later jobs need not read the file if it fits in memory."""
+        table = self._take_table()
+        keeper = Keeper(self.key)
+        for batch in self._full_batches(table):
+            progress.report(self.file.name, table.progress)
+            if keep:
+                keeper.add(batch, table.progress)
+        keeper.finish()
+
+    def _batches_with(self, keys: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Yield every row with at least these columns, and RECORD. A first pass also takes the summary."""
+        is_known = self._known_summary() is not None
+        if is_known and (kept := kept_tables.batches(self.key)):
+            yield from kept
+            return
+        table = self._take_table()
+        batches = (
+            with_record_numbers(table.numbered_batches(keys, checked=True)) if is_known else self._full_batches(table)
+        )
+        for batch in batches:
+            progress.report(self.file.name, table.progress)
+            yield batch
 
     def _finish_counting(self, counter: DistinctCounter) -> pl.DataFrame | None:
         """Return the counter's chunk, and cache it if it stands for every record."""
@@ -184,16 +254,21 @@ class SourceFile:
         filled = dict.fromkeys(keys, 0)
         rows = 0
         for batch in with_record_numbers(table.numbered_batches()):
-            sampler.add(batch.drop(ROWS, strict=False))
+            sampler.add(batch.drop(ROWS) if ROWS in batch else batch)
             for key in keys:
-                filled[key] += int((batch[key] != "").sum())
+                filled[key] += int((batch.get_column(key) != "").sum())
             rows += batch.height
             yield batch
         self.file.require_unchanged()
-        self._summary = FileSummary(
-            rows=rows, filled=filled, skipped=table.skipped, titles=table.titles, counts=row_counts(table, rows)
-        )
         self._sample = sampler.sample()
+        self._summary = FileSummary(
+            rows=rows,
+            sampled=self._sample.height,
+            filled=filled,
+            skipped=table.skipped,
+            titles=table.titles,
+            counts=row_counts(table, rows),
+        )
         self._save_frame(fingerprint("sample", self.key), self._sample)
         self._cache.save(fingerprint("summary", self.key), self._summary)
 
@@ -209,9 +284,3 @@ class SourceFile:
 def _counters_for(jobs: Sequence[ChunkJob[Result]]) -> dict[tuple[str, ...], DistinctCounter]:
     """Return a counter for each column that a job reads alone and that is costly to work on, by the job's keys."""
     return {job.keys: DistinctCounter(job.keys[0]) for job in jobs if len(job.keys) == 1 and not job.cheap}
-
-
-def _batches_for(jobs: Sequence[ChunkJob[Result]], table: Table) -> Iterator[pl.DataFrame]:
-    """Return the batches of just the columns that the jobs read, from a file that has passed a full read."""
-    keys = list(dict.fromkeys(key for job in jobs for key in job.keys))
-    return with_record_numbers(table.numbered_batches(keys, checked=True))

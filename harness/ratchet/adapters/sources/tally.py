@@ -8,8 +8,8 @@ import polars as pl
 
 from ratchet.adapters.evaluation.scores import Failure, Yield
 from ratchet.adapters.rules.cases import Cells, FieldConverter
-from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED
-from ratchet.adapters.sources.chunks import RECORD, count_records, weights
+from ratchet.adapters.rules.converter import FAILED, PRODUCED, count_states
+from ratchet.adapters.sources.chunks import RECORD, WEIGHT, weights
 from ratchet.core.gaps import Example
 from ratchet.readers import ROW
 from ratchet.workspace.models import Frozen
@@ -42,9 +42,10 @@ class Tally(Frozen):
         )
 
 
-def tally_chunk(converter: FieldConverter, cells: Cells, chunk: pl.DataFrame) -> Tally:
-    """Count what a rule makes of `cells`, which are what its field reads in each row of `chunk`."""
-    return tally_states(converter.states(cells), cells, chunk, lambda rows: converter.reasons(cells.take(rows)))
+def tally_chunk(converter: FieldConverter, cells: Cells, chunk: pl.DataFrame, states: pl.Series | None = None) -> Tally:
+    """Count what a rule makes of `cells`, which it reads in each row of `chunk`. Their `states` may be given."""
+    states = converter.states(cells) if states is None else states
+    return tally_states(states, cells, chunk, lambda rows: converter.reasons(cells.take(rows)))
 
 
 def tally_states(
@@ -54,26 +55,24 @@ def tally_states(
 
     The examples are explained now, so that a later command need not set up the normalizer only to say why they fail.
     """
-    is_produced = states == PRODUCED
-    is_failed = states == FAILED
-    produced = count_records(chunk, is_produced)
-    failed = count_records(chunk, is_failed)
+    produced, empty, dropped, failed = count_states(states, chunk.get_column(WEIGHT) if WEIGHT in chunk else None)
     first = None
     first_case = 0
     if produced:
-        index = is_produced.arg_max() or 0
+        index = (states == PRODUCED).arg_max() or 0
         first = Example(record=chunk[RECORD][index], row=chunk[ROW][index], value=cells.text[index] or "")
         first_case = cells.case_at(index)
     failures: list[Failure] = []
     reasons: dict[str, str] = {}
     if failed:
         columns = {"value": cells.text, "record": chunk[RECORD], "row": chunk[ROW], "records": weights(chunk)}
-        failures, positions = _group_by_shape(pl.DataFrame(columns).with_row_index("position")[is_failed.arg_true()])
+        failing = pl.DataFrame(columns).with_row_index("position")[(states == FAILED).arg_true()]
+        failures, positions = _group_by_shape(failing)
         reasons = dict(zip(_example_values(failures), explain(positions), strict=True))
     return Tally(
         produced=produced,
-        empty=count_records(chunk, states == EMPTY),
-        dropped=count_records(chunk, states == DROPPED),
+        empty=empty,
+        dropped=dropped,
         failed=failed,
         first=first,
         first_case=first_case,

@@ -1,48 +1,89 @@
 """Chooses a bounded set of a column's values that shows every shape in it, for a rule to be fitted to."""
 
+import math
+from collections import Counter
+from collections.abc import Mapping
+
 import polars as pl
 
 from ratchet.adapters.sources.tally import MAX_SHAPE_CHARACTERS, shape_of
 
+MAX_UNTHINNED_VALUES = 2000
 MAX_VALUES_PER_SHAPE = 500
 MAX_VALUES = 50_000
-PROBE_CELLS = 2000
-MIN_COMMON_CELLS = 50
-"""A shape with this many of the probe's cells is a common one."""
+PROBE_CELLS = 400
+MAX_DISTINCT_SHARE = 0.9
+"""A column repeats itself if fewer of the probe's cells than this are distinct."""
+MIN_COMMON_CELLS = 10
+"""A shape with this many of the probe's distinct cells is a common one."""
 SHAPE_PATTERNS = {"9": "[0-9]", "a": "[A-Za-z]+(?: [A-Za-z]+)*"}
 
 
 def varied_values(cells: pl.Series) -> pl.Series:
-    """Return some distinct values that keep every shape, and both ends of each shape's range."""
-    values = _without_most_common(cells.drop_nulls()).unique().sort().to_frame("value")
-    if values.height > MAX_VALUES_PER_SHAPE:
-        rank = pl.int_range(pl.len()).over("shape")
-        size = pl.len().over("shape")
-        step = size // MAX_VALUES_PER_SHAPE + 1
-        values = values.with_columns(shape=shape_of(pl.col("value"))).filter((rank % step == 0) | (rank == size - 1))
-        # The shapes take turns, so that the limit cuts off none of them.
-        values = values.sort(rank, "value").head(MAX_VALUES)
+    """Return some distinct values that keep every shape, and both ends of the range."""
+    return varied_columns({"": cells})[""].alias(cells.name)
+
+
+def varied_columns(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    """Return the varied values of each column. Each step is one query for all of them, since there may be hundreds."""
+    columns = {key: cells.alias("") for key, cells in columns.items()}
+    probes = {key: _probe(cells) for key, cells in _too_long(columns).items()}
+    columns |= _evaluate({key: pl.lit(columns[key]).unique(maintain_order=True) for key in _repeating(probes)})
+    columns |= _without_common_shapes(_too_long(columns))
     # Adding nothing copies the text, which would otherwise keep the buffers of its whole chunk in memory.
-    return (values["value"] + "").alias(cells.name)
+    columns = _evaluate({key: pl.lit(cells).drop_nulls().unique().sort() + "" for key, cells in columns.items()})
+    return columns | {key: _some_of_each_shape(cells) for key, cells in _too_long(columns).items()}
 
 
-def _without_most_common(cells: pl.Series) -> pl.Series:
+def _evaluate(expressions: Mapping[str, pl.Expr]) -> dict[str, pl.Series]:
+    """Return the result of each expression. They may differ in length."""
+    lists = pl.select(one.implode().alias(str(position)) for position, one in enumerate(expressions.values()))
+    return {key: column[0] for key, column in zip(expressions, lists, strict=True)}
+
+
+def _too_long(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    return {key: cells for key, cells in columns.items() if len(cells) > MAX_UNTHINNED_VALUES}
+
+
+def _probe(cells: pl.Series) -> pl.Series:
+    return cells.gather_every(math.ceil(len(cells) / PROBE_CELLS))
+
+
+def _repeating(probes: Mapping[str, pl.Series]) -> list[str]:
+    filled = {key: list(filter(None, probe.to_list())) for key, probe in probes.items()}
+    return [key for key, cells in filled.items() if len(set(cells)) <= MAX_DISTINCT_SHARE * len(cells)]
+
+
+def _without_common_shapes(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     """Leave out most cells of the commonest shapes. Matching a known shape is far quicker than computing one."""
-    if len(cells) <= MAX_VALUES // 2:
-        return cells
-    probe = cells.gather_every(len(cells) // PROBE_CELLS)
-    counts = probe.to_frame("value").group_by(shape=shape_of(pl.col("value"))).len()
-    is_common = _has_shape(cells, counts.filter(pl.col("len") >= MIN_COMMON_CELLS)["shape"])
-    common = cells.filter(is_common)
-    extremes = pl.Series([common.min(), common.max()], dtype=pl.String).drop_nulls()
-    return pl.concat([probe, extremes, cells.filter(~is_common)])
+    probes = {key: _probe(cells) for key, cells in columns.items()}
+    shapes = _evaluate({key: shape_of(pl.lit(probe).drop_nulls().unique()) for key, probe in probes.items()})
+    kept = {}
+    for key, column in columns.items():
+        common = [shape for shape, count in Counter(shapes[key].to_list()).items() if count >= MIN_COMMON_CELLS]
+        cells = pl.lit(column)
+        start = cells.str.head(MAX_SHAPE_CHARACTERS) if _has_long_shape(common) else cells
+        is_common = start.str.contains(f"^(?:{'|'.join(['', *map(_shape_pattern, sorted(common))])})$")
+        lowest = cells.filter(cells != "").min()
+        kept[key] = pl.concat([pl.lit(probes[key]), lowest, cells.max(), cells.filter(~is_common)])
+    return _evaluate(kept)
 
 
-def _has_shape(cells: pl.Series, shapes: pl.Series) -> pl.Series:
-    """Tell for each cell whether it is in ASCII and has one of these shapes."""
-    patterns = "|".join(map(_shape_pattern, shapes))
-    return cells.str.head(MAX_SHAPE_CHARACTERS).str.contains(f"^(?:{patterns})$")
+def _has_long_shape(shapes: list[str]) -> bool:
+    """Tell whether cells of these shapes may be longer than the part that their shape is taken from."""
+    return any("a" in shape or len(shape) >= MAX_SHAPE_CHARACTERS for shape in shapes)
 
 
 def _shape_pattern(shape: str) -> str:
+    """Return a pattern for the cells that are in ASCII and have this shape."""
     return "".join(SHAPE_PATTERNS.get(character) or pl.escape_regex(character) for character in shape)
+
+
+def _some_of_each_shape(distinct: pl.Series) -> pl.Series:
+    rank = pl.int_range(pl.len()).over("shape")
+    size = pl.len().over("shape")
+    step = size // MAX_VALUES_PER_SHAPE + 1
+    values = distinct.to_frame("value").with_columns(shape=shape_of(pl.col("value")))
+    values = values.filter((rank % step == 0) | (rank == size - 1))
+    # The shapes take turns, so that the limit cuts off none of them.
+    return values.sort(rank, "value").head(MAX_VALUES)["value"] + ""

@@ -9,15 +9,20 @@ from ratchet.adapters.standard.profile import DeliveryProfile
 from ratchet.adapters.standard.repeats import OVERLAP
 
 
+def is_approved_delivery(digests: Sequence[str], deliveries: Sequence[DeliveryProfile]) -> bool:
+    """Tell whether the files with these digests were all approved together."""
+    return any(Counter(digests) <= Counter(delivery.files) for delivery in deliveries)
+
+
 def without_approved_files(
     found: Sequence[Located], digests: Sequence[str], deliveries: Sequence[DeliveryProfile]
 ) -> list[Located]:
     """Leave out what is found in the very files that were approved. `digests` are those of the delivered files."""
+    if is_approved_delivery(digests, deliveries):
+        return []
     times_delivered = Counter(digests)
     times_approved: Counter[str] = Counter()
     for delivery in deliveries:
-        if times_delivered <= Counter(delivery.files):
-            return []
         times_approved |= Counter(delivery.files)
 
     def is_approved(located: Located) -> bool:

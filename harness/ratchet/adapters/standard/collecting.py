@@ -15,6 +15,7 @@ TICKET = "\0ticket"
 TICKETS = 1 << 32
 GOLDEN_STEP = 2654435761
 """Multiples of this are spread evenly over the tickets, and fall in with no period that a file may have."""
+NO_VALUES = pl.Series(dtype=pl.String)
 MAX_SAMPLE_ROWS = 8192
 MIN_SAMPLE_PER_FILE = 256
 
@@ -48,31 +49,40 @@ class CollectedFile:
         if observed.keys is not None:
             self.record_keys.append(observed.keys)
         for key, hashes in self.key_hashes.items():
-            values = observed.values.get_column(key, default=pl.Series(dtype=pl.String))
+            values = observed.values.get_column(key, default=NO_VALUES)
             if key in self._codes and observed.groups is not None:
                 values = once_per_group(values, observed.groups)
-            hashes.append(unnamed(values).drop_nulls().hash())
+            hashes.append((unnamed(values).drop_nulls() if values.has_nulls() else unnamed(values)).hash())
         rows = observed.values
         self._add_to_sample(rows if observed.groups is None else rows.hstack([observed.groups.alias(GROUP)]))
 
     def _add_to_sample(self, rows: pl.DataFrame) -> None:
-        positions = pl.int_range(self.rows, self.rows + rows.height, dtype=pl.UInt64, eager=True)
-        tickets = (positions * GOLDEN_STEP % TICKETS).set(positions < self._head, 0).alias(TICKET)
+        first = self.rows
         self.rows += rows.height
         old_limit = self._limit
         while self.rows * self._limit > self._max_sample * TICKETS:
             self._limit //= 2
         if self._limit < old_limit:
             self._kept = [kept.filter(kept[TICKET] < self._limit) for kept in self._kept]
-        kept = rows.with_columns(tickets)
-        if self._limit < TICKETS:
-            # Rows that are taken from a batch point into its buffers, and would keep the whole file in memory.
-            kept = pl.DataFrame.deserialize(kept[(tickets < self._limit).arg_true()].serialize())
-        self._kept.append(kept)
+        positions, tickets = _draw(first, rows.height, self._head, self._limit)
+        kept = rows[positions].hstack([tickets])
+        # Rows that are taken from a batch point into its buffers, and would keep the whole file in memory.
+        self._kept.append(pl.DataFrame.deserialize(kept.serialize()) if self._limit < TICKETS else kept)
 
     def sample(self) -> pl.DataFrame:
         """Return the same rows however the file was cut into batches. There must have been one batch."""
-        return pl.concat(self._kept).drop(TICKET)
+        sample = pl.concat(self._kept)
+        return pl.DataFrame([column for column in sample if column.name != TICKET])
+
+
+def _draw(first: int, rows: int, head: int, limit: int) -> tuple[pl.Series, pl.Series]:
+    """Return the positions in a batch of the rows whose tickets are under the limit, and those tickets."""
+    in_file = pl.int_range(first, first + rows, dtype=pl.UInt64, eager=True)
+    tickets = (in_file * GOLDEN_STEP & (TICKETS - 1)).alias(TICKET)
+    if first < head:
+        tickets = tickets.set(in_file < head, 0)
+    positions = (tickets < limit).arg_true()
+    return positions, tickets.gather(positions)
 
 
 def samples_of(files: Mapping[int, CollectedFile]) -> dict[int, pl.DataFrame]:

@@ -2,7 +2,6 @@
 
 import json
 
-from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.entry import StandardEntry
 from ratchet.adapters.standard.profiling import profile_of
@@ -39,9 +38,9 @@ def produced_shares(source: Source) -> dict[str, float]:
 def _lowest_file_shares(source: Source) -> dict[str, float]:
     lowest: dict[str, float] = {}
     if len(source.data.files) > 1:
-        for file in source.data.files:
-            for field, share in produced_shares(source.with_data(SourceData((file,)))).items():
-                lowest[field] = min(lowest.get(field, 1.0), round(share, SHARE_DIGITS))
+        for score in source.file_scores():
+            for field, share in score.shares().items():
+                lowest[field] = min(lowest.get(field, 1.0), round(share.fraction, SHARE_DIGITS))
     return lowest
 
 

@@ -8,14 +8,14 @@ from ratchet.adapters.agreement.repeats import may_be_unique
 from ratchet.adapters.config import Expectations
 from ratchet.adapters.delivery.conversion import OutputBatch
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.standard.approved_files import without_approved_files
+from ratchet.adapters.standard.approved_files import is_approved_delivery, without_approved_files
 from ratchet.adapters.standard.collecting import CollectedFile
 from ratchet.adapters.standard.copies import choose_keys, find_copies, find_split_records
 from ratchet.adapters.standard.day_and_month import try_other_order
 from ratchet.adapters.standard.finding import Finding
 from ratchet.adapters.standard.observing import observe, row_noun
 from ratchet.adapters.standard.profile import DeliveryProfile, FieldProfile
-from ratchet.adapters.standard.profiling import date_fields, short_digest
+from ratchet.adapters.standard.profiling import DIGEST_CHARACTERS, date_fields, short_digest
 from ratchet.adapters.standard.stated_limits import find_unmet_expectations
 from ratchet.adapters.standard.unlike_values import ValueChecks
 
@@ -48,10 +48,13 @@ class Inspection:
         unstated = [source.schema.fields[field] for field in self._profiles if field not in self._expect.unique]
         self._keys = choose_keys([spec for spec in unstated if may_be_unique(source.adapter, spec)], self._profiles)
         self._files: dict[int, CollectedFile] = {}
+        known = [file.known_digest[:DIGEST_CHARACTERS] for file in source.data.files]
+        self._is_needless = expect is None and is_approved_delivery(known, approved.deliveries)
+        """Whether these very files are known to have been approved, so that nothing could be found in them."""
 
     def add(self, batch: OutputBatch) -> None:
         """Take the next batch. It must have its source rows if `needs_source_rows` says so."""
-        if batch.values.is_empty():
+        if batch.values.is_empty() or self._is_needless:
             return
         source = self._source
         if batch.file not in self._files:

@@ -65,6 +65,7 @@ class DelimitedTable(Table):
     def __init__(self, path: Path, dialect: Dialect, grid: Grid, rows_above: int, first_rows: list[TextRow]) -> None:
         """`rows_above` counts the rows before the first that may be a record. `first_rows` are some that follow."""
         super().__init__(path.name, grid.headers)
+        self.suits_its_own_columns = grid.layout.header_rows == 1
         self._path = path
         self._dialect = dialect
         self._grid = grid
