@@ -1,4 +1,4 @@
-"""Units of measure. The common spellings are known without Pint, which is slow to load; it does the converting."""
+"""Units of measure. The everyday ones are known without Pint, which is slow to load; it converts all others."""
 
 import re
 from fractions import Fraction
@@ -20,6 +20,21 @@ _QUANTITIES = (
     {"mW": "milliwatt", "W": "watt", "kW": "kilowatt", "MW": "megawatt", "GW": "gigawatt"},
     {"mWh": "", "Wh": "", "kWh": "", "MWh": "", "GWh": ""},
 )
+# The size of each everyday unit in one of its quantity, as defined exactly. A test holds these to Pint's.
+_SIZES = (
+    {"mm": "0.001", "cm": "0.01", "m": "1", "km": "1000"}
+    | {"inch": "0.0254", "ft": "0.3048", "yd": "0.9144", "mile": "1609.344"}
+    | {"m**2": "1", "km**2": "1e6", "ft**2": "0.09290304", "mile**2": "2589988.110336", "hectare": "1e4"}
+    | {"mg": "0.001", "g": "1", "kg": "1000", "tonne": "1e6"}
+    | {"oz": "28.349523125", "lb": "453.59237", "stone": "6350.29318"}
+    | {"ml": "1", "cl": "10", "litre": "1000"}
+    | {"ms": "0.001", "s": "1", "minute": "60", "hour": "3600", "day": "86400", "week": "604800"}
+    | {"km/h": "1", "mph": "1.609344", "m/s": "3.6", "knot": "1.852"}
+    | {"degC": "1", "degF": "5/9"}
+    | {"mW": "0.001", "W": "1", "kW": "1e3", "MW": "1e6", "GW": "1e9"}
+    | {"mWh": "0.001", "Wh": "1", "kWh": "1e3", "MWh": "1e6", "GWh": "1e9"}
+)
+_READING_AT_ZERO = {"degF": 32}
 
 
 def _units_by_spelling() -> dict[str, str]:
@@ -91,6 +106,15 @@ def conversion(unit: str, to_unit: str) -> tuple[Fraction, Fraction] | None:
     target = common_unit(to_unit) or to_unit
     if source == target:
         return Fraction(1), Fraction(0)
+    if source in _SIZES and target in _SIZES:
+        factor = Fraction(_SIZES[source]) / Fraction(_SIZES[target])
+        offset = _READING_AT_ZERO.get(target, 0) - factor * _READING_AT_ZERO.get(source, 0)
+        return (factor, offset) if comparable(source, target) else None
+    return conversion_by_pint(source, target)
+
+
+def conversion_by_pint(source: str, target: str) -> tuple[Fraction, Fraction] | None:
+    """Return the same as `conversion`, for units under Pint's names."""
     if not (re.fullmatch(_SAFE_UNIT, source) and re.fullmatch(_SAFE_UNIT, target)):
         return None
     from pint import PintError  # noqa: PLC0415  It is slow to import.
