@@ -29,7 +29,7 @@ class ColumnValues:
     @cached_property
     def series(self) -> pl.Series:
         series = self._series() if callable(self._series) else self._series
-        return decimals_as_floats(unnamed(series))
+        return decimals_as_floats(unnamed(series).rechunk())
 
     @property
     def is_quantity(self) -> bool:
@@ -60,12 +60,8 @@ class ColumnValues:
     @cached_property
     def numbers(self) -> pl.Series | None:
         """The values as floats, or None unless most of them are numbers. A time becomes a fractional year."""
-        if self.series.dtype.is_temporal():
-            return self.series.dt.epoch("s") / SECONDS_PER_YEAR + 1970
-        if self.series.dtype.is_integer():
-            return self.series.cast(pl.Float64)
         if self.is_quantity:
-            return _without_extremes(self.series.cast(pl.Float64))
+            return _as_floats(self.series)
         if _estimate_numbers(self.preview).count() < max(1, MIN_NUMERIC_SHARE * len(self.preview)):
             return None
         return _estimate_numbers(self.text)
@@ -73,8 +69,11 @@ class ColumnValues:
     @cached_property
     def profile(self) -> ColumnProfile:
         def compute() -> ColumnProfile:
-            values = self.series if self.is_quantity else self.text
-            return build_profile(values, self.numbers, is_quantity=self.is_quantity)
+            if self.is_quantity:
+                ordered = self.series.sort()
+                return build_profile(ordered, _as_floats(ordered).drop_nulls(), is_quantity=True)
+            numbers = None if self.numbers is None else self.numbers.drop_nulls().sort()
+            return build_profile(self.text, numbers, is_quantity=False)
 
         return (
             self._cache.value(fingerprint("profile", self._key), ColumnProfile, compute) if self._cache else compute()
@@ -87,6 +86,13 @@ class ColumnValues:
             # A year that was padded to a date then agrees with every day of that year.
             text = text.str.strip_suffix("-01-01")
         return fold(text).to_list()
+
+
+def _as_floats(quantities: pl.Series) -> pl.Series:
+    if quantities.dtype.is_temporal():
+        return quantities.dt.epoch("s") / SECONDS_PER_YEAR + 1970
+    numbers = quantities.cast(pl.Float64)
+    return numbers if quantities.dtype.is_integer() else _without_extremes(numbers)
 
 
 def _estimate_numbers(text: pl.Series) -> pl.Series:

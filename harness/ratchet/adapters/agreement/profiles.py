@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from statistics import fmean
 
 import polars as pl
@@ -33,10 +33,18 @@ class ColumnProfile(Frozen):
     common_values: Histogram
     numbers: list[float]
     """Evenly spaced picks from the sorted numbers. It is empty for text."""
-    magnitudes: Histogram
-    integer_share: float
+    top_counts: list[int]
+    """How often the commonest value occurs, and the next, if there is one."""
 
-    @property
+    @cached_property
+    def magnitudes(self) -> Histogram:
+        return _smoothed(math.copysign(1.5 * math.log10(1 + 10 * abs(number)), number) for number in self.numbers)
+
+    @cached_property
+    def integer_share(self) -> float:
+        return fmean(map(float.is_integer, self.numbers)) if self.numbers else 0.0
+
+    @cached_property
     def absolute_numbers(self) -> list[float]:
         """The numbers without signs or zeros, sorted."""
         return sorted(abs(number) for number in self.numbers if number)
@@ -69,16 +77,15 @@ def _even_positions(length: int, count: int) -> pl.Series:
 
 
 def build_profile(values: pl.Series, numbers: pl.Series | None, *, is_quantity: bool) -> ColumnProfile:
-    """`values` are text, unless they are quantities."""
+    """`values` are text, or else quantities in order. `numbers` are in order too, and have no nulls."""
     present = values.drop_nulls().rename("value")
-    counts = None if is_quantity else present.value_counts()
-    distinct = present.n_unique() if counts is None else len(counts)
+    counts = _run_lengths(present) if is_quantity else present.value_counts()
     strings = [] if is_quantity else evenly_spaced(present, MAX_PROFILED_VALUES).str.head(MAX_CHARACTERS).to_list()
-    ordered = [] if numbers is None else evenly_spaced(numbers.drop_nulls().sort(), MAX_PROFILED_VALUES).to_list()
+    ordered = [] if numbers is None else evenly_spaced(numbers, MAX_PROFILED_VALUES).to_list()
     return ColumnProfile(
         count=len(present),
         filled_share=len(present) / max(1, len(values)),
-        distinct_share=distinct / max(1, len(present)),
+        distinct_share=len(counts) / max(1, len(present)),
         is_quantity=is_quantity,
         form={
             "shapes": _histogram(Counter(map(_shape, strings))),
@@ -87,11 +94,15 @@ def build_profile(values: pl.Series, numbers: pl.Series | None, *, is_quantity: 
             "characters": _histogram(Counter("".join(strings).translate(_CHARACTER_CLASSES))),
         },
         trigrams=_trigrams(strings),
-        common_values={} if counts is None else _common_values(counts),
+        common_values={} if is_quantity else _common_values(counts),
         numbers=ordered,
-        magnitudes=_smoothed(math.copysign(1.5 * math.log10(1 + 10 * abs(number)), number) for number in ordered),
-        integer_share=fmean(number.is_integer() for number in ordered) if ordered else 0.0,
+        top_counts=sorted(counts["count"].top_k(2).to_list(), reverse=True),
     )
+
+
+def _run_lengths(ordered: pl.Series) -> pl.DataFrame:
+    """Count sorted values, which takes a fraction of the time that hashing them would."""
+    return ordered.to_frame().select(count=pl.first().rle().struct.field("len"))
 
 
 def _trigrams(strings: list[str]) -> Histogram:

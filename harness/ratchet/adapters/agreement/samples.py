@@ -1,7 +1,7 @@
 """A source's sample, prepared for comparison with those of other sources."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 
 import polars as pl
 
@@ -19,6 +19,8 @@ class SampledSource:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.name = source.name
+        self.keys = cache(source.keys)
+        """Return the keys of the columns that give a field its values."""
 
     @cached_property
     def columns(self) -> dict[str, ColumnValues]:
@@ -34,7 +36,7 @@ class SampledSource:
         """The normalized values, by field. Constants and fields with no value show nothing, and are left out."""
         fields = {}
         for field, rule_key in self.source.rule_keys.items():
-            if not self.source.keys(field):
+            if not self.keys(field):
                 continue
             cache_key = fingerprint(self.digest, field, rule_key)
             values = ColumnValues(partial(self._normalized, field), self.source.cache, cache_key)
@@ -57,7 +59,7 @@ class SampledSource:
     def fields_by_column(self) -> dict[str, list[str]]:
         fields: dict[str, list[str]] = {}
         for field in self.fields:
-            for key in self.source.keys(field):
+            for key in self.keys(field):
                 fields.setdefault(key, []).append(field)
         return fields
 
@@ -72,7 +74,7 @@ class SampledSource:
 
     def header(self, field: str) -> str:
         """Return the header of the field's column. Columns that the field joins count as one, "first + last"."""
-        return " + ".join(self.source.keys(field))
+        return " + ".join(self.keys(field))
 
     def link_with(self, other: "SampledSource") -> LinkedComparer:
         """Find the records that both have, and return a comparer over them. Both directions share a cache entry."""

@@ -170,7 +170,7 @@ class PartColumn:
                 cell for cell in self.cells if re.match(r"[A-Z]{2}|[+-]|0$|\w+/|Eastern|Central|Mountain|Pacific", cell)
             ]
             return self._mostly(names) and names != ["0"] and all(map(meanings, self.cells))
-        if not self.sample.head(10 * _MAX_CELLS).str.contains("[^-0-9.,]").any():
+        if not self.sample.head(10 * _MAX_CELLS).cast(pl.Float64, strict=False).null_count():
             return False
         plain = r"(?:Africa|America|Asia|Australia|Europe|Pacific|US)/[\w/-]+|UTC|(?:UTC|GMT)[+-][\d:]+|[+-]\d\d:\d\d"
         names = [

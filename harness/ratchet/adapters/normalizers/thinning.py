@@ -8,7 +8,7 @@ from ratchet.adapters.values.measures import AMOUNT_KINDS
 
 MIN_CELLS = 300
 """Fewer are studied in less time than it takes to thin them."""
-KEPT_CELLS = 50
+KEPT_CELLS = 30
 # A leading apostrophe, a URL, a number in scientific notation, or a sign for no value.
 _CALLS_FOR_AN_OPTION = rf"^\s*'|/\S*/|[Ee]\+|^\s*(?i:{'|'.join(map(pl.escape_regex, sorted(USUAL_NULLS)))})\s*$"
 
@@ -26,6 +26,8 @@ def telling_cells(cells: pl.Series, normalizer: str, field: FieldSpec) -> pl.Ser
 
 def _of_numbers(cells: pl.Series) -> pl.Series:
     """Thin a column of bare numbers that have at most one kind of mark. Every cell without a digit is kept."""
+    if not (whole := cells.cast(pl.Int64, strict=False)).null_count():
+        return _with_extremes(cells, whole)
     for mark in ".,":
         is_bare = cells.str.contains(rf"^-?[0-9]+(?:[{mark}][0-9]+)?$")
         if is_bare.all():
@@ -37,16 +39,17 @@ def _of_numbers(cells: pl.Series) -> pl.Series:
 
 
 def _of_bare_numbers(cells: pl.Series, mark: str) -> pl.Series:
-    """Keep the least, the greatest, the shortest, and one that shows the mark to be the decimal one."""
-    sizes = cells.cast(pl.Int64, strict=False)
-    rows = [cells.str.len_bytes().arg_min()]
-    if sizes.null_count():
-        shows_mark = cells.str.contains(rf"[{mark}](?:[0-9][0-9]?|[0-9]{{4,}})$")
-        if not shows_mark.any():
-            return cells
-        rows.append(shows_mark.arg_max())
-        sizes = cells.str.replace(mark, ".", literal=True).cast(pl.Float64)
-    return _spread_with(cells, [*rows, sizes.arg_min(), sizes.arg_max()])
+    """If there is a mark, keep a cell which shows that it is the decimal one."""
+    shows_mark = cells.str.contains(rf"[{mark}](?:[0-9][0-9]?|[0-9]{{4,}})$")
+    if not shows_mark.any() and cells.str.contains(mark, literal=True).any():
+        return cells
+    return _with_extremes(cells, cells.str.replace(mark, ".", literal=True).cast(pl.Float64), shows_mark.arg_max())
+
+
+def _with_extremes(cells: pl.Series, sizes: pl.Series, row: int | None = None) -> pl.Series:
+    """Keep the least, the greatest, the shortest, and the first as text, which has a sign if any has."""
+    rows = [sizes.arg_min(), sizes.arg_max(), cells.str.len_bytes().arg_min(), cells.arg_min()]
+    return _spread_with(cells, [*rows, row])
 
 
 def _of_text(cells: pl.Series) -> pl.Series:

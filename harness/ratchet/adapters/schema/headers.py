@@ -4,7 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import repeat
+from operator import mul
 
 from ratchet.adapters.schema import FieldSpec, Schema
 from ratchet.adapters.values.words import words
@@ -24,6 +26,7 @@ class SchemaWords:
     def __init__(self, schema: Schema) -> None:
         self._words_by_field: dict[str, Words] = {}
         self._fields_using: Counter[str] = Counter()
+        self._weights = cache(lambda phrase: list(map(self._weight, phrase)))
         self._fields_ending_in = Counter(_joined(key) for field in schema.fields.values() for key in field.keys[-1:])
         for name, field in schema.fields.items():
             self._words_by_field[name] = _content_words(f"{name} {field.title} {field.description}")
@@ -80,9 +83,11 @@ class SchemaWords:
 
     def similarity(self, header: str, name: str) -> float:
         """Score the header against a name or another header. Only the same name scores 1."""
+        if not name:
+            return 0.0
         if same_name(header, name):
             return 1.0
-        if len(header) > 2 and _joined(header) == _initials(words(name)):
+        if len(header) > 2 and _joined(header) == _initials_of(name):
             return 0.8
         header_words = _content_words(header)
         name_words = _content_words(name)
@@ -94,8 +99,8 @@ class SchemaWords:
         """Return the weighted share of `wanted` that is found in `available`."""
         if len(wanted) > 1 and _initials(wanted) in available:
             return 0.7
-        matched = sum(self._weight(word) * _best_match(word, available) for word in wanted)
-        return matched / sum(map(self._weight, wanted))
+        weights = self._weights(wanted)
+        return sum(map(mul, weights, map(_best_match, wanted, repeat(available)))) / sum(weights)
 
     def _weight(self, word: str) -> float:
         return 1 / math.sqrt(max(1, self._fields_using[word]))
@@ -114,8 +119,14 @@ def meaningful_headers(headers: Sequence[str]) -> set[str]:
     return {header for header, stem in stems.items() if len(stem) > 1 and stem not in generic}
 
 
-def _initials(phrase: Sequence[str]) -> str:
+@lru_cache(maxsize=4096)
+def _initials(phrase: Words) -> str:
     return "".join(word[0] for word in phrase)
+
+
+@lru_cache(maxsize=4096)
+def _initials_of(text: str) -> str:
+    return _initials(tuple(words(text)))
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +144,7 @@ def _best_match(word: str, phrase: Words) -> float:
     """Score the word against the phrase's initials, or else against the most similar of its words."""
     if 1 < len(word) <= len(phrase) <= len(word) + 1 and word in _initials(phrase):
         return 0.7
-    return max((word_similarity(word, other) for other in phrase), default=0.0)
+    return max(map(word_similarity, repeat(word), phrase), default=0.0)
 
 
 @lru_cache(maxsize=65536)

@@ -13,6 +13,7 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.expectations import is_amount, is_identifier, is_key
+from ratchet.adapters.agreement.profiles import ColumnProfile
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.values.cells import USUAL_NULLS
@@ -112,11 +113,14 @@ class _Mode(NamedTuple):
 
 def find_placeholders(field: FieldSpec, values: ColumnValues, rule: Rule | None = None) -> Symptom | None:
     """Look for values that stand for "no value", such as -999 or 1970-01-01. There must be at least one value."""
-    if values.series.dtype.is_numeric() and not _has_spike(values.series.drop_nulls().unique_counts()):
+    is_spike = _has_spike(values.profile)
+    if not is_spike and values.series.dtype.is_numeric():
         return None  # Only the commonest amount can be a placeholder.
     present = values.text.drop_nulls().rename("value")
     counts = present.value_counts()
-    mode = _mode(counts)
+    # Of several values that are as frequent any will do, since none of them is a spike.
+    value, records = counts.row(counts["count"].arg_max() or 0)
+    mode = _Mode(value, records, is_spike)
     if values.series.dtype.is_temporal():
         is_suspect = _is_placeholder_date(mode)
     elif values.is_quantity:
@@ -145,15 +149,9 @@ def find_placeholders(field: FieldSpec, values: ColumnValues, rule: Rule | None 
     )
 
 
-def _mode(counts: pl.DataFrame) -> _Mode:
-    """Of several values that are as frequent, any may be returned. None of them is a spike."""
-    value, records = counts.row(counts["count"].arg_max() or 0)
-    return _Mode(value, records, _has_spike(counts["count"]))
-
-
-def _has_spike(counts: pl.Series) -> bool:
-    most, runner_up, *_ = [*sorted(counts.top_k(2).to_list(), reverse=True), 1]
-    return bool(most >= max(3, 5 * runner_up))
+def _has_spike(profile: ColumnProfile) -> bool:
+    most, runner_up, *_ = [*profile.top_counts, 1]
+    return most >= max(3, 5 * runner_up)
 
 
 def _is_placeholder_date(mode: _Mode) -> pl.Expr:

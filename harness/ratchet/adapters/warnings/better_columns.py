@@ -69,7 +69,7 @@ def is_overwhelming(better: BetterColumn, current: ColumnValues) -> bool:
 
 def _other_columns(sampled: SampledSource, field: str) -> list[str]:
     """Return the columns that the field does not read, nearest first. In a very wide file, only the nearest."""
-    own_keys = sampled.source.keys(field)
+    own_keys = sampled.keys(field)
     positions = {key: position for position, key in enumerate(sampled.columns)}
     others = [key for key in positions if key not in own_keys and key not in sampled.source.named_by_cells]
     others.sort(key=lambda key: abs(positions[key] - positions[own_keys[0]]))

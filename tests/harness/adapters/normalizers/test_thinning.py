@@ -36,6 +36,7 @@ def fitted(cells, spec, name="id", header="id"):
         (INTEGER, LONG, [], True),
         (INTEGER, LONG, ["7"], True),
         (INTEGER, LONG, ["-1000000000000"], True),
+        (INTEGER, LONG, ["+1000000000100"], True),
         (NUMBER, WHOLE, ["1,5"], True),
         (NUMBER, [f"{cell},250" for cell in WHOLE[1:]], ["1,5"], True),
         (NUMBER, [f"{cell}.250" for cell in WHOLE[1:]], ["1.5"], True),

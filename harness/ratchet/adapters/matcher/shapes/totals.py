@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 
 import polars as pl
 
@@ -56,15 +57,19 @@ def _labels_that_add_up(table: Preview, key: str, figures: pl.DataFrame) -> list
     """Return the labels whose rows have the sums of all the other rows. Unless they say so, it takes two sums."""
     cells = table.rows[key].fill_null("")
     sums = figures.group_by(cells.alias("label"), maintain_order=True).sum()
-    names = sums["label"]
+    names = sums["label"].to_list()
+    if len(names) < 3:
+        return []
     sums = sums.drop("label")
     named = [label for label in names if SPEAKS_OF_TOTAL.search(label)]
     largest = names[sums.select(pl.sum_horizontal(pl.all().rank())).to_series().arg_max() or 0]
+    columns = [column.to_list() for column in sums]
     for labels in [named, *([label] for label in named[:3]), [largest]]:
-        is_total = names.is_in(labels)
-        if not labels or labels == [""] or (~is_total).sum() < 2:
+        is_total = [name in labels for name in names]
+        is_other = [not flag for flag in is_total]
+        if not labels or labels == [""] or sum(is_other) < 2:
             continue
-        pairs = zip(sums.filter(is_total).sum().row(0), sums.filter(~is_total).sum().row(0), strict=True)
+        pairs = [(sum(compress(column, is_total)), sum(compress(column, is_other))) for column in columns]
         equal = [own for own, rest in pairs if own and abs(own - rest) <= TOLERANCE * abs(own)]
         telling = {own for own in equal if abs(own) >= MIN_TELLING_SUM}
         if equal if labels[0] in named else len(telling) > 1:
