@@ -1,6 +1,7 @@
 """Results by content. An entry is named after all that it depends on, and is used only if its checksum holds."""
 
 import json
+import os
 import shutil
 import tempfile
 import time
@@ -35,8 +36,11 @@ def code_version() -> str:
     """Return a version that changes with any of Ratchet's code, or with a library under it. The cache goes by this."""
     package = Path(__file__).parent.parent
     code = blake3(" ".join(version(library) for library in LIBRARIES).encode())
-    for path in sorted(package.rglob("*.py")):
-        code.update(path.read_bytes())
+    # Every command pays for this, and pathlib would take twice as long.
+    paths = [f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names if name.endswith(".py")]
+    for path in sorted(paths):
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            code.update(file.read())
     return f"{__version__}+{code.hexdigest()[:12]}"
 
 

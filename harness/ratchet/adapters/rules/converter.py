@@ -81,10 +81,12 @@ class Converter:
         if not (self.cheap and self.dtype == pl.String and self._constraints.is_empty):
             return self.convert(cells)["state"]
         cells = unnamed(cells)
-        maybe_blank = ((cells < "!") | (cells > "\x7f")).fill_null(True)
-        state = maybe_blank.cast(pl.UInt8)
-        rows = (maybe_blank & (cells != "")).fill_null(False).arg_true()
-        return state.scatter(rows, self.convert(cells.gather(rows))["state"]) if len(rows) else state
+        maybe_blank = (cells < "!") | (cells > "\x7f")
+        state = (maybe_blank.fill_null(True) if cells.has_nulls() else maybe_blank).cast(pl.UInt8)
+        if not maybe_blank.any() or not (is_unsure := maybe_blank & (cells != "")).any():
+            return state
+        rows = is_unsure.arg_true()
+        return state.scatter(rows, self.convert(cells.gather(rows))["state"])
 
     def outcome(self, cell: str) -> CellOutcome:
         """Return what becomes of one cell. For several, `outcomes` and `convert` are far quicker."""

@@ -65,22 +65,28 @@ def first_tests(profile: Profile) -> dict[str, pl.Expr]:
 def find_suspects(frame: pl.DataFrame, profile: Profile) -> pl.Series:
     """Return the source row numbers of the rows that do not fit. The first tests leave few rows or none."""
     tests = first_tests(profile)
-    fails = frame.select(pl.any_horizontal(pl.col(ROW) < 0, *tests.values())).to_series()
+    labelled = [test for name, test in tests.items() if name.startswith(LABEL)]
+    if profile.has_sparse_records and not labelled:
+        # Many of these rows would fail the first tests, only to be cleared by their ids.
+        ids = frame.get_column(str(profile.ids[0]))
+        has_id = ids.str.contains(_pattern_of(profile.forms[profile.ids[0]]))
+        if has_id.all() and not has_id.has_nulls():
+            return frame[ROW].clear()
+    fails = frame.select(pl.any_horizontal(*tests.values() or [pl.col(ROW) < 0])).to_series()
     if not fails.any():
         return frame[ROW].clear()
     cells = [pl.col(str(position)) for position in range(min(profile.width, MAX_PROFILED_COLUMNS))]
     texts = [cell.str.contains(r"\p{L}") for position, cell in enumerate(cells) if position not in profile.marks]
-    has_id = pl.any_horizontal(False, *(_has_form(cells[place], profile.forms[place]) for place in profile.ids))
-    is_bare = (pl.sum_horizontal(0, *texts) <= MAX_LABELS) & ~has_id
-    labelled = [test for name, test in tests.items() if name.startswith(LABEL)]
+    has_ids = [cells[place].str.contains(_pattern_of(profile.forms[place])) for place in profile.ids]
+    is_bare = (pl.sum_horizontal(0, *texts) <= MAX_LABELS) & ~pl.any_horizontal(False, *has_ids)
     return frame.filter(fails).filter(pl.any_horizontal(is_bare, *labelled))[ROW]
 
 
-def _has_form(cell: pl.Expr, form: str) -> pl.Expr:
+def _pattern_of(form: str) -> str:
     if form == "address":
-        return cell.str.contains("@|://")
+        return "@|://"
     pattern = pl.escape_regex(form.replace("number", "9")).replace("9", r"\d+").replace("A", r"[^\W\d]+")
-    return cell.str.contains(rf"^\s*{pattern}\s*$")
+    return rf"^\s*{pattern}\s*$"
 
 
 def survey(frames: Iterable[pl.DataFrame], profile: Profile, limit: int | None = None) -> Survey:

@@ -7,6 +7,8 @@ numpy makes the passes over the bytes, because it is quicker than the methods of
 import codecs
 import re
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import polars as pl
@@ -107,7 +109,7 @@ def _parse_records(piece: bytes, dialect: Dialect, grid: Grid, multiline: Sequen
     if frame is None or _has_rows_to_skip(frame, grid):
         return None
     # Every byte is in a cell, ends one, or is a quote or a CR. A short row or a blank line upsets the sum.
-    column_bytes = frame.select(pl.all().str.len_bytes().sum()).row(0)
+    column_bytes = [cells.str.len_bytes().sum() for cells in frame]
     cell_ends = frame.height * grid.usual_length
     if sum(column_bytes) + cell_ends + syntax.size != len(piece) or any(column_bytes[grid.width :]):
         return None
@@ -209,11 +211,17 @@ def _has_rows_to_skip(frame: pl.DataFrame, grid: Grid) -> bool:
     if cells.str.ends_with(GROUP_TOTAL_END).any():
         return True
     labels = grid.header_starts | SECTION_LABELS
-    is_suspect = (cells < FIRST_VISIBLE) | (cells > LAST_VISIBLE) | cells.is_in(labels)
+    lowest, highest = str(cells.min()), str(cells.max())
     # Two comparisons cost less than a search for each way in which a subtotal begins.
-    is_suspect |= (cells >= min(SUBTOTAL_STARTS)) & (cells < max(SUBTOTAL_STARTS) + LAST_VISIBLE)
-    if not is_suspect.any():
+    ranges = [("", FIRST_VISIBLE), (min(SUBTOTAL_STARTS), max(SUBTOTAL_STARTS) + LAST_VISIBLE)]
+    masks = [(cells >= start) & (cells < end) for start, end in ranges if lowest < end and highest >= start]
+    if highest > LAST_VISIBLE:
+        masks.append(cells > LAST_VISIBLE)
+    if possible := [label for label in labels if lowest <= label <= highest]:
+        masks.append(cells.is_in(possible))
+    if not any(mask.any() for mask in masks):
         return False
+    is_suspect = reduce(or_, masks)
     is_blank = pl.all_horizontal(pl.all().fill_null("").str.contains(f"^{SPACES}$"))
     is_label = pl.first().is_in(labels)
     is_subtotal = pl.first().str.contains(SUBTOTAL_LABEL)
