@@ -1,19 +1,20 @@
 """Finds, for each record, the few others that are worth comparing with it."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
+from sparse_dot_topn import _has_openmp_support, sp_matmul_topn
 
 from ratchet.links.matching.clustering import components
 from ratchet.links.matching.fields import Field
 from ratchet.links.matching.rivals import best_pairs
 from ratchet.links.matching.table import Positions
-from ratchet.links.matching.tokens import Bags, Floats, Matrix, chunks, frequencies
+from ratchet.links.matching.tokens import Bags, Floats, Matrix, by_chunk, chunks, frequencies
+from ratchet.workspace.threads import WORKERS, in_order
 
 NEIGHBOURS = 5
 """So many from each side hold nearly all true matches."""
@@ -24,6 +25,7 @@ TOTAL_VISITS = 10_000_000
 """A record is looked up by its rarest tokens, until they lead to its share of this many others. So cost is linear."""
 INDEX_SCALE = 10_000
 """Weights in the index are whole numbers of this many parts."""
+MIN_QUERIES_FOR_THREADS = 2_000
 SPARSE_SHARE = 0.1
 """Two records with less than this share of the usual content are under half alike, even if they are the same."""
 
@@ -90,10 +92,11 @@ class Candidates:
         found, done = [with_themselves * count + with_themselves], 0
         for queries, targets in [(first, first)] if self.within else [(first, second), (second, first)]:
             index = _index(bags, targets, visits)
-            for chunk in chunks(len(queries)):
-                rarest = _rarest(bags, queries[chunk], np.diff(index.indptr), visits)
-                top = sp_matmul_topn(rarest, index, NEIGHBOURS_WITHIN + 1 if self.within else NEIGHBOURS).tocoo()
-                one, other = queries[chunk][top.row], targets[top.col]
+            parts = [queries[chunk] for chunk in chunks(len(queries))]
+            lookups = in_order(partial(_rarest, bags, np.diff(index.indptr), visits), parts)
+            for part, rarest in zip(parts, lookups, strict=True):
+                top = _likest(rarest, index, NEIGHBOURS_WITHIN + 1 if self.within else NEIGHBOURS)
+                one, other = part[top.row], targets[top.col]
                 found.append((np.minimum(one, other) * count + np.maximum(one, other))[one != other])
                 done += rarest.shape[0]
                 advance(done / count)
@@ -108,34 +111,44 @@ def _tokens(fields: Sequence[Field], records: Positions) -> Matrix:
     """Return the tokens of whole records, in which a value may stand in any field."""
     kinds = [(field, field.words) for field in fields]
     kinds += [(field, field.letters) for field in fields if "letters" in field.signs]
-    parts = [
-        reduce(add, [bags.matrix[field.index[records[chunk]]] for field, bags in kinds])
-        for chunk in chunks(len(records))
-    ]
-    return sparse.vstack(parts)
+
+    def of_chunk(chunk: slice) -> Matrix:
+        return reduce(add, [bags.hashed(field.index[records[chunk]]) for field, bags in kinds])
+
+    return sparse.vstack(by_chunk(of_chunk, len(records)))
 
 
 def _index(bags: Bags, targets: Positions, visits: int) -> Matrix:
     """Return, for each token that is not too frequent, its weight in each of the targets that have it."""
-    usable = np.asarray(sum(frequencies(bags.matrix[targets[chunk]]) for chunk in chunks(len(targets)))) <= visits
-    parts = []
-    for chunk in chunks(len(targets)):
+    usable = frequencies(bags.matrix[targets]) <= visits
+
+    def of_chunk(chunk: slice) -> Matrix:
         part = bags.matrix[targets[chunk]]
         part.data = usable[part.indices]
         part.eliminate_zeros()
         lengths = np.repeat(np.sqrt(bags.totals[targets[chunk]]), np.diff(part.indptr))
         part.data = np.ceil(INDEX_SCALE / lengths * bags.rarity[part.indices]).astype(np.int32)
-        parts.append(part)
-    return sparse.csr_matrix(sparse.vstack(parts).T)
+        return part
+
+    return sparse.csr_matrix(sparse.vstack(by_chunk(of_chunk, len(targets))).T)
 
 
-def _rarest(bags: Bags, queries: Positions, counts: Positions, visits: int) -> Matrix:
+def _likest(queries: Matrix, index: Matrix, count: int) -> Matrix:
+    """Return so many of each query's best targets. The library holds Python's lock, so it needs threads of its own."""
+    threads = WORKERS if _has_openmp_support and queries.shape[0] >= MIN_QUERIES_FOR_THREADS else 1
+    return sp_matmul_topn(queries, index, count, n_threads=threads).tocoo()
+
+
+def _rarest(bags: Bags, counts: Positions, visits: int, queries: Positions) -> Matrix:
     """Return the rarest tokens of each query, as many as lead to `visits` targets."""
     part = bags.matrix[queries]
     part.data = counts[part.indices]
     part.eliminate_zeros()
     sizes = np.diff(part.indptr)
-    order = np.argsort(np.repeat(np.arange(len(queries)), sizes) * (visits + 1) + part.data, kind="stable")
+    ranks = np.repeat(np.arange(len(queries)), sizes) * (visits + 1) + part.data
+    # This is a stable argsort, in a fraction of the time of numpy's.
+    bits = part.nnz.bit_length()
+    order = np.sort(ranks << bits | np.arange(part.nnz)) & (1 << bits) - 1
     running = np.concatenate([[0], np.cumsum(part.data[order])])
     spent = running[1:] - np.repeat(running[part.indptr[:-1]], sizes)
     part.data[order] = np.where(spent <= visits, bags.rarity[part.indices[order]], 0)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from ratchet.links.matching.table import Positions
-from ratchet.links.matching.tokens import Bags, Floats, chunks, letters, split, width_for, words
+from ratchet.links.matching.tokens import Bags, Floats, by_chunk, letters, split, width_for, words
 
 MAX_LENGTH = 400
 """Tokens come from the start of a text, so that a long one neither drowns the other fields nor fills the memory."""
@@ -64,7 +65,7 @@ class Field:
         shared = cache(lambda bags: bags.shared(left, right))
         measures: dict[str, Callable[[], Any]] = {
             "filled": lambda: 1,
-            "equal": lambda: (self._squeezed.gather(left) == self._squeezed.gather(right)).to_numpy(),
+            "equal": lambda: self._squeezed_ranks[left] == self._squeezed_ranks[right],
             "words": lambda: self.words.cosine(shared(self.words), left, right),
             "letters": lambda: self.letters.cosine(shared(self.letters), left, right),
             "contained": lambda: shared(self.letters) / self.letters.smaller(left, right).clip(1),
@@ -78,9 +79,8 @@ class Field:
     def evidence(self, pairs: Positions) -> Floats:
         """Return for each pair minus the log of the chance that another record is as alike, by words or by spelling."""
         left, right, inverse = self._distinct(pairs)
-        counts, matrix = np.bincount(self.index, minlength=len(self.texts)), self.words.matrix
-        rarity = np.log(len(self.index) / (matrix.T @ counts - 1).clip(1))
-        by_words = [matrix[left[chunk]].multiply(matrix[right[chunk]]) @ rarity for chunk in chunks(len(left))]
+        counts, matrix, rarity = self._counts, self.words.matrix, self._rarity_of_words
+        by_words = by_chunk(lambda chunk: matrix[left[chunk]].multiply(matrix[right[chunk]]) @ rarity, len(left))
         if_equal = np.log(len(self.index) / (np.maximum(counts[left], counts[right]) - 1).clip(1))
         by_spelling = if_equal - SLIP_COST * self._compare(left, right, OSA.distance)
         found = np.maximum(np.concatenate(by_words), by_spelling).round(3)
@@ -100,8 +100,12 @@ class Field:
         return np.asarray(shared < needed, np.float64)
 
     def _compare(self, left: Positions, right: Positions, scorer: Callable[..., float]) -> Floats:
-        one, other = (self._squeezed.gather(side).str.slice(0, SPELLING_LENGTH).to_list() for side in (left, right))
-        return np.asarray(cpdist(one, other, scorer=scorer, dtype=np.float64), np.float64)
+        texts = self._spellings
+
+        def of_chunk(chunk: slice) -> Any:
+            return cpdist(texts[left[chunk]].tolist(), texts[right[chunk]].tolist(), scorer=scorer, dtype=np.float64)
+
+        return np.concatenate(by_chunk(of_chunk, len(left)))
 
     @cached_property
     def words(self) -> Bags:
@@ -114,6 +118,24 @@ class Field:
     @cached_property
     def _squeezed(self) -> pl.Series:
         return self.texts.str.replace_all(" ", "", literal=True)
+
+    @cached_property
+    def _squeezed_ranks(self) -> Positions:
+        return self._squeezed.rank("dense").to_numpy()
+
+    @cached_property
+    def _spellings(self) -> NDArray[np.object_]:
+        return self._squeezed.str.slice(0, SPELLING_LENGTH).to_numpy()
+
+    @cached_property
+    def _counts(self) -> Positions:
+        """How many records have each value."""
+        return np.bincount(self.index, minlength=len(self.texts))
+
+    @cached_property
+    def _rarity_of_words(self) -> Floats:
+        """For each word, minus the log of the chance that another record has it."""
+        return np.asarray(np.log(len(self.index) / (self.words.matrix.T @ self._counts - 1).clip(1)))
 
     @cached_property
     def _codes(self) -> Bags:
