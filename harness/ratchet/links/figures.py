@@ -7,7 +7,6 @@ from blake3 import blake3
 from ratchet.links.counting import count_links
 from ratchet.links.dataset import Linking
 from ratchet.links.evidence import Conflict, Figures, GoldScore, ShownEntity, SourceFigures
-from ratchet.links.merge.ranking import folded
 from ratchet.links.records import texts_of
 
 LARGEST = 3
@@ -74,6 +73,6 @@ def _conflict(linking: Linking, field: str) -> Conflict:
 
 
 def _values_by_entity(linking: Linking, field: str) -> pl.DataFrame:
-    frame = pl.DataFrame({"entity": linking.entity, "value": linking.records.fields[field]}).filter(linking.is_linked)
-    frame = frame.with_columns(value=folded(frame["value"])).drop_nulls()
+    frame = pl.DataFrame({"entity": linking.entity, "value": linking.records.folded_fields[field]})
+    frame = frame.filter(linking.is_linked).drop_nulls()
     return frame.group_by("entity").agg(values=pl.len(), distinct=pl.col("value").n_unique())

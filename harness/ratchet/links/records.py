@@ -17,6 +17,7 @@ from ratchet.links.matching.table import Positions, Table
 from ratchet.links.rules import ID, SettledPair
 from ratchet.links.source_records import SourceRecords, written_id, written_ids
 from ratchet.workspace.cache import fingerprint
+from ratchet.workspace.threads import in_order
 
 ABSENT = -1
 """The position of a record that is not in the table."""
@@ -55,6 +56,11 @@ class Records:
         """The plain values that can be compared, by path. An id is no evidence of a link."""
         columns = (where(self.given[column.name], column).alias(column.name) for column in self.frame)
         return {path: values for one in columns if one.name != ID for path, values in _plain(one.name, one)}
+
+    @cached_property
+    def folded_fields(self) -> dict[str, pl.Series]:
+        """The same values, in the form in which records are said to agree or to conflict."""
+        return dict(zip(self.fields, in_order(folded, self.fields.values()), strict=True))
 
     @cached_property
     def table(self) -> Table:
@@ -116,6 +122,14 @@ def present(pairs: Positions) -> Positions:
 def texts_of(values: pl.Series) -> pl.Series:
     texts = as_text(values).cast(pl.String)
     return texts.str.strip_suffix(".0") if values.dtype.is_float() else texts
+
+
+def folded(values: pl.Series) -> pl.Series:
+    """Make those values equal that differ only in case, accents or the marks between words."""
+    if values.dtype != pl.String:
+        return values
+    unaccented = values.str.normalize("NFD").str.replace_all("[\u0300-\u036f]", "")
+    return unaccented.str.to_lowercase().str.replace_all(r"\b(?:[.,]?\s+|-)\b", " ").str.strip_suffix(".")
 
 
 def is_placeholder(values: pl.Series) -> pl.Series:

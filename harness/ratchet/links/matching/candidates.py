@@ -26,6 +26,7 @@ TOTAL_VISITS = 10_000_000
 INDEX_SCALE = 10_000
 """Weights in the index are whole numbers of this many parts."""
 MIN_QUERIES_FOR_THREADS = 2_000
+"""For fewer, the threads spend more time in waiting than they save."""
 SPARSE_SHARE = 0.1
 """Two records with less than this share of the usual content are under half alike, even if they are the same."""
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ratchet.links.matching.rivals import Mask, Ranking
@@ -171,6 +170,8 @@ def _learn_from_groups(sample: TrainingSet) -> Floats:
 
 def _fit(sample: TrainingSet, matches: Positions, others: Positions, worth_of_other: float) -> Floats:
     """Return the weights of a logistic regression in which none but the first is negative."""
+    from scipy.optimize import minimize  # noqa: PLC0415 - it is slow to load, and only a first `link` fits
+
     features = sample.features[np.concatenate([matches, others])]
     labels = np.arange(len(features)) < len(matches)
     worth = np.where(labels, 1.0, worth_of_other)

@@ -15,7 +15,6 @@ from ratchet.workspace.threads import in_order
 Floats = NDArray[np.float64]
 Matrix = Any
 """A sparse matrix with a row for each text, which is true in the column that each of its tokens is hashed to."""
-
 Result = TypeVar("Result")
 
 CHUNK = 12_000
@@ -95,7 +94,7 @@ class Bags:
         self._weights = self.rarity.astype(np.int64) ** 2
         self.totals = np.concatenate(by_chunk(lambda chunk: self._weigh(matrix[chunk]), matrix.shape[0]))
 
-    def hashed(self, rows: Positions) -> Matrix:
+    def hashed(self, rows: NDArray[np.integer]) -> Matrix:
         """Return these rows with each token in the column of its hash, which all fields have in common."""
         part = self.matrix[rows]
         return sparse.csr_array((part.data, self._hashes[part.indices], part.indptr), (len(rows), self._width))

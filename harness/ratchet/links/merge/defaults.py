@@ -5,7 +5,6 @@ import polars as pl
 
 from ratchet.adapters.values.words import MONEY_WORDS, words
 from ratchet.links.dataset import Linking
-from ratchet.links.merge.ranking import folded
 from ratchet.links.records import Records
 from ratchet.links.rules import MergeRule
 
@@ -30,9 +29,8 @@ def _outvoted_shares(linking: Linking) -> dict[str, float]:
     members = linking.records.names.select("source", entity=linking.entity)
     is_large = np.bincount(linking.entity)[linking.entity] > 2
     verdicts = []
-    for values in linking.records.fields.values():
-        cells = members.with_columns(value=values).filter(is_large).drop_nulls()
-        cells = cells.with_columns(value=folded(cells["value"])).unique()
+    for values in linking.records.folded_fields.values():
+        cells = members.with_columns(value=values).filter(is_large).drop_nulls().unique()
         majorities = cells.group_by("entity", "value").agg(backers="source").filter(pl.col("backers").list.len() > 1)
         met = cells.select("entity", "source").unique().join(majorities, on="entity")
         agrees = pl.col("backers").list.contains(pl.col("source"))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ratchet.adapters.records.json_text import as_text, json_texts
-from ratchet.links.records import Records, is_placeholder
+from ratchet.links.records import Records, folded, is_placeholder
 from ratchet.links.rules import MergeRule
 
 ALIKE = ("entity", "folded")
@@ -65,18 +65,10 @@ def agreement(records: Records, members: pl.DataFrame) -> pl.Series:
     positions = members["position"].gather(rows)
     large = pl.DataFrame([members["entity"].gather(rows), records.names["source"].gather(positions)])
     is_backed = (pl.col("source").n_unique().over("entity", "value") > 1) & pl.col("value").is_not_null()
-    for values in records.fields.values():
-        backed = large.with_columns(value=folded(values.gather(positions))).select(is_backed).to_series()
+    for values in records.folded_fields.values():
+        backed = large.with_columns(value=values.gather(positions)).select(is_backed).to_series()
         counts.scatter(rows, counts.gather(rows) + backed)
     return counts
-
-
-def folded(values: pl.Series) -> pl.Series:
-    """Make those values equal that differ only in case, accents or the marks between words."""
-    if values.dtype != pl.String:
-        return values
-    unaccented = values.str.normalize("NFD").str.replace_all("[\u0300-\u036f]", "")
-    return unaccented.str.to_lowercase().str.replace_all(r"\b(?:[.,]?\s+|-)\b", " ").str.strip_suffix(".")
 
 
 def exact(values: pl.Series) -> pl.Series:

@@ -11,8 +11,8 @@ import polars as pl
 from ratchet.adapters.records.columns import items_of, lists_of, where
 from ratchet.adapters.records.json_text import json_texts
 from ratchet.links.matching.table import Positions
-from ratchet.links.merge.ranking import agreement, exact, folded, ranked
-from ratchet.links.records import Records
+from ratchet.links.merge.ranking import agreement, exact, ranked
+from ratchet.links.records import Records, folded
 from ratchet.links.rules import LinkRules, MergeRule
 
 

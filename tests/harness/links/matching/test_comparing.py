@@ -106,6 +106,15 @@ def test_the_names_of_the_sources_do_not_matter() -> None:
     assert forward == backward
 
 
+def test_chunks_and_threads_change_no_score(monkeypatch: pytest.MonkeyPatch) -> None:
+    table, _ = people(a=range(60), b=range(30, 90))
+    rules, _ = link(table)
+    whole = Comparer(table).score(rules.compare)
+    monkeypatch.setattr(tokens, "CHUNK", 25)
+    monkeypatch.setattr(candidates, "MIN_QUERIES_FOR_THREADS", 0)
+    assert Comparer(table).score(rules.compare).equals(whole)
+
+
 def test_a_large_table_is_linked_from_a_sample_in_chunks_by_rare_tokens(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(comparing, "SAMPLE_SIZE", 80)
     monkeypatch.setattr(comparing, "PAIRS_AT_ONCE", 500)
