@@ -123,8 +123,7 @@ def moment_parser(
 def fit(column: ColumnSample[DateOptions]) -> Suggestion:
     rule = column.rule
     pinned = rule.formats or (["iso"] if column.approved else [])
-    already_read = parse_dates(column.counts, pinned, DateReading(locales=tuple(rule.locales)))
-    cells = [cell for cell in column.counts if cell not in already_read and not NO_DAY.fullmatch(cell)]
+    cells = [cell for cell in _unread(list(column.counts), pinned, tuple(rule.locales)) if not NO_DAY.fullmatch(cell)]
     guesses = {cell: guess for cell in cells if not _is_four_digits(cell) and (guess := guess_formats(cell))}
     yearless = {cell for cell, guess in guesses.items() if _lacks_year(guess)}
     if rule.year is None and (column.share(yearless) < 0.5 or column.field.kind == "year"):
@@ -153,6 +152,15 @@ def fit(column: ColumnSample[DateOptions]) -> Suggestion:
         readings = {order: rule_formats(cell_formats | formats_in_order(order, group)) for order in orders}
         suggestion.problem = column.ambiguity(cause, "formats", readings)
     return suggestion
+
+
+def _unread(cells: list[str], formats: list[str], locales: tuple[str, ...]) -> list[str]:
+    """Return the cells that none of these formats reads. polars takes the plain ones first, as in a conversion."""
+    if parse_column := day_column_parser(formats, None, locales):
+        column = pl.Series(cells, dtype=pl.String)
+        cells = column.filter(parse_column(column).is_null()).to_list()
+    read = parse_dates(cells, formats, DateReading(locales=locales))
+    return [cell for cell in cells if cell not in read]
 
 
 @lru_cache(maxsize=1024)
