@@ -15,6 +15,7 @@ from ratchet.adapters.config import TRACK_NAME, AdapterConfig, adapter_path, sou
 from ratchet.adapters.evaluation.baseline import other_source
 from ratchet.adapters.evaluation.gold import load_mapping
 from ratchet.adapters.evaluation.gold_records import record_scores
+from ratchet.adapters.evaluation.known_peers import KnownPeers
 from ratchet.adapters.evaluation.rivals import compare_candidates, open_gaps
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.examples.packing import unpack
@@ -38,6 +39,7 @@ from ratchet.workspace.workspace import Workspace
 class SourceAgenda(Agenda[Brief, AdapterEvidence]):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._known_peers = KnownPeers()
 
     def targets(self, files: Sequence[str]) -> list[Target]:
         """A file that is a source's already is not new, so the same command can run every night."""
@@ -82,7 +84,7 @@ class SourceAgenda(Agenda[Brief, AdapterEvidence]):
 
     def _open(self, target: Target, without: list[str]) -> SourceSubject:
         """Raise a `RatchetError` if some source that it is to be compared with cannot be read."""
-        subject = open_source(self._workspace, target, Overrides(), [], without)
+        subject = open_source(self._workspace, target, Overrides(), [], without, self._known_peers)
         for peer in subject.evaluator.peers.values():
             peer.load()
         subject.scope = subject.scope.model_copy(update={"files": own_file_scope(subject.brief)})

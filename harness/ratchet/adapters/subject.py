@@ -12,6 +12,7 @@ from ratchet.adapters.evaluation.accepted import without_accepted_warnings
 from ratchet.adapters.evaluation.candidate import CandidateEvaluator
 from ratchet.adapters.evaluation.evaluator import evaluate
 from ratchet.adapters.evaluation.gaps import find_gaps, is_narrowed
+from ratchet.adapters.evaluation.known_peers import KnownPeers
 from ratchet.adapters.evaluation.scores import Evaluation
 from ratchet.adapters.evidence import AdapterEvidence
 from ratchet.adapters.examples.outcome import EXAMPLE_MISSED
@@ -80,14 +81,21 @@ def own_file_scope(brief: Brief) -> FileScope:
 
 
 def open_source(
-    workspace: Workspace, target: Target, overrides: Overrides, allow_loss: Sequence[str], without: Sequence[str] = ()
+    workspace: Workspace,
+    target: Target,
+    overrides: Overrides,
+    allow_loss: Sequence[str],
+    without: Sequence[str] = (),
+    known_peers: KnownPeers | None = None,
 ) -> SourceSubject:
     """Read the source as the last commit has it, and find its gaps. It is compared with all but those `without`."""
     target = target.model_copy(update={"pins": overrides.pins})
     if overrides.examples:
         target = target.model_copy(update={"examples": pack(overrides.examples)})
     head = workspace.repo.head()
-    evaluator = CandidateEvaluator(workspace, head, target, examples=overrides.examples, without=without)
+    evaluator = CandidateEvaluator(
+        workspace, head, target, examples=overrides.examples, without=without, known_peers=known_peers
+    )
     _check_names(evaluator, target, overrides, allow_loss)
     if target.sample and evaluator.sample:
         note_location(workspace, target.sample, evaluator.sample)

@@ -20,7 +20,7 @@ BUILT_IN = "built-in"
 
 @dataclass(eq=False)
 class Task:
-    """The work on one subject. Its data is opened anew for each cycle, so that many tasks take little memory."""
+    """The work on one subject. Its data is opened anew for each cycle, since it may have changed."""
 
     agenda: Agenda[Any, Any]
     target: Target

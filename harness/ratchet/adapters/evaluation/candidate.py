@@ -11,6 +11,7 @@ from ratchet.adapters.evaluation.baseline import baseline, other_source, working
 from ratchet.adapters.evaluation.effects import field_changes
 from ratchet.adapters.evaluation.evaluator import SourceSet, evaluate
 from ratchet.adapters.evaluation.examples import ExampleCheck
+from ratchet.adapters.evaluation.known_peers import KnownPeers, stands_alone
 from ratchet.adapters.evaluation.notes import review_notes
 from ratchet.adapters.evaluation.previewing import outlines, previews
 from ratchet.adapters.evaluation.samples import ApprovedSamples
@@ -58,6 +59,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         examples: Examples | None = None,
         with_profiles: bool = False,
         without: Collection[str] = (),
+        known_peers: KnownPeers | None = None,
     ) -> None:
         self.head = head
         self.base = Recording(head)
@@ -67,6 +69,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         self._target = target
         self._pins = target.pins
         self.without = without
+        self._known_peers = known_peers or KnownPeers()
         self._with_profiles = with_profiles
         self._approved_samples = ApprovedSamples(workspace, head, target)
         self.examples = ExampleCheck(workspace, target, examples)
@@ -83,7 +86,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
     @cached_property
     def peers(self) -> dict[str, Source]:
         names = [name for name in self.catalog.names(self.base) if name not in (self._name, *self.without)]
-        return {name: other_source(self.catalog, name, self.base) for name in names}
+        return {name: self._known_peers.open(self.catalog, name, self.base) for name in names}
 
     @cached_property
     def before(self) -> SourceSet:
@@ -191,10 +194,10 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         catalog = self.catalog.after(files, changed)
         if catalog is not self.catalog:
             _require_expected_fields(catalog)
-        peers = {
-            name: other_source(catalog, name, files) if peer.is_partial else catalog.source(name, files)
-            for name, peer in self.peers.items()
-        }
+        peers = dict(self.peers)
+        for name, peer in self.peers.items():
+            if catalog is not self.catalog or adapter_path(name) in changed or not stands_alone(peer, files):
+                peers[name] = other_source(catalog, name, files) if peer.is_partial else catalog.source(name, files)
         if self.retires:
             return SourceSet(peers)
         sample = catalog.source(self._name, files, self.sample) if self.sample else None
