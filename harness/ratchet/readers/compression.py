@@ -83,6 +83,9 @@ def read_all(path: Path) -> bytes:
     blocks = []
     size = 0
     with decompress(path) as content:
+        if not content.is_compressed:
+            limits.check_loaded(path.name, content.file_size)
+            return content.stream.read()
         while block := content.stream.read(BLOCK_BYTES):
             blocks.append(block)
             size += len(block)

@@ -1,13 +1,14 @@
 """Flattens the records of JSON and XML into columns that are named by dotted path."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from ratchet.readers import limits
-from ratchet.readers.columns import ROW
+from ratchet.readers.columns import ROW, CellTypes
 from ratchet.readers.file_format import OptionPhrases
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import LoadedTable, row_range, text_frame
@@ -103,23 +104,68 @@ def record_frame(name: str, records: Sequence[FlatRecord], slots: Sequence[Slot]
         raise InputError(
             f"{name} has a \\u escape that is half of a character.", "ask the partner to send it again"
         ) from None
-    if slots:
-        longest = frame.select(pl.exclude(ROW).str.len_chars().max().fill_null(0)).row(0)
-        limits.check_cell(name, max(longest))
+    _check_cells(name, frame.drop(ROW))
     return frame
+
+
+def _check_cells(name: str, cells: pl.DataFrame) -> None:
+    for column in cells:
+        # Bytes are quicker to count, and never fewer.
+        if (column.str.len_bytes() > limits.MAX_CELL_CHARACTERS).any():
+            limits.check_cell(name, max(column.str.len_chars().drop_nulls()))
+
+
+class RecordColumns:
+    """Gathers a table's records in batches, so that only one batch at a time is held as Python's objects."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._finder = SlotFinder(name)
+        self._frames: list[tuple[list[Slot], pl.DataFrame]] = []
+        self._members = 0
+        self.height = 0
+
+    def add(self, records: Sequence[FlatRecord], expand: Callable[[pl.DataFrame], pl.DataFrame] | None = None) -> None:
+        """Add records. If they stand for more, `expand` makes the cells of all from the cells of these."""
+        slots = list(dict.fromkeys(chain.from_iterable(records)))
+        self._finder.add(dict.fromkeys(slots))
+        members = sum(map(len, records))
+        self._check_keys(len(set(slots).intersection(self._finder.slots())), len(records), members)
+        frame = record_frame(self._name, records, slots, row_range(1, len(records))).drop(ROW)
+        self._finder.add({slot: "" for slot, cells in zip(slots, frame, strict=True) if cells.count()})
+        if expand and records:
+            frame = expand(frame)
+            _check_cells(self._name, frame)
+            members = members * frame.height // len(records)
+        self._frames.append((slots, frame))
+        self._members += members
+        self.height += frame.height
+
+    def table(self, types: Mapping[Slot, CellTypes] | None = None) -> LoadedTable:
+        """Return the table, with its records numbered by position."""
+        slots = self._finder.slots()
+        self._check_keys(len(slots), self.height, self._members)
+        columns = {slot: pl.Series(str(position), dtype=pl.String) for position, slot in enumerate(slots)}
+        for own_slots, frame in self._frames:
+            cells = dict(zip(own_slots, frame, strict=True))
+            blank = pl.Series(dtype=pl.String).clear(frame.height)
+            for slot, column in columns.items():
+                column.append(cells.get(slot, blank))
+        frame = pl.DataFrame([*columns.values(), row_range(1, self.height)])
+        kinds = None if types is None else [types[slot] for slot in slots]
+        return LoadedTable(self._name, [path for path, _ in slots], frame, types=kinds)
+
+    def _check_keys(self, columns: int, records: int, members: int) -> None:
+        limits.check_keys(self._name, columns, records, members * USUAL_MEMBER_BYTES)
 
 
 def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> LoadedTable:
     """Return a table with a record for each object, numbered by position."""
     records = [flatten(name, pairs) for pairs in objects]
-    finder = SlotFinder(name)
-    for record in records:
-        finder.add(record)
-    slots = finder.slots()
-    limits.check_keys(name, len(slots), len(records), sum(map(len, records)) * USUAL_MEMBER_BYTES)
-    types = [types_of(_cells_at(records, slot)) for slot in slots] if typed else None
-    frame = record_frame(name, records, slots, row_range(1, len(records)))
-    return LoadedTable(name, [path for path, _ in slots], frame, types=types)
+    columns = RecordColumns(name)
+    columns.add(records)
+    slots = set(chain.from_iterable(records))
+    return columns.table({slot: types_of(_cells_at(records, slot)) for slot in slots} if typed else None)
 
 
 def _cells_at(records: Sequence[FlatRecord], slot: Slot) -> list[str | None]:

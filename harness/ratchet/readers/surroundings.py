@@ -14,8 +14,8 @@ from ratchet.readers.formats.json import MIN_STREAMED_CHARACTERS, WRAPPER_KEYS
 from ratchet.readers.formats.json_lists import split_long_list
 from ratchet.readers.formats.json_syntax import parse_json
 from ratchet.readers.formats.json_tables import ROOT
-from ratchet.readers.formats.xml import parse_xml
-from ratchet.readers.formats.xml_tables import children_by_tag
+from ratchet.readers.formats.xml.outline import NeedsWholeTree, read_outline, read_whole_tree
+from ratchet.readers.formats.xml.tables import children_by_tag
 from ratchet.readers.nested import EACH, Pairs
 from ratchet.readers.opening import open_table
 from ratchet.readers.options import ReadOptions
@@ -40,7 +40,7 @@ def wrapper_members(path: Path, read: ReadOptions, keys: re.Pattern[str]) -> lis
     if not keys.search(ends.decode("latin-1")):
         return []
     if read.format == "xml":
-        root = parse_xml(path, read)
+        root = _xml_root(path, read)
         found = _xml_members(root, root.tag, read.records.replace(EACH, ""))
     else:
         document = text.decode(path.name, content, 1, read.encoding).removeprefix("\ufeff").rstrip(PADDING.decode())
@@ -58,6 +58,13 @@ def _json_members(pairs: Pairs, prefix: str, records: str) -> Iterator[Member]:
             yield Member(key, value.strip(), is_of_records)
         elif isinstance(value, tuple) and prefix + key != records:
             yield from _json_members(value, f"{prefix}{key}.", records)
+
+
+def _xml_root(path: Path, read: ReadOptions) -> Element:
+    try:
+        return read_outline(path, read).root
+    except NeedsWholeTree:
+        return read_whole_tree(path, read).root
 
 
 def _xml_members(element: Element, path: str, records: str) -> Iterator[Member]:

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from ratchet.readers import limits
 from ratchet.readers.formats.workbook_markup import Markup, Place
 from ratchet.readers.formats.workbook_numbers import NumberFormat, formats_that_matter
-from ratchet.readers.formats.xml import parse_xml
+from ratchet.readers.formats.xml.outline import read_whole_tree
 from ratchet.readers.layout import Layout
 from ratchet.workspace.errors import InputError
 
@@ -32,7 +32,7 @@ def is_xml_workbook(text: bytes) -> bool:
 
 
 def read_xml_sheets(path: Path, layout: Layout) -> dict[str, XmlSheet]:
-    root = parse_xml(path, layout)
+    root = read_whole_tree(path, layout).root
     codes = {
         _attributes(style).get("ID", ""): _attributes(number_format).get("Format", "")
         for style in root.iterfind("Styles/Style")

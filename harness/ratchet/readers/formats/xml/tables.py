@@ -1,7 +1,7 @@
 """Finds the elements of an XML document that may be its records, and the pairs of a name and a value in them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from ratchet.readers.choices import MAX_CHOICES, Choice
@@ -37,15 +37,20 @@ def as_pair(element: Element) -> tuple[str, str | None] | None:
     return name, next((parts[key] for key in VALUE_KEYS if key in parts), None if children else element.text)
 
 
-def list_choices(root: Element) -> list[Choice]:
-    """Return each table that the document could be read as: the elements that repeat, and any lone records."""
-    choices = list(_choices_at(root.tag, [root], None, is_repeated=False))
+def list_choices(root: Element, sizes: Mapping[Element, int]) -> list[Choice]:
+    """Return each table that the document could be read as: the elements that repeat, and any lone records.
+
+    `sizes` has the elements that stand in for several.
+    """
+    choices = list(_choices_at(root.tag, [root], sizes, None, is_repeated=False))
     if any(choice.size >= MAX_SEARCHED_ELEMENTS for choice in choices):
         return [choice for choice in choices if not choice.is_unusual]
     return choices
 
 
-def _choices_at(path: str, elements: list[Element], outer: Choice | None, *, is_repeated: bool) -> Iterator[Choice]:
+def _choices_at(
+    path: str, elements: list[Element], sizes: Mapping[Element, int], outer: Choice | None, *, is_repeated: bool
+) -> Iterator[Choice]:
     searched = elements[:MAX_SEARCHED_ELEMENTS]
     groups = children_by_tag(*searched)
     names = _pair_names(searched, is_repeated=is_repeated)
@@ -56,7 +61,7 @@ def _choices_at(path: str, elements: list[Element], outer: Choice | None, *, is_
             f"the elements {path.replace(EACH, '')!r}",
             {"records": path, **({"orient": "names"} if names else {})},
             [values],
-            len(elements),
+            sum(sizes.get(element, 1) for element in elements),
             is_unusual=not is_repeated,
             outer=outer,
             outer_prefixes=tuple(f"{split_step(step)[0]}." for step in path.split("/") if step.endswith(EACH)),
@@ -68,7 +73,7 @@ def _choices_at(path: str, elements: list[Element], outer: Choice | None, *, is_
         if any(map(has_parts, group[:MAX_SEARCHED_ELEMENTS])) and not (outer and _are_named_by(outer, group)):
             parents = sum(any(child.tag == tag for child in element) for element in searched)
             for step, table in _by_table(tag, group).items():
-                yield from _choices_at(f"{path}/{step}", table, outer, is_repeated=len(table) > parents)
+                yield from _choices_at(f"{path}/{step}", table, sizes, outer, is_repeated=len(table) > parents)
 
 
 def _by_table(tag: str, group: list[Element]) -> dict[str, list[Element]]:
