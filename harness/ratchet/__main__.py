@@ -1,6 +1,7 @@
 """The `ratchet` command."""
 
 import gc
+import os
 import sys
 from contextlib import nullcontext
 
@@ -13,6 +14,10 @@ def main() -> None:
         sys.exit(guard.main())
     # Most objects come from imports and live to the end, so the garbage collector need not run so often.
     gc.set_threshold(200_000)
+    # A thread that feeds polars needs the interpreter only for a moment, and by default waits 5 ms for each.
+    sys.setswitchinterval(0.0005)
+    # numpy's threads for linear algebra spin for a tenth of a second once it is imported, and nothing here needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from ratchet.cli import process  # noqa: PLC0415 - only one of these two is needed
 
     # The demo leaves its workspace in the system's temporary folder, for the user to look at.

@@ -67,9 +67,11 @@ class Converter:
         value = self._convert_in_polars(cells)
         if value.null_count() == len(cells):
             return self._convert_distinct(cells)
+        if not value.has_nulls():
+            return pl.DataFrame({"value": value, "state": filled_with(PRODUCED, pl.UInt8(), len(cells))})
         missing = value.is_null()
         state = missing.cast(pl.UInt8)  # PRODUCED or EMPTY, which is right for all but the remaining cells
-        if value.null_count() and (remaining := missing & (cells != "").fill_null(False)).any():
+        if (remaining := missing & (cells != "").fill_null(False)).any():
             rows = remaining.arg_true()
             rest = self._convert_distinct(cells.gather(rows))
             state = state.scatter(rows, rest["state"])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ratchet.adapters.sources.chunks import RECORD
+from ratchet.adapters.sources.kept_tables import CELL_BYTES
 from ratchet.readers import ROW
 
 HEAD_RECORDS = 4096
@@ -81,6 +82,7 @@ def _shrinking(batch: pl.DataFrame) -> int:
     """Return how many times smaller the sample must be, judging by the length of the first records."""
     first = batch.head(100)
     record_bytes = sum(first.select(pl.col(pl.String).str.len_bytes().sum()).row(0)) // max(first.height, 1)
+    record_bytes += batch.width * CELL_BYTES
     return min(1 + record_bytes * MAX_SAMPLE_RECORDS // MAX_SAMPLE_BYTES, MAX_SHRINKING)
 
 

@@ -166,6 +166,10 @@ class SourceFile:
     def _header_key_for(self, wanted: Wanted) -> str:
         return fingerprint("header", self._input_key, wanted)
 
+    @property
+    def _sample_key(self) -> str:
+        return fingerprint("sample", self.key)
+
     def _distinct_key(self, keys: tuple[str, ...]) -> str:
         return fingerprint("distinct", self.key, keys)
 
@@ -212,9 +216,10 @@ class SourceFile:
         summary = self._known_summary()
         if summary is None:
             return None
-        if summary.sampled == summary.rows and (kept := kept_tables.get(self.key)) is not None:
+        is_whole = summary.sampled == summary.rows
+        if (kept := kept_tables.get(self.key if is_whole else self._sample_key)) is not None:
             return kept.drop(ROWS) if ROWS in kept else kept
-        return self._load_frame(fingerprint("sample", self.key))
+        return self._load_frame(self._sample_key)
 
     def _read_through(self, *, keep: bool) -> None:
         """Take the summary and the sample. With `keep`, later jobs need not read the file if it fits in memory."""
@@ -225,6 +230,8 @@ class SourceFile:
             if keep:
                 keeper.add(batch, table.progress)
         keeper.finish()
+        if keep and self._sample is not None and self._sample.height < self.summarize().rows:
+            kept_tables.put(self._sample_key, self._sample)
 
     def _batches_with(self, keys: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Yield every row with at least these columns, and RECORD. A first pass also takes the summary."""
@@ -269,7 +276,7 @@ class SourceFile:
             titles=table.titles,
             counts=row_counts(table, rows),
         )
-        self._save_frame(fingerprint("sample", self.key), self._sample)
+        self._save_frame(self._sample_key, self._sample)
         self._cache.save(fingerprint("summary", self.key), self._summary)
 
     def _load_frame(self, key: str) -> pl.DataFrame | None:

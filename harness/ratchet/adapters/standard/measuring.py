@@ -9,7 +9,7 @@ import polars as pl
 
 from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.standard.profile import BANDS_PER_DECADE, VARIETY_DRAWS, FieldProfile, Form
-from ratchet.adapters.values.cells import USUAL_NULLS, unnamed
+from ratchet.adapters.values.cells import USUAL_NULLS, filled_with, unnamed
 from ratchet.adapters.values.decimals import decimals_as_floats
 from ratchet.adapters.warnings.bad_values import EPOCH_DATES, GARBLED, IMPOSSIBLE_DATES, PLACEHOLDER_AMOUNTS
 
@@ -23,6 +23,7 @@ LOST_LETTER = r"^[^/=]*\p{L}\?+\p{Ll}[^/=]*$"
 SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$"
 # A spreadsheet shows 6 digits of a long code and keeps 15. The rest become zeros.
 ROUND_CODE = r"^[0-9]{6,}000$|^[0-9]{15,}0$"
+ONE_AND_NINES = [1.0, *(10.0**digits - 1 for digits in range(2, 16))]
 
 VALUE = pl.col("value")
 
@@ -33,16 +34,37 @@ def form_of(values: pl.Series) -> Form:
     return "date" if values.dtype in (pl.Date, pl.Datetime) else "text"
 
 
-def measure(values: pl.Series, groups: pl.Series | None = None) -> FieldProfile:
-    """Return the profile of a field's canonical values, which are in the order of the file."""
-    whole = pl.repeat(0, len(values), eager=True)
-    return measure_files(values, whole, groups).get(0, FieldProfile(form=form_of(values)))
+def measure(columns: Mapping[str, pl.Series], groups: pl.Series | None = None) -> dict[str, FieldProfile]:
+    """Return the profile of each field's canonical values, which are in the order of the file."""
+    whole = filled_with(0, pl.Int64(), max(map(len, columns.values()), default=0))
+    measured = measure_files(columns, whole, groups)
+    return {field: measured[field].get(0) or FieldProfile(form=form_of(columns[field])) for field in columns}
 
 
-def measure_files(values: pl.Series, files: pl.Series, groups: pl.Series | None = None) -> dict[int, FieldProfile]:
-    """Return a profile for each file that has a value. `files` and `groups` have those of each value."""
-    form = form_of(values)
-    frame = pl.DataFrame({"file": files, "value": _comparable(values, form), "group": groups}).drop_nulls("value")
+def measure_files(
+    columns: Mapping[str, pl.Series], files: pl.Series, groups: pl.Series | None = None
+) -> dict[str, dict[int, FieldProfile]]:
+    """Return for each field a profile of each file that has a value. `files` and `groups` have those of each row.
+
+    Fields of one type are measured in one go, as if they were further files.
+    """
+    fields = list(columns)
+    files = files.cast(pl.Int64) * len(fields)
+    alike: dict[tuple[Form, pl.DataType], list[pl.DataFrame]] = defaultdict(list)
+    for position, field in enumerate(fields):
+        form = form_of(columns[field])
+        values = _comparable(columns[field], form)
+        alike[form, values.dtype].append(pl.DataFrame({"file": files + position, "value": values, "group": groups}))
+    measured: dict[str, dict[int, FieldProfile]] = {field: {} for field in fields}
+    for (form, _), frames in alike.items():
+        for number, profile in _measure(pl.concat(frames, rechunk=True).drop_nulls("value"), form).items():
+            file, position = divmod(number, len(fields))
+            measured[fields[position]][file] = profile
+    return measured
+
+
+def _measure(frame: pl.DataFrame, form: Form) -> dict[int, FieldProfile]:
+    """Return the profile of the `value` column for each `file`."""
     traits = _traits(form)
     span = (VALUE.max() - VALUE.min() if form == "number" else pl.lit(None)).alias("span")
     totals = frame.with_columns(**traits).group_by("file").agg(pl.col(*traits).sum(), span)
@@ -52,7 +74,7 @@ def measure_files(values: pl.Series, files: pl.Series, groups: pl.Series | None 
         row["file"]: _profile(form, row, occurrences[row["file"]], sizes.get(row["file"], {}))
         for row in totals.iter_rows(named=True)
     }
-    if groups is not None:
+    if frame["group"].dtype != pl.Null:
         for (file,), own in frame.partition_by("file", as_dict=True).items():
             count = own.height**2 // int((own["group"].unique_counts().cast(pl.Int64) ** 2).sum())
             if count < own.height:
@@ -94,7 +116,7 @@ def _comparable(values: pl.Series, form: Form) -> pl.Series:
     if form == "number":
         # Adding zero turns -0.0 into 0.0.
         numbers = values.cast(pl.Float64) + 0.0
-        return numbers.set(~numbers.is_finite().fill_null(True), None)
+        return numbers if values.dtype.is_integer() else numbers.set(~numbers.is_finite().fill_null(True), None)
     if form == "date":
         return values
     if values.dtype.is_nested() and values.dtype != pl.List(pl.String):
@@ -106,12 +128,14 @@ def _comparable(values: pl.Series, form: Form) -> pl.Series:
 
 def _traits(form: Form) -> dict[str, pl.Expr]:
     if form == "number":
+        # To write every number as text would take longer than all the rest.
+        may_be_placeholder = pl.when(VALUE.abs().floor().is_in(ONE_AND_NINES)).then(VALUE)
         return {
             "negative": VALUE < 0,
             "zero": VALUE == 0,
             "fraction": VALUE.floor() != VALUE,
             "round": (VALUE != 0) & (VALUE % 1000 == 0),
-            "placeholder": VALUE.cast(pl.String).str.contains(PLACEHOLDER_AMOUNTS),
+            "placeholder": may_be_placeholder.cast(pl.String).str.contains(PLACEHOLDER_AMOUNTS),
         }
     if form == "date":
         return {

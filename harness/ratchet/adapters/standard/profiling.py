@@ -83,7 +83,7 @@ def _from_files(source: Source) -> DeliveryProfile:
 
     def measure_each_file(field: str) -> list[FieldProfile]:
         some = list(samples.values())[:: math.ceil(len(samples) / MAX_FILES_MEASURED)]
-        return [measure(counted(one, field), one.get_column(GROUP, default=None)) for one in some]
+        return [measure({field: counted(one, field)}, one.get_column(GROUP, default=None))[field] for one in some]
 
     return DeliveryProfile(
         records=rows,
@@ -115,14 +115,13 @@ def _field_profiles(
     columns = {field: counted(sample, field) for field in _varying_fields(source)}
     ordered = ordered_fields(pl.DataFrame(columns))
     profiles = {}
-    for field, values in columns.items():
-        profile = measure(values, sample.get_column(GROUP, default=None))
+    for field, profile in measure(columns, sample.get_column(GROUP, default=None)).items():
         if not profile.values:
             continue
         rule = source.adapter.fields[field]
         additions = {
             "traits": profile.traits | ({OTHER_ORDER: other_order[field]} if other_order.get(field) else {}),
-            "is_grouped": is_grouped(values),
+            "is_grouped": is_grouped(columns[field]),
             "has_sign_by_case": len({case.rule.sign for case in rule.all_cases}) > 1,
             "never_below": [low for high, low in ordered if high == field],
             "files": _unlike_files(source, field, profile, measure_each_file(field)) if len(source.parts) > 1 else [],
@@ -140,7 +139,7 @@ def _measure_sampled_files(source: Source, field: str) -> list[FieldProfile]:
         cells.append(source.bind(field, part.header.columns).cells(sample))
         files.append(pl.repeat(index, sample.height, eager=True))
     values = source.converters[field].convert(Cells.concat(cells))["value"]
-    return [profile for _, profile in sorted(measure_files(values, pl.concat(files)).items())]
+    return [profile for _, profile in sorted(measure_files({field: values}, pl.concat(files))[field].items())]
 
 
 def _unlike_files(source: Source, field: str, whole: FieldProfile, files: list[FieldProfile]) -> list[FieldProfile]:

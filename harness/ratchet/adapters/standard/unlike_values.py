@@ -32,11 +32,11 @@ class ValueChecks:
         sample = pl.concat(samples.values(), rechunk=True)
         groups = sample.get_column(GROUP, default=None)
         values = {field: counted(sample, field) for field in self.approved}
-        whole = self._check(sample, {field: measure(values[field], groups) for field in values}, [*files.values()])
+        whole = self._check(sample, measure(values, groups), [*files.values()])
         by_field: dict[str, list[Located]] = defaultdict(list)
         if len(files) > 1:
             indexes = pl.Series([*samples]).repeat_by(pl.Series([part.height for part in samples.values()])).explode()
-            measured = {field: measure_files(values[field], indexes, groups) for field in values}
+            measured = measure_files(values, indexes, groups)
             for index, part in samples.items():
                 profiles = {field: by_file[index] for field, by_file in measured.items() if index in by_file}
                 for field, difference in self._check(part, profiles, [files[index]]).items():
