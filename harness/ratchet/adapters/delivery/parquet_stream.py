@@ -1,10 +1,12 @@
 """Writes Parquet while records are still being converted. polars cannot append to a file, but it can pull frames."""
 
+import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from queue import Full, Queue
+from queue import Empty, Full, Queue
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -16,9 +18,10 @@ POLL_SECONDS = 0.1
 class ParquetStream:
     def __init__(self, path: Path, schema: pl.Schema) -> None:
         self._waiting: Queue[pl.DataFrame | None] = Queue(MAX_WAITING_FRAMES)
+        """The frames that polars has yet to take. None ends the file."""
         frames = register_io_source(self._frames, schema=schema, validate_schema=True)
         pool = ThreadPoolExecutor(1)
-        self._writing = pool.submit(frames.sink_parquet, path)
+        self._writing = pool.submit(_sink, frames, path)
         pool.shutdown(wait=False)
 
     def write(self, frame: pl.DataFrame) -> None:
@@ -32,8 +35,11 @@ class ParquetStream:
         self._writing.result()
 
     def stop(self) -> None:
-        """End the writing, whatever has become of the file."""
-        self._hand_over(None)
+        """End the writing at once, whatever has become of the file."""
+        with suppress(Empty):
+            while True:
+                self._waiting.get_nowait()
+        self._waiting.put(None)
         self._writing.exception()
 
     def _hand_over(self, frame: pl.DataFrame | None) -> bool:
@@ -47,3 +53,13 @@ class ParquetStream:
     def _frames(self, *_: object) -> Iterator[pl.DataFrame]:
         while (frame := self._waiting.get()) is not None:
             yield frame
+
+
+def _sink(frames: pl.LazyFrame, path: Path) -> None:
+    try:
+        frames.sink_parquet(path)
+    except pl.exceptions.ComputeError as error:
+        # polars reports a full disk as a fault of the format.
+        if number := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1])), str(path)) from None
+        raise

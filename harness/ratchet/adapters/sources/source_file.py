@@ -126,6 +126,7 @@ class SourceFile:
         if summary and not 0 < summary.rows == summary.sampled:
             return None
         sample = self.read_sample(keep=False)
+        self._unread_table = None
         return sample if 0 < sample.height == self.summarize().rows else None
 
     def run_jobs(self, jobs: Sequence[ChunkJob[Result]]) -> list[list[Result]]:

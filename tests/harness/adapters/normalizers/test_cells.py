@@ -203,3 +203,20 @@ def test_seconds_do_not_pass_for_milliseconds():
         pl.Series(["1700000000", "1700000000000"])
     )
     assert states["value"].dt.year().to_list() == [None, 2023]
+
+
+@pytest.mark.parametrize("first", ["", ".5", ".250", ".000001", ".123456000"])
+def test_a_long_column_of_times_gives_what_its_cells_give_whatever_their_fractions(first):
+    fractions = [first, "", ".5", ".25", ".250", ".2501", ".000001", ".123456000"]
+    cells = [f"{day}.02.2021 9:05:0{second}{end}" for day in range(1, 31) for second in range(3) for end in fractions]
+    cells += [f"{day:02}.02.2021 10:05:00{end}" for day in range(1, 31) for end in fractions]
+    options = {"formats": ["%d.%m.%Y %H:%M:%S"]}
+    one_by_one = [outcome.value for outcome in converter("datetime", **options).outcomes(cells)]
+    assert converter("datetime", **options).convert(pl.Series(cells))["value"].to_list() == one_by_one
+    assert one_by_one.count(None) == 2 * 4 * len(fractions)
+
+
+@pytest.mark.parametrize(("last", "value"), [("2,5", 2.5), ("1.234,5", 1234.5), ("1.5", None), ("", None)])
+def test_a_decimal_comma_is_read_alike_whether_or_not_another_cell_is_grouped(last, value):
+    values = converter("number", NUMBER, decimal=",").convert(pl.Series(["-1,25", "7"] * 1000 + [last]))["value"]
+    assert values.to_list() == [-1.25, 7.0] * 1000 + [value]
