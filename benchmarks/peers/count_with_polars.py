@@ -4,7 +4,17 @@ import json
 import sys
 
 import polars as pl
-from with_polars import convert
+from with_polars import COUNTRIES, STATUSES, scan, text
 
-counts = [convert(path, formats=("%Y-%m-%d",)).select(pl.all().count()) for path in sys.argv[1:]]
+PRODUCED = [
+    text("order_id") != "",
+    text("customer") != "",
+    text("country").is_in(list(COUNTRIES)),
+    text("status").str.to_lowercase().is_in(STATUSES),
+    text("units").cast(pl.Int64, strict=False) >= 1,
+    text("amount").cast(pl.Float64, strict=False) >= 0,
+    text("ordered_on").str.to_date("%Y-%m-%d", strict=False).is_not_null(),
+]
+
+counts = [scan(path).select(test.sum() for test in PRODUCED) for path in sys.argv[1:]]
 print(json.dumps([one.collect(engine="streaming").row(0) for one in counts]))

@@ -7,6 +7,7 @@ import polars as pl
 
 COUNTRIES = {"Kenya": "KE", "Norway": "NO", "Chile": "CL", "India": "IN", "Poland": "PL", "Mexico": "MX"}
 STATUSES = ["open", "paid", "returned"]
+DATE_FORMATS = ["%Y-%m-%d", "%d %b %Y"]
 
 
 def scan(path: str) -> pl.LazyFrame:
@@ -24,12 +25,12 @@ def scan(path: str) -> pl.LazyFrame:
     return pl.scan_csv(path, infer_schema=False)
 
 
-def convert(path: str, formats: tuple[str, ...] = ("%Y-%m-%d", "%d %b %Y")) -> pl.LazyFrame:
+def text(name: str) -> pl.Expr:
+    return pl.col(name).str.strip_chars()
+
+
+def convert(path: str) -> pl.LazyFrame:
     """Return the canonical records, in which a value that breaks the schema is null."""
-
-    def text(name: str) -> pl.Expr:
-        return pl.col(name).str.strip_chars()
-
     status = text("status").str.to_lowercase()
     units = text("units").cast(pl.Int64, strict=False)
     amount = text("amount").cast(pl.Float64, strict=False)
@@ -40,7 +41,7 @@ def convert(path: str, formats: tuple[str, ...] = ("%Y-%m-%d", "%d %b %Y")) -> p
         status=pl.when(status.is_in(STATUSES)).then(status),
         units=pl.when(units >= 1).then(units),
         amount=pl.when(amount >= 0).then(amount),
-        ordered_on=pl.coalesce(text("ordered_on").str.to_date(one, strict=False) for one in formats),
+        ordered_on=pl.coalesce(text("ordered_on").str.to_date(one, strict=False) for one in DATE_FORMATS),
     )
 
 

@@ -31,7 +31,7 @@ def distinct(records: int, seed: int) -> Shape:
     table = pl.select(
         id=pl.format("R{}", row),
         at=pl.from_epoch(row * 61 + 10**9).dt.to_string("%Y-%m-%d %H:%M:%S+01:00"),
-        price=pl.format("{},{}", row, row % 90 + 10),
+        price=pl.format("{},{}", row * 7919 % 9_999_991, row % 90 + 10),
     )
     return {"id": TEXT, "at": {"type": "string", "format": "date-time"}, "price": NUMBER}, table
 
