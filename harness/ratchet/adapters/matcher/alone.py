@@ -24,10 +24,11 @@ from ratchet.adapters.matcher.pick_doubts import doubt_subunits, doubt_twins
 from ratchet.adapters.matcher.record_key import find_grouping, use_grouping
 from ratchet.adapters.matcher.serials import use_workbook_epoch
 from ratchet.adapters.matcher.shapes.choosing import PLAIN, choose_shape
-from ratchet.adapters.matcher.shapes.shape import Move
+from ratchet.adapters.matcher.shapes.shape import Move, shape_of
 from ratchet.adapters.matcher.shapes.trial import Trial
 from ratchet.adapters.matcher.shared_columns import fill_blanks, fill_from_labels, fill_required
 from ratchet.adapters.matcher.tables import choose_table
+from ratchet.adapters.sources.source import Source
 from ratchet.workspace.errors import DriftError, InputError, RatchetError
 
 COMPLETIONS = (
@@ -52,8 +53,8 @@ COMPLETIONS = (
 
 
 def draft_alone(brief: Brief) -> AdapterDraft:
-    adapter, trial, notes = _choose_rows(brief)
-    draft = fill_fields(partial(_start, brief, adapter, trial), trial.shape.multiplied if trial else [])
+    source, trial, notes = _choose_rows(brief)
+    draft = fill_fields(partial(_start, brief, source, trial), trial.shape.multiplied if trial else [])
     if trial:
         doubt_moves(draft, trial.shape.moves)
         draft.steps_note = trial.shape.note
@@ -81,7 +82,8 @@ def fill_fields(
 
 
 class _Rows(NamedTuple):
-    adapter: Adapter
+    source: Source
+    """The files under the chosen reading options and steps, with what has been read of them."""
     trial: Trial | None
     notes: list[str]
 
@@ -103,17 +105,20 @@ def _choose_rows(brief: Brief) -> _Rows:
 
 def _reshaped(brief: Brief) -> _Rows:
     table = choose_table(brief, brief.data)
-    if trial := choose_shape(brief, table.read):
+    plain = AdapterDraft(brief, Adapter(read=table.read)).source
+    if trial := choose_shape(brief, shape_of(plain)):
         shape = trial.shape
         with suppress(DriftError):  # Its steps have run only on the sample, and may fail on the other rows.
-            AdapterDraft(brief, shape.adapter).source.load()
-            return _Rows(shape.adapter, trial, [*([] if "read" in shape.kinds else table.notes), shape.note])
-    return _Rows(Adapter(read=table.read), None, table.notes)
+            source = plain.with_adapter(shape.adapter)
+            source.load()
+            return _Rows(source, trial, [*([] if "read" in shape.kinds else table.notes), shape.note])
+    return _Rows(plain, None, table.notes)
 
 
-def _start(brief: Brief, adapter: Adapter, trial: Trial | None) -> AdapterDraft:
+def _start(brief: Brief, source: Source, trial: Trial | None) -> AdapterDraft:
     """Return a draft with what the person has asked for, and with the columns that an unpivot made."""
-    draft = AdapterDraft(brief, adapter)
+    draft = AdapterDraft(brief, source.adapter)
+    draft.source.reuse(source)
     if not draft.source.records:
         raise InputError(f"{brief.data.paths[0].name} has a header but no records.", "onboard a delivery that has some")
     apply_overrides(draft)

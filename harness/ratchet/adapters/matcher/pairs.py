@@ -18,10 +18,11 @@ from ratchet.adapters.matcher.candidates import CandidateColumn, PeerField, Targ
 from ratchet.adapters.matcher.header_signals import HeaderScorer
 from ratchet.adapters.matcher.signals import value_signals
 from ratchet.adapters.matcher.weights import Signal
-from ratchet.adapters.rules.converter import Converter
+from ratchet.adapters.rules.converter import PRODUCED, Converter
 from ratchet.adapters.rules.fitting import Fit, fit
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema.headers import meaningful_headers, same_name
+from ratchet.adapters.values.cells import USUAL_NULLS
 
 MIN_SURE = 0.95
 MIN_SURE_BY_NAME = 0.7
@@ -223,8 +224,7 @@ class PairScorer:
 
     def measure_header(self, field: str, key: str) -> ScoredPair | None:
         """Score a pair by its header alone, and by whether the field's normalizer reads anything in the column."""
-        first_cells = self.columns[key].cells.series.head(FIRST_CELLS)
-        if not (self._fit(field, key, first_cells) or self._fit(field, key, self._trial_cells(key))):
+        if not (self._reads_first_cells(field, key) or self._fit(field, key, self._trial_cells(key))):
             return self.measure_unreadable(field, key)
         return ScoredPair(field, key, self.headers.signals(self.columns[key], self.target(field)))
 
@@ -272,6 +272,15 @@ class PairScorer:
         rows = pl.DataFrame({**values, "cell": source.sample.get_column(key).str.strip_chars().replace("", None)})
         records = rows.drop_nulls().group_by(list(values)).agg(rows=pl.len(), distinct=pl.col("cell").n_unique())
         return int((records["distinct"] > 1).sum()) > MAX_VARYING_SHARE * int((records["rows"] > 1).sum())
+
+    def _reads_first_cells(self, field: str, key: str) -> bool:
+        """Tell whether one of the first cells gives a value. Most amounts and text do so before any fitting."""
+        spec, cells = self.fields[field], self.columns[key].cells.series.head(FIRST_CELLS)
+        if not (is_amount(spec) or spec.kind == "text") or field in self._settings:
+            return self._fit(field, key, cells) is not None
+        converter = Converter(Rule(column=key, normalizer=Rule.normalizer_for(spec)), spec, self._source.files)
+        texts = [cell for cell in cells.to_list() if cell and cell.strip().lower() not in USUAL_NULLS]
+        return any(outcome.state == PRODUCED for outcome in converter.outcomes(texts))
 
     def _trial_cells(self, key: str) -> pl.Series:
         return evenly_spaced(self.columns[key].cells.text.drop_nulls(), MAX_TRIAL_CELLS)

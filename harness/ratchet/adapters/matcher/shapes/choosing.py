@@ -7,11 +7,10 @@ from functools import cache, partial
 from ratchet.adapters.agreement.expectations import is_amount
 from ratchet.adapters.brief import Brief
 from ratchet.adapters.matcher.shapes.candidates import other_shapes
-from ratchet.adapters.matcher.shapes.shape import Move, Shape, plain_shape
+from ratchet.adapters.matcher.shapes.shape import Move, Shape
 from ratchet.adapters.matcher.shapes.trial import Trial, try_shape
 from ratchet.adapters.steps.base import BaseStep
 from ratchet.adapters.steps.join import JoinStep
-from ratchet.readers import ReadOptions
 from ratchet.readers.columns import fold
 
 MIN_PLAUSIBILITY = 0.4
@@ -26,9 +25,8 @@ TIDYING = ("fill-down", "totals")
 TIDYING_GAIN = 1.5
 
 
-def choose_shape(brief: Brief, read: ReadOptions) -> Trial | None:
+def choose_shape(brief: Brief, plain: Shape) -> Trial | None:
     """Return the best shape with its likely pairs, or None if the plain table is best."""
-    plain = plain_shape(brief, read)
     # Most tables need no step, and a trial takes as long as matching does. So each is made only when it is needed.
     plain_trial = cache(partial(try_shape, brief, plain))
     shapes = other_shapes(brief, plain, partial(_is_worth_trying, brief, plain_trial))

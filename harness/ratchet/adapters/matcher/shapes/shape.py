@@ -84,7 +84,11 @@ class Shape:
 
 
 def plain_shape(brief: Brief, read: ReadOptions) -> Shape:
-    source = Source(brief.name, brief.data, Adapter(read=read), brief.schema, brief.files, brief.cache)
+    return shape_of(Source(brief.name, brief.data, Adapter(read=read), brief.schema, brief.files, brief.cache))
+
+
+def shape_of(source: Source) -> Shape:
+    """Return the shape of a source that has no steps."""
     return Shape(source.adapter, "", (), Preview(source.sample, is_whole=source.sample.height == source.rows))
 
 
