@@ -1,6 +1,5 @@
 """Detects a file's layout once, and opens each delivery by the layouts that were pinned."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
@@ -8,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from blake3 import blake3
+
 from ratchet.readers.choices import Choice, TablesOffered, Undecided, decided
-from ratchet.readers.columns import Wanted, find_columns
+from ratchet.readers.columns import Wanted, count_wanted, find_columns
 from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode, looks_garbled
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats import format_named, format_of
@@ -225,8 +226,19 @@ class _Loaded(NamedTuple):
 
     def answers(self, path: Path, digest: bytes, layout: Layout, wanted: Wanted) -> bool:
         is_same_file = self.path == path and self.digest == digest
-        suits_any_columns = isinstance(self.table, Table) and not self.table.depends_on_wanted
-        return is_same_file and layout in self.layouts and (self.wanted == wanted or suits_any_columns)
+        return is_same_file and layout in self.layouts and self._suits(layout, wanted)
+
+    def _suits(self, layout: Layout, wanted: Wanted) -> bool:
+        """Tell whether looking for these columns would give the same table."""
+        if self.wanted == wanted or not (self.wanted or wanted):
+            return True
+        if not isinstance(self.table, Table):
+            return False
+        if not self.table.depends_on_wanted:
+            return True
+        headers = [column.header for column in self.table.columns]
+        has_all = count_wanted(headers, wanted) == len(wanted)
+        return self.table.suits_its_own_columns and not self.wanted and layout.header_rows == 1 and has_all
 
 
 class _LastLoaded:
@@ -239,8 +251,7 @@ class _LastLoaded:
         self._loaded: list[_Loaded] = []
 
     def open(self, file_format: FileFormat, path: Path, layout: Layout, wanted: Wanted) -> Table:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").digest()
+        digest = blake3(max_threads=blake3.AUTO).update_mmap(path).digest()
         loaded = next((one for one in self._loaded if one.answers(path, digest, layout, wanted)), None)
         if loaded is None:
             room = min(MAX_KEPT_TABLES, MAX_KEPT_BYTES // max(1, path.stat().st_size))

@@ -16,6 +16,8 @@ FRACTION = r"^-?[0-9]+\.[0-9]+(?:[eE][+-]?[0-9]+)?%?$"
 class TypedNumber(str):
     """A number from a typed cell, kept as text so that no digit is lost."""
 
+    __slots__ = ()
+
 
 def types_of(cells: Iterable[str | None]) -> CellTypes:
     """Return what kinds of cell with a point in them a column has."""

@@ -3,25 +3,22 @@
 import io
 import re
 import shlex
-import struct
 import zipfile
+from collections.abc import Callable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
+from typing import Any, NamedTuple
 
 from ratchet.readers.choices import Choice, offer_tables
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import READ_ERRORS, ZIP_SIGNATURE, damage_error, read_all
 from ratchet.readers.file_format import FileFormat, FileStart
-from ratchet.readers.formats import workbook_ods, workbook_xlsb
+from ratchet.readers.formats.workbook_book import XLS_SIGNATURE, open_book
 from ratchet.readers.formats.workbook_cells import load_sheet
-from ratchet.readers.formats.workbook_markup import Markup, Place, SheetCells
+from ratchet.readers.formats.workbook_markup import Markup, SheetCells
 from ratchet.readers.formats.workbook_numbers import as_clock
-from ratchet.readers.formats.workbook_size import check_size
-from ratchet.readers.formats.workbook_xls import read_xls_markup
-from ratchet.readers.formats.workbook_xlsx import read_xlsx_markup
 from ratchet.readers.formats.workbook_xml import is_xml_workbook, read_xml_sheets
 from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
@@ -30,7 +27,6 @@ from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 from ratchet.workspace.readings import Reading
 
-XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 ENCRYPTED = re.compile("EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\0.{16}(\x86\0\0\0)?\x2f\0", re.DOTALL)
 """This matches the stream that holds an encrypted xlsx file, and the FILEPASS record at the start of an xls file."""
 MAX_EXACT_DIGITS = 15
@@ -42,6 +38,11 @@ MERGED_PHRASES = {
     "all": "a merged cell fills each record even if it is an amount",
     "first": "a merged cell fills its first record",
 }
+
+
+class _Sheets(NamedTuple):
+    cells: dict[str, SheetCells]
+    markup_of: Callable[[str], Markup]
 
 
 def is_workbook(start: FileStart) -> bool:
@@ -58,57 +59,33 @@ def _detect_other_sheets(path: Path, layout: Layout) -> dict[str, object]:
     """Return the sheets that have the same header as one that the user chose, and so were passed over on purpose."""
     if layout.sheet is None:
         return {}
-    sheets = _read_sheets(path, layout)
+    sheets, markup_of = _read_sheets(path, layout)
     chosen = _pinned_sheet(path.name, sheets, layout.sheet)
-    table = _load(path, chosen, sheets.pop(chosen), layout, ())
+    table = _load(path, chosen, sheets.pop(chosen), markup_of(chosen), layout, ())
     return {"other_sheets": [*layout.other_sheets, *_sheets_like(table, sheets)]}
 
 
 def open_workbook(path: Path, layout: Layout, wanted: Wanted) -> Table:
-    sheets = _read_sheets(path, layout)
+    sheets, markup_of = _read_sheets(path, layout)
     if layout.sheet is None:
         offer_tables(layout, lambda: _sheet_choices(sheets))
         chosen = _choose_sheet(path.name, sheets, wanted)
     else:
         chosen = _pinned_sheet(path.name, sheets, layout.sheet)
-    table = _load(path, chosen, sheets.pop(chosen), layout, wanted)
+    table = _load(path, chosen, sheets.pop(chosen), markup_of(chosen), layout, wanted)
     if others := _sheets_like(table, sheets):
         raise _more_sheets_error(path.name, chosen, others[0])
+    has_plain_header = layout.header_rows <= 1 and table.row_options["header_rows"] == 1
+    is_only_choice = layout.sheet is not None or not sheets
+    table.suits_its_own_columns = is_only_choice and has_plain_header
     # A lone sheet is often named for the month, so its name is not pinned.
     if sheets:
         table.detected |= {"sheet": chosen}
     return table
 
 
-def _load(path: Path, sheet: str, cells: SheetCells, layout: Layout, wanted: Wanted) -> Table:
-    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, _read_markup(path, sheet, layout), layout, wanted)
-
-
-def _read_markup(path: Path, sheet: str, layout: Layout) -> Markup:
-    """Return the markup of a sheet. Where cells are read as stored, only that of xlsx is looked at."""
-    data = read_all(path)
-    is_shown = layout.cells == "shown"
-    if not data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
-        return read_xml_sheets(path, layout)[sheet].markup
-    if data.startswith(XLS_SIGNATURE):
-        return read_xls_markup(data, sheet, _read_merges(data, sheet)) if is_shown else Markup()
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        if workbook_xlsb.BOOK in archive.namelist():
-            return workbook_xlsb.read_xlsb_markup(archive, sheet, _read_merges(data, sheet)) if is_shown else Markup()
-        if workbook_ods.CONTENT in archive.namelist():
-            return workbook_ods.read_ods_markup(archive, sheet) if is_shown else Markup()
-        return read_xlsx_markup(archive, sheet, by_column=is_shown)
-    except (zipfile.BadZipFile, KeyError, ValueError, ParseError, struct.error):
-        return Markup()
-
-
-def _read_merges(data: bytes, sheet: str) -> dict[Place, Place]:
-    import python_calamine as calamine  # noqa: PLC0415 - slow to import, and only workbooks need it
-
-    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-    ranges = book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
-    return {Place(top + 1, left): Place(bottom + 1, right) for (top, left), (bottom, right) in ranges}
+def _load(path: Path, sheet: str, cells: SheetCells, markup: Markup, layout: Layout, wanted: Wanted) -> Table:
+    return load_sheet(f"{path.name} (sheet {sheet!r})", cells, markup, layout, wanted)
 
 
 def _pinned_sheet(name: str, sheets: dict[str, SheetCells], pinned: str) -> str:
@@ -171,38 +148,35 @@ def _rank(rows: SheetCells, wanted: Wanted) -> tuple[int, bool]:
     return wanted_columns, len(wide_rows) > 1
 
 
-def _read_sheets(path: Path, layout: Layout) -> dict[str, SheetCells]:
-    """Return the cells of each visible or pinned sheet that has any. Beside a pinned sheet, a few rows will do."""
+def _read_sheets(path: Path, layout: Layout) -> _Sheets:
+    """Return each visible or pinned sheet that has any cells. Beside a pinned sheet, a few rows will do."""
     import python_calamine as calamine  # noqa: PLC0415 - slow to import, and only workbooks need it
 
-    data = io.BytesIO(read_all(path))
-    if not data.getvalue().startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
+    data = read_all(path)
+    if not data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
         return _read_xml_cells(path, layout)
+    is_shown = layout.cells == "shown"
     try:
-        check_size(path.name, data)
-        book = calamine.CalamineWorkbook.from_filelike(data)
-        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-        pinned = [sheet.name for sheet in sheets if layout.sheet and fold(sheet.name) == fold(layout.sheet)]
+        book = open_book(path.name, data)
+        pinned = [name for name in book.names if layout.sheet and fold(name) == fold(layout.sheet)]
         if layout.sheet is not None and not pinned:
-            names = ", ".join(map(repr, book.sheet_names))
+            names = ", ".join(map(repr, book.all_names))
             raise DriftError(f"{path.name} has no sheet {layout.sheet!r}, only {names}.")
-        visible = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
-        others = [name for name in visible if name not in pinned and not _is_passed_over(name, layout)]
+        others = [name for name in book.visible if name not in pinned and not _is_passed_over(name, layout)]
+        if pinned or len(others) == 1:
+            book.prepare((pinned or others)[0], is_shown=is_shown)
         cells = {}
         for name in pinned + others:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            max_rows = MAX_RANKED_ROWS if pinned and name in others else None
-            # The empty area above a table is kept, so that rows have the numbers that the spreadsheet shows.
-            if rows := sheet.to_python(skip_empty_area=False, nrows=max_rows, preserve_errors=True):
-                cells[name] = [[_as_text(cell, layout) for cell in row] for row in rows]
+            if rows := book.values(name, MAX_RANKED_ROWS if pinned and name in others else None):
+                cells[name] = _as_texts(rows, layout)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        if isinstance(error, calamine.PasswordError) or _has_password(data.getvalue()):
+        if isinstance(error, calamine.PasswordError) or _has_password(data):
             raise InputError(
                 f"{path.name} is protected by a password.",
                 "open it in a spreadsheet program, and save a copy without one",
             ) from None
         raise damage_error(path.name, "workbook, or one that is too large", error) from None
-    return cells
+    return _Sheets(cells, lambda sheet: book.markup(sheet, is_shown=is_shown))
 
 
 def _has_password(data: bytes) -> bool:
@@ -215,33 +189,43 @@ def _has_password(data: bytes) -> bool:
         return False
 
 
-def _read_xml_cells(path: Path, layout: Layout) -> dict[str, SheetCells]:
+def _read_xml_cells(path: Path, layout: Layout) -> _Sheets:
     sheets = read_xml_sheets(path, layout)
     pinned = [name for name in sheets if fold(name) == fold(layout.sheet or "")]
     if layout.sheet is not None and not pinned:
         raise DriftError(f"{path.name} has no sheet {layout.sheet!r}, only {', '.join(map(repr, sheets))}.")
-    return {
-        name: [[_as_text(cell, layout) for cell in row] for row in sheet.values]
+    cells = {
+        name: _as_texts(sheet.values, layout)
         for name, sheet in sheets.items()
         if sheet.values and (name in pinned or (sheet.is_visible and not _is_passed_over(name, layout)))
     }
+    return _Sheets(cells, lambda sheet: sheets[sheet].markup)
 
 
 def _is_passed_over(sheet: str, layout: Layout) -> bool:
     return any(fnmatchcase(fold(sheet), fold(pattern)) for pattern in layout.other_sheets)
 
 
+def _as_texts(rows: list[list[Any]], layout: Layout) -> SheetCells:
+    """Turn the cells into text where they stand, since most are text already."""
+    for row in rows:
+        for position, cell in enumerate(row):
+            if type(cell) is not str:
+                row[position] = _as_text(cell, layout)
+    return rows
+
+
 def _as_text(cell: object, layout: Layout) -> str:
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, float | int):
+    if type(cell) is float or type(cell) is int:
         if abs(cell) < 10**MAX_EXACT_DIGITS:
             return TypedNumber(repr(cell).removesuffix(".0"))
         # A spreadsheet turns the digits after the 15th into zeros. The exponent shows that an id is so damaged.
         return TypedNumber(f"{Decimal(repr(cell)).normalize():e}")
-    if isinstance(cell, date | time):
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, (date, time)):
         return cell.isoformat()
     if isinstance(cell, timedelta):
         return as_clock(cell) if layout.cells == "shown" else f"PT{cell.total_seconds():.{MAX_EXACT_DIGITS}g}S"

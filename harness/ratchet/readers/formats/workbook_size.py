@@ -19,15 +19,19 @@ CELL = re.compile(rb'r="([A-Z]{1,3})(\d{1,9})' + HAS_VALUE)
 FAR_COLUMN = re.compile(rb'r="([A-Z]{2,3})\d+' + HAS_VALUE)
 
 
-def check_size(name: str, data: io.BytesIO) -> None:
-    """Raise InputError if a workbook unpacks to too much, or if a stray cell makes a sheet vast and nearly empty."""
-    if zipfile.is_zipfile(data):
-        archive = zipfile.ZipFile(data)
-        limits.check_loaded(name, sum(member.file_size for member in archive.infolist()))
+def check_unpacked_size(name: str, data: bytes) -> None:
+    """Raise InputError if a workbook unpacks to too much."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        limits.check_loaded(name, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+
+
+def check_sheet_sizes(name: str, data: bytes) -> None:
+    """Raise InputError if a stray cell makes a sheet vast and nearly empty."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        archive = zipfile.ZipFile(io.BytesIO(data))
         for member in archive.infolist():
             if SHEET_MEMBER.search(member.filename):
                 _check_sheet(name, archive, member)
-    data.seek(0)
 
 
 def _check_sheet(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:

@@ -121,3 +121,12 @@ def test_a_stray_cell_is_refused_before_the_sheet_is_loaded(workbook, read, cell
     book.save(path)
     with pytest.raises(InputError, match="stray cells"):
         read(path)
+
+
+def test_a_sheet_is_loaded_again_only_for_columns_that_its_header_lacks(workbook, read, monkeypatch):
+    path = workbook(Stock=[["item", "count"], ["sku", "units"], ["a", 1], ["b", 2]])
+    options = detect(path, {"header_line": "1", "odd_rows": "keep", "header_rows": "1"})
+    with monkeypatch.context() as patch:
+        patch.setattr("ratchet.readers.formats.workbook.load_sheet", None)
+        assert read(path, options, wanted=["item"])[0] == ["item", "count"]
+    assert read(path, options, wanted=["sku", "units"])[0] == ["sku", "units"]
