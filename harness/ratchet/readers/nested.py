@@ -26,6 +26,8 @@ EACH = "[]"
 
 USUAL_MEMBER_BYTES = 20
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
 Pairs = tuple[tuple[str, Any], ...]
 """An object, as its keys and values. A dict would keep only the last value of a repeated key."""
 Slot = tuple[str, int]
@@ -93,7 +95,7 @@ def json_text(name: str, value: Any, depth: int) -> str:
     if isinstance(value, tuple):
         members = [f"{json_text(name, key, depth)}: {json_text(name, item, depth + 1)}" for key, item in value]
         return "{" + ", ".join(members) + "}"
-    return value if isinstance(value, TypedNumber) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, TypedNumber) else _encode(value)
 
 
 def record_frame(name: str, records: Sequence[FlatRecord], slots: Sequence[Slot], rows: pl.Series) -> pl.DataFrame:
@@ -104,11 +106,11 @@ def record_frame(name: str, records: Sequence[FlatRecord], slots: Sequence[Slot]
         raise InputError(
             f"{name} has a \\u escape that is half of a character.", "ask the partner to send it again"
         ) from None
-    _check_cells(name, frame.drop(ROW))
+    check_cells(name, frame.drop(ROW))
     return frame
 
 
-def _check_cells(name: str, cells: pl.DataFrame) -> None:
+def check_cells(name: str, cells: pl.DataFrame) -> None:
     for column in cells:
         # Bytes are quicker to count, and never fewer.
         if (column.str.len_bytes() > limits.MAX_CELL_CHARACTERS).any():
@@ -135,7 +137,7 @@ class RecordColumns:
         self._finder.add({slot: "" for slot, cells in zip(slots, frame, strict=True) if cells.count()})
         if expand and records:
             frame = expand(frame)
-            _check_cells(self._name, frame)
+            check_cells(self._name, frame)
             members = members * frame.height // len(records)
         self._frames.append((slots, frame))
         self._members += members

@@ -3,9 +3,12 @@
 Nothing is checked here. The lines and the outline are parsed afterwards, and both are valid only if the document is.
 """
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from ratchet.readers.formats.json_strings import without_escaped_quotes
 from ratchet.readers.text import TextPiece
+from ratchet.workspace.threads import in_order
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,9 +41,7 @@ def split_long_list(data: bytes) -> LongList | None:
     found = _find_brackets(data)
     if found is None:
         return None
-    lines = bytearray(data.translate(bytes.maketrans(b"\r\n", b"  ")))
-    view = np.frombuffer(lines, np.uint8)
-    marks = view[found]
+    marks = np.frombuffer(data, np.uint8)[found]
     is_opening = (marks == ord("[")) | (marks == ord("{"))
     # A bracket's depth is that of the place outside it, so the two of a pair have the same.
     depths = np.where(is_opening, 1, -1).cumsum() - is_opening
@@ -51,45 +52,65 @@ def split_long_list(data: bytes) -> LongList | None:
         if 0 < place < len(level) and marks[level[place - 1]] == ord("["):
             inside = slice(level[place - 1] + 1, level[place])
             edges = found[inside][depths[inside] == depth + 1]
-            return _split(data, lines, int(found[level[place - 1]]) + 1, int(found[level[place]]), edges)
+            return _split(data, int(found[level[place - 1]]) + 1, int(found[level[place]]), edges)
     return None
 
 
-def _split(data: bytes, lines: bytearray, start: int, end: int, edges: _Array) -> LongList | None:
+def _split(data: bytes, start: int, end: int, edges: _Array) -> LongList | None:
     """Cut the list between `start` and `end`. `edges` are the offsets of its items' own brackets."""
-    offsets: list[int] = edges.tolist()
-    if not offsets or len(offsets) % 2 or lines[start : offsets[0]].strip() or lines[offsets[-1] + 1 : end].strip():
+    if not len(edges) or len(edges) % 2 or data[start : edges[0]].strip() or data[edges[-1] + 1 : end].strip():
         return None
-    pieces = []
-    first = offsets[0]
-    for closing, opening in zip(offsets[1::2], offsets[2::2], strict=False):
-        if lines[closing + 1 : opening].strip() != b",":
+    openings = edges[::2]
+    cuts = sorted({*openings.searchsorted(range(start, end, PIECE_BYTES)).tolist(), len(openings)})
+    pieces: list[TextPiece] = []
+    # A piece's edges end with the opening of the next one's first item.
+    for lines in in_order(lambda cut: _as_lines(data, edges[2 * cut[0] : 2 * cut[1] + 1]), pairwise(cuts)):
+        if lines is None:
             return None
-        lines[closing + 1 : opening] = b"\n".rjust(opening - closing - 1)
-        if closing - first > PIECE_BYTES:
-            pieces.append(TextPiece(bytes(lines[first:opening]), closing / end))
-            first = opening
-    pieces.append(TextPiece(bytes(lines[first : offsets[-1] + 1]) + b"\n", 1.0, is_last=True))
-    return LongList((data[:start] + STAND_IN + data[end:]).decode(), pieces, len(offsets) // 2)
+        pieces.append(TextPiece(lines, (len(pieces) + 1) / (len(cuts) - 1), is_last=len(pieces) == len(cuts) - 2))
+    return LongList((data[:start] + STAND_IN + data[end:]).decode(), pieces, len(openings))
+
+
+def _as_lines(data: bytes, edges: _Array) -> bytes | None:
+    """Return a line for each item, or None unless a comma and nothing else parts each from the next."""
+    import numpy as np  # noqa: PLC0415 - slow to import, and only large files need it
+
+    lines = np.frombuffer(data, np.uint8)[edges[0] : edges[-1] + 1].copy()
+    lines[(lines == ord("\n")) | (lines == ord("\r"))] = ord(" ")
+    openings = edges[2::2] - edges[0]
+    sizes = openings - (edges[1:-1:2] - edges[0]) - 1
+    gaps = np.repeat(openings - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    filled = gaps[(lines[gaps] != ord(" ")) & (lines[gaps] != ord("\t"))]
+    is_one_in_each = np.array_equal(openings.searchsorted(filled), np.arange(len(openings)))
+    if not is_one_in_each or (lines[filled] != ord(",")).any():
+        return None
+    lines[gaps] = ord(" ")
+    lines[openings - 1] = ord("\n")
+    return lines[:-1].tobytes() if len(edges) % 2 else lines.tobytes() + b"\n"
 
 
 def _find_brackets(data: bytes) -> "_Array | None":
     """Return the offsets of the brackets outside strings, or None if there are none or a string has a line break."""
     import numpy as np  # noqa: PLC0415 - slow to import, and only large files need it
 
-    view = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
-    found = []
-    quotes_before = 0
-    for start in range(0, len(view), BLOCK_BYTES):
+    view = without_escaped_quotes(data)
+
+    def scan(start: int) -> tuple[int, _Array, _Array, _Array]:
+        """Count a block's quotes, and those before each line end and each bracket. Return the brackets too."""
         block = view[start : start + BLOCK_BYTES]
         quotes = np.flatnonzero(block == ord('"'))
         line_ends = np.flatnonzero((block == ord("\n")) | (block == ord("\r")))
-        if ((quotes.searchsorted(line_ends) + quotes_before) % 2).any():
-            return None
         # Square brackets differ from braces by one bit.
         as_braces = block | 0x20
         brackets = np.flatnonzero((as_braces == ord("{")) | (as_braces == ord("}")))
-        found.append(brackets[(quotes.searchsorted(brackets) + quotes_before) % 2 == 0] + start)
-        quotes_before += len(quotes)
+        return len(quotes), quotes.searchsorted(line_ends), quotes.searchsorted(brackets), brackets + start
+
+    found = []
+    earlier = 0
+    for quotes, before_line_ends, before_brackets, brackets in in_order(scan, range(0, len(view), BLOCK_BYTES)):
+        if ((before_line_ends + earlier) % 2).any():
+            return None
+        found.append(brackets[(before_brackets + earlier) % 2 == 0])
+        earlier += quotes
     offsets: _Array = np.concatenate(found)
     return offsets if len(offsets) else None

@@ -1,6 +1,7 @@
 import pytest
 
 from ratchet.readers import ReadOptions, detect, open_table
+from ratchet.readers.formats.json_lines import table
 from ratchet.workspace.errors import DriftError, InputError
 
 READ = [["sku", "stock"], ["a", "1"], ["b", "2"]]
@@ -43,3 +44,31 @@ def test_a_comment_is_named_as_the_cause(save, read):
 def test_bytes_outside_the_pinned_encoding_are_named_by_their_line(save):
     with pytest.raises(DriftError, match=r"Line 2 .* not in the encoding utf-8"):
         open_table(save(b'[\n{"a": "\xe9"}]', "p.json"), ReadOptions())
+
+
+LISTS = ['[ 1.50 ,"a, b:[" ]', '[{"k" :"\\"\\\\\\n","l":[ {"m":null} ]},{}]', "[[],[1e5]]", '["é"]']
+
+
+def test_lists_and_sparse_keys_are_read_in_bulk_as_python_would(save, read, monkeypatch):
+    # No line shows whether `b` comes before `c`, until the third.
+    lines = [
+        '{"a": 1, "b": 2}',
+        '{"a": 1, "c": 3}',
+        '{"b": 2, "c": 3}',
+        *(f'{{"a": 0.10, "l": {one}}}' for one in LISTS),
+    ]
+    path = save("\n".join(lines * 3), "p.jsonl")
+    with monkeypatch.context() as patch:
+        patch.setattr(table, "record_frame", None)
+        in_bulk = read(path)
+    monkeypatch.setattr(table, "matches", lambda lines, _: lines.is_null())
+    assert in_bulk == read(path)
+    assert in_bulk[4] == ["0.10", "", "", '[1.50, "a, b:["]']
+
+
+def test_a_list_with_another_spelling_or_a_fault_is_left_to_python(save, read):
+    lines = '{"l": ["a"]}\n' * 120
+    assert read(save(lines + '{"l": ["\\u00e9\\/"]}', "p.jsonl"))[-1] == ['["é/"]']
+    for fault in ('["a",]', '["a" "b"]', "[01]", '["\\x"]'):
+        with pytest.raises(InputError, match="Line 121 "):
+            read(save(f'{lines}{{"l": {fault}}}', "p.jsonl"))

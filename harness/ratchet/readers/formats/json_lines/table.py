@@ -10,14 +10,15 @@ from ratchet.readers import limits, text
 from ratchet.readers.columns import ROW, CellTypes
 from ratchet.readers.formats.json_lines.shape import ObjectShape, matches, value_kind
 from ratchet.readers.formats.json_syntax import parse_json
-from ratchet.readers.nested import Pairs, Slot, SlotFinder, flatten, record_frame
+from ratchet.readers.nested import Pairs, Slot, SlotFinder, check_cells, flatten, record_frame
 from ratchet.readers.table import SkipCounter, Table, row_range
 from ratchet.readers.text import TextPiece
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.threads import in_order
 
 MAX_LEARNED_LINES = 100
-"""The shape learns from this many new lines of a piece, and then accounts for most of the others."""
+MAX_LESSONS = 4
+"""The shape learns from so many new lines of a piece, up to so many times, and then accounts for most of the others."""
 
 
 def open_lines(name: str, read_pieces: Callable[[], Iterable[TextPiece]]) -> Table:
@@ -83,11 +84,16 @@ class _LineReader:
             if fitted or self._all_lines_fit(piece):
                 continue
             new_lines = self._misfits(self._lines(piece))
-            for pairs in self._parse(new_lines[:MAX_LEARNED_LINES]):
-                yield pairs
-                self._shape.learn(pairs)
-            self._pattern = self._shape.pattern()
-            yield from self._parse(self._misfits(new_lines[MAX_LEARNED_LINES:]))
+            for _ in range(MAX_LESSONS):
+                for pairs in self._parse(new_lines[:MAX_LEARNED_LINES]):
+                    yield pairs
+                    self._shape.learn(pairs)
+                new_lines = new_lines[MAX_LEARNED_LINES:]
+                if (pattern := self._shape.pattern()) == self._pattern:
+                    break
+                self._pattern = pattern
+                new_lines = self._misfits(new_lines)
+            yield from self._parse(new_lines)
 
     def read(self, piece: _LinesPiece, slots: list[Slot]) -> pl.DataFrame:
         """Return the records of a piece, with a column for each slot, and ROW."""
@@ -120,7 +126,10 @@ class _LineReader:
         return True
 
     def _text(self, piece: _LinesPiece) -> pl.Series:
-        return pl.Series("text", [text.decode(self._name, piece.data, piece.first_line)])
+        try:
+            return pl.Series("text", [piece.data]).cast(pl.String)
+        except pl.exceptions.PolarsError:
+            return pl.Series("text", [text.decode(self._name, piece.data, piece.first_line)])  # This names the line.
 
     def _lines(self, piece: _LinesPiece) -> pl.DataFrame:
         """Return the ROW and the `text` of each line that is not blank."""
@@ -157,7 +166,9 @@ class _LineReader:
         for position, (path, repeats) in enumerate(slots):
             # No line that fits the shape repeats a key.
             columns[str(position)] = blank if repeats else cells.get(path, blank)
-        return pl.DataFrame(columns)
+        frame = pl.DataFrame(columns)
+        check_cells(self._name, frame)
+        return frame
 
 
 class JsonLinesTable(Table):
