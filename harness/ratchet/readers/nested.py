@@ -1,8 +1,9 @@
 """Flattens the records of JSON and XML into columns that are named by dotted path."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice, repeat
 from typing import Any
 
 import polars as pl
@@ -12,7 +13,7 @@ from ratchet.readers.columns import ROW, CellTypes
 from ratchet.readers.file_format import OptionPhrases
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import LoadedTable, row_range, text_frame
-from ratchet.readers.typed_numbers import TypedNumber, types_of
+from ratchet.readers.typed_numbers import TypedNumber, telling_cells, types_of
 from ratchet.workspace.errors import InputError
 
 DOCUMENT_OPTIONS: OptionPhrases = {
@@ -25,6 +26,7 @@ EACH = "[]"
 """In the path of `records`, this follows outer records whose values come along as columns."""
 
 USUAL_MEMBER_BYTES = 20
+BATCH_RECORDS = 50_000
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -163,12 +165,15 @@ class RecordColumns:
 
 def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> LoadedTable:
     """Return a table with a record for each object, numbered by position."""
-    records = [flatten(name, pairs) for pairs in objects]
     columns = RecordColumns(name)
-    columns.add(records)
-    slots = set(chain.from_iterable(records))
-    return columns.table({slot: types_of(_cells_at(records, slot)) for slot in slots} if typed else None)
+    telling: dict[Slot, list[str]] = defaultdict(list)
+    flattened = (flatten(name, pairs) for pairs in objects)
+    while records := list(islice(flattened, BATCH_RECORDS)):
+        columns.add(records)
+        for slot in set(chain.from_iterable(records)) if typed else ():
+            telling[slot] += telling_cells(_cells_at(records, slot))
+    return columns.table({slot: types_of(cells) for slot, cells in telling.items()} if typed else None)
 
 
 def _cells_at(records: Sequence[FlatRecord], slot: Slot) -> list[str | None]:
-    return [record.get(slot) for record in records]
+    return list(map(dict.get, records, repeat(slot)))

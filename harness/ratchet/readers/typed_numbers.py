@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import polars as pl
 
@@ -17,6 +18,14 @@ class TypedNumber(str):
     """A number from a typed cell, kept as text so that no digit is lost."""
 
     __slots__ = ()
+
+
+def telling_cells(cells: Iterable[str | None]) -> list[str]:
+    """Return at most two of a column's cells, which tell its types as well as all of them do."""
+    with_point = [cell for cell in cells if cell and "." in cell]
+    numbers = (cell for cell in with_point if type(cell) is TypedNumber)
+    lookalikes = (cell for cell in with_point if type(cell) is not TypedNumber and THOUSANDS.match(cell))
+    return [*islice(numbers, 1), *islice(lookalikes, 1)]
 
 
 def types_of(cells: Iterable[str | None]) -> CellTypes:

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from ratchet.readers import formats, limits, opening
+from ratchet.readers import detect, formats, limits, nested, open_table, opening
 from ratchet.workspace.errors import InputError, RatchetError
 
 ITEMS = [{"id": "a]", "note": 'say "k":1.50, \\', "price": 1.5, "at": {"x": [1, {"y": 2}]}}, {"id": "é{", "more": None}]
@@ -56,6 +56,30 @@ def test_a_large_document_is_read_or_refused_as_a_small_one_is(save, read, monke
     parsed_whole = outcome()
     monkeypatch.setattr(formats.json, "MIN_STREAMED_CHARACTERS", 0)
     monkeypatch.setattr(formats.json_lists, "PIECE_BYTES", 300)
+    assert outcome() == parsed_whole
+
+
+@pytest.mark.parametrize(
+    ("document", "options"),
+    [
+        ({"orders": [{"no": number, "lines": ITEMS} for number in range(9)]}, {"records": "orders[].lines"}),
+        ([{"type": "Feature", "properties": item} for item in ITEMS * 9], {"orient": "features"}),
+        ({"columns": ["id", "price"], "data": [["a", 1.5]] * 40 + [["b", "1.125"]]}, {"orient": "names"}),
+    ],
+    ids=["nested", "features", "names"],
+)
+def test_a_long_list_in_another_layout_needs_no_whole_tree(save, monkeypatch, document, options):
+    def outcome():
+        monkeypatch.setattr(opening, "_last_loaded", opening._LastLoaded())
+        table = open_table(path, detect(path, options))
+        return [(column, column.types) for column in table.columns], [batch.rows() for batch in table.batches()]
+
+    path = save(json.dumps(document), "p.json")
+    parsed_whole = outcome()
+    monkeypatch.setattr(formats.json, "MIN_STREAMED_CHARACTERS", 0)
+    monkeypatch.setattr(formats.json_lists, "PIECE_BYTES", 200)
+    monkeypatch.setattr(nested, "BATCH_RECORDS", 7)
+    monkeypatch.setattr(limits, "MAX_JSON_BYTES", 20)
     assert outcome() == parsed_whole
 
 

@@ -1,6 +1,7 @@
 """JSON documents: `json_tables` finds where the records may be, and `json_layouts` how they are laid out."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,9 @@ from ratchet.readers.encoding import PADDING
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats.json_layouts import ORIENTS, is_keyed_records, is_list_of_records
 from ratchet.readers.formats.json_lines.table import open_lines
-from ratchet.readers.formats.json_lists import STAND_IN_RECORD, split_long_list
+from ratchet.readers.formats.json_lists import STAND_IN_RECORD, LongList, split_long_list
 from ratchet.readers.formats.json_syntax import CHECKER, is_json, parse_json
-from ratchet.readers.formats.json_tables import ROOT, Container, containers_of, follow, list_choices
+from ratchet.readers.formats.json_tables import ROOT, STEP_IN, Container, containers_of, follow, list_choices
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.readers.layout import Layout
 from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, check_orient, json_text, load_records
@@ -33,10 +34,10 @@ WRAPPER_KEYS = ("meta", "metadata", "header", "info", "summary", "pagination", "
 def open_json(path: Path, layout: Layout, wanted: Wanted) -> Table:
     content = text.decode(path.name, read_all(path), 1, layout.encoding).removeprefix("\ufeff").rstrip(PADDING.decode())
     if len(content) > MIN_STREAMED_CHARACTERS:
-        if streamed := _open_as_lines(path.name, content, layout):
+        if streamed := _open_long_list(path.name, content, layout):
             return streamed
         parse_json(path.name, content, decoder=CHECKER)
-    limits.check_tree(path.name, len(content), limits.MAX_JSON_BYTES, "JSON that is not one list of objects", layout)
+    limits.check_tree(path.name, len(content), limits.MAX_JSON_BYTES, "JSON that is not one list of records", layout)
     document = parse_json(path.name, content)
     del content  # The text of a large document need not stay in memory beside its records.
     offer_tables(layout, lambda: _choices(path.name, document, layout))
@@ -45,27 +46,60 @@ def open_json(path: Path, layout: Layout, wanted: Wanted) -> Table:
     return table if containers[0].outer_values else _with_wrapper(table, document, containers[0], layout)
 
 
-def _open_as_lines(name: str, content: str, layout: Layout) -> Table | None:
-    """Read the records as JSON Lines, in a fraction of the time and memory, if they are one long list of objects."""
+def _open_long_list(name: str, content: str, layout: Layout) -> Table | None:
+    """Read the records a piece at a time, if they are in one long list."""
     long_list = split_long_list(content.encode())
     if long_list is None:
         return None
+    first_step, is_nested, _ = (layout.records or "").partition(STEP_IN)
+    to_list = layout.model_copy(update={"records": first_step or ROOT}) if is_nested else layout
     try:
         document = parse_json(name, long_list.outline)
         offer_tables(layout, lambda: _choices(name, parse_json(name, long_list.with_first_items()), layout))
-        container = _find_records(name, document, layout)[0]
-        if container.value != [STAND_IN_RECORD] or container.outer_values or layout.orient not in (None, "records"):
+        container = _find_records(name, document, to_list)[0]
+        if container.value != [STAND_IN_RECORD] or container.outer_values:
             return None
-        table = open_lines(name, lambda: long_list.pieces)
-        frame = pl.concat(table.numbered_batches())
+        if not is_nested and layout.orient in (None, "records"):
+            table = _load_as_lines(name, long_list)
+        else:
+            table = _load_in_pieces(name, long_list, container, layout)
     except (InputError, DriftError):
         return None  # Parsing the whole document names the fault by its true line, and shows what is in the records.
+    return table if table is None or is_nested else _with_wrapper(table, document, container, layout)
+
+
+def _load_as_lines(name: str, long_list: LongList) -> LoadedTable | None:
+    """Read a list of objects as JSON Lines, which takes a fraction of the time."""
+    table = open_lines(name, lambda: long_list.pieces)
+    frame = pl.concat(table.numbered_batches())
     frame.columns = [*map(str, range(len(table.columns))), ROW]
     if frame.height != long_list.items:
         return None
     headers = [column.header for column in table.columns]
-    loaded = LoadedTable(name, headers, frame, types=[column.types for column in table.columns])
-    return _with_wrapper(loaded, document, container, layout)
+    return LoadedTable(name, headers, frame, types=[column.types for column in table.columns])
+
+
+def _load_in_pieces(name: str, long_list: LongList, container: Container, layout: Layout) -> LoadedTable | None:
+    """Read the records of any other layout in which each item of the list stands for itself."""
+    path = layout.records or ROOT
+    if STEP_IN not in path and (layout.orient == "columns" or "index" in dict(container.around)):
+        return None
+    to_items = ORIENTS[check_orient(layout, ORIENTS)]
+
+    def items() -> Iterator[Pairs]:
+        first: list[Any] = []
+        for piece in long_list.lists():
+            values = parse_json(name, piece)
+            if STEP_IN in path:
+                for inner in follow(name, [container._replace(value=values)], path):
+                    yield from _with_outer_values(name, to_items(name, inner.value, inner.around), inner, 1)
+            else:
+                # The list's first row decides which names the columns have.
+                yield from to_items(name, first + values, container.around)[len(first) :]
+                first = first or values[:1]
+
+    table = load_records(name, items(), typed=True)
+    return table if table.height else None
 
 
 def _with_wrapper(table: LoadedTable, document: Any, container: Container, layout: Layout) -> Table:
@@ -103,13 +137,15 @@ def _load(name: str, containers: list[Container], layout: Layout, wanted: Wanted
         items = to_items(name, container.value, container.around)
         if not container.outer_values and items and all(isinstance(item, list) for item in items):
             return load_grid(name, [_row_as_text(name, row) for row in items], decided(layout), wanted)
-        for number, item in enumerate(items, len(records) + 1):
-            if not isinstance(item, tuple):
-                raise InputError(
-                    f"Item {number} of {name} is not an object, so it is not a record.", "correct that item"
-                )
-            records.append(item + container.outer_values)
+        records += _with_outer_values(name, items, container, len(records) + 1)
     return load_records(name, records, typed=True)
+
+
+def _with_outer_values(name: str, items: list[Any], container: Container, first_number: int) -> Iterator[Pairs]:
+    for number, item in enumerate(items, first_number):
+        if not isinstance(item, tuple):
+            raise InputError(f"Item {number} of {name} is not an object, so it is not a record.", "correct that item")
+        yield item + container.outer_values
 
 
 def _row_as_text(name: str, row: list[Any]) -> list[str]:

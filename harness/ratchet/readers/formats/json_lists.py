@@ -3,6 +3,7 @@
 Nothing is checked here. The lines and the outline are parsed afterwards, and both are valid only if the document is.
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -27,6 +28,11 @@ class LongList(NamedTuple):
     """The document, with STAND_IN as the list's only item."""
     pieces: list[TextPiece]
     items: int
+
+    def lists(self) -> Iterator[str]:
+        """Yield each piece as a list of its own."""
+        for piece in self.pieces:
+            yield "[" + piece.data.decode().removesuffix("\n").replace("\n", ",") + "]"
 
     def with_first_items(self) -> str:
         """Return the document with no more than the list's first items."""
