@@ -1,6 +1,5 @@
 """The implementer as a proposer: through the SDK, or as an agent that someone else runs."""
 
-import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -40,6 +39,8 @@ class Implementer(Proposer[BriefT]):
         return scope.model_copy(update={"sends": sends, "budget": self._budget()})
 
     def propose(self, brief: BriefT, feedback: Feedback) -> Proposed:
+        import asyncio  # noqa: PLC0415 - slow to import, and a cycle with no agent needs none of it
+
         team = self.team(feedback)
         with as_no_answer(team):
             return asyncio.run(team.propose())
@@ -97,6 +98,8 @@ class OutsideAgent(Implementer[BriefT]):
 @contextmanager
 def as_no_answer(team: "Team") -> Iterator[None]:
     """Turn whatever stops the agents into a `NoAnswerError`, which has their cost and their last edits that passed."""
+    import asyncio  # noqa: PLC0415 - slow to import, and a cycle with no agent needs none of it
+
     try:
         yield
     except (Exception, KeyboardInterrupt, asyncio.CancelledError) as error:

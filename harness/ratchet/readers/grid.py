@@ -143,7 +143,7 @@ class Grid:
         """Return the odd rows of a table that is all in one frame."""
         if self.layout.odd_rows == "keep":
             return {}
-        return self.odd_row_finder.find(frame, lambda: [frame]) or {}
+        return self.odd_row_finder.find_in_whole(frame)
 
     def records(
         self, rows: Sequence[TextRow], account: RowAccount, earlier: EarlierSums | None, find_odd: FindOddRows | None
@@ -208,7 +208,7 @@ class Grid:
     def _kept_totals(self, rows: Sequence[TextRow]) -> dict[int, SkipKind]:
         """Return the sure totals and balances among rows that are all read as records."""
         frame = rows_frame(self.sort_plain_rows(rows)[0], self.width)
-        odd = self.odd_row_finder.find(frame, lambda: [frame]) or {}
+        odd = self.odd_row_finder.find_in_whole(frame)
         return {line: row.kind for line, row in odd.items() if row.is_sure and row.kind in FIGURED_KINDS}
 
     def _find_footer_without(

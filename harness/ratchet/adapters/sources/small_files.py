@@ -1,15 +1,17 @@
 """Puts the small files of a glob together. A call to polars costs as much as a thousand rows do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import polars as pl
 
+from ratchet.adapters.sources.chunks import Result
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.readers import Column
 from ratchet.readers.table import BATCH_ROWS
+from ratchet.workspace.threads import in_order
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class SmallFiles:
 def in_groups(parts: Sequence[SourceFile]) -> Iterator[SmallFiles | SourceFile]:
     """Yield the files in order: the small ones in groups, and any other alone. So is the only one that is given."""
     group: SmallFiles | None = None
-    for part in parts:
-        table = part.whole_table() if len(parts) > 1 else None
+    tables = for_each_file(SourceFile.whole_table, parts) if len(parts) > 1 else [None] * len(parts)
+    for part, table in zip(parts, tables, strict=True):
         if group and (table is None or not group.has_room_for(part)):
             yield group
             group = None
@@ -54,6 +56,13 @@ def in_groups(parts: Sequence[SourceFile]) -> Iterator[SmallFiles | SourceFile]:
         group.tables.append(table)
     if group:
         yield group
+
+
+def for_each_file(read: Callable[[SourceFile], Result], parts: Sequence[SourceFile]) -> Iterator[Result]:
+    """Yield what `read` gives for each file. A large file keeps every core busy, and small ones do so together."""
+    for are_small, following in groupby(parts, lambda part: part.is_small and not part.has_steps):
+        apply = in_order if are_small else map
+        yield from apply(read, following)
 
 
 def _kinds(part: SourceFile) -> list[tuple[str, str, str]]:

@@ -20,7 +20,7 @@ from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.field_counter import FieldCounter, field_job
 from ratchet.adapters.sources.records import Batch, convert
 from ratchet.adapters.sources.sampling import thinned, thinning_step
-from ratchet.adapters.sources.small_files import SmallFiles, in_groups
+from ratchet.adapters.sources.small_files import SmallFiles, for_each_file, in_groups
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.tally import Tally, add_up, in_file
 from ratchet.adapters.sources.variety import varied_columns
@@ -316,8 +316,7 @@ class Source:
         """Each file's share of the sample, with RECORD and ROW."""
         if len(self.parts) == 1:
             return [self.parts[0].sample]
-        heights = [len(part.read_sample()) if part.is_unread else part.summarize().sampled for part in self.parts]
-        step = thinning_step(sum(heights))
+        step = thinning_step(sum(for_each_file(SourceFile.count_sampled, self.parts)))
         return [thinned(part.read_sample(), step) for part in self.parts]
 
 

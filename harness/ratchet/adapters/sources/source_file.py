@@ -86,8 +86,17 @@ class SourceFile:
         return bool(self.file.known_digest and self._cache.get(self._header_key) and self._known_summary())
 
     @property
-    def is_unread(self) -> bool:
-        return self._known_summary() is None
+    def is_small(self) -> bool:
+        return (self.file.size or 0) <= MAX_SMALL_FILE_BYTES
+
+    @property
+    def has_steps(self) -> bool:
+        return self._pipeline.reshaping is not None
+
+    def count_sampled(self) -> int:
+        """Return the size of the sample. An unread file is read as for `read_sample`."""
+        summary = self._known_summary()
+        return summary.sampled if summary else self.read_sample().height
 
     def summarize(self) -> FileSummary:
         """Return the summary. Unless it is cached, read the whole file, which also caches its sample."""
@@ -120,7 +129,7 @@ class SourceFile:
 
     def whole_table(self) -> pl.DataFrame | None:
         """Return all the rows with RECORD and ROW, if there are some and they are so few that the sample has them."""
-        if (self.file.size or 0) > MAX_SMALL_FILE_BYTES and not self.is_cached:
+        if not self.is_small and not self.is_cached:
             return None
         summary = self._known_summary()
         if summary and not 0 < summary.rows == summary.sampled:

@@ -12,6 +12,7 @@ MAX_UNTHINNED_VALUES = 2000
 MAX_VALUES_PER_SHAPE = 500
 MAX_VALUES = 50_000
 PROBE_CELLS = 400
+ROUNDS = 2
 MAX_DISTINCT_SHARE = 0.9
 """A column repeats itself if fewer of the probe's cells than this are distinct."""
 MIN_COMMON_CELLS = 10
@@ -29,7 +30,9 @@ def varied_columns(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     columns = {key: cells.alias("") for key, cells in columns.items()}
     probes = {key: _probe(cells) for key, cells in _too_long(columns).items()}
     columns |= _evaluate({key: pl.lit(columns[key]).unique(maintain_order=True) for key in _repeating(probes)})
-    columns |= _without_common_shapes(_too_long(columns))
+    # Among the cells that are left, other shapes are common.
+    for _ in range(ROUNDS):
+        columns |= _without_common_shapes(_too_long(columns))
     # Adding nothing copies the text, which would otherwise keep the buffers of its whole chunk in memory.
     columns = _evaluate({key: pl.lit(cells).drop_nulls().unique().sort() + "" for key, cells in columns.items()})
     return columns | {key: _some_of_each_shape(cells) for key, cells in _too_long(columns).items()}

@@ -66,12 +66,9 @@ def find_suspects(frame: pl.DataFrame, profile: Profile) -> pl.Series:
     """Return the source row numbers of the rows that do not fit. The first tests leave few rows or none."""
     tests = first_tests(profile)
     labelled = [test for name, test in tests.items() if name.startswith(LABEL)]
-    if profile.has_sparse_records and not labelled:
-        # Many of these rows would fail the first tests, only to be cleared by their ids.
-        ids = frame.get_column(str(profile.ids[0]))
-        has_id = ids.str.contains(_pattern_of(profile.forms[profile.ids[0]]))
-        if has_id.all() and not has_id.has_nulls():
-            return frame[ROW].clear()
+    # Many sparse records would fail the first tests, only to be cleared by their ids.
+    if profile.has_sparse_records and not labelled and all_have_ids(frame, profile):
+        return frame[ROW].clear()
     fails = frame.select(pl.any_horizontal(*tests.values() or [pl.col(ROW) < 0])).to_series()
     if not fails.any():
         return frame[ROW].clear()
@@ -80,6 +77,14 @@ def find_suspects(frame: pl.DataFrame, profile: Profile) -> pl.Series:
     has_ids = [cells[place].str.contains(_pattern_of(profile.forms[place])) for place in profile.ids]
     is_bare = (pl.sum_horizontal(0, *texts) <= MAX_LABELS) & ~pl.any_horizontal(False, *has_ids)
     return frame.filter(fails).filter(pl.any_horizontal(is_bare, *labelled))[ROW]
+
+
+def all_have_ids(frame: pl.DataFrame, profile: Profile) -> bool:
+    """Tell whether every row has a code in the first column of ids. Such a row is a record, unless it has a label."""
+    if not profile.ids:
+        return False
+    has_id = frame.get_column(str(profile.ids[0])).str.contains(_pattern_of(profile.forms[profile.ids[0]]))
+    return has_id.all() and not has_id.has_nulls()
 
 
 def _pattern_of(form: str) -> str:
