@@ -26,6 +26,7 @@ class _FlatColumn(NamedTuple):
 class ColumnarTable(Table):
     def __init__(self, name: str, kind: str, frame: pl.LazyFrame, columns: list[_FlatColumn]) -> None:
         super().__init__(name, [column.header for column in columns], types=[column.types for column in columns])
+        self.suits_its_own_columns = True
         self._kind = kind
         self._frame = frame
         self._texts = [column.text for column in columns]

@@ -1,7 +1,8 @@
 import pytest
 
 from ratchet.readers import ReadOptions, detect, open_table
-from ratchet.readers.formats.json_lines import table
+from ratchet.readers.formats import json_lines
+from ratchet.readers.formats.json_lines import shape, table
 from ratchet.workspace.errors import DriftError, InputError
 
 READ = [["sku", "stock"], ["a", "1"], ["b", "2"]]
@@ -72,3 +73,37 @@ def test_a_list_with_another_spelling_or_a_fault_is_left_to_python(save, read):
     for fault in ('["a",]', '["a" "b"]', "[01]", '["\\x"]'):
         with pytest.raises(InputError, match="Line 121 "):
             read(save(f'{lines}{{"l": {fault}}}', "p.jsonl"))
+
+
+UNIFORM = '{"s": " a,: }", "at": {"n": 1.50, "e": ""}, "b":true , "z":null}\r\n'
+
+
+def test_lines_that_are_all_alike_are_cut_at_their_quotes(save, read, monkeypatch):
+    monkeypatch.setattr(json_lines, "PIECE_BYTES", 300)
+    monkeypatch.setattr(shape.ObjectShape, "read", None)
+    assert read(save(UNIFORM * 20, "p.jsonl"))[1:] == [[" a,: }", "1.50", "", "true", ""]] * 20
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ('" a,', '"\\"a,'),
+        ('""', "null"),
+        ("1.50", '"1.125"'),
+        ("true", "0.5"),
+        ("null", "[]"),
+        ('"z"', '"b"'),
+        ('"z"', '"y"'),
+    ],
+)
+@pytest.mark.parametrize("count", [1, 12])
+def test_a_line_that_is_not_alike_is_read_as_python_would(save, monkeypatch, change, count):
+    def outcome():
+        opened = open_table(path, ReadOptions())
+        return [(one, one.types) for one in opened.columns], [row for batch in opened.batches() for row in batch.rows()]
+
+    monkeypatch.setattr(json_lines, "PIECE_BYTES", 300)
+    path = save(UNIFORM * 10 + UNIFORM.replace(*change) * count + UNIFORM * 5, "p.jsonl")
+    in_bulk = outcome()
+    monkeypatch.setattr(table, "matches", lambda lines, _: lines.is_null())
+    assert in_bulk == outcome()

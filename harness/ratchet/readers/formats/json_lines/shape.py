@@ -127,6 +127,18 @@ class ObjectShape:
             members += f"(?:(?:{names}){SPACE}:{SPACE}(?:{shape._value_pattern()}){SPACE},?{SPACE})?"
         return rf"\{{{SPACE}{members}\}}"
 
+    def member(self, key: str) -> "ObjectShape | None":
+        return self._members.get(key)
+
+    @property
+    def has_strings(self) -> bool:
+        return "string" in self._kinds
+
+    def unquoted_pattern(self) -> str:
+        """Return a regular expression for the numbers and constants of the kinds that this value has had."""
+        patterns = {"other": VALUE_PATTERNS["other"], "fraction": LONG_FRACTION}
+        return "|".join(["null", *(pattern for kind, pattern in patterns.items() if kind in self._kinds)])
+
     def read(self, lines: bytes) -> dict[str, pl.Series]:
         """Return the cells by path, or nothing if polars finds a fault that the pattern let through."""
         if self._has_any(LISTS):

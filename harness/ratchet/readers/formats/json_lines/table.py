@@ -9,6 +9,7 @@ import polars as pl
 from ratchet.readers import limits, text
 from ratchet.readers.columns import ROW, CellTypes
 from ratchet.readers.formats.json_lines.shape import ObjectShape, matches, value_kind
+from ratchet.readers.formats.json_lines.uniform import NotUniform, UniformLines
 from ratchet.readers.formats.json_syntax import parse_json
 from ratchet.readers.nested import Pairs, Slot, SlotFinder, check_cells, flatten, record_frame
 from ratchet.readers.table import SkipCounter, Table, row_range
@@ -42,11 +43,19 @@ def _cell_types(kinds: set[str]) -> CellTypes:
     return "both" if "string" in kinds else "numbers"
 
 
+def _all_match(lines: pl.Series, pattern: str) -> bool:
+    return bool(matches(lines, rf"(?:{pattern} *\r?\n)*").item())
+
+
 class _LinesPiece(NamedTuple):
     data: bytes
     first_line: int
     progress: float
     line_ends: int
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.first_line, len(self.data)
 
     @property
     def lines(self) -> int:
@@ -64,14 +73,20 @@ class _LineReader:
         """How many bytes the last pass has come to. `lines` counts their lines."""
         self._shape = ObjectShape()
         self._pattern = self._shape.pattern()
+        self._line_ends: dict[tuple[int, int], int] = {}
         self._fitted: dict[tuple[int, int], str] = {}
         """From a piece's first line and size to a pattern that all its lines fit."""
+        self._uniform: dict[tuple[int, int], UniformLines] = {}
+        """The same for the pieces whose lines are all alike, which stays so however the shape grows."""
 
     def pieces(self) -> Iterator[_LinesPiece]:
         line = 1
         self.size = 0
         for piece in self._read_pieces():
-            line_ends = piece.data.count(b"\n") or piece.data.count(b"\r")
+            key = (line, len(piece.data))
+            if key not in self._line_ends:
+                self._line_ends[key] = piece.data.count(b"\n") or piece.data.count(b"\r")
+            line_ends = self._line_ends[key]
             self.lines = line + line_ends
             self.size += len(piece.data)
             yield _LinesPiece(piece.data, line, piece.progress, line_ends)
@@ -97,14 +112,16 @@ class _LineReader:
 
     def read(self, piece: _LinesPiece, slots: list[Slot]) -> pl.DataFrame:
         """Return the records of a piece, with a column for each slot, and ROW."""
-        if self._all_lines_fit(piece) and (frame := self._read_in_bulk(piece.data, slots)) is not None:
-            return frame.hstack([row_range(piece.first_line, frame.height)])
+        if self._all_lines_fit(piece):
+            cells = self._uniform.get(piece.key, self._shape).read(piece.data)
+            if (whole := self._bulk_frame(cells, slots)) is not None:
+                return whole.hstack([row_range(piece.first_line, whole.height)])
         lines = self._lines(piece)
         fits = matches(lines["text"], self._pattern) & (lines["text"].str.len_bytes() <= limits.MAX_CELL_CHARACTERS)
         fitting = lines.filter(fits)
         frame = None
         if fitting.height:
-            frame = self._read_in_bulk(fitting["text"].str.join("\n").cast(pl.Binary).item(), slots)
+            frame = self._bulk_frame(self._shape.read(fitting["text"].str.join("\n").cast(pl.Binary).item()), slots)
         if frame is None:
             return self._read_one_by_one(lines, slots)
         frame = frame.hstack([fitting[ROW]])
@@ -114,16 +131,26 @@ class _LineReader:
 
     def _all_lines_fit(self, piece: _LinesPiece) -> bool:
         """Tell whether polars can read the piece as it is, which spares cutting it into lines."""
-        key = (piece.first_line, len(piece.data))
         pattern = self._pattern
-        if self._fitted.get(key) == pattern:
+        if piece.key in self._uniform or self._fitted.get(piece.key) == pattern:
             return True
         if not 0 < len(piece.data) <= limits.MAX_CELL_CHARACTERS:
             return False
-        if not matches(self._text(piece), rf"(?:{pattern} *\r?\n)*").item():
+        content = self._text(piece)
+        if (uniform := self._like_first_line(piece)) and _all_match(content, uniform.pattern):
+            self._uniform[piece.key] = uniform
+            return True
+        if not _all_match(content, pattern):
             return False
-        self._fitted[key] = pattern
+        self._fitted[piece.key] = pattern
         return True
+
+    def _like_first_line(self, piece: _LinesPiece) -> UniformLines | None:
+        try:
+            first = parse_json(self._name, piece.data[: piece.data.find(b"\n") + 1].decode())
+            return UniformLines(first, self._shape) if isinstance(first, tuple) else None
+        except (InputError, NotUniform):
+            return None
 
     def _text(self, piece: _LinesPiece) -> pl.Series:
         try:
@@ -155,10 +182,9 @@ class _LineReader:
         records = [flatten(name, pairs) for pairs in self._parse(lines)]
         return record_frame(name, records, slots, lines[ROW])
 
-    def _read_in_bulk(self, lines: bytes, slots: list[Slot]) -> pl.DataFrame | None:
-        """Return the records of lines that fit the shape, or None if polars cannot read them after all."""
-        cells = self._shape.read(lines) if slots else {}
-        if not cells:
+    def _bulk_frame(self, cells: dict[str, pl.Series], slots: list[Slot]) -> pl.DataFrame | None:
+        """Return the records of lines that fit the shape, or None if polars could not read them after all."""
+        if not cells or not slots:
             return None
         height = len(next(iter(cells.values())))
         blank = pl.Series(dtype=pl.String).clear(height)
@@ -174,6 +200,7 @@ class _LineReader:
 class JsonLinesTable(Table):
     def __init__(self, name: str, reader: _LineReader, slots: list[Slot], types: list[CellTypes]) -> None:
         super().__init__(name, [path for path, _ in slots], types=types)
+        self.suits_its_own_columns = True
         self._reader = reader
         self._slots = slots
 
