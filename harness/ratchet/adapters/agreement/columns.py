@@ -81,7 +81,7 @@ class ColumnValues:
 
     def folded_at(self, rows: list[int]) -> list[str | None]:
         """Return the values in `rows` without case, accents or punctuation."""
-        text = self.text.gather(rows)
+        text = ColumnValues(self.series.gather(rows)).text
         if self.series.dtype == pl.Date:
             # A year that was padded to a date then agrees with every day of that year.
             text = text.str.strip_suffix("-01-01")

@@ -55,7 +55,7 @@ class KeyIndex:
             .with_columns(key=number)
             for number, name in enumerate(self._key_columns())
         ]
-        return pl.concat(frames).collect() if frames else pl.DataFrame()
+        return pl.concat(frames).collect().rechunk() if frames else pl.DataFrame()
 
     def _key_columns(self) -> list[str]:
         distinct = {column.name: column.n_unique() for column in self.folded}
