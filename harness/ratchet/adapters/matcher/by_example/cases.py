@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from ratchet.adapters.conditions import Condition
+from ratchet.adapters.conditions import CellTest, Condition
 from ratchet.adapters.matcher.by_example.goal import RIGHT, Candidate, Goal, Grades, Mask
-from ratchet.adapters.matcher.by_example.table import Table, trimmed
+from ratchet.adapters.matcher.by_example.table import Table
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema.headers import SchemaWords
 from ratchet.adapters.values.signs import HAS_AMOUNT, side_of, stated_sign
@@ -92,27 +94,35 @@ def _tests(table: Table, goal: Goal, branches: Sequence[Candidate]) -> Iterator[
         (one.rule.column, one.rule.extract) for one in branches if one.rule and isinstance(one.rule.column, str)
     }
     for key in table.keys:
+        cells = goal.cells(key)
         written = list(_ways_to_test(table, goal, key, names))
         name = table.name(key)
         written += sorted((({"matches": found}, 0.3) for own, found in patterns if own == name and found), key=str)
         for test, cost in written:
             (cell_test,) = Condition.parse({key: test}).alternatives[0]
-            holds = cell_test.passes(goal.rows[key]).to_numpy()
+            holds = _passes(cell_test, cells)
             if holds.any() and not holds.all():
                 yield Test(key, test, holds, cost)
                 yield Test(key, {"not": test}, ~holds, cost + 0.2 * (test != ""))
 
 
+@lru_cache(maxsize=4096)
+def _passes(test: CellTest, cells: tuple[str, ...]) -> Mask:
+    """Most fields have the same rows, and so ask the same of each column."""
+    return test.passes(pl.Series(cells, dtype=pl.String)).to_numpy()
+
+
 def _ways_to_test(table: Table, goal: Goal, key: str, names: SchemaWords) -> Iterator[tuple[Any, float]]:
-    cells = trimmed(goal.rows[key])
+    cells = list(filter(None, dict.fromkeys(goal.cells(key))))
     yield "", 1.5
-    if cells.str.contains("^[^1-9a-zA-Z]+$").any() and cells.str.contains("^[^a-zA-Z]*[1-9][^a-zA-Z]*$").any():
+    figures = [cell for cell in cells if not re.search("[a-zA-Z]", cell)]
+    if {bool(re.search("[1-9]", cell)) for cell in figures} == {True, False}:
         yield {"matches": HAS_AMOUNT}, 1.6
     if key not in table.code_columns:
         return
     known = table.counts(key)
     cost = 1.0 + np.log10(max(1, len(known))) - 0.6 * bool(_KIND_WORDS.intersection(words(key)))
-    for code in cells.filter(cells != "").unique(maintain_order=True).head(MAX_CODES_TESTED):
+    for code in cells[:MAX_CODES_TESTED]:
         is_telling = side_of(code) or stated_sign(goal.field, code) or names.name_similarity(code, goal.field) > 0.5
         own = cost - 0.7 * bool(is_telling) + 1.5 * bool(re.search(r"[0-9].*[0-9]", code))
         yield code, own

@@ -10,8 +10,6 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
-import polars as pl
-
 from ratchet.adapters.guesses import Topic
 from ratchet.adapters.matcher.by_example.columns import COLUMN_COST, tried
 from ratchet.adapters.matcher.by_example.goal import RIGHT, Candidate, Goal
@@ -107,23 +105,24 @@ def _is_named_for(table: Table, goal: Goal, key: str) -> bool:
     return table.header_cost(goal.field.name, key) < MAX_HEADER_COST / 3
 
 
-def _shown(goal: Goal, key: str) -> pl.DataFrame:
-    """Return each `cell` of a column with the `value` that is asked of it, once for each example that has it."""
-    rows = pl.DataFrame({"cell": trimmed(goal.rows[key]), "value": goal.wanted, "need": goal.owners})
-    return rows.filter(goal.likely).filter(pl.col("cell") != "").unique()
+def _shown(goal: Goal, key: str) -> Counter[tuple[str, str | None]]:
+    """Count the examples that have each cell of a column with each value that is asked of it."""
+    places = compress(zip(goal.cells(key), goal.wanted.to_list(), goal.owners.tolist(), strict=True), goal.likely)
+    return Counter((cell, value) for cell, value, _ in set(places) if cell)
 
 
 def _confirmed(goal: Goal, key: str) -> int:
     """Return how many examples have a code and a value that another example has too."""
-    return int(_shown(goal, key).select("cell", "value").is_duplicated().sum())
+    return sum(count for count in _shown(goal, key).values() if count > 1)
 
 
 def _purity(goal: Goal, key: str) -> float:
     """Return the share of the repeats of a code that have its commonest value. Without repeats, that is 1."""
-    counts = _shown(goal, key).group_by("cell", "value").len()
-    by_code = counts.group_by("cell").agg(agreeing=pl.col("len").max() - 1, repeats=pl.col("len").sum() - 1)
-    repeats = int(by_code["repeats"].sum())
-    return int(by_code["agreeing"].sum()) / repeats if repeats else 1.0
+    by_code: dict[str, list[int]] = defaultdict(list)
+    for (cell, _), count in _shown(goal, key).items():
+        by_code[cell].append(count)
+    repeats = sum(sum(counts) - 1 for counts in by_code.values())
+    return sum(max(counts) - 1 for counts in by_code.values()) / repeats if repeats else 1.0
 
 
 def with_exceptions(table: Table, goal: Goal, base: Candidate, key: str) -> Candidate | None:
@@ -170,7 +169,7 @@ class _Entry(NamedTuple):
 def _entries(table: Table, goal: Goal, base: Candidate, key: str) -> list[_Entry]:
     """Return each cell that the rule gets wrong, with what most examples make of it."""
     assert base.rule is not None
-    cells = trimmed(goal.rows[key]).to_list()
+    cells = goal.cells(key)
     texts = goal.texts.to_list()
     fails = (table.bind(base.rule, goal.field).convert(goal.rows)["state"] == FAILED).to_list()
     meanings: dict[str, Counter[str | None]] = defaultdict(Counter)

@@ -14,7 +14,7 @@ from ratchet.adapters.matcher.by_example.goal import RIGHT, Candidate, Goal
 from ratchet.adapters.matcher.by_example.likeness import form_of, loose_keys
 from ratchet.adapters.matcher.by_example.options import likely_options
 from ratchet.adapters.matcher.by_example.readings import Fitted, rules_for_cells, rules_in_context
-from ratchet.adapters.matcher.by_example.table import Table, trimmed
+from ratchet.adapters.matcher.by_example.table import Table
 from ratchet.adapters.rules.rule import Rule
 from ratchet.workspace.errors import InputError
 
@@ -45,7 +45,7 @@ def like_columns(table: Table, goal: Goal, keys: list[str]) -> dict[str, int]:
         return {}
     form = form_of(goal.field)
     cells = loose_keys(pl.concat([goal.rows[key].alias("") for key in keys]), form)
-    is_like = (cells == pl.concat([loose_keys(goal.texts, form)] * len(keys))).fill_null(False).to_numpy()
+    is_like = (cells == pl.concat([goal.loose_keys] * len(keys))).fill_null(False).to_numpy()
     found = goal.met_by_any(is_like.reshape(len(keys), -1)).sum(axis=1)
     like = {key: int(count) for key, count in zip(keys, found, strict=True) if count}
     ranked = sorted(like, key=lambda key: (-like[key], table.header_cost(goal.field.name, key)))
@@ -96,7 +96,8 @@ def from_parts(table: Table, goal: Goal, key: str, places: list[int]) -> Iterato
 
 def from_joined(table: Table, goal: Goal, keys: list[str], places: list[int]) -> Iterator[Candidate]:
     """Yield rules that join the cells of which the values are made."""
-    joins = Counter(filter(None, (_join_at(goal, keys, place) for place in places[:20])))
+    columns = {key: goal.cells(key) for key in keys}
+    joins = Counter(filter(None, (_join_at(goal, columns, place) for place in places[:20])))
     for (parts, separator), _ in sorted(joins.items(), key=lambda item: (-len(item[0][0]), -item[1]))[:MAX_JOINS]:
         options: dict[str, Any] = {"column": None, "columns": list(map(table.name, parts)), "join": separator}
         if goal.field.kind == "list":
@@ -110,10 +111,10 @@ def from_joined(table: Table, goal: Goal, keys: list[str], places: list[int]) ->
         yield from _with_variants(table, goal, fitted, COLUMN_COST + OPTION_COST * len(parts))
 
 
-def _join_at(goal: Goal, keys: list[str], place: int) -> tuple[tuple[str, ...], str] | None:
+def _join_at(goal: Goal, columns: dict[str, tuple[str, ...]], place: int) -> tuple[tuple[str, ...], str] | None:
     """Return the columns whose cells make up a value, in order, and what stands between them."""
     rest = (goal.texts[place] or "").lower()
-    cells = {key: trimmed(goal.rows[key][place : place + 1])[0].lower() for key in keys}
+    cells = {key: column[place].lower() for key, column in columns.items()}
     parts: list[str] = []
     separators: set[str] = set()
     while rest:

@@ -7,7 +7,6 @@ import polars as pl
 
 from ratchet.adapters.matcher.by_example.goal import Goal
 from ratchet.adapters.matcher.by_example.likeness import form_of, loose_keys
-from ratchet.adapters.matcher.by_example.table import trimmed
 
 MAX_CELLS = 3
 MAX_CELL_LENGTH = 300
@@ -24,8 +23,8 @@ _WHOLE = {"text": ".", "amount": r"^\P{L}+$", "date": r"(?i)^(?:[0-9]|[jfmasond]
 def extract_patterns(goal: Goal, key: str, places: list[int]) -> list[tuple[str, float]]:
     """Return the patterns that find the most values in a column, each with its cost."""
     form = form_of(goal.field)
-    cells = trimmed(goal.rows[key])
-    wanted = loose_keys(goal.texts, form)
+    cells = pl.Series(goal.cells(key), dtype=pl.String)
+    wanted = goal.loose_keys
     if form == "text":
         holds = pl.lit(cells.str.to_lowercase()).str.contains(pl.lit(goal.texts.str.to_lowercase()), literal=True)
         may_hold = pl.select(holds).to_series()

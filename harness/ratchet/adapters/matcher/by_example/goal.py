@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from ratchet.adapters.examples.values import comparable, comparable_column
 from ratchet.adapters.guesses import Topic
-from ratchet.adapters.matcher.by_example.likeness import text_of
+from ratchet.adapters.matcher.by_example.likeness import form_of, loose_keys, text_of
 from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.rules.rule import Rule
 from ratchet.adapters.schema import FieldSpec
+from ratchet.adapters.values.cells import BLANKS
 from ratchet.workspace.errors import AmbiguityError
 
 Mask = NDArray[np.bool_]
@@ -76,6 +77,15 @@ class Goal:
         self.texts = pl.Series([text_of(need.value) for need in needs], dtype=pl.String).gather(self.owners)
         self.is_left_out = np.repeat([need.is_left_out for need in needs], sizes)
         self.may_be_blank: Mask = self.wanted.is_in([comparable(default, field) or ""]).fill_null(True).to_numpy()
+
+    def cells(self, key: str) -> tuple[str, ...]:
+        """Return a column's trimmed cell at each place. They are few, so Python is quicker with them than polars."""
+        return tuple((cell or "").strip(BLANKS) for cell in self.rows.get_column(key).to_list())
+
+    @cached_property
+    def loose_keys(self) -> pl.Series:
+        """The loose key of the value at each place."""
+        return loose_keys(self.texts, form_of(self.field))
 
     @cached_property
     def is_first(self) -> Mask:

@@ -27,6 +27,7 @@ class Table:
         self.source = draft.source
         self.sample = draft.source.sample
         self.keys = draft.kept_columns
+        self._names: dict[str, str] = {}
         self._varied: dict[str, pl.Series] = {}
         self._counts: dict[str, dict[str, int]] = {}
         self._header_costs: dict[tuple[str, str], float] = {}
@@ -53,10 +54,12 @@ class Table:
 
     def name(self, key: str) -> str:
         """Return what a rule calls a column. Of two with one header and different values, that is its key."""
-        try:
-            return self.draft.column_name(self.source, key)
-        except InputError:
-            return key
+        if key not in self._names:
+            try:
+                self._names[key] = self.draft.column_name(self.source, key)
+            except InputError:
+                self._names[key] = key
+        return self._names[key]
 
     def varied_cells(self, key: str) -> pl.Series:
         if key not in self._varied:
