@@ -62,6 +62,7 @@ DOCUMENTS = {
     "what looks like a value": among_plain('<i><a>p>k="#"</a><!-- >#</ --><b u=\'v="#"\'/></i>'),
     "one column twice": among_plain('<i a="1"><a>#</a></i>'),
     "marks": among_plain("<i><a>\ufdd01\ufdd0<?x?></a><b>&~xFDD0;#</b></i>"),
+    "the parent's tag inside": f"<d>{among_plain('<i><r>#</r></i>')}</d >",
     "a late list": among_plain("<i><a>#</a><a>x</a></i>"),
     "nested records": f"<r>{items(ORDER)}</r>",
     "two tables": f"<r><x:m>{items(PLAIN)}</x:m><n>{items('<x:o><x:p>#</x:p></x:o>', 50)}</n></r>",

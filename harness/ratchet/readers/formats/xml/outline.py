@@ -115,6 +115,7 @@ class _Outliner:
         self._position = 0
         self._parsed = 0
         self._lists: dict[Element, LongList] = {}
+        self._short_lists: set[tuple[Element, str]] = set()
 
     def parse(self) -> Outline:
         # A document type may give attributes their defaults, which a piece would lack.
@@ -148,9 +149,11 @@ class _Outliner:
     def _set_aside(self, parent: Element, depth: int) -> None:
         """Skip to the last of the parent's list, if that is far enough away."""
         content, tag = self._content, parent[-2].tag
-        closing = content.find(f"</{parent.tag}>".encode(), self._position)
-        last = _find_last_tag(content, tag, self._position, max(closing, 0))
+        if (parent, tag) in self._short_lists:
+            return
+        last = _find_last_tag(content, tag, self._position, self._find_end(parent))
         if last - self._position < MIN_LIST_BYTES:
+            self._short_lists.add((parent, tag))
             return
         # One more element shows whether the parent is still open.
         self._parse_to(_find_tag(content, tag, self._position))
@@ -163,6 +166,16 @@ class _Outliner:
             raise NeedsWholeTree
         self._lists[parent[-1]] = LongList(tag, depth, content, self._position, last)
         self._position = last
+
+    def _find_end(self, parent: Element) -> int:
+        """Return where an open element probably ends. If its tag is used inside it too, that is the last such end."""
+        content, closing = self._content, f"/{parent.tag}"
+        if parent is not self._holder[0]:
+            first = _find_tag(content, closing, self._position)
+            has_namesake = sum(element.tag == parent.tag for element in parent.iter()) > 1
+            if not has_namesake and not _tag_pattern(parent.tag).search(content, self._position, first):
+                return first
+        return max(0, _find_last_tag(content, closing, self._position, len(content)))
 
 
 def _is_one_table(elements: list[Element]) -> bool:
