@@ -1,6 +1,7 @@
 """A table as pieces of plain JSON, which is how it enters the sandbox and how it leaves.
 
-Here a table is a frame of text columns, named by position, and then SOURCE_ROWS, a list of row numbers.
+Here a table is a frame of text columns, named by position, and then SOURCE_ROWS, a list of row numbers. In a piece
+each column is one text, so that no cell becomes an object in Python.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,9 @@ import polars as pl
 SOURCE_ROWS = "_row"
 CELL_BYTES = 16  # What polars spends on a cell beside its text.
 PIECE_BYTES = 4 << 20
+SEPARATOR = "|"
+ESCAPE = "\\"
+ESCAPES = {ESCAPE: ESCAPE + ESCAPE, SEPARATOR: ESCAPE + "!"}
 
 
 def row_sizes(frame: pl.DataFrame) -> pl.Series:
@@ -32,11 +36,11 @@ def to_pieces(frame: pl.DataFrame) -> Iterator[dict[str, Any]]:
     start = 0
     for height in (row_sizes(frame).cum_sum() // PIECE_BYTES).unique_counts():
         *cells, rows = frame.slice(start, height).get_columns()
-        # The lists of row numbers go flat, because both Python and polars are slow with a list of many small lists.
+        # The lists of row numbers go flat, because polars is slow with many small lists.
         yield {
-            "cells": [column.fill_null("").to_list() for column in cells],
-            "lengths": rows.list.len().to_list(),
-            "numbers": rows.explode().to_list(),
+            "cells": [_joined(column.fill_null("")) for column in cells],
+            "lengths": _joined(rows.list.len().cast(pl.String)),
+            "numbers": _joined(rows.explode().cast(pl.String)),
         }
         start += height
 
@@ -44,25 +48,37 @@ def to_pieces(frame: pl.DataFrame) -> Iterator[dict[str, Any]]:
 def from_piece(piece: Any, width: int) -> pl.DataFrame:
     """Return the rows of a piece. Raise ValueError if it is anything but a piece with this many columns of text."""
     match piece:
-        case {"cells": list(cells), "lengths": list(lengths), "numbers": list(numbers)} if len(cells) == width:
-            if all(type(column) is list and len(column) == len(lengths) for column in cells):
-                return pl.DataFrame([*map(_text_column, range(width), cells), _row_lists(lengths, numbers)])
+        case {"cells": list(cells), "lengths": str(lengths), "numbers": str(numbers)} if len(cells) == width:
+            rows = _row_lists(_whole_numbers(lengths), _whole_numbers(numbers))
+            if all(type(column) is str and column.count(SEPARATOR) == len(rows) - 1 for column in cells):
+                return pl.DataFrame([*(_split(column).alias(str(at)) for at, column in enumerate(cells)), rows])
     raise ValueError("not a piece of a table")
 
 
-def _text_column(position: int, cells: list[Any]) -> pl.Series:
-    if set(map(type, cells)) != {str}:
-        raise ValueError("a cell is not text")
-    return pl.Series(str(position), cells, pl.String)
+def _joined(cells: pl.Series) -> str:
+    text: str = cells.str.join(SEPARATOR).item()
+    if ESCAPE in text or text.count(SEPARATOR) >= len(cells):
+        text = cells.str.replace_many(ESCAPES).str.join(SEPARATOR).item()
+    return text
 
 
-def _row_lists(lengths: list[Any], numbers: list[Any]) -> pl.Series:
-    if set(map(type, lengths)) != {int} or min(lengths) < 1 or sum(lengths) != len(numbers):
-        raise ValueError("a row has no numbers")
-    if set(map(type, numbers)) != {int} or not -(2**63) <= min(numbers) <= max(numbers) < 2**63:
+def _split(text: str) -> pl.Series:
+    cells: pl.Series = pl.Series([text], dtype=pl.String).str.split(SEPARATOR).item()
+    return cells.str.replace_many(list(ESCAPES.values()), list(ESCAPES)) if ESCAPE in text else cells
+
+
+def _whole_numbers(text: str) -> pl.Series:
+    numbers = _split(text).cast(pl.Int64, strict=False)
+    if numbers.has_nulls():
         raise ValueError("a row number is not one")
-    flat = pl.Series(SOURCE_ROWS, numbers, pl.Int64)
+    return numbers
+
+
+def _row_lists(lengths: pl.Series, numbers: pl.Series) -> pl.Series:
+    if not lengths.is_between(1, len(numbers)).all() or lengths.sum() != len(numbers):
+        raise ValueError("a row has no numbers")
+    flat = numbers.alias(SOURCE_ROWS)
     if len(numbers) == len(lengths):
         return as_lists(flat)
-    places = pl.select(place=pl.int_range(len(lengths)).repeat_by(pl.Series(lengths)).explode())
+    places = pl.select(place=pl.int_range(len(lengths)).repeat_by(lengths).explode())
     return places.hstack([flat]).group_by("place", maintain_order=True).agg(SOURCE_ROWS)[SOURCE_ROWS]

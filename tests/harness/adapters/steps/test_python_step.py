@@ -17,7 +17,8 @@ from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import InMemory
 
 TABLE = {"day": ["Mon", " ", None, "Tue"], "note": ["a", " b", "c", "d"]}
-PIECE = {"cells": [["a"]], "lengths": [1], "numbers": [1]}
+ENDS = ["", "|", "\\", "\\!", "\\|", "||\\\\", "!", "\0", "x"]
+PIECE = {"cells": ["a"], "lengths": "1", "numbers": "1"}
 linux = pytest.mark.skipif(sys.platform != "linux", reason="The macOS profile has not been tried")
 
 
@@ -92,7 +93,7 @@ return t.tail(2).reverse().lazy().select(
 
 def test_any_header_and_any_cut_into_pieces_come_through(unconfined, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 100)
-    cells = {header: [f'{header}\n"é{row}' for row in range(9)] for header in ("*", "^a.$", "", "0")}
+    cells = {header: [f'{header}\n"é{end}' for end in ENDS] for header in ("*", "^a.$", "", "0")}
     table = unconfined("return t", cells, times=2)
     assert [column.header for column in table.columns] == list(cells)
     assert rows(table) == [(*row, [number]) for number, row in enumerate(zip(*cells.values(), strict=True), 1)]
@@ -155,9 +156,9 @@ def test_a_table_that_it_cannot_be_given_is_refused_before_it_runs(monkeypatch):
     "piece",
     [
         None,
-        *(PIECE | {"cells": cells} for cells in ([], ["a"], [[1]], [["a", "b"]], [["\ud800"]])),
-        *(PIECE | {"lengths": lengths} for lengths in ([], [0], [2], ["1"])),
-        *(PIECE | {"numbers": numbers} for numbers in (1, [], [None], [True], [2**63])),
+        *(PIECE | {"cells": cells} for cells in ([], [["a"]], [1], ["a|b"], ["\ud800"])),
+        *(PIECE | {"lengths": lengths} for lengths in ("", "0", "2", "1|0", [1])),
+        *(PIECE | {"numbers": numbers} for numbers in (1, "", "null", "1.5", "1|2", str(2**63))),
     ],
 )
 def test_only_a_piece_of_a_table_is_taken_from_the_sandbox(piece):
