@@ -65,16 +65,12 @@ def _without_common_shapes(columns: Mapping[str, pl.Series]) -> dict[str, pl.Ser
     for key, column in columns.items():
         common = [shape for shape, count in Counter(shapes[key].to_list()).items() if count >= MIN_COMMON_CELLS]
         cells = pl.lit(column)
-        start = cells.str.head(MAX_SHAPE_CHARACTERS) if _has_long_shape(common) else cells
+        has_long_cell = (column.str.len_bytes() > MAX_SHAPE_CHARACTERS).any()
+        start = cells.str.head(MAX_SHAPE_CHARACTERS) if has_long_cell else cells
         is_common = start.str.contains(f"^(?:{'|'.join(['', *map(_shape_pattern, sorted(common))])})$")
         lowest = cells.filter(cells != "").min()
         kept[key] = pl.concat([pl.lit(probes[key]), lowest, cells.max(), cells.filter(~is_common)])
     return _evaluate(kept)
-
-
-def _has_long_shape(shapes: list[str]) -> bool:
-    """Tell whether cells of these shapes may be longer than the part that their shape is taken from."""
-    return any("a" in shape or len(shape) >= MAX_SHAPE_CHARACTERS for shape in shapes)
 
 
 def _shape_pattern(shape: str) -> str:
