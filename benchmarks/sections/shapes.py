@@ -63,7 +63,7 @@ SHAPES = {
     f"{COLUMNS} columns": (wide, "csv", 50_000),
     "all values distinct": (distinct, "csv", 1_000_000),
     "4 KB of quoted text in each": (long_text, "csv", 20_000),
-    "nested JSON Lines, to nested records": (nested, "jsonl", 200_000),
+    "nested JSON Lines, to nested records": (nested, "jsonl", 30_000),
 }
 
 
