@@ -63,6 +63,8 @@ DOCUMENTS = {
     "one column twice": among_plain('<i a="1"><a>#</a></i>'),
     "marks": among_plain("<i><a>\ufdd01\ufdd0<?x?></a><b>&~xFDD0;#</b></i>"),
     "the parent's tag inside": f"<d>{among_plain('<i><r>#</r></i>')}</d >",
+    "its own tag inside": f"<r>{items('<i><i>#</i><a>x</a></i>', 60)}</r>",
+    "its tag in a comment": among_plain("<!-- <i/><i/> -->"),
     "a late list": among_plain("<i><a>#</a><a>x</a></i>"),
     "nested records": f"<r>{items(ORDER)}</r>",
     "two tables": f"<r><x:m>{items(PLAIN)}</x:m><n>{items('<x:o><x:p>#</x:p></x:o>', 50)}</n></r>",
@@ -84,12 +86,10 @@ def test_a_long_list_needs_no_whole_tree(compare, case):
     "content",
     [
         among_plain("<j><a>#</a></j>"),
-        among_plain("<i><i>#</i></i>"),
-        among_plain("<!-- <i><a>#</a></i> -->"),
         f'<!DOCTYPE r [<!ATTLIST i z CDATA "d">]><r>{items(PLAIN)}</r>',
         "<r>" + items('<t name="a"><c name="x">#</c><c name="y">#</c></t>') + "</r>",
     ],
-    ids=["another tag", "its own tag inside", "its tag in a comment", "defaults", "a dump"],
+    ids=["another tag", "defaults", "a dump"],
 )
 def test_what_is_no_plain_list_is_read_as_a_tree_up_to_the_limit(compare, save, read, monkeypatch, content):
     compare(content)

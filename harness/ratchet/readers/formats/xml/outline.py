@@ -20,6 +20,7 @@ from ratchet.workspace.errors import InputError
 BLOCK_BYTES = 1 << 14
 MIN_LIST_BYTES = 1 << 16
 PIECE_BYTES = 1 << 21
+MAX_INDENT_BYTES = 500
 TAG_ENDS = " \t\r\n/>"
 DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([^"']+)""")
 
@@ -28,14 +29,44 @@ class NeedsWholeTree(Exception):
     """A part that was set aside is not a plain list after all, or cannot be read apart from the rest."""
 
 
+@dataclass(frozen=True)
+class TagFinder:
+    """Finds the places where a tag is written."""
+
+    content: bytes
+    tag: str
+    """The tag as it is written, with any prefix."""
+    is_nested: bool = False
+    """Whether it is used inside its own elements too, so that only a place right after one's end counts."""
+
+    def first(self, start: int, end: int | None = None) -> int:
+        """Return the first place from `start` on, or else the end."""
+        end = len(self.content) if end is None else end
+        places = (found.start() for found in self._pattern.finditer(self.content, start, end))
+        return next(filter(self._counts, places), end)
+
+    def last(self, start: int, end: int) -> int:
+        """Return the last place before `end`, or else 0."""
+        while (end := self.content.rfind(f"<{self.tag}".encode(), start, end)) >= 0:
+            if self._pattern.match(self.content, end) and self._counts(end):
+                return end
+        return 0
+
+    @property
+    def _pattern(self) -> re.Pattern[bytes]:
+        return re.compile(f"<{re.escape(self.tag)}[{TAG_ENDS}]".encode())
+
+    def _counts(self, place: int) -> bool:
+        before = self.content[max(0, place - MAX_INDENT_BYTES) : place]
+        return not self.is_nested or before.rstrip().endswith(f"</{self.tag}>".encode())
+
+
 @dataclass
 class LongList:
     """Elements of one tag that follow one another, as UTF-8."""
 
-    tag: str
-    """The tag as it is written, with any prefix."""
+    finder: TagFinder
     depth: int
-    content: bytes
     start: int
     end: int
     size: int | None = None
@@ -44,8 +75,8 @@ class LongList:
     def pieces(self) -> Iterator[bytes]:
         start = self.start
         while start < self.end:
-            end = min(_find_tag(self.content, self.tag, start + PIECE_BYTES), self.end)
-            yield self.content[start:end]
+            end = self.finder.first(start + PIECE_BYTES, self.end)
+            yield self.finder.content[start:end]
             start = end
 
 
@@ -148,34 +179,34 @@ class _Outliner:
 
     def _set_aside(self, parent: Element, depth: int) -> None:
         """Skip to the last of the parent's list, if that is far enough away."""
-        content, tag = self._content, parent[-2].tag
+        tag = parent[-2].tag
         if (parent, tag) in self._short_lists:
             return
-        last = _find_last_tag(content, tag, self._position, self._find_end(parent))
+        finder = TagFinder(self._content, tag, is_nested=any(map(_has_namesake, parent[-MAX_SEARCHED_ELEMENTS:])))
+        last = finder.last(self._position, self._find_end(parent))
         if last - self._position < MIN_LIST_BYTES:
             self._short_lists.add((parent, tag))
             return
         # One more element shows whether the parent is still open.
-        self._parse_to(_find_tag(content, tag, self._position))
+        self._parse_to(finder.first(self._position))
         children = len(parent)
-        self._parse_to(_find_tag(content, tag, self._position + 1))
+        self._parse_to(finder.first(self._position + 1))
         if len(parent) != children + 1 or self._position >= last:
             return
         self._parser.feed(f'<{tag} stands-in=""/>'.encode())
         if len(parent) != children + 2:
             raise NeedsWholeTree
-        self._lists[parent[-1]] = LongList(tag, depth, content, self._position, last)
+        self._lists[parent[-1]] = LongList(finder, depth, self._position, last)
         self._position = last
 
     def _find_end(self, parent: Element) -> int:
         """Return where an open element probably ends. If its tag is used inside it too, that is the last such end."""
-        content, closing = self._content, f"/{parent.tag}"
-        if parent is not self._holder[0]:
-            first = _find_tag(content, closing, self._position)
-            has_namesake = sum(element.tag == parent.tag for element in parent.iter()) > 1
-            if not has_namesake and not _tag_pattern(parent.tag).search(content, self._position, first):
-                return first
-        return max(0, _find_last_tag(content, closing, self._position, len(content)))
+        opening, closing = (TagFinder(self._content, tag) for tag in (parent.tag, f"/{parent.tag}"))
+        if parent is not self._holder[0] and not _has_namesake(parent):
+            end = closing.first(self._position)
+            if opening.first(self._position, end) == end:
+                return end
+        return closing.last(self._position, len(self._content))
 
 
 def _is_one_table(elements: list[Element]) -> bool:
@@ -190,18 +221,5 @@ def _is_one_table(elements: list[Element]) -> bool:
     return has_attributes or any(map(len, elements))
 
 
-def _tag_pattern(tag: str) -> re.Pattern[bytes]:
-    return re.compile(f"<{re.escape(tag)}[{TAG_ENDS}]".encode())
-
-
-def _find_tag(content: bytes, tag: str, start: int) -> int:
-    found = _tag_pattern(tag).search(content, start)
-    return found.start() if found else len(content)
-
-
-def _find_last_tag(content: bytes, tag: str, start: int, end: int) -> int:
-    pattern = _tag_pattern(tag)
-    while (end := content.rfind(f"<{tag}".encode(), start, end)) >= 0:
-        if pattern.match(content, end):
-            break
-    return end
+def _has_namesake(element: Element) -> bool:
+    return sum(inner.tag == element.tag for inner in element.iter()) > 1

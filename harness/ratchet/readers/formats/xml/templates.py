@@ -52,7 +52,9 @@ class Piece:
         """Take the values of these `kinds` out of the elements. This is polars' work, and may be done in a thread."""
         self._name = name
         self._list = long_list
-        self._texts = _split(data, long_list.tag)
+        self._texts = _split(data, long_list.finder.tag)
+        self.size = len(self._texts)
+        """How many elements there are. It is certain once the samples have been parsed."""
         self._templates = self._texts
         self._values = pl.Series(dtype=pl.String)
         self._starts = pl.Series(dtype=pl.Int64)
@@ -66,9 +68,6 @@ class Piece:
         alike = pl.col("element").first().over("template")
         is_common = (pl.len().over("template") >= MIN_USES) & bool(kinds)
         self._elements = frame.select("element", sample=alike, is_template=is_common)
-
-    def __len__(self) -> int:
-        return len(self._texts)
 
     def _take_values(self, number: int, kind: _ValueKind) -> None:
         counts = pl.zeros(len(self._texts), pl.Int64, eager=True)
@@ -97,6 +96,17 @@ class Piece:
 
     def parse_samples(self) -> list[Element]:
         """Return the samples in the file's order. Every element is valid if they are."""
+        try:
+            elements = self._parse_apart()
+        except NeedsWholeTree:
+            # The tag may be written in a comment or inside an element, where no element of the list begins.
+            self.drop_templates()
+            elements = self._parse_together(self._texts.to_list())
+            self.size = len(elements)
+        remove_namespaces(self._name, elements, self._list.depth)
+        return elements
+
+    def _parse_apart(self) -> list[Element]:
         samples = self._samples()
         templates = samples.filter("is_template")["element"]
         marked = [self._with_marks(template) for template in self._templates.gather(templates)]
@@ -107,20 +117,24 @@ class Piece:
             unfit = templates.to_list()
         if unfit:
             self._elements = self._elements.with_columns(pl.col("is_template") & ~pl.col("sample").is_in(unfit))
-            return self.parse_samples()
+            return self._parse_apart()
         others = samples.filter(~pl.col("is_template"))["element"]
         parsed.update(zip(others, self._parse(self._texts.gather(others).to_list()), strict=True))
-        elements = [parsed[at] for at in samples["element"]]
-        remove_namespaces(self._name, elements, self._list.depth)
-        return elements
+        return [parsed[at] for at in samples["element"]]
 
     def _parse(self, texts: list[str]) -> list[Element]:
         """Return the element that each text is. The list's tag is written at the start of each, and nowhere else."""
+        elements = self._parse_together(texts)
+        if len(elements) != len(texts):
+            raise NeedsWholeTree
+        return elements
+
+    def _parse_together(self, texts: list[str]) -> list[Element]:
         try:
             elements = list(parse_tree(self._name, f"<list>{''.join(texts)}</list>".encode()))
         except InputError:
             raise NeedsWholeTree from None
-        if len(elements) != len(texts) or any(element.tag != self._list.tag for element in elements):
+        if any(element.tag != self._list.finder.tag for element in elements):
             raise NeedsWholeTree
         return elements
 
@@ -184,7 +198,7 @@ def read_pieces(name: str, long_list: LongList, kinds: Sequence[_ValueKind]) -> 
     size = 0
     for piece in in_order(lambda data: Piece(name, long_list, data, kinds), long_list.pieces()):
         yield piece
-        size += len(piece)
+        size += piece.size
     long_list.size = size
 
 
