@@ -1,7 +1,6 @@
 """Gives the content of a file that may be compressed, or be the one data file in a zip archive."""
 
 import bz2
-import gzip
 import lzma
 import re
 import sys
@@ -25,6 +24,12 @@ READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
 BLOCK_BYTES = 1 << 24
 
 
+def _open_gzip(file: IO[bytes]) -> Any:
+    from zlib_ng import gzip_ng  # noqa: PLC0415 - few files need it
+
+    return gzip_ng.GzipNGFile(fileobj=file)  # type: ignore[no-untyped-call]
+
+
 def _open_zstd(file: IO[bytes]) -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd  # noqa: PLC0415 - slow to import, and few files need it
@@ -35,7 +40,7 @@ def _open_zstd(file: IO[bytes]) -> Any:
 
 
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
+    rb"\x1f\x8b": _open_gzip,
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\0": lzma.open,
     rb"\x28\xb5\x2f\xfd": _open_zstd,
@@ -70,8 +75,9 @@ def decompress(path: Path) -> Iterator[FileContent]:
             stream, name = _open_content(path, file, stack)
             yield FileContent(stream, file, path.stat().st_size, PurePath(name).suffix.lower())
     except Exception as error:
-        # Importing zstd only to name its error would slow every command.
-        if not isinstance(error, READ_ERRORS) and type(error).__name__ != "ZstdError":
+        # Importing these libraries only to name their errors would slow every command.
+        is_of_library = type(error).__name__ == "ZstdError" or type(error).__module__.startswith("zlib_ng")
+        if not isinstance(error, READ_ERRORS) and not is_of_library:
             raise
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{path} cannot be read: {error.strerror}.", "check the path") from None
