@@ -7,10 +7,13 @@ import polars as pl
 
 from ratchet.adapters.sources.chunks import RECORD
 from ratchet.adapters.sources.kept_tables import CELL_BYTES
+from ratchet.adapters.sources.tickets import TICKETS, limit_for, tickets_of
 from ratchet.readers import ROW
 
 HEAD_RECORDS = 4096
 SPREAD_RECORDS = 8192
+SPARE_RECORDS = 64
+"""A draw may give a few more records than it is meant to."""
 MAX_SAMPLE_RECORDS = HEAD_RECORDS + SPREAD_RECORDS
 MAX_SAMPLE_BYTES = 32 << 20
 MAX_SHRINKING = 8
@@ -26,8 +29,8 @@ class Sampler:
         self._head = HEAD_RECORDS
         self._spread = SPREAD_RECORDS
         self._seen = 0
-        self._stride = 1
-        """Below the head, one record in this many is kept."""
+        self.limit = TICKETS
+        """Below the head, a record is kept if its ticket is under this."""
 
     def add(self, batch: pl.DataFrame) -> None:
         """Take the next batch, which has ROW and RECORD."""
@@ -35,31 +38,26 @@ class Sampler:
             shrinking = _shrinking(batch)
             self._head //= shrinking
             self._spread //= shrinking
-        self._make_room(self._seen + batch.height)
-        if self._stride == 1:
-            self._kept.append(batch)
-        else:
-            self._kept.append(_copy(batch[self._positions_to_keep(batch.height)]))
         self._seen += batch.height
+        if self._seen > self._head + self._spread:
+            limit = limit_for(self._seen - self._head, self._spread - SPARE_RECORDS)
+            if limit < self.limit:
+                self.limit = limit
+                self._kept = [self._drawn(pl.concat(self._kept))] if self._kept else []
+        self._kept.append(batch if self.limit == TICKETS else _copy(self._drawn(batch)))
 
     def sample(self) -> pl.DataFrame:
         if not self._kept:
             return pl.DataFrame(schema={**dict.fromkeys(self._keys, pl.String), ROW: pl.Int64, RECORD: pl.Int64})
         return pl.concat(self._kept).rechunk()
 
-    def _make_room(self, records: int) -> None:
-        """Double the stride until the spread of so many records fits. The new spread is a part of the old one."""
-        old_stride = self._stride
-        while records - self._head > self._stride * self._spread:
-            self._stride *= 2
-        if self._stride > old_stride and self._kept:
-            is_kept = (pl.col(RECORD) <= self._head) | ((pl.col(RECORD) - 1) % self._stride == 0)
-            self._kept = [pl.concat(self._kept).filter(is_kept)]
+    def _drawn(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows[((rows[RECORD] <= self._head) | is_in_spread(rows, self.limit)).arg_true()]
 
-    def _positions_to_keep(self, height: int) -> list[int]:
-        in_head = min(max(self._head - self._seen, 0), height)
-        next_on_stride = math.ceil((self._seen + in_head) / self._stride) * self._stride
-        return [*range(in_head), *range(next_on_stride - self._seen, height, self._stride)]
+
+def is_in_spread(rows: pl.DataFrame, limit: int) -> pl.Series:
+    """Tell which rows would be drawn even if they were not in the head. Only those stand for their file evenly."""
+    return tickets_of(rows[RECORD] - 1) < limit
 
 
 def thin_together(samples: list[pl.DataFrame]) -> list[pl.DataFrame]:
@@ -70,12 +68,16 @@ def thin_together(samples: list[pl.DataFrame]) -> list[pl.DataFrame]:
 
 def thinning_step(records: int) -> int:
     """Return one in how many to keep of the sampled records of several files."""
-    # One file's sample can hold one record over the limit, and is left as it is.
-    return math.ceil(records / (MAX_SAMPLE_RECORDS + 1))
+    return math.ceil(records / MAX_SAMPLE_RECORDS)
 
 
 def thinned(sample: pl.DataFrame, step: int) -> pl.DataFrame:
-    return sample[pl.int_range(0, sample.height, step, dtype=pl.UInt32, eager=True)] if step > 1 else sample
+    """Return one row of every `step`. Their places vary, since the records of a file may take turns."""
+    if step <= 1:
+        return sample
+    starts = pl.int_range(0, sample.height, step, dtype=pl.UInt64, eager=True)
+    positions = starts + tickets_of(starts // step) * step // TICKETS
+    return sample[positions.filter(positions < sample.height)]
 
 
 def _shrinking(batch: pl.DataFrame) -> int:

@@ -19,7 +19,7 @@ from ratchet.adapters.sources.counting import FileCounts, count_batches
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.field_counter import FieldCounter, field_job
 from ratchet.adapters.sources.records import Batch, convert
-from ratchet.adapters.sources.sampling import thinned, thinning_step
+from ratchet.adapters.sources.sampling import is_in_spread, thinned, thinning_step
 from ratchet.adapters.sources.small_files import SmallFiles, for_each_file, in_groups
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.tally import Tally, add_up, in_file
@@ -236,6 +236,12 @@ class Source:
     def sample_places(self) -> list[tuple[int, int]]:
         """For each row of the sample, the position of its file and its source row."""
         return [(position, row) for position, sample in enumerate(self.samples) for row in sample[ROW]]
+
+    @property
+    def sample_spread(self) -> pl.Series:
+        """Which rows of the sample are spread evenly. The others are there because they come first in a large file."""
+        parts = zip(self.parts, self.samples, strict=True)
+        return pl.concat([is_in_spread(sample, part.summarize().ticket_limit) for part, sample in parts])
 
     def sampled_cells(self, field: str) -> Cells:
         """Return what a field reads in each row of the sample."""

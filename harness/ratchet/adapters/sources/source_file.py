@@ -43,6 +43,8 @@ class FileSummary(Frozen):
     """The rows of the table, after any steps."""
     sampled: int
     """How many of them the sample has."""
+    ticket_limit: int
+    """That of the sample's even spread."""
     filled: dict[str, int]
     """For each column, how many cells hold anything."""
     skipped: list[Skipped]
@@ -281,6 +283,7 @@ class SourceFile:
         self._summary = FileSummary(
             rows=rows,
             sampled=self._sample.height,
+            ticket_limit=sampler.limit,
             filled=filled,
             skipped=table.skipped,
             titles=table.titles,

@@ -6,15 +6,13 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from ratchet.adapters.agreement.repeats import once_per_group
+from ratchet.adapters.sources.tickets import TICKETS, limit_for, tickets_of
 from ratchet.adapters.standard.observing import Observed
 from ratchet.adapters.values.cells import unnamed
 
 GROUP = "\0group"
 """The column of a sample that has `Observed.groups`, if there are any."""
 TICKET = "\0ticket"
-TICKETS = 1 << 32
-GOLDEN_STEP = 2654435761
-"""Multiples of this are spread evenly over the tickets, and fall in with no period that a file may have."""
 NO_VALUES = pl.Series(dtype=pl.String)
 MAX_SAMPLE_ROWS = 8192
 MIN_SAMPLE_PER_FILE = 256
@@ -59,10 +57,8 @@ class CollectedFile:
     def _add_to_sample(self, rows: pl.DataFrame) -> None:
         first = self.rows
         self.rows += rows.height
-        old_limit = self._limit
-        while self.rows * self._limit > self._max_sample * TICKETS:
-            self._limit //= 2
-        if self._limit < old_limit:
+        if (limit := limit_for(self.rows, self._max_sample)) < self._limit:
+            self._limit = limit
             self._kept = [kept.filter(kept[TICKET] < self._limit) for kept in self._kept]
         positions, tickets = _draw(first, rows.height, self._head, self._limit)
         kept = rows[positions].hstack([tickets])
@@ -74,11 +70,16 @@ class CollectedFile:
         sample = pl.concat(self._kept)
         return pl.DataFrame([column for column in sample if column.name != TICKET])
 
+    def spread(self) -> pl.Series:
+        """Tell which rows of the sample are spread evenly. The others are there because they are in the head."""
+        places = pl.int_range(sum(kept.height for kept in self._kept), eager=True)
+        return (places >= self._head) | (tickets_of(places) < self._limit)
+
 
 def _draw(first: int, rows: int, head: int, limit: int) -> tuple[pl.Series, pl.Series]:
     """Return the positions in a batch of the rows whose tickets are under the limit, and those tickets."""
     in_file = pl.int_range(first, first + rows, dtype=pl.UInt64, eager=True)
-    tickets = (in_file * GOLDEN_STEP & (TICKETS - 1)).alias(TICKET)
+    tickets = tickets_of(in_file).alias(TICKET)
     if first < head:
         tickets = tickets.set(in_file < head, 0)
     positions = (tickets < limit).arg_true()

@@ -60,7 +60,9 @@ def _from_samples(source: Source) -> DeliveryProfile:
         other_order[field] = count_in_other_order(source.converters[field], failed)
     return DeliveryProfile(
         records=source.rows,
-        fields=_field_profiles(source, records, other_order, partial(_measure_sampled_files, source)),
+        fields=_field_profiles(
+            source, records, source.sample_spread, other_order, partial(_measure_sampled_files, source)
+        ),
         sampled=records.height,
         repeats=count_repeats(records.hash_rows()) if records.height else 0,
         files=[short_digest(part) for part in source.parts],
@@ -85,9 +87,10 @@ def _from_files(source: Source) -> DeliveryProfile:
         some = list(samples.values())[:: math.ceil(len(samples) / MAX_FILES_MEASURED)]
         return [measure({field: counted(one, field)}, one.get_column(GROUP, default=None))[field] for one in some]
 
+    spread = pl.concat([file.spread() for file in files.values()])
     return DeliveryProfile(
         records=rows,
-        fields=_field_profiles(source, sample, other_order, measure_each_file),
+        fields=_field_profiles(source, sample, spread, other_order, measure_each_file),
         sampled=rows,
         repeats=count_repeats(pl.concat([file.hashes for file in files.values()])),
         split_keys=count_split_keys(files),
@@ -109,13 +112,18 @@ def _collect(source: Source, part: SourceFile) -> CollectedFile:
 def _field_profiles(
     source: Source,
     sample: pl.DataFrame,
+    spread: pl.Series,
     other_order: Mapping[str, int],
     measure_each_file: Callable[[str], list[FieldProfile]],
 ) -> dict[str, FieldProfile]:
     columns = {field: counted(sample, field) for field in _varying_fields(source)}
     ordered = ordered_fields(pl.DataFrame(columns))
     profiles = {}
-    for field, profile in measure(columns, sample.get_column(GROUP, default=None)).items():
+    measured = measure(columns, sample.get_column(GROUP, default=None))
+    if not spread.all():
+        even = measure({field: values.filter(spread) for field, values in columns.items()})
+        measured = {field: _with_shares_of(even[field], profile) for field, profile in measured.items()}
+    for field, profile in measured.items():
         if not profile.values:
             continue
         rule = source.adapter.fields[field]
@@ -128,6 +136,19 @@ def _field_profiles(
         }
         profiles[field] = profile.model_copy(update=additions)
     return profiles
+
+
+def _with_shares_of(even: FieldProfile, whole: FieldProfile) -> FieldProfile:
+    """Return the profile of a whole sample, with the sizes and traits in the shares that its even spread has.
+
+    A sample's head shows what neighbours have in common, but it would give a sorted file too many of its first values.
+    """
+    if even.values < MIN_VALUES:
+        return whole
+    factor = whole.values / even.values
+    sizes = {size: round(count * factor) for size, count in even.sizes.items()}
+    traits = {trait: round(count * factor) for trait, count in even.traits.items()}
+    return whole.model_copy(update={"sizes": sizes, "traits": traits})
 
 
 def _measure_sampled_files(source: Source, field: str) -> list[FieldProfile]:

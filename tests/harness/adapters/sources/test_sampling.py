@@ -10,6 +10,7 @@ from ratchet.adapters.sources import sampling
 from ratchet.adapters.sources.chunks import RECORD, ChunkJob, weights
 from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.source_file import SourceFile
+from ratchet.adapters.sources.tickets import TICKETS, tickets_of
 from ratchet.readers import ROW
 from ratchet.workspace.cache import Cache
 
@@ -34,4 +35,9 @@ def test_a_sample_is_the_head_and_an_even_spread(batch_rows):
     sampler = sampling.Sampler(["id"])
     for batch in pl.DataFrame({"id": numbers.cast(pl.String), ROW: numbers, RECORD: numbers}).iter_slices(batch_rows):
         sampler.add(batch)
-    assert sampler.sample()[RECORD].to_list() == [*range(1, 4097), *range(4097, 50_001, 8)]
+    drawn = sampler.sample()[RECORD]
+    assert drawn[:4096].to_list() == list(range(1, 4097))
+    assert drawn[4096:].equals(numbers.filter((numbers > 4096) & (tickets_of(numbers - 1) < TICKETS // 8)))
+    assert drawn.diff().max() <= 13
+    for period in (2, 3, 7):
+        assert (drawn[4096:] % period == 0).mean() == pytest.approx(1 / period, abs=0.01)

@@ -10,7 +10,7 @@ from itertools import count
 
 import pytest
 
-from ratchet.adapters.adapter import parse_adapter
+from ratchet.adapters.adapter import RecordOptions, parse_adapter
 from ratchet.adapters.config import Expectations, SourceConfig, with_source
 from ratchet.adapters.delivery.conversion import Conversion, ConversionOptions
 from ratchet.adapters.schema import load_schema
@@ -245,7 +245,7 @@ def test_a_file_larger_than_the_sample_passes_its_own_profile_and_is_still_check
     assert profile.sampled < profile.records
     assert feed.found([profile], fares[::-1]) == []
     assert feed.found([profile], fares * 2) == [("duplicates", None, None)]
-    # The sample takes every other record, so it sees none of these repeats.
+    # The sample takes only some of the later records, so it sees few of these repeats.
     hidden = [row if serial < 4200 or serial % 2 == 0 else {"fare": 0} for serial, row in enumerate(fares)]
     assert feed.found([feed.profile(hidden)], hidden) == []
 
@@ -346,3 +346,20 @@ def test_a_source_that_moves_keeps_its_expectations_as_typed():
     text = '[sources.ferry]\npath = "old.csv"\n\n[sources.ferry.expect]\nunique = ["id"]  # says the contract\n'
     moved = with_source(text, "ferry", SourceConfig(path="new.csv", expect=Expectations(unique=["id"])), "moved")
     assert moved == text.replace('"old.csv"', '"new.csv" # moved')
+
+
+@pytest.mark.parametrize("key", [[], ["id"]])
+@pytest.mark.parametrize("order", ["small ones first", "in turns"])
+def test_the_order_of_a_large_approved_file_does_not_make_its_like_look_damaged(tmp_path, order, key):
+    def rows(seed, factor=1):
+        is_small = {"small ones first": lambda number: number < 4000, "in turns": lambda number: number % 2 == 0}[order]
+        amounts = (number % 9 + 1 if is_small(number) else 5000 + number % 999 for number in range(40_000))
+        return [{"id": f"{seed}-{number}", "amount": amount * factor} for number, amount in enumerate(amounts)]
+
+    feed = Feed(tmp_path, {"id": TEXT, "amount": NUMBER})
+    feed.adapter = feed.adapter.model_copy(update={"record": RecordOptions(key=key) if key else None})
+    approved = [feed.profile(rows(1))]
+    small = sum(count for size, count in approved[0].fields["amount"].sizes.items() if size < 4)
+    assert small / approved[0].fields["amount"].values == pytest.approx(0.5 if order == "in turns" else 0.1, abs=0.02)
+    assert feed.found(approved, rows(2)) == []
+    assert feed.found(approved, rows(2, factor=100)) == [("scale", "amount", None)]
