@@ -101,6 +101,8 @@ def open_source(
         note_location(workspace, target.sample, evaluator.sample)
     catalog = evaluator.catalog
     missed = evaluator.examples.gaps(evaluator.before) if target.action == "fix" else []
+    for data in () if evaluator.retires else filter(None, (evaluator.data, evaluator.sample)):
+        data.expect_many_reads()
     brief = Brief(
         name=target.name,
         schema=catalog.schema(target.name),

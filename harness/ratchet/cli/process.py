@@ -37,6 +37,9 @@ class Interrupter:
 def stopping_cleanly() -> Iterator[None]:
     """Let SIGTERM and SIGHUP unwind the block as Ctrl-C does, then exit with the status that a shell would report."""
     interrupter = Interrupter()
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        # A script ignores Ctrl-C for what it starts with `&`, and polars would handle it all the same.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     for number in (signal.SIGTERM, signal.SIGHUP):
         # A signal that is ignored, as under `nohup`, stays so.
         if signal.getsignal(number) == signal.SIG_DFL:

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import count, islice, zip_longest
 
 import polars as pl
 
 from ratchet.readers import limits
 from ratchet.readers.columns import ROW, Wanted, fold
 from ratchet.readers.file_format import OptionPhrases
-from ratchet.readers.footer import find_footer
+from ratchet.readers.footer import find_footer, may_be_footer
 from ratchet.readers.layout import Layout
 from ratchet.readers.odd_rows import MAX_FIRST_ROWS, OddRowFinder
 from ratchet.readers.odd_rows.charges import find_invoice_foot
 from ratchet.readers.odd_rows.verdicts import OddRow, Verdicts, check_kept, is_skipped
+from ratchet.readers.plain_rows import has_rows_to_skip
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
 from ratchet.readers.sections import take_section, with_skipped
 from ratchet.readers.statements import Statements
@@ -48,6 +49,7 @@ GRID_OPTIONS: OptionPhrases = {
 """These `[read]` options apply to every format that is made of rows of cells."""
 
 MAX_MEASURED_ROWS = 100
+MIN_ROWS_FOR_POLARS = 1000
 FIGURED_KINDS = ("subtotal", "balance")
 
 FindOddRows = Callable[[pl.DataFrame], Verdicts]
@@ -67,8 +69,8 @@ class RowAccount(SkipCounter):
         for row in grid.top.descriptions:
             self.skip_odd("description", row)
 
-    def add_records(self, count: int, *, is_last: bool) -> None:
-        self.records += count
+    def add_records(self, records: int, *, is_last: bool) -> None:
+        self.records += records
         if is_last:
             self.statements.check(self.records)
 
@@ -144,6 +146,11 @@ class Grid:
         if self.layout.odd_rows == "keep":
             return {}
         return self.odd_row_finder.find_in_whole(frame)
+
+    def are_all_records(self, table: pl.DataFrame, *, is_watched: bool = True) -> bool:
+        """Tell whether a whole table of full rows, with none to skip on sight, has no footer and no odd row either."""
+        last_row = TextRow(0, [cell or "" for cell in table.drop(ROW).row(-1)])
+        return not may_be_footer(last_row, self.width) and not (is_watched and self.find_odd_rows(table))
 
     def records(
         self, rows: Sequence[TextRow], account: RowAccount, earlier: EarlierSums | None, find_odd: FindOddRows | None
@@ -327,7 +334,7 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
 def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wanted) -> LoadedTable:
     """Return the table in rows of typed cells that are all in memory. The rows are numbered from 1."""
     margin = count_blank_columns(cells)
-    rows = [TextRow(line, row[margin:]) for line, row in enumerate(cells, 1)]
+    rows = list(map(TextRow, count(1), (row[margin:] for row in cells) if margin else cells))
     return load_rows(name, rows, layout, wanted, typed=True)
 
 
@@ -336,17 +343,28 @@ def load_rows(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     rows, outside = take_section(name, rows, layout)
     grid = find_grid(name, rows, layout, wanted)
     body = rows[grid.start :]
-    types = [
-        types_of(row.cells[position] for row in body if position < len(row.cells)) for position in range(grid.width)
-    ]
     account = RowAccount(grid)
-    records = grid.records(body, account, no_earlier_records, grid.find_odd_rows)
-    table = LoadedTable(name, grid.headers, records, types=types if typed else None)
+    records = _plain_records(grid, body)
+    if records is None:
+        records = grid.records(body, account, no_earlier_records, grid.find_odd_rows)
+    else:
+        account.add_records(records.height, is_last=True)
+    columns = ([row.cells[position] for row in body if position < len(row.cells)] for position in range(grid.width))
+    table = LoadedTable(name, grid.headers, records, types=list(map(types_of, columns)) if typed else None)
     table.row_options = account.row_options
     table.titles = grid.titles
     table.skipped = with_skipped(account.skipped, outside)
     table.depends_on_wanted = True
     return table
+
+
+def _plain_records(grid: Grid, rows: Sequence[TextRow]) -> pl.DataFrame | None:
+    """Return the rows of a long table as its records, or None if any of them needs a closer look."""
+    if len(rows) < MIN_ROWS_FOR_POLARS or {len(row.cells) for row in rows} != {grid.width}:
+        return None
+    frame = rows_frame(rows, grid.width)
+    is_plain = not has_rows_to_skip(frame.drop(ROW), grid.header_starts) and grid.are_all_records(frame)
+    return frame if is_plain else None
 
 
 def _full_rows(header: TextRow, rows: Sequence[TextRow]) -> Iterator[TextRow]:
@@ -378,6 +396,8 @@ def _usual_length(header: TextRow, below: Sequence[TextRow], width: int) -> int:
 
 def count_blank_columns(rows: Sequence[list[str]]) -> int:
     """Count the blank columns to the left of a table."""
+    if any(row[0].strip() for row in rows if row):
+        return 0
     for position, column in enumerate(zip_longest(*rows, fillvalue="")):
         if "".join(column).strip():
             return position

@@ -15,6 +15,8 @@ MAX_LOADED_BYTES = 1_000_000_000
 MAX_XML_BYTES = 25_000_000
 MAX_JSON_BYTES = 14_000_000
 """These two apply to a document that is parsed as a tree, which takes about 20 times its size in memory."""
+CELL_BYTES = 16
+"""What polars takes for a cell besides its text. Its own estimate of a size leaves this out."""
 FREE_CELLS = 3_000_000
 MAX_CELLS_PER_BYTE = 2
 """Blank cells take memory too. A table may have FREE_CELLS, and so many more for each byte of its file."""

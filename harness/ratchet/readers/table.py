@@ -71,7 +71,7 @@ class Table(ABC):
         self.row_options: dict[str, object] = {}
         """The `header_rows` and `odd_rows` that the rows have needed, as far as the table has been read."""
         self.depends_on_wanted = False
-        """Whether other wanted columns could give another table. It matters only for one that is loaded whole."""
+        """Whether other wanted columns could give another table. Some formats that stream do not say."""
         self.suits_its_own_columns = False
         """Whether, if it was opened with no wanted columns, wanting any of its own would give this same table."""
 

@@ -18,7 +18,7 @@ from blake3 import blake3
 from ratchet import __version__
 from ratchet.workspace.models import Model
 
-EVALUATOR_VERSION = 3
+EVALUATOR_VERSION = 4
 """Raise this when the same files and data can get other figures, warnings, traces or verdicts than in a release."""
 CHECKSUM_BYTES = 32
 MAX_AGE_DAYS = 30

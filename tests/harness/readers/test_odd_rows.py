@@ -248,3 +248,13 @@ def test_many_sparse_records_that_add_up_by_chance_stay_records(save):
     rows = [f"{'Oslo' if number < 400 or number % 3 else ''},Ann,{number % 7}" for number in range(1200)]
     path, lines = write(save, " / ".join(["town,name,units", *rows]))
     assert lines_read(path, ReadOptions(odd_rows="ask")) == lines
+
+
+def test_a_total_whose_label_has_an_at_sign_is_no_address(save):
+    payments = {"North": [1.5, 6.0, 10.25], "South": [22.5, 3.25, 14.0], "West": [7.75, 8.5, 30.25]}
+    lines = ["id,amount"]
+    for region, amounts in payments.items():
+        lines += [f"{region.lower()}{number}@example.com,{amount}" for number, amount in enumerate(amounts)]
+        lines.append(f"Total @ {region},{sum(amounts)}")
+    table = open_table(save("\n".join(lines) + "\n"), ReadOptions(odd_rows="ask"))
+    assert sum(batch.height for batch in table.batches()) == 9

@@ -4,8 +4,6 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from typing import cast
 
 import polars as pl
 
@@ -17,7 +15,7 @@ from ratchet.adapters.rules.converter import FAILED
 from ratchet.adapters.sources.binding import Binding
 from ratchet.adapters.sources.chunks import RECORD
 from ratchet.adapters.sources.records import POSITION, Batch, convert, convert_together
-from ratchet.adapters.sources.small_files import SmallFiles, in_groups
+from ratchet.adapters.sources.small_files import SmallFiles, in_groups, in_runs
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.source_rows import read_source_rows
@@ -88,13 +86,12 @@ class Conversion:
         """Convert each file in turn. A small file of a glob is parsed only if the cache lacks its rows."""
         adapter = self.pipeline.adapter
         each = source.parts if adapter.steps or adapter.key else in_groups(source.parts)
-        for are_small, following in groupby(each, lambda files: isinstance(files, SmallFiles)):
-            if are_small:
-                yield from self._convert_small_files(cast("Iterator[SmallFiles]", following))
-                continue
-            for part in cast("Iterator[SourceFile]", following):
-                yield from self.convert_table(part.open(), part.file.name)
-                part.file.require_unchanged()
+        for files in in_runs(each):
+            if isinstance(files, SourceFile):
+                yield from self.convert_table(files.open(), files.file.name)
+                files.file.require_unchanged()
+            else:
+                yield from self._convert_small_files(files)
 
     def convert_table(self, table: Table, name: str) -> Iterator[OutputBatch]:
         bindings = self._bind(table.columns, name)

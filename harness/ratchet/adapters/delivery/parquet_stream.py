@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Full, Queue
@@ -19,20 +19,17 @@ class ParquetStream:
     def __init__(self, path: Path, schema: pl.Schema) -> None:
         self._waiting: Queue[pl.DataFrame | None] = Queue(MAX_WAITING_FRAMES)
         """The frames that polars has yet to take. None ends the file."""
-        frames = register_io_source(self._frames, schema=schema, validate_schema=True)
-        pool = ThreadPoolExecutor(1)
-        self._writing = pool.submit(_sink, frames, path)
-        pool.shutdown(wait=False)
+        self._path = path
+        self._schema = schema
+        self._writing: Future[None] | None = None
 
     def write(self, frame: pl.DataFrame) -> None:
         """Add records. Raise whatever has stopped the writing, such as a full disk."""
-        if not self._hand_over(frame):
-            self._writing.result()
+        self._hand_over(frame)
 
     def finish(self) -> None:
         """Wait until the file is complete, and raise whatever has kept it from that."""
-        self._hand_over(None)
-        self._writing.result()
+        self._hand_over(None).result()
 
     def stop(self) -> None:
         """End the writing at once, whatever has become of the file."""
@@ -40,15 +37,26 @@ class ParquetStream:
             while True:
                 self._waiting.get_nowait()
         self._waiting.put(None)
-        self._writing.exception()
+        if self._writing:
+            self._writing.exception()
 
-    def _hand_over(self, frame: pl.DataFrame | None) -> bool:
-        """Wait for room in the queue. Return False if the writing has ended, so that there will be none."""
-        while not self._writing.done():
+    def _hand_over(self, frame: pl.DataFrame | None) -> Future[None]:
+        """Wait for room in the queue, and return the writing. Raise its error if it has ended, and so makes no room."""
+        # The thread starts only here, where the caller is sure to `stop` it even after Ctrl-C.
+        writing = self._writing = self._writing or self._start()
+        while not writing.done():
             with suppress(Full):
                 self._waiting.put(frame, timeout=POLL_SECONDS)
-                return True
-        return False
+                return writing
+        writing.result()
+        return writing
+
+    def _start(self) -> Future[None]:
+        frames = register_io_source(self._frames, schema=self._schema, validate_schema=True)
+        pool = ThreadPoolExecutor(1)
+        writing = pool.submit(_sink, frames, self._path)
+        pool.shutdown(wait=False)
+        return writing
 
     def _frames(self, *_: object) -> Iterator[pl.DataFrame]:
         while (frame := self._waiting.get()) is not None:

@@ -43,8 +43,6 @@ class Release:
         self._committed: Files = head or self.disk
         policy = self.disk if unapproved else self._committed
         self.catalog = Catalog(workspace.root, policy, load_config(policy), workspace.cache if head else Cache())
-        # A run of a glob caches rows, and the Python API has no other place to clear out old ones.
-        self.catalog.cache.prune()
 
     @cached_property
     def receipts(self) -> list[AdapterReceipt]:

@@ -97,6 +97,12 @@ class SourceRun:
         self.source = release.source(name, delivery)
         standard = load_standard(release.catalog, self.source, release.receipts)
         self._receipt, self._notes = release.cover(self.source, standard.receipt)
+        if delivery:
+            # Only the source's own files come again, so no rows of any other are cached.
+            self.source = self.source.without_cache()
+        else:
+            # The Python API has no other place to clear out old rows.
+            self.source.cache.prune()
         if options.strict:
             self._require_rules_for_required_fields()
         self.check = DeliveryCheck(

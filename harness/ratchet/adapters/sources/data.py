@@ -37,6 +37,8 @@ class _FileState(NamedTuple):
 class DataFile:
     """One file, as it was when Ratchet first looked at it."""
 
+    is_local = True
+
     def __init__(self, location: Path | str, cache: Cache) -> None:
         self.location = str(location)
         self.name = self.location.rpartition("/")[2]
@@ -46,6 +48,8 @@ class DataFile:
         self.size = self._state.size
         self.known_digest = (cache.get(self._digest_key) or b"").decode()
         """This is empty until the file has been read."""
+        self.is_read_often = False
+        """Whether its tables should stay in memory if they fit, for as long as this object lives."""
 
     @property
     def path(self) -> Path:
@@ -83,6 +87,8 @@ class DataFile:
 
 class StoredFile(DataFile):
     """A file in an fsspec store. It is copied to a temporary folder when its bytes are first needed."""
+
+    is_local = False
 
     def __init__(self, store: Any, key: str, cache: Cache) -> None:
         self._store = store
@@ -127,6 +133,11 @@ class SourceData:
             if file.size in LFS_POINTER_SIZES:
                 refuse_lfs_pointer(file.path.read_bytes(), file.location)
         return cls(tuple(files))
+
+    def expect_many_reads(self) -> None:
+        """Say that rules are about to be chosen for these files, and then applied to them."""
+        for file in self.files:
+            file.is_read_often = True
 
     @property
     def paths(self) -> tuple[Path, ...]:

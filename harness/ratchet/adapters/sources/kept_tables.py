@@ -1,16 +1,16 @@
-"""Keeps in memory the tables that were read before their rules were known, so that onboarding parses a file once."""
+"""Keeps in memory the tables whose rules are being chosen, so that onboarding parses a file once."""
 
 import math
+import weakref
 from collections.abc import Iterator
-from threading import Lock
+from threading import RLock
 
 import polars as pl
 
+from ratchet.readers.limits import CELL_BYTES
 from ratchet.workspace.threads import WORKERS
 
-MAX_KEPT_BYTES = 600 << 20
-CELL_BYTES = 16
-"""What polars takes for a cell besides its text. Its own estimate leaves this out."""
+MAX_BYTES = 600 << 20
 MAX_SLICE_ROWS = 200_000
 
 
@@ -20,7 +20,7 @@ class KeptTables:
     def __init__(self) -> None:
         self._tables: dict[str, pl.DataFrame] = {}
         self._bytes = 0
-        self._lock = Lock()
+        self._lock = RLock()
 
     def get(self, key: str) -> pl.DataFrame | None:
         return self._tables.get(key)
@@ -30,17 +30,24 @@ class KeptTables:
         table = self.get(key)
         return None if table is None else table.iter_slices(min(MAX_SLICE_ROWS, math.ceil(table.height / WORKERS)))
 
-    def put(self, key: str, table: pl.DataFrame) -> None:
+    def put(self, key: str, table: pl.DataFrame, owner: object) -> None:
+        """Keep a table for no longer than its owner lives."""
         with self._lock:
-            if key not in self._tables:
-                self._tables[key] = table
-                self._bytes += _size(table)
+            self._drop(key)
+            self._tables[key] = table
+            self._bytes += _size(table)
+        weakref.finalize(owner, self._drop, key)
         self.make_room(0)
 
     def make_room(self, needed: int) -> None:
         with self._lock:
-            while self._tables and self._bytes + needed > MAX_KEPT_BYTES:
-                self._bytes -= _size(self._tables.pop(next(iter(self._tables))))
+            while self._tables and self._bytes + needed > MAX_BYTES:
+                self._drop(next(iter(self._tables)))
+
+    def _drop(self, key: str) -> None:
+        with self._lock:
+            if (table := self._tables.pop(key, None)) is not None:
+                self._bytes -= _size(table)
 
 
 kept_tables = KeptTables()
@@ -49,8 +56,7 @@ kept_tables = KeptTables()
 class Keeper:
     """Takes the batches of one table, for as long as all of them can be expected to fit."""
 
-    def __init__(self, key: str) -> None:
-        self._key = key
+    def __init__(self) -> None:
         self._batches: list[pl.DataFrame] = []
         self._bytes = 0
         self._fits = True
@@ -59,16 +65,15 @@ class Keeper:
         """`progress` is the share of the file that has been read, or 0 if the reader cannot tell yet."""
         self._bytes += _size(batch)
         # A reader's progress may lag by a batch.
-        self._fits &= self._bytes <= MAX_KEPT_BYTES * min(1, 2 * progress or 1)
+        self._fits &= self._bytes <= MAX_BYTES * min(1, 2 * progress or 1)
         if self._fits:
             self._batches.append(batch)
             kept_tables.make_room(self._bytes)
         else:
             self._batches.clear()
 
-    def finish(self) -> None:
-        if self._batches:
-            kept_tables.put(self._key, pl.concat(self._batches))
+    def table(self) -> pl.DataFrame | None:
+        return pl.concat(self._batches) if self._batches else None
 
 
 def _size(frame: pl.DataFrame) -> int:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from ratchet.adapters.sources.chunks import RECORD
-from ratchet.adapters.sources.kept_tables import CELL_BYTES
 from ratchet.adapters.sources.tickets import TICKETS, limit_for, tickets_of
 from ratchet.readers import ROW
+from ratchet.readers.limits import CELL_BYTES
 
 HEAD_RECORDS = 4096
 SPREAD_RECORDS = 8192

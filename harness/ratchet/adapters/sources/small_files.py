@@ -1,9 +1,10 @@
 """Puts the small files of a glob together. A call to polars costs as much as a thousand rows do."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
+from typing import cast
 
 import polars as pl
 
@@ -58,9 +59,18 @@ def in_groups(parts: Sequence[SourceFile]) -> Iterator[SmallFiles | SourceFile]:
         yield group
 
 
+def in_runs(each: Iterable[SmallFiles | SourceFile]) -> Iterator[Iterator[SmallFiles] | SourceFile]:
+    """Yield a lone file as it is, and groups that follow one another as one run, for threads to work on."""
+    for are_groups, run in groupby(each, lambda files: isinstance(files, SmallFiles)):
+        if are_groups:
+            yield cast("Iterator[SmallFiles]", run)
+        else:
+            yield from cast("Iterator[SourceFile]", run)
+
+
 def for_each_file(read: Callable[[SourceFile], Result], parts: Sequence[SourceFile]) -> Iterator[Result]:
     """Yield what `read` gives for each file. A large file keeps every core busy, and small ones do so together."""
-    for are_small, following in groupby(parts, lambda part: part.is_small and not part.has_steps):
+    for are_small, following in groupby(parts, lambda part: part.may_be_read_beside_others):
         apply = in_order if are_small else map
         yield from apply(read, following)
 

@@ -63,6 +63,9 @@ class Source:
     def with_data(self, data: SourceData) -> "Source":
         return Source(self.name, data, self.adapter, self.schema, self.files, self.cache)
 
+    def without_cache(self) -> "Source":
+        return Source(self.name, self.data, self.adapter, self.schema, self.files, Cache())
+
     def compile(self) -> dict[str, FieldConverter]:
         """Build each field's converter, once. Raise `InputError` if a rule cannot fill its field."""
         return self.pipeline.converters
@@ -295,7 +298,7 @@ class Source:
             counts = [self._count_records(part) for part in self.parts]
         return list(map(self._with_missing_as_failed, self.parts, counts))
 
-    @property
+    @cached_property
     def _field_counter(self) -> FieldCounter:
         return FieldCounter(self.pipeline, self.rule_keys, self.cache)
 
@@ -322,8 +325,18 @@ class Source:
         """Each file's share of the sample, with RECORD and ROW."""
         if len(self.parts) == 1:
             return [self.parts[0].sample]
-        step = thinning_step(sum(for_each_file(SourceFile.count_sampled, self.parts)))
-        return [thinned(part.read_sample(), step) for part in self.parts]
+        step = thinning_step(sum(for_each_file(_count_sampled, self.parts)))
+        samples = []
+        for part in self.parts:
+            samples.append(thinned(part.sample, step))
+            part.release()
+        return samples
+
+
+def _count_sampled(part: SourceFile) -> int:
+    sampled = part.summarize().sampled
+    part.release()
+    return sampled
 
 
 def _varied_in_chunk(keys: Sequence[str], chunk: pl.DataFrame) -> dict[str, pl.Series]:

@@ -16,6 +16,7 @@ from ratchet.adapters.steps.counts import RowCounts
 from ratchet.adapters.steps.lineage import ROWS
 from ratchet.readers import ROW, Column, Skipped, Table
 from ratchet.readers.columns import Wanted, count_wanted
+from ratchet.readers.table import BATCH_ROWS
 from ratchet.workspace import progress
 from ratchet.workspace.cache import Cache, fingerprint
 from ratchet.workspace.models import Frozen
@@ -32,8 +33,8 @@ class FileColumns(Frozen):
     typed: bool
     used: list[str] = []
     """The keys of the columns that a step reads or joins."""
-    is_settled: bool = False
-    """Whether an adapter that reads only these columns gets the same ones."""
+    settled_headers: list[str] = []
+    """The file's own headers, if any adapter that asks only for some of them gets these same columns."""
 
 
 class FileSummary(Frozen):
@@ -92,18 +93,14 @@ class SourceFile:
         return (self.file.size or 0) <= MAX_SMALL_FILE_BYTES
 
     @property
-    def has_steps(self) -> bool:
-        return self._pipeline.reshaping is not None
-
-    def count_sampled(self) -> int:
-        """Return the size of the sample. An unread file is read as for `read_sample`."""
-        summary = self._known_summary()
-        return summary.sampled if summary else self.read_sample().height
+    def may_be_read_beside_others(self) -> bool:
+        """A large file keeps every core busy by itself. Threads may not share a store's client, nor a step's tables."""
+        return self.is_small and self.file.is_local and self._pipeline.reshaping is None
 
     def summarize(self) -> FileSummary:
         """Return the summary. Unless it is cached, read the whole file, which also caches its sample."""
         if self._known_summary() is None:
-            self._read_through(keep=False)
+            self._read_through()
         assert self._summary is not None
         return self._summary
 
@@ -111,34 +108,29 @@ class SourceFile:
     def sample(self) -> pl.DataFrame:
         """The first records and an even spread of the rest, each with its RECORD and ROW."""
         if self._sample is None:
-            self._sample = self.read_sample()
+            self._sample = self._known_sample()
+        if self._sample is None:
+            self._read_through()
+        assert self._sample is not None
         return self._sample
 
-    def read_sample(self, *, keep: bool = True) -> pl.DataFrame:
-        """Return the sample without holding on to it, since a glob may have thousands of files.
-
-        Whoever asks for that of an unread file is about to choose rules and apply them. With `keep`, that takes no
-        further read if the file fits in memory.
-        """
-        if self._sample is not None:
-            return self._sample
-        sample = self._known_sample()
-        if sample is None:
-            self._read_through(keep=keep)
-            sample, self._sample = self._sample, None
-        assert sample is not None
-        return sample
+    def release(self) -> None:
+        """Let go of the sample and the open table, since a glob may have thousands of files."""
+        self._sample = None
+        self._unread_table = None
 
     def whole_table(self) -> pl.DataFrame | None:
-        """Return all the rows with RECORD and ROW, if there are some and they are so few that the sample has them."""
+        """Return all the rows with RECORD and ROW, if there are a few and the file is small or cached."""
         if not self.is_small and not self.is_cached:
             return None
         summary = self._known_summary()
-        if summary and not 0 < summary.rows == summary.sampled:
-            return None
-        sample = self.read_sample(keep=False)
-        self._unread_table = None
-        return sample if 0 < sample.height == self.summarize().rows else None
+        if summary is None:
+            table = self._read_if_short()
+        else:
+            table = self.sample if 0 < summary.rows == summary.sampled else None
+        if table is not None:
+            self.release()
+        return table
 
     def run_jobs(self, jobs: Sequence[ChunkJob[Result]]) -> list[list[Result]]:
         """Run the jobs over every record, reading the file at most once. Return each job's results, chunk by chunk."""
@@ -187,17 +179,21 @@ class SourceFile:
 
     def _read_header(self) -> FileColumns:
         wanted = self._pipeline.wanted
-        # Onboarding has opened the file before it had rules.
+        # Onboarding opens a file under one set of rules after another.
         earlier = self._cache.load(self._header_key_for(()), FileColumns) if wanted else None
-        headers = [column.header for column in earlier.columns] if earlier and earlier.is_settled else []
-        if earlier and count_wanted(headers, wanted) == len(wanted):
+        if earlier and count_wanted(earlier.settled_headers, wanted) == len(wanted):
             return earlier
         table = self.open()
         self.file.require_unchanged()
         self._unread_table = table
-        used = list(table.used_keys) if isinstance(table, ReshapedTable) else []
-        is_settled = table.suits_its_own_columns and not wanted and len(self._pipeline.read.layouts) == 1
-        return FileColumns(columns=table.columns, typed=table.typed, used=sorted(used), is_settled=is_settled)
+        own, used = (table.original, table.used_keys) if isinstance(table, ReshapedTable) else (table, set())
+        header = FileColumns(columns=table.columns, typed=table.typed, used=sorted(used))
+        is_settled = own.suits_its_own_columns and not (wanted and own.depends_on_wanted)
+        if is_settled and len(self._pipeline.read.layouts) == 1:
+            header = header.model_copy(update={"settled_headers": [column.header for column in own.columns]})
+            if wanted:
+                self._cache.save(self._header_key_for(()), header)
+        return header
 
     def _known_summary(self) -> FileSummary | None:
         if self._summary is None:
@@ -230,34 +226,35 @@ class SourceFile:
             return None
         is_whole = summary.sampled == summary.rows
         if (kept := kept_tables.get(self.key if is_whole else self._sample_key)) is not None:
-            return kept.drop(ROWS) if ROWS in kept else kept
+            return _without_lineage(kept)
         return self._load_frame(self._sample_key)
 
-    def _read_through(self, *, keep: bool) -> None:
-        """Take the summary and the sample. With `keep`, later jobs need not read the file if it fits in memory."""
-        table = self._take_table()
-        keeper = Keeper(self.key)
-        for batch in self._full_batches(table):
-            progress.report(self.file.name, table.progress)
-            if keep:
-                keeper.add(batch, table.progress)
-        keeper.finish()
-        if keep and self._sample is not None and self._sample.height < self.summarize().rows:
-            kept_tables.put(self._sample_key, self._sample)
+    def _read_through(self) -> None:
+        """Take the summary and the sample."""
+        for _ in self._full_batches():
+            pass
+
+    def _read_if_short(self) -> pl.DataFrame | None:
+        """Take the summary and the sample, and return the rows unless there are none or more than a batch."""
+        batches = []
+        rows = 0
+        for batch in self._full_batches():
+            rows += batch.height
+            if rows <= BATCH_ROWS:
+                batches.append(_without_lineage(batch))
+        return pl.concat(batches) if 0 < rows <= BATCH_ROWS else None
 
     def _batches_with(self, keys: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Yield every row with at least these columns, and RECORD. A first pass also takes the summary."""
-        is_known = self._known_summary() is not None
-        if is_known and (kept := kept_tables.batches(self.key)):
+        if self._known_summary() is None:
+            yield from self._full_batches()
+        elif kept := kept_tables.batches(self.key):
             yield from kept
-            return
-        table = self._take_table()
-        batches = (
-            with_record_numbers(table.numbered_batches(keys, checked=True)) if is_known else self._full_batches(table)
-        )
-        for batch in batches:
-            progress.report(self.file.name, table.progress)
-            yield batch
+        else:
+            table = self._take_table()
+            for batch in with_record_numbers(table.numbered_batches(keys, checked=True)):
+                progress.report(self.file.name, table.progress)
+                yield batch
 
     def _finish_counting(self, counter: DistinctCounter) -> pl.DataFrame | None:
         """Return the counter's chunk, and cache it if it stands for every record."""
@@ -266,14 +263,19 @@ class SourceFile:
             self._save_frame(self._distinct_key((counter.key,)), chunk)
         return chunk
 
-    def _full_batches(self, table: Table) -> Iterator[pl.DataFrame]:
+    def _full_batches(self) -> Iterator[pl.DataFrame]:
         """Yield the whole table, and take its summary and its sample on the way."""
+        table = self._take_table()
+        keeper = Keeper()
         keys = [column.key for column in table.columns]
         sampler = Sampler(keys)
         filled = dict.fromkeys(keys, 0)
         rows = 0
         for batch in with_record_numbers(table.numbered_batches()):
-            sampler.add(batch.drop(ROWS) if ROWS in batch else batch)
+            progress.report(self.file.name, table.progress)
+            sampler.add(_without_lineage(batch))
+            if self.file.is_read_often:
+                keeper.add(batch, table.progress)
             for key in keys:
                 filled[key] += int((batch.get_column(key) != "").sum())
             rows += batch.height
@@ -291,6 +293,10 @@ class SourceFile:
         )
         self._save_frame(self._sample_key, self._sample)
         self._cache.save(fingerprint("summary", self.key), self._summary)
+        if (kept := keeper.table()) is not None:
+            kept_tables.put(self.key, kept, self.file)
+        if self.file.is_read_often and self._sample.height < rows:
+            kept_tables.put(self._sample_key, self._sample, self.file)
 
     def _load_frame(self, key: str) -> pl.DataFrame | None:
         data = self._cache.get(key)
@@ -299,6 +305,10 @@ class SourceFile:
     def _save_frame(self, key: str, frame: pl.DataFrame) -> None:
         if self._cache.folder:
             self._cache.put(key, frame.serialize())
+
+
+def _without_lineage(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.drop(ROWS) if ROWS in rows else rows
 
 
 def _counters_for(jobs: Sequence[ChunkJob[Result]]) -> dict[tuple[str, ...], DistinctCounter]:

@@ -28,8 +28,8 @@ def varied_values(cells: pl.Series) -> pl.Series:
 def varied_columns(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     """Return the varied values of each column. Each step is one query for all of them, since there may be hundreds."""
     columns = {key: cells.alias("") for key, cells in columns.items()}
-    probes = {key: _probe(cells) for key, cells in _too_long(columns).items()}
-    columns |= _evaluate({key: pl.lit(columns[key]).unique(maintain_order=True) for key in _repeating(probes)})
+    repeating = [key for key, cells in _too_long(columns).items() if _repeats_itself(cells)]
+    columns |= _evaluate({key: pl.lit(columns[key]).unique(maintain_order=True) for key in repeating})
     # Among the cells that are left, other shapes are common.
     for _ in range(ROUNDS):
         columns |= _without_common_shapes(_too_long(columns))
@@ -52,9 +52,10 @@ def _probe(cells: pl.Series) -> pl.Series:
     return cells.gather_every(math.ceil(len(cells) / PROBE_CELLS))
 
 
-def _repeating(probes: Mapping[str, pl.Series]) -> list[str]:
-    filled = {key: list(filter(None, probe.to_list())) for key, probe in probes.items()}
-    return [key for key, cells in filled.items() if len(set(cells)) <= MAX_DISTINCT_SHARE * len(cells)]
+def _repeats_itself(cells: pl.Series) -> bool:
+    """In a sorted column only neighbours repeat, so the first cells are looked at as well as a spread."""
+    probes = (list(filter(None, probe.to_list())) for probe in (cells.head(PROBE_CELLS), _probe(cells)))
+    return any(len(set(filled)) <= MAX_DISTINCT_SHARE * len(filled) for filled in probes)
 
 
 def _without_common_shapes(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:

@@ -9,8 +9,9 @@ from typing import Any
 
 import polars as pl
 
+from ratchet.readers.limits import CELL_BYTES
+
 SOURCE_ROWS = "_row"
-CELL_BYTES = 16  # What polars spends on a cell beside its text.
 PIECE_BYTES = 4 << 20
 SEPARATOR = "|"
 ESCAPE = "\\"

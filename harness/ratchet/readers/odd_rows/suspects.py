@@ -81,7 +81,8 @@ def find_suspects(frame: pl.DataFrame, profile: Profile) -> pl.Series:
 
 def all_have_ids(frame: pl.DataFrame, profile: Profile) -> bool:
     """Tell whether every row has a code in the first column of ids. Such a row is a record, unless it has a label."""
-    if not profile.ids:
+    # An address is known only by its `@`, which a label may have as well.
+    if not profile.ids or profile.forms[profile.ids[0]] == "address":
         return False
     has_id = frame.get_column(str(profile.ids[0])).str.contains(_pattern_of(profile.forms[profile.ids[0]]))
     return has_id.all() and not has_id.has_nulls()

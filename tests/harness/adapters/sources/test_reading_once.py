@@ -42,21 +42,25 @@ def converted(source):
 
 @pytest.mark.parametrize(("room", "times"), [(1 << 30, 1), (1 << 10, 3)])
 def test_onboarding_parses_a_file_once_if_it_fits_in_memory(save, source_at, opened, monkeypatch, room, times):
-    monkeypatch.setattr(kept_tables, "MAX_KEPT_BYTES", room)
+    monkeypatch.setattr(kept_tables, "MAX_BYTES", room)
     save("id,units\n" + "".join(f"r{number},{number}\n" for number in range(20_000)) + "last,none\n", "a.csv")
     source = source_at("a.csv")
+    source.data.expect_many_reads()
     without_rules = source.with_adapter(Adapter())
     assert "none" in without_rules.varied_cells(["units"])["units"]
     assert (source.tallies["units"].produced, source.tallies["units"].failed) == (20_000, 1)
     assert opened == ["a.csv"] * times
 
 
-def test_the_oldest_table_makes_room_for_a_new_one(monkeypatch):
-    monkeypatch.setattr(kept_tables, "MAX_KEPT_BYTES", 5000)
+def test_a_table_is_kept_until_a_new_one_needs_room_or_its_owner_is_gone(monkeypatch):
+    monkeypatch.setattr(kept_tables, "MAX_BYTES", 5000)
     kept = kept_tables.KeptTables()
-    for key in "abc":
-        kept.put(key, pl.DataFrame({"id": ["text"] * 100}))
+    owners = {key: Adapter() for key in "abc"}
+    for key in owners:
+        kept.put(key, pl.DataFrame({"id": ["text"] * 100}), owners[key])
     assert [key for key in "abc" if kept.get(key) is not None] == ["b", "c"]
+    del owners["b"]
+    assert [key for key in "abc" if kept.get(key) is not None] == ["c"]
 
 
 def test_a_header_that_rules_look_for_elsewhere_is_not_taken_from_the_first_opening(save, source_at):
@@ -88,8 +92,15 @@ def test_only_a_new_or_changed_file_of_a_glob_is_parsed(save, source_at, opened)
     save(DAYS["6.csv"], "6.csv")
     save("id,units\ni,8\n", "5.csv")
     batches, _ = converted(source_at("*.csv"))
-    assert opened == ["5.csv", "6.csv"]
+    assert sorted(opened) == ["5.csv", "6.csv"]
     assert batches[2][1] == [("i", 8)]
+
+
+def test_a_small_file_with_more_rows_than_its_sample_is_parsed_once(save, source_at, opened):
+    for name in ("1.csv", "2.csv"):
+        save("id,units\n" + "a,1\n" * 13_000, name)
+    _, files = converted(source_at("*.csv"))
+    assert ([counts.records for counts in files], sorted(opened)) == ([13_000] * 2, ["1.csv", "2.csv"])
 
 
 def test_a_lone_delivery_leaves_no_rows_in_the_cache(save, source_at):
@@ -105,6 +116,11 @@ def test_a_rare_value_is_among_the_varied_ones(common):
     values = varied_values(pl.Series("cells", [*common[:4001], *rare, None, "", *common[4001:]]))
     assert {*rare, min(common)} <= set(values)
     assert len(values) < 500
+
+
+def test_every_value_of_a_sorted_column_of_few_values_is_among_the_varied_ones():
+    days = [str(1000 + day) for day in range(430) for _ in range(1 if day == 200 else 45)]
+    assert set(varied_values(pl.Series(days))) == set(days)
 
 
 def test_no_shape_is_lost_among_many_rare_ones():

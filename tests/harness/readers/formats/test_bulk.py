@@ -7,10 +7,11 @@ import random
 
 import pytest
 
-from ratchet.readers import ReadOptions, open_table
+from ratchet.readers import ReadOptions, grid, open_table
 from ratchet.readers.formats import json_lines
 from ratchet.readers.formats.delimited import bulk, pieces
 from ratchet.readers.formats.delimited import table as delimited_table
+from ratchet.readers.layout import Layout
 from ratchet.workspace.errors import InputError, RatchetError
 
 HEADER = ["a", "b", "c"]
@@ -106,12 +107,21 @@ def test_blank_rows_spaces_and_merged_rows_come_out_as_without_polars(save, smal
             assert in_bulk == outcome(path), lines
 
 
-def test_a_small_file_comes_out_the_same_in_bulk_as_row_by_row(save, monkeypatch):
+def test_a_small_file_or_a_sheet_comes_out_the_same_in_bulk_as_row_by_row(save, monkeypatch):
     def outcome(path, min_bulk_bytes):
         monkeypatch.setattr(delimited_table, "MIN_BULK_BYTES", min_bulk_bytes)
         try:
             table = open_table(path, ReadOptions(odd_rows="ask"))
             return [batch.fill_null("").rows() for batch in table.numbered_batches()], table.skipped
+        except RatchetError as error:
+            return error.cause
+
+    def as_sheet(content, min_rows):
+        monkeypatch.setattr(grid, "MIN_ROWS_FOR_POLARS", min_rows)
+        rows = [(row + [""] * 3)[:3] for row in csv.reader(io.StringIO(content, newline=""))]
+        try:
+            table = grid.load_grid("a.xlsx", rows, Layout(odd_rows="ask"), ())
+            return [batch.rows() for batch in table.numbered_batches()], table.skipped
         except RatchetError as error:
             return error.cause
 
@@ -130,6 +140,7 @@ def test_a_small_file_comes_out_the_same_in_bulk_as_row_by_row(save, monkeypatch
         content = chance.choice(tops) + "id,item,amount\n" + "\n".join(lines) + chance.choice(feet)
         path = save(content.replace("\n", chance.choice(["\n", "\r\n"])))
         assert outcome(path, 0) == outcome(path, 1 << 20), content
+        assert as_sheet(content, 0) == as_sheet(content, 1000), content
     assert sum(frame is not None for frame in in_bulk) > 15
 
 

@@ -7,8 +7,6 @@ numpy makes the passes over the bytes, because it is quicker than the methods of
 import codecs
 import re
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import polars as pl
@@ -17,9 +15,9 @@ from ratchet.readers import limits
 from ratchet.readers.columns import ROW
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas
 from ratchet.readers.grid import Grid
+from ratchet.readers.plain_rows import SPACES, has_rows_to_skip
 from ratchet.readers.rows import COMMENT_START
 from ratchet.readers.table import SkipCounter, row_range
-from ratchet.readers.total_rows import GROUP_TOTAL_END, SECTION_LABELS, SUBTOTAL_LABEL, SUBTOTAL_STARTS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,11 +28,6 @@ CR = ord("\r")
 LF = ord("\n")
 MASK_BYTES = 1 << 19
 """A mask of this size stays in the processor's cache."""
-# A cell that sorts between these two begins with a visible ASCII character, so it is not blank.
-FIRST_VISIBLE = "!"
-LAST_VISIBLE = "\x7f"
-SPACES = r"[\s\x1c-\x1f]*"
-"""This matches what `str.strip` removes."""
 
 
 class ParsedPiece(NamedTuple):
@@ -89,7 +82,7 @@ def parse_columns(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequenc
         return None
     # The first column shows blank rows. The last makes polars split each line to its end, and not skip by quotes.
     frame = _scan(piece, dialect, grid, sorted({0, *positions, grid.usual_length - 1}))
-    if frame is None or _has_rows_to_skip(frame, grid):
+    if frame is None or has_rows_to_skip(frame, grid.header_starts):
         return None
     # A comment is a short row, which cannot be seen in a few of its columns.
     if frame.to_series().str.starts_with(COMMENT_START).any():
@@ -106,7 +99,7 @@ def _parse_records(piece: bytes, dialect: Dialect, grid: Grid, multiline: Sequen
     if syntax is None:
         return None
     frame = _scan(piece, dialect, grid, range(grid.usual_length))
-    if frame is None or _has_rows_to_skip(frame, grid):
+    if frame is None or has_rows_to_skip(frame, grid.header_starts):
         return None
     # Every byte is in a cell, ends one, or is a quote or a CR. A short row or a blank line upsets the sum.
     column_bytes = [cells.str.len_bytes().sum() for cells in frame]
@@ -202,30 +195,6 @@ def _scan(piece: bytes, dialect: Dialect, grid: Grid, positions: Sequence[int]) 
         return scan.select(map(str, positions)).collect(engine="in-memory")
     except (pl.exceptions.PolarsError, OSError):
         return None
-
-
-def _has_rows_to_skip(frame: pl.DataFrame, grid: Grid) -> bool:
-    """Tell whether a row may be blank, a total or a header, as far as these columns show."""
-    cells = frame.to_series()
-    cells = cells.fill_null("") if cells.has_nulls() else cells
-    if cells.str.ends_with(GROUP_TOTAL_END).any():
-        return True
-    labels = grid.header_starts | SECTION_LABELS
-    lowest, highest = str(cells.min()), str(cells.max())
-    # Two comparisons cost less than a search for each way in which a subtotal begins.
-    ranges = [("", FIRST_VISIBLE), (min(SUBTOTAL_STARTS), max(SUBTOTAL_STARTS) + LAST_VISIBLE)]
-    masks = [(cells >= start) & (cells < end) for start, end in ranges if lowest < end and highest >= start]
-    if highest > LAST_VISIBLE:
-        masks.append(cells > LAST_VISIBLE)
-    if possible := [label for label in labels if lowest <= label <= highest]:
-        masks.append(cells.is_in(possible))
-    if not any(mask.any() for mask in masks):
-        return False
-    is_suspect = reduce(or_, masks)
-    is_blank = pl.all_horizontal(pl.all().fill_null("").str.contains(f"^{SPACES}$"))
-    is_label = pl.first().is_in(labels)
-    is_subtotal = pl.first().str.contains(SUBTOTAL_LABEL)
-    return bool(frame.filter(is_suspect).select((is_blank | is_label | is_subtotal).any()).item())
 
 
 def _may_be_merged(frame: pl.DataFrame, dialect: Dialect, multiline: Sequence[int]) -> bool:

@@ -14,7 +14,6 @@ import polars as pl
 
 from ratchet.readers import limits, text
 from ratchet.readers.columns import ROW, find_columns
-from ratchet.readers.footer import may_be_footer
 from ratchet.readers.formats.delimited import bulk
 from ratchet.readers.formats.delimited.bulk import ParsedPiece
 from ratchet.readers.formats.delimited.dialect import Dialect, has_formulas, split_lines, without_formulas
@@ -65,6 +64,7 @@ class DelimitedTable(Table):
     def __init__(self, path: Path, dialect: Dialect, grid: Grid, rows_above: int, first_rows: list[TextRow]) -> None:
         """`rows_above` counts the rows before the first that may be a record. `first_rows` are some that follow."""
         super().__init__(path.name, grid.headers)
+        self.depends_on_wanted = True
         self.suits_its_own_columns = grid.layout.header_rows == 1
         self._path = path
         self._dialect = dialect
@@ -139,9 +139,8 @@ class DelimitedTable(Table):
         parsed = bulk.parse(body if body.endswith(b"\n") else body + b"\n", self._dialect, self._grid, self._multiline)
         if parsed is None or parsed.frame.is_empty():
             return None
-        last_row = TextRow(0, [cell or "" for cell in parsed.frame.row(-1)])
         frame = parsed.numbered(self._rows_above + 1)
-        if may_be_footer(last_row, self._grid.width) or (is_watched and self._grid.find_odd_rows(frame)):
+        if not self._grid.are_all_records(frame, is_watched=is_watched):
             return None
         parsed.count_blanks(account, self._rows_above + 1)
         account.add_records(frame.height, is_last=True)
