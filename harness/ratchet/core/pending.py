@@ -57,11 +57,12 @@ def update_refs(workspace: Workspace, refs: Refs) -> None:
             shutil.rmtree(workspace.repo.state_dir / "drafts" / path.stem, ignore_errors=True)
 
 
-def load_all(workspace: Workspace) -> list[AnyChange]:
-    """Return the pending changes, the oldest first."""
+def load_all(workspace: Workspace, target: Target | None = None) -> list[AnyChange]:
+    """Return the pending changes, or only those of one subject, the oldest first."""
     changes = []
     for change_id in workspace.repo.refs(workspace.refs("pending")):
-        if stored := _read(workspace, change_id):
+        stored = _read(workspace, change_id)
+        if stored and (target is None or (stored.attempt.track, stored.attempt.name) == (target.track, target.name)):
             model = get_track(stored.attempt.track).evidence_model
             evidence = parse(model, stored.findings, f"The pending change {change_id}")
             changes.append(Change(stored.attempt, stored.base, evidence))
@@ -89,10 +90,7 @@ def find(workspace: Workspace, wanted: str | None) -> AnyChange:
 
 def for_subject(workspace: Workspace, target: Target) -> AnyChange | None:
     """Return the pending change that a new one for this subject would replace."""
-    for change in load_all(workspace):
-        if change.attempt.track == target.track and change.attempt.name == target.name:
-            return change
-    return None
+    return next(iter(load_all(workspace, target)), None)
 
 
 def _read(workspace: Workspace, change_id: str) -> StoredChange | None:
