@@ -27,7 +27,7 @@ from ratchet.adapters.matcher.draft import AdapterDraft
 from ratchet.adapters.matcher.tables import choose_table
 from ratchet.adapters.schema import FieldSpec
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from ratchet.workspace.errors import RatchetError
 
 MODES = ("next, real", "next, anonymous", "first, real", "first, anonymous")

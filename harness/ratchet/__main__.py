@@ -13,7 +13,9 @@ def main() -> None:
 
         sys.exit(guard.main())
     # Most objects come from imports and live to the end, so the garbage collector need not run so often.
+    # It starts once the command has been imported.
     gc.set_threshold(200_000)
+    gc.disable()
     # A thread that feeds polars needs the interpreter only for a moment, and by default waits 5 ms for each.
     sys.setswitchinterval(0.0005)
     # numpy's threads for linear algebra spin for a tenth of a second once it is imported, and nothing here needs them.

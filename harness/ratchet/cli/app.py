@@ -1,5 +1,6 @@
 """The top-level command, and the one place where an expected failure becomes a line and an exit status."""
 
+import gc
 import json
 import sys
 from typing import Annotated
@@ -39,6 +40,9 @@ def ratchet(
     Example:
       ratchet demo
     """
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
 
 
 def start() -> None:

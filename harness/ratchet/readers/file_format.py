@@ -23,6 +23,17 @@ class FileStart(NamedTuple):
     """In lower case, with its dot. That of `a.csv.gz` is `.csv`."""
 
 
+class FormatEntry(NamedTuple):
+    """What is known of a format before its module is loaded."""
+
+    module: str
+    """The module that defines FORMAT. One in `formats/` is named with a leading dot."""
+    recognizes: Callable[[FileStart], bool] | None = None
+    """Tell whether a file is certainly in this format."""
+    extensions: tuple[str, ...] = ()
+    """These decide for a file that no format recognizes."""
+
+
 @dataclass(frozen=True)
 class FileFormat:
     name: str
@@ -31,10 +42,6 @@ class FileFormat:
     """What messages call it, as in "partner.xlsx is a workbook"."""
     open: Callable[[Path, Layout, Wanted], Table]
     """Open a file. Raise DriftError if it does not fit the layout, and InputError if it is damaged."""
-    recognizes: Callable[[FileStart], bool] | None = None
-    """Tell whether a file is certainly in this format."""
-    extensions: tuple[str, ...] = ()
-    """These decide for a file that no format recognizes."""
     options: OptionPhrases = field(default_factory=dict)
     """The `[read]` options that apply. If there are any, onboarding opens the file and pins `Table.detected`."""
     detect: Callable[[Path, Layout], dict[str, object]] | None = None

@@ -62,7 +62,7 @@ def _without_stops(layout: Layout) -> Layout:
 
 
 def _describe(layout: Layout) -> str:
-    formats = [format_named(layout.format)] if layout.format else FORMATS
+    formats = [format_named(name) for name in ([layout.format] if layout.format else FORMATS)]
     phrases = [formats[0].title if layout.format else "the file's own format"]
     if layout.guessed or any(file_format.needs_encoding for file_format in formats):
         phrases.append(_describe_encoding(layout))

@@ -15,7 +15,7 @@ from ratchet.adapters.matcher import propose
 from ratchet.adapters.schema import load_schema
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from ratchet.workspace.cache import Cache
 from ratchet.workspace.files import Folder
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tarfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -12,7 +13,8 @@ from pydantic import ValidationError
 
 from ratchet.readers import ROW, ReadOptions, detect, formats, limits, open_table, text, widen_options
 from ratchet.readers.compression import read_all
-from ratchet.readers.file_format import FileFormat
+from ratchet.readers.file_format import FileFormat, FormatEntry
+from ratchet.readers.formats import json as json_format
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
@@ -91,9 +93,9 @@ def test_a_document_is_loaded_again_only_if_its_bytes_or_what_is_asked_of_them_c
 
     def open_and_count(*args):
         loads.append(args)
-        return formats.json.open_json(*args)
+        return json_format.open_json(*args)
 
-    monkeypatch.setattr(formats, "FORMATS", [replace(formats.json.FORMAT, open=open_and_count)])
+    monkeypatch.setattr(json_format, "FORMAT", replace(json_format.FORMAT, open=open_and_count))
     assert read(save('{"items": [{"a": 1}]}', "p.json"), wanted=["a"]) == [["a"], ["1"]]
     assert len(loads) == 1
     assert read(save('{"items": [{"a": 2}]}', "p.json")) == [["a"], ["2"]]
@@ -113,8 +115,6 @@ BARS = FileFormat(
     name="bars",
     title="a bar file",
     open=open_bars,
-    recognizes=lambda start: start.text.startswith(b"%BARS"),
-    extensions=(".bars",),
     options=GRID_OPTIONS,
     needs_encoding=True,
     loads_whole=True,
@@ -122,7 +122,9 @@ BARS = FileFormat(
 
 
 def test_a_format_is_added_by_one_definition_and_one_entry(save, read, monkeypatch):
-    monkeypatch.setattr(formats, "FORMATS", [*formats.FORMATS, BARS])
+    monkeypatch.setitem(sys.modules, "bars", SimpleNamespace(FORMAT=BARS))
+    entry = FormatEntry("bars", lambda start: start.text.startswith(b"%BARS"), (".bars",))
+    monkeypatch.setitem(formats.FORMATS, "bars", entry)
     path = save(gzip.compress("%BARS\nsku¦stock\na¦1\nb¦2\nTotal¦3\n".encode("utf-16")), "p.dat.gz")
     options = ReadOptions.model_validate(detect(path).model_dump())
     assert options.describe() == "a bar file, UTF-16, a last row named Total is skipped"

@@ -19,7 +19,7 @@ from ratchet.adapters.evaluation.gaps import find_gaps
 from ratchet.adapters.named_fields import with_named_fields
 from ratchet.adapters.schema import Schema
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from ratchet.core.briefing import quoted
 from ratchet.core.change import Scope
 from ratchet.core.gaps import Gap

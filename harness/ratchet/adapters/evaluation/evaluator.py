@@ -11,7 +11,7 @@ from ratchet.adapters.evaluation.gold_records import record_scores
 from ratchet.adapters.evaluation.scores import Evaluation, FieldWarning, SourceScore
 from ratchet.adapters.sources.data import DataFile
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from ratchet.workspace.errors import InputError
 from ratchet.workspace.files import Files
 from ratchet.workspace.threads import in_order

@@ -13,7 +13,7 @@ from ratchet.adapters.sources.source import Source
 from ratchet.adapters.steps.base import names_of
 from ratchet.adapters.values.stated_zones import zone_in_header
 from ratchet.adapters.values.zones import meanings, zone_setting
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from ratchet.readers import ReadOptions, widen_options
 from ratchet.workspace.errors import AmbiguityError, InputError
 

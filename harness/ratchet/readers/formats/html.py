@@ -12,9 +12,9 @@ from ratchet.readers import limits
 from ratchet.readers.choices import MAX_TOP_ROWS, Choice, offer_tables
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import read_all
-from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats import workbook
-from ratchet.readers.formats.html_page import decode_page, detect_charset, is_mhtml
+from ratchet.readers.formats.html_page import decode_page, detect_charset
 from ratchet.readers.formats.workbook_cells import load_sheet
 from ratchet.readers.formats.workbook_markup import Markup
 from ratchet.readers.grid import GRID_OPTIONS
@@ -26,21 +26,7 @@ from ratchet.workspace.readings import Reading
 if TYPE_CHECKING:
     from ratchet.readers.formats.html_tables import PageTable
 
-PAGE_START = (
-    rb"(?is)(?:<\?.*?>\s*|<!--.*?-->\s*)*+"
-    rb"<(?:!doctype html|html|head|meta|body|style|link|script|title|table|div|center|form|span|font|p|b|br|h\d)[\s>/]"
-)
 MAX_BYTES = 50_000_000
-
-
-def is_html(start: FileStart) -> bool:
-    if start.text.startswith(b"<"):
-        # An XML document may have the root `table` too, but it has no `td`.
-        return bool(re.match(PAGE_START, start.text) and re.search(rb"(?i)<t[dh][\s>]", start.text))
-    # A title may come first. A cell of delimited text may hold a table too, but then a delimiter is before it.
-    first = start.text[:1000].lower()
-    is_under_title = b"<table" in first and re.match(rb'[^,;|\t"{\[]*<table[^>]*>\s*<t', first)
-    return bool(is_under_title) or is_mhtml(start.text)
 
 
 def open_html(path: Path, layout: Layout, wanted: Wanted) -> Table:
@@ -107,7 +93,6 @@ FORMAT = FileFormat(
     name="html",
     title="an HTML table",
     open=open_html,
-    recognizes=is_html,
     options={"merged": workbook.FORMAT.options["merged"], **GRID_OPTIONS},
     detect=detect_charset,
     loads_whole=True,

@@ -7,14 +7,10 @@ from pathlib import Path
 from ratchet.readers import text
 from ratchet.readers.compression import read_all
 from ratchet.readers.encoding import check_encoding, detect_encoding, is_unicode
+from ratchet.readers.formats.signatures import is_mhtml
 from ratchet.readers.layout import Layout
 
-MHTML_START = rb"(?is)(?:MIME-Version|From|Subject|Content-Type|Date): .{0,2000}?multipart/related"
 CHARSET = rb"""(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)"""
-
-
-def is_mhtml(data: bytes) -> bool:
-    return b"multipart/related" in data[:2500].lower() and bool(re.match(MHTML_START, data.lstrip()))
 
 
 def detect_charset(path: Path, layout: Layout) -> dict[str, object]:

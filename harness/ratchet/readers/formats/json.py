@@ -16,7 +16,7 @@ from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats.json_layouts import ORIENTS, is_keyed_records, is_list_of_records
 from ratchet.readers.formats.json_lines.table import open_lines
 from ratchet.readers.formats.json_lists import STAND_IN_RECORD, LongList, split_long_list
-from ratchet.readers.formats.json_syntax import CHECKER, is_json, parse_json
+from ratchet.readers.formats.json_syntax import CHECKER, parse_json
 from ratchet.readers.formats.json_tables import ROOT, STEP_IN, Container, containers_of, follow, list_choices
 from ratchet.readers.grid import GRID_OPTIONS, load_grid
 from ratchet.readers.layout import Layout
@@ -207,9 +207,6 @@ FORMAT = FileFormat(
     name="json",
     title="JSON",
     open=open_json,
-    recognizes=is_json,
-    # A file that is named as JSON Lines and does not begin with an object can only be a document.
-    extensions=(".json", ".jsonl", ".ndjson"),
     options={**DOCUMENT_OPTIONS, **GRID_OPTIONS},
     needs_encoding=True,
     loads_whole=True,

@@ -1,11 +1,9 @@
 """Parses JSON for both of the formats that hold it."""
 
 import json
-import re
 from typing import Any
 
 from ratchet.readers import limits
-from ratchet.readers.file_format import FileStart
 from ratchet.readers.typed_numbers import TypedNumber
 from ratchet.workspace.errors import InputError
 
@@ -14,11 +12,6 @@ DECODER = json.JSONDecoder(
 )
 CHECKER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len, strict=False)
 """This keeps no value, so it finds a fault in a large document quickly."""
-JSON_START = re.compile(rb'\{\s*"|\[\s*[{\[]')
-
-
-def is_json(start: FileStart) -> bool:
-    return bool(JSON_START.match(start.text))
 
 
 def parse_json(name: str, document: str, first_line: int = 1, decoder: json.JSONDecoder = DECODER) -> Any:

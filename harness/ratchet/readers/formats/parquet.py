@@ -12,8 +12,9 @@ from ratchet.readers.columnar import POLARS_ERRORS, open_columnar, unsupported_e
 from ratchet.readers.columnar_text import UUID, as_text, unreadable
 from ratchet.readers.columns import Wanted
 from ratchet.readers.compression import damage_error, decompress, read_all
-from ratchet.readers.file_format import FileFormat, FileStart
-from ratchet.readers.formats.parquet_footer import SIGNATURE, Storage, read_storage
+from ratchet.readers.file_format import FileFormat
+from ratchet.readers.formats.parquet_footer import Storage, read_storage
+from ratchet.readers.formats.signatures import PARQUET_SIGNATURE
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import Table
 from ratchet.workspace.errors import InputError
@@ -24,11 +25,6 @@ NANOSECONDS = pl.Datetime("ns")
 MICROSECONDS = pl.Datetime("us")
 LAST_NANOSECOND = 2**63 - 1
 """polars gives this, which is in April 2262, for any INT96 time that nanoseconds cannot count."""
-
-
-def is_parquet(start: FileStart) -> bool:
-    # No other format is saved under this extension, so such a file without the signature is a damaged one.
-    return start.data.startswith(SIGNATURE) or start.extension == ".parquet"
 
 
 def detect_uuids(path: Path, layout: Layout) -> dict[str, object]:
@@ -51,7 +47,7 @@ def open_parquet(path: Path, layout: Layout, wanted: Wanted) -> Table:
 def _locate(path: Path) -> tuple[Path | bytes, list[Storage]]:
     """Return what polars can scan, and how the columns are stored."""
     with decompress(path) as content:
-        if content.stream.read(len(SIGNATURE)) == ENCRYPTED_SIGNATURE:
+        if content.stream.read(len(PARQUET_SIGNATURE)) == ENCRYPTED_SIGNATURE:
             raise InputError(f"{path.name} is encrypted.", "ask the partner for a copy that is not")
         source = read_all(path) if content.is_compressed else path
         try:
@@ -113,4 +109,4 @@ def _widen(dtype: Any, leaves: Iterator[Storage]) -> Any:
     return dtype
 
 
-FORMAT = FileFormat(name="parquet", title="Parquet", open=open_parquet, recognizes=is_parquet, detect=detect_uuids)
+FORMAT = FileFormat(name="parquet", title="Parquet", open=open_parquet, detect=detect_uuids)

@@ -6,9 +6,10 @@ The footer is in Thrift's compact encoding. Only its start is decoded, which is 
 import io
 from typing import IO, Any, Literal
 
+from ratchet.readers.formats.signatures import PARQUET_SIGNATURE
+
 Storage = Literal["int96", "uuid", "other"]
 
-SIGNATURE = b"PAR1"
 TAIL_BYTES = 8
 TRUE, FALSE, BYTE, BINARY, LIST, STRUCT = 1, 2, 3, 8, 9, 12
 INTEGERS = (4, 5, 6)
@@ -21,7 +22,7 @@ def read_storage(file: IO[bytes]) -> list[Storage]:
     end = file.seek(0, io.SEEK_END) - TAIL_BYTES
     file.seek(max(end, 0))
     length = int.from_bytes(file.read(4), "little")
-    if file.read() != SIGNATURE or length > end:
+    if file.read() != PARQUET_SIGNATURE or length > end:
         raise ValueError("its footer is missing")
     file.seek(end - length)
     try:

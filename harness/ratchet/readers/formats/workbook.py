@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 from ratchet.readers.choices import Choice, offer_tables
 from ratchet.readers.columns import Wanted, count_wanted, fold
 from ratchet.readers.compression import READ_ERRORS, ZIP_SIGNATURE, damage_error, read_all
-from ratchet.readers.file_format import FileFormat, FileStart
-from ratchet.readers.formats.workbook_book import XLS_SIGNATURE, open_book
+from ratchet.readers.file_format import FileFormat
+from ratchet.readers.formats.signatures import XLS_SIGNATURE
+from ratchet.readers.formats.workbook_book import open_book
 from ratchet.readers.formats.workbook_cells import load_sheet
 from ratchet.readers.formats.workbook_markup import Markup, SheetCells
 from ratchet.readers.formats.workbook_numbers import as_clock
-from ratchet.readers.formats.workbook_xml import is_xml_workbook, read_xml_sheets
+from ratchet.readers.formats.workbook_xml import read_xml_sheets
 from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import ContentError, Table
@@ -43,10 +44,6 @@ MERGED_PHRASES = {
 class _Sheets(NamedTuple):
     cells: dict[str, SheetCells]
     markup_of: Callable[[str], Markup]
-
-
-def is_workbook(start: FileStart) -> bool:
-    return start.data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)) or is_xml_workbook(start.text)
 
 
 def detect_workbook(path: Path, layout: Layout) -> dict[str, object]:
@@ -236,7 +233,6 @@ FORMAT = FileFormat(
     name="excel",
     title="a workbook",
     open=open_workbook,
-    recognizes=is_workbook,
     options={
         "sheet": lambda sheet: f"sheet {sheet!r}",
         "other_sheets": lambda sheets: f"without the sheets {', '.join(map(repr, sheets))}",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import ParseError
 
 from ratchet.readers.formats import workbook_ods, workbook_xlsb
+from ratchet.readers.formats.signatures import XLS_SIGNATURE
 from ratchet.readers.formats.workbook_markup import Markup, Place
 from ratchet.readers.formats.workbook_size import check_sheet_sizes, check_unpacked_size
 from ratchet.readers.formats.workbook_xls import read_xls_markup
@@ -17,8 +18,6 @@ from ratchet.readers.formats.workbook_xlsx import read_xlsx_markup
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
-
-XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
 class Book:

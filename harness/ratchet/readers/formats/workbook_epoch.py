@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ratchet.readers.compression import ZIP_SIGNATURE, read_all
 from ratchet.readers.formats import workbook_ods, workbook_xlsb, workbook_xlsx
-from ratchet.readers.formats.workbook_book import XLS_SIGNATURE
+from ratchet.readers.formats.signatures import XLS_SIGNATURE
 
 IN_XLS = rb"\x22\0\x02\0\x01\0(?:\x0e\0|\xda\0|\xb7\x01)\x02\0"
 """This matches the DATEMODE record, and the start of one that may follow it."""

@@ -13,7 +13,6 @@ from ratchet.readers.formats.xml.outline import read_whole_tree
 from ratchet.readers.layout import Layout
 from ratchet.workspace.errors import InputError
 
-ROOT = re.compile(rb"(?:<[?!][^>]*>\s*)*+<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet")
 NAMED_FORMATS = {"Percent": "0.00%"}
 """Excel has names for a few formats. No other of them changes what a number means."""
 DAY_ZERO = datetime(1899, 12, 31)
@@ -25,10 +24,6 @@ class XmlSheet(NamedTuple):
     values: list[list[Value]]
     markup: Markup
     is_visible: bool
-
-
-def is_xml_workbook(text: bytes) -> bool:
-    return text.startswith(b"<") and bool(ROOT.match(text))
 
 
 def read_xml_sheets(path: Path, layout: Layout) -> dict[str, XmlSheet]:

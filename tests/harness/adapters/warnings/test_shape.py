@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from orders import KEY, TEXT, Orders, field, step
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from shaped_feeds import FEEDS, doubled, edited
 
 WEIGHT = {"type": "number", "description": "Weight in grams."}

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from ratchet.adapters.sources.source import Source
-from ratchet.adapters.warnings import warn
+from ratchet.adapters.warnings.checking import warn
 from ratchet.workspace.cache import Cache
 
 SWAPPED = {"cost": "upkeep", "upkeep": "cost"}

@@ -95,7 +95,6 @@ FORMAT = FileFormat(
     name="csv",
     title="CSV",
     open=open_delimited,
-    extensions=(".csv", ".tsv"),
     options={
         "delimiter": lambda delimiter: f"delimiter {character_name(delimiter)}",
         "quote": lambda quote: f"quote {character_name(quote)}",

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from ratchet.readers.choices import Choice, agreeing_with, offer_tables
 from ratchet.readers.columns import Wanted
-from ratchet.readers.file_format import FileFormat, FileStart
+from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats.xml.outline import NeedsWholeTree, Outline, read_outline, read_whole_tree
 from ratchet.readers.formats.xml.records import RecordReader
 from ratchet.readers.formats.xml.tables import has_parts, list_choices, split_step
@@ -21,10 +21,6 @@ from ratchet.workspace.errors import AmbiguityError
 from ratchet.workspace.readings import Reading
 
 ElementGroups = dict[str, list[Element]]
-
-
-def is_xml(start: FileStart) -> bool:
-    return start.text.startswith(b"<?xml")
 
 
 def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
@@ -106,8 +102,6 @@ FORMAT = FileFormat(
     name="xml",
     title="XML",
     open=open_xml,
-    recognizes=is_xml,
-    extensions=(".xml",),
     options={"encoding": str.upper, **DOCUMENT_OPTIONS},
     loads_whole=True,
 )
