@@ -12,8 +12,8 @@ from ratchet.readers.limits import CELL_BYTES
 
 HEAD_RECORDS = 4096
 SPREAD_RECORDS = 8192
-SPARE_RECORDS = 64
-"""A draw may give a few more records than it is meant to."""
+DRAWN_SHARE = 0.99
+"""A draw may give a few more records than it is meant to, so it aims at this share of the spread."""
 MAX_SAMPLE_RECORDS = HEAD_RECORDS + SPREAD_RECORDS
 MAX_SAMPLE_BYTES = 32 << 20
 MAX_SHRINKING = 8
@@ -40,7 +40,7 @@ class Sampler:
             self._spread //= shrinking
         self._seen += batch.height
         if self._seen > self._head + self._spread:
-            limit = limit_for(self._seen - self._head, self._spread - SPARE_RECORDS)
+            limit = limit_for(self._seen - self._head, math.ceil(self._spread * DRAWN_SHARE))
             if limit < self.limit:
                 self.limit = limit
                 self._kept = [self._drawn(pl.concat(self._kept))] if self._kept else []
