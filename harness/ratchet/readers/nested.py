@@ -13,7 +13,7 @@ from ratchet.readers.columns import ROW, CellTypes
 from ratchet.readers.file_format import OptionPhrases
 from ratchet.readers.layout import Layout
 from ratchet.readers.table import LoadedTable, row_range, text_frame
-from ratchet.readers.typed_numbers import TypedNumber, telling_cells, types_of
+from ratchet.readers.typed_numbers import TypedNumber, cells_that_tell_types, types_of
 from ratchet.workspace.errors import InputError
 
 DOCUMENT_OPTIONS: OptionPhrases = {
@@ -171,7 +171,7 @@ def load_records(name: str, objects: Iterable[Pairs], *, typed: bool) -> LoadedT
     while records := list(islice(flattened, BATCH_RECORDS)):
         columns.add(records)
         for slot in set(chain.from_iterable(records)) if typed else ():
-            telling[slot] += telling_cells(_cells_at(records, slot))
+            telling[slot] += cells_that_tell_types(_cells_at(records, slot))
     return columns.table({slot: types_of(cells) for slot, cells in telling.items()} if typed else None)
 
 

@@ -20,7 +20,7 @@ class TypedNumber(str):
     __slots__ = ()
 
 
-def telling_cells(cells: Iterable[str | None]) -> list[str]:
+def cells_that_tell_types(cells: Iterable[str | None]) -> list[str]:
     """Return at most two of a column's cells, which tell its types as well as all of them do."""
     with_point = [cell for cell in cells if cell and "." in cell]
     numbers = (cell for cell in with_point if type(cell) is TypedNumber)

@@ -35,5 +35,5 @@ def stands_alone(source: Source, files: Files) -> bool:
 
 def _is_same_data(earlier: SourceData, now: SourceData) -> bool:
     """A file that has changed, or has changed lately, has no known digest."""
-    before, after = ([(file.location, file.known_digest) for file in data.files] for data in (earlier, now))
-    return before == after and all(digest for _, digest in after)
+    before, after = ([(file.location, file.state, file.known_digest) for file in data.files] for data in (earlier, now))
+    return before == after and all(digest for *_, digest in after)

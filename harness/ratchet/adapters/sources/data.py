@@ -27,7 +27,7 @@ VERSION_TAGS = ("ETag", "etag", "generation")
 """These are what S3, Azure and Google Cloud Storage call the tag that changes with an object's content."""
 
 
-class _FileState(NamedTuple):
+class FileState(NamedTuple):
     size: int | None
     identity: tuple[object, ...]
     version: tuple[object, ...]
@@ -43,9 +43,9 @@ class DataFile:
         self.location = str(location)
         self.name = self.location.rpartition("/")[2]
         self._cache = cache
-        self._state = self._current_state()
-        self._digest_key = fingerprint("digest", self._state)
-        self.size = self._state.size
+        self.state = self._current_state()
+        self._digest_key = fingerprint("digest", self.state)
+        self.size = self.state.size
         self.known_digest = (cache.get(self._digest_key) or b"").decode()
         """This is empty until the file has been read."""
         self.is_read_often = False
@@ -77,12 +77,12 @@ class DataFile:
 
     def require_unchanged(self) -> None:
         """Raise InputError if the file has changed, because figures must belong to the digest that names them."""
-        if self._current_state() != self._state:
+        if self._current_state() != self.state:
             raise InputError(f"{self.location} changed while it was being read.", "run this again once it is complete")
 
-    def _current_state(self) -> _FileState:
+    def _current_state(self) -> FileState:
         stat = self.path.stat()
-        return _FileState(stat.st_size, (stat.st_dev, stat.st_ino), (stat.st_mtime_ns, stat.st_ctime_ns))
+        return FileState(stat.st_size, (stat.st_dev, stat.st_ino), (stat.st_mtime_ns, stat.st_ctime_ns))
 
 
 class StoredFile(DataFile):
@@ -107,14 +107,14 @@ class StoredFile(DataFile):
     @property
     def is_settled(self) -> bool:
         # Without a version tag, nothing says that the object is still the same.
-        return bool(self._state.version)
+        return bool(self.state.version)
 
-    def _current_state(self) -> _FileState:
+    def _current_state(self) -> FileState:
         with _reporting_store_errors(self.location):
             self._store.invalidate_cache()
             info = self._store.info(self._key)
         version = tuple(str(info[tag]) for tag in VERSION_TAGS if info.get(tag))
-        return _FileState(info.get("size"), (self.location,), version)
+        return FileState(info.get("size"), (self.location,), version)
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,8 @@ def _with_shares_of(even: FieldProfile, whole: FieldProfile) -> FieldProfile:
         return whole
     factor = whole.values / even.values
     sizes = {size: round(count * factor) for size, count in even.sizes.items()}
-    traits = {trait: round(count * factor) for trait, count in even.traits.items()}
+    # Some checks ask whether a trait was ever seen.
+    traits = {trait: max(1, round(even.count(trait) * factor)) for trait in whole.traits}
     return whole.model_copy(update={"sizes": sizes, "traits": traits})
 
 

@@ -64,7 +64,7 @@ def split_long_list(data: bytes) -> LongList | None:
 
 def _split(data: bytes, start: int, end: int, edges: _Array) -> LongList | None:
     """Cut the list between `start` and `end`. `edges` are the offsets of its items' own brackets."""
-    if not len(edges) or len(edges) % 2 or data[start : edges[0]].strip() or data[edges[-1] + 1 : end].strip():
+    if not len(edges) or len(edges) % 2 or (data[start : edges[0]] + data[edges[-1] + 1 : end]).strip(b" \t\r\n"):
         return None
     openings = edges[::2]
     cuts = sorted({*openings.searchsorted(range(start, end, PIECE_BYTES)).tolist(), len(openings)})

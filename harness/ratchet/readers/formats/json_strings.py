@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 SPELLINGS = {"\1": '\\"', "\2": "\\\\", "\3": ", ", "\4": ": ", "\6": '"[', "\7": ']"'}
-"""Valid JSON has none of these characters, so each can stand for a text of another length."""
+"""Valid JSON has none of these characters, so each can stand for a text of another length. `\\5` stands for none."""
 
 
 def without_escaped_quotes(data: bytes) -> "np.typing.NDArray[np.uint8]":

@@ -3,6 +3,7 @@
 import pytest
 
 from ratchet.readers import ReadOptions, detect_tables, limits, open_table, opening
+from ratchet.readers.formats import xml
 from ratchet.readers.formats.xml import outline, tables, templates
 from ratchet.workspace.errors import InputError, RatchetError
 
@@ -138,3 +139,26 @@ def test_like_records_are_parsed_once_for_each_piece(save, read, monkeypatch):
     monkeypatch.setattr(templates, "remove_namespaces", lambda name, elements, depth: parsed.extend(elements))
     assert read(save(f"<r>{items(PLAIN, 50)}</r>", "p.xml"))[-2] == ["48", "v48", "48", "k48"]
     assert len(parsed) == 1
+
+
+def test_a_declaration_inside_a_value_does_not_say_how_the_document_is_encoded(save):
+    payload = '<![CDATA[<?xml encoding="ISO-8859-1"?><x/>]]>'
+    path = save(f"<r><i><b>{payload}</b><a>Müller</a></i><i><a>Zoë</a><b/></i></r>", "p.xml")
+    (batch,) = open_table(path, ReadOptions(format="xml", records="r/i")).batches(["a"])
+    assert batch["a"].to_list() == ["Müller", "Zoë"]
+
+
+def test_a_piece_whose_records_have_no_cells_keeps_its_rows(save):
+    path = save("<d>" + '<r a="1"/>' * 100 + "<r/>" * 900 + "</d>", "p.xml")
+    table = open_table(path, ReadOptions(format="xml", records="d/r"))
+    assert sum(batch.height for batch in table.numbered_batches()) == 1000
+
+
+def test_ctrl_c_is_not_put_off_until_the_lists_are_checked(save, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(xml, "_open", interrupt)
+    monkeypatch.setattr(xml, "check_lists", lambda *_: pytest.fail("the lists were checked"))
+    with pytest.raises(KeyboardInterrupt):
+        open_table(save(among_plain(PLAIN), "p.xml"), ReadOptions(format="xml"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from ratchet.readers.choices import Choice, agreeing_with, offer_tables
+from ratchet.readers.choices import Choice, TablesOffered, agreeing_with, offer_tables
 from ratchet.readers.columns import Wanted
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats.xml.outline import NeedsWholeTree, Outline, read_outline, read_whole_tree
@@ -17,7 +17,7 @@ from ratchet.readers.layout import Layout
 from ratchet.readers.nested import DOCUMENT_OPTIONS, check_orient
 from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import Table
-from ratchet.workspace.errors import AmbiguityError
+from ratchet.workspace.errors import AmbiguityError, RatchetError
 from ratchet.workspace.readings import Reading
 
 ElementGroups = dict[str, list[Element]]
@@ -26,11 +26,14 @@ ElementGroups = dict[str, list[Element]]
 def open_xml(path: Path, layout: Layout, wanted: Wanted) -> Table:
     try:
         outline = read_outline(path, layout)
+        # Neither a table nor a refusal holds until every part of the document is known to be what it seemed.
         try:
-            return _open(path.name, outline, layout)
-        finally:
-            # Neither a table nor a refusal holds until every part of the document is known to be what it seemed.
+            table = _open(path.name, outline, layout)
+        except (RatchetError, TablesOffered):
             check_lists(path.name, outline)
+            raise
+        check_lists(path.name, outline)
+        return table
     except NeedsWholeTree:
         return _open(path.name, read_whole_tree(path, layout), layout)
 

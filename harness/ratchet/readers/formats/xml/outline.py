@@ -22,7 +22,7 @@ MIN_LIST_BYTES = 1 << 16
 PIECE_BYTES = 1 << 21
 MAX_INDENT_BYTES = 500
 TAG_ENDS = " \t\r\n/>"
-DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([^"']+)""")
+DECLARED_ENCODING = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml\s[^>]*encoding\s*=\s*["']([^"']+)""")
 
 
 class NeedsWholeTree(Exception):
@@ -121,7 +121,7 @@ def _as_utf8(name: str, content: bytes, layout: Layout) -> bytes:
     encoding = _encoding(layout)
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         encoding = encoding or "utf-16"
-    elif declared := DECLARED_ENCODING.search(content, 0, BLOCK_BYTES):
+    elif declared := DECLARED_ENCODING.match(content):
         encoding = encoding or declared[1].decode()
     if (encoding or "utf-8").lower() == "utf-8":
         return content

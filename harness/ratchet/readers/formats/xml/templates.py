@@ -170,7 +170,8 @@ class Piece:
         rows = self._elements.select("element", row=pl.int_ranges(first, end))
         rows = rows.explode("row", empty_as_null=False)
         elements = rows["element"].cast(pl.Int64)
-        return pl.DataFrame([self._fill_column(column, rows["row"], elements) for column in cells], height=rows.height)
+        columns = [self._fill_column(column, rows["row"], elements) for column in cells]
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=rows.height)
 
     def _fill_column(self, cells: pl.Series, rows: pl.Series, elements: pl.Series) -> pl.Series:
         if not cells.str.contains(MARK, literal=True).any():
