@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, islice, zip_longest
+from itertools import islice, zip_longest
 
 import polars as pl
 
@@ -15,11 +15,9 @@ from ratchet.readers.layout import Layout
 from ratchet.readers.odd_rows import MAX_FIRST_ROWS, OddRowFinder
 from ratchet.readers.odd_rows.charges import find_invoice_foot
 from ratchet.readers.odd_rows.verdicts import OddRow, Verdicts, check_kept, is_skipped
-from ratchet.readers.plain_rows import has_rows_to_skip
 from ratchet.readers.rows import COMMENT_START, TextRow, cell_kind, filled_at
-from ratchet.readers.sections import take_section, with_skipped
 from ratchet.readers.statements import Statements
-from ratchet.readers.table import ContentError, LoadedTable, SkipCounter, SkipKind, rows_frame
+from ratchet.readers.table import ContentError, SkipCounter, SkipKind, rows_frame
 from ratchet.readers.table_top import TableTop, read_top
 from ratchet.readers.total_rows import (
     SECTION_LABELS,
@@ -29,9 +27,7 @@ from ratchet.readers.total_rows import (
     find_group_totals,
     is_section_total,
     is_subtotal,
-    no_earlier_records,
 )
-from ratchet.readers.typed_numbers import types_of
 from ratchet.workspace.errors import AmbiguityError, InputError
 from ratchet.workspace.readings import Reading
 
@@ -49,7 +45,6 @@ GRID_OPTIONS: OptionPhrases = {
 """These `[read]` options apply to every format that is made of rows of cells."""
 
 MAX_MEASURED_ROWS = 100
-MIN_ROWS_FOR_POLARS = 1000
 FIGURED_KINDS = ("subtotal", "balance")
 
 FindOddRows = Callable[[pl.DataFrame], Verdicts]
@@ -331,42 +326,6 @@ def find_grid(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted
     )
 
 
-def load_grid(name: str, cells: Sequence[list[str]], layout: Layout, wanted: Wanted) -> LoadedTable:
-    """Return the table in rows of typed cells that are all in memory. The rows are numbered from 1."""
-    margin = count_blank_columns(cells)
-    rows = list(map(TextRow, count(1), (row[margin:] for row in cells) if margin else cells))
-    return load_rows(name, rows, layout, wanted, typed=True)
-
-
-def load_rows(name: str, rows: Sequence[TextRow], layout: Layout, wanted: Wanted, *, typed: bool) -> LoadedTable:
-    """Return the table in rows that are all in memory, or in the section of them that the layout names."""
-    rows, outside = take_section(name, rows, layout)
-    grid = find_grid(name, rows, layout, wanted)
-    body = rows[grid.start :]
-    account = RowAccount(grid)
-    records = _plain_records(grid, body)
-    if records is None:
-        records = grid.records(body, account, no_earlier_records, grid.find_odd_rows)
-    else:
-        account.add_records(records.height, is_last=True)
-    columns = ([row.cells[position] for row in body if position < len(row.cells)] for position in range(grid.width))
-    table = LoadedTable(name, grid.headers, records, types=list(map(types_of, columns)) if typed else None)
-    table.row_options = account.row_options
-    table.titles = grid.titles
-    table.skipped = with_skipped(account.skipped, outside)
-    table.depends_on_wanted = True
-    return table
-
-
-def _plain_records(grid: Grid, rows: Sequence[TextRow]) -> pl.DataFrame | None:
-    """Return the rows of a long table as its records, or None if any of them needs a closer look."""
-    if len(rows) < MIN_ROWS_FOR_POLARS or {len(row.cells) for row in rows} != {grid.width}:
-        return None
-    frame = rows_frame(rows, grid.width)
-    is_plain = not has_rows_to_skip(frame.drop(ROW), grid.header_starts) and grid.are_all_records(frame)
-    return frame if is_plain else None
-
-
 def _full_rows(header: TextRow, rows: Sequence[TextRow]) -> Iterator[TextRow]:
     """Yield the rows that are not blank, and have a cell under each of the header's names."""
     named = header.extent
@@ -392,13 +351,3 @@ def _usual_length(header: TextRow, below: Sequence[TextRow], width: int) -> int:
     if commonest > len(header.cells) and lengths.count(commonest) < max(2, len(lengths) - 1):
         return width
     return commonest
-
-
-def count_blank_columns(rows: Sequence[list[str]]) -> int:
-    """Count the blank columns to the left of a table."""
-    if any(row[0].strip() for row in rows if row):
-        return 0
-    for position, column in enumerate(zip_longest(*rows, fillvalue="")):
-        if "".join(column).strip():
-            return position
-    return 0

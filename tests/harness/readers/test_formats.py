@@ -15,7 +15,8 @@ from ratchet.readers import ROW, ReadOptions, detect, formats, limits, open_tabl
 from ratchet.readers.compression import read_all
 from ratchet.readers.file_format import FileFormat, FormatEntry
 from ratchet.readers.formats import json as json_format
-from ratchet.readers.grid import GRID_OPTIONS, load_grid
+from ratchet.readers.grid import GRID_OPTIONS
+from ratchet.readers.loaded_grid import load_grid
 from ratchet.workspace.errors import AmbiguityError, DriftError, InputError
 
 READ = [["sku", "stock"], ["a", "1"], ["b", "2"]]

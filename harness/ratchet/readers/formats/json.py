@@ -18,8 +18,9 @@ from ratchet.readers.formats.json_lines.table import open_lines
 from ratchet.readers.formats.json_lists import STAND_IN_RECORD, LongList, split_long_list
 from ratchet.readers.formats.json_syntax import CHECKER, parse_json
 from ratchet.readers.formats.json_tables import ROOT, STEP_IN, Container, containers_of, follow, list_choices
-from ratchet.readers.grid import GRID_OPTIONS, load_grid
+from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
+from ratchet.readers.loaded_grid import load_grid
 from ratchet.readers.nested import DOCUMENT_OPTIONS, Pairs, check_orient, json_text, load_records
 from ratchet.readers.statements import check_wrapper
 from ratchet.readers.table import LoadedTable, Table

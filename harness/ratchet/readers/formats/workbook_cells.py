@@ -7,8 +7,8 @@ from functools import cached_property
 from ratchet.readers.columns import ROW, Wanted, WantedAmongOthers, find_columns
 from ratchet.readers.formats.workbook_markup import Markup, Place, SheetCells, count_filled, read_cell, write_cells
 from ratchet.readers.formats.workbook_merges import covered_cells, is_amount, spread_headers
-from ratchet.readers.grid import count_blank_columns, load_grid
 from ratchet.readers.layout import Layout
+from ratchet.readers.loaded_grid import count_blank_columns, load_grid
 from ratchet.readers.table import ContentError, LoadedTable, Table
 from ratchet.readers.typed_numbers import TypedNumber
 

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from ratchet.readers import ReadOptions, grid, open_table
+from ratchet.readers import ReadOptions, loaded_grid, open_table
 from ratchet.readers.formats import json_lines
 from ratchet.readers.formats.delimited import bulk, pieces
 from ratchet.readers.formats.delimited import table as delimited_table
@@ -117,10 +117,10 @@ def test_a_small_file_or_a_sheet_comes_out_the_same_in_bulk_as_row_by_row(save, 
             return error.cause
 
     def as_sheet(content, min_rows):
-        monkeypatch.setattr(grid, "MIN_ROWS_FOR_POLARS", min_rows)
+        monkeypatch.setattr(loaded_grid, "MIN_ROWS_FOR_POLARS", min_rows)
         rows = [(row + [""] * 3)[:3] for row in csv.reader(io.StringIO(content, newline=""))]
         try:
-            table = grid.load_grid("a.xlsx", rows, Layout(odd_rows="ask"), ())
+            table = loaded_grid.load_grid("a.xlsx", rows, Layout(odd_rows="ask"), ())
             return [batch.rows() for batch in table.numbered_batches()], table.skipped
         except RatchetError as error:
             return error.cause

@@ -10,8 +10,8 @@ from ratchet.readers.columns import Wanted
 from ratchet.readers.compression import read_all
 from ratchet.readers.encoding import PADDING
 from ratchet.readers.formats.delimited.dialect import Dialect, split_lines, without_formulas
-from ratchet.readers.grid import load_rows
 from ratchet.readers.layout import Layout
+from ratchet.readers.loaded_grid import load_rows
 from ratchet.readers.rows import TextRow
 from ratchet.readers.sections import offer_sections
 from ratchet.readers.table import Table

@@ -13,8 +13,9 @@ from ratchet.readers.compression import read_all
 from ratchet.readers.file_format import FileFormat
 from ratchet.readers.formats.fixed_width.cutting import cut_into_rows
 from ratchet.readers.formats.fixed_width.lines import split_lines
-from ratchet.readers.grid import GRID_OPTIONS, load_rows
+from ratchet.readers.grid import GRID_OPTIONS
 from ratchet.readers.layout import Layout
+from ratchet.readers.loaded_grid import load_rows
 from ratchet.readers.rows import TextRow
 from ratchet.readers.table import Table
 
