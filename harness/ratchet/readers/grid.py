@@ -144,7 +144,7 @@ class Grid:
 
     def are_all_records(self, table: pl.DataFrame, *, is_watched: bool = True) -> bool:
         """Tell whether a whole table of full rows, with none to skip on sight, has no footer and no odd row either."""
-        last_row = TextRow(0, [cell or "" for cell in table.drop(ROW).row(-1)])
+        last_row = TextRow(0, [cells[-1] or "" for cells in table if cells.name != ROW])
         return not may_be_footer(last_row, self.width) and not (is_watched and self.find_odd_rows(table))
 
     def records(

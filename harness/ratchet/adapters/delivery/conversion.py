@@ -19,7 +19,7 @@ from ratchet.adapters.sources.small_files import SmallFiles, in_groups, in_runs
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.source_file import SourceFile
 from ratchet.adapters.sources.source_rows import read_source_rows
-from ratchet.adapters.values.cells import filled_with
+from ratchet.adapters.values.cells import filled_with, true_positions
 from ratchet.readers import Column, Table, find_columns
 from ratchet.readers.table import BATCH_ROWS
 from ratchet.workspace import progress
@@ -193,12 +193,19 @@ class Conversion:
             )
 
     def _rejects(self, batch: Batch) -> pl.DataFrame:
-        frames = [NO_REJECTS]
+        frames = []
         for field, outcome in batch.outcomes.items():
             if outcome.states.max() == FAILED:
-                failed = (outcome.states == FAILED).arg_true()
-                cells = batch.cells[field].text.gather(failed)
-                reasons = batch.reasons(field, failed) if self.options.with_reasons else cells.clear(len(cells))
-                records = batch.records.gather(failed)
-                frames.append(pl.select(row=records, field=pl.lit(field), value=cells, reason=reasons))
-        return pl.concat(frames).sort("row", maintain_order=True) if len(frames) > 1 else NO_REJECTS
+                is_failed = outcome.states == FAILED
+                failed = true_positions(is_failed)
+                no_reasons = filled_with(None, pl.String(), len(failed))
+                columns = {
+                    "row": batch.records.filter(is_failed),
+                    "field": filled_with(field, pl.String(), len(failed)),
+                    "value": batch.cells[field].text.filter(is_failed),
+                    "reason": batch.reasons(field, failed) if self.options.with_reasons else no_reasons,
+                }
+                frames.append(pl.DataFrame(columns))
+        if len(frames) > 1:
+            return pl.concat(frames).sort("row", maintain_order=True)
+        return frames[0] if frames else NO_REJECTS

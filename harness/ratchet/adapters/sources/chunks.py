@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
+from ratchet.adapters.values.cells import filled_with
 from ratchet.readers import ROW
 
 # These names begin with a NUL so that they do not clash with a header.
@@ -45,7 +46,7 @@ def with_record_numbers(batches: Iterator[pl.DataFrame], first: int = 1) -> Iter
 
 def weights(chunk: pl.DataFrame) -> pl.Series:
     """Return how many records each row stands for."""
-    return chunk[WEIGHT] if WEIGHT in chunk else pl.ones(chunk.height, pl.Int64, eager=True)
+    return chunk[WEIGHT] if WEIGHT in chunk else filled_with(1, pl.Int64(), chunk.height)
 
 
 class DistinctCounter:

@@ -10,6 +10,7 @@ from ratchet.adapters.evaluation.scores import Failure, Yield
 from ratchet.adapters.rules.cases import Cells, FieldConverter
 from ratchet.adapters.rules.converter import FAILED, PRODUCED, count_states
 from ratchet.adapters.sources.chunks import RECORD, WEIGHT, weights
+from ratchet.adapters.values.cells import true_positions
 from ratchet.core.gaps import Example
 from ratchet.readers import ROW
 from ratchet.workspace.models import Frozen
@@ -66,7 +67,7 @@ def tally_states(
     reasons: dict[str, str] = {}
     if failed:
         columns = {"value": cells.text, "record": chunk[RECORD], "row": chunk[ROW], "records": weights(chunk)}
-        failing = pl.DataFrame(columns).with_row_index("position")[(states == FAILED).arg_true()]
+        failing = pl.DataFrame(columns).with_row_index("position")[true_positions(states == FAILED)]
         failures, positions = _group_by_shape(failing)
         reasons = dict(zip(_example_values(failures), explain(positions), strict=True))
     return Tally(
@@ -136,7 +137,8 @@ def _example_values(failures: list[Failure]) -> list[str]:
 def _group_by_shape(failing: pl.DataFrame) -> tuple[list[Failure], list[int]]:
     """Return the failures, and the position of each of their examples."""
     values = (
-        failing.group_by(pl.col("value").fill_null(""))
+        failing.lazy()
+        .group_by(pl.col("value").fill_null(""))
         .agg(pl.col("record", "row", "position").first(), pl.col("records").sum())
         .sort("records", "position", descending=[True, False])
     )
@@ -146,9 +148,11 @@ def _group_by_shape(failing: pl.DataFrame) -> tuple[list[Failure], list[int]]:
         .agg(pl.col("records").sum(), pl.col("position").head(MAX_EXAMPLES), examples=examples.head(MAX_EXAMPLES))
         .sort("records", "shape", descending=[True, False])
         .head(MAX_SHAPES)
+        .collect(engine="in-memory")
     )
-    failures = [Failure.model_validate(row) for row in shapes.drop("position").iter_rows(named=True)]
-    return failures, shapes["position"].explode().to_list()
+    rows = shapes.rows(named=True)
+    positions = [position for row in rows for position in row.pop("position")]
+    return [Failure.model_validate(row) for row in rows], positions
 
 
 def _merge_failures(failures: Iterable[Failure]) -> list[Failure]:

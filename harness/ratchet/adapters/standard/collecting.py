@@ -8,7 +8,7 @@ import polars as pl
 from ratchet.adapters.agreement.repeats import once_per_group
 from ratchet.adapters.sources.tickets import TICKETS, limit_for, tickets_of
 from ratchet.adapters.standard.observing import Observed
-from ratchet.adapters.values.cells import unnamed
+from ratchet.adapters.values.cells import true_positions, unnamed
 
 GROUP = "\0group"
 """The column of a sample that has `Observed.groups`, if there are any."""
@@ -82,8 +82,8 @@ def _draw(first: int, rows: int, head: int, limit: int) -> tuple[pl.Series, pl.S
     tickets = tickets_of(in_file).alias(TICKET)
     if first < head:
         tickets = tickets.set(in_file < head, 0)
-    positions = (tickets < limit).arg_true()
-    return positions, tickets.gather(positions)
+    is_drawn = tickets < limit
+    return true_positions(is_drawn), tickets.filter(is_drawn)
 
 
 def samples_of(files: Mapping[int, CollectedFile]) -> dict[int, pl.DataFrame]:

@@ -76,6 +76,11 @@ def filled_with(value: Any, dtype: pl.DataType, length: int) -> pl.Series:
     return pl.Series([value], dtype=dtype).new_from_index(0, length)
 
 
+def true_positions(mask: pl.Series) -> pl.Series:
+    """Return what `arg_true` does. That runs a query, which has to wait while other threads keep polars busy."""
+    return pl.int_range(len(mask), dtype=pl.UInt32, eager=True).filter(mask)
+
+
 def keep_matching(cells: pl.Series, pattern: str) -> pl.Series:
     """Return the column with null in place of each cell that does not match."""
     matches = cells.str.contains(pattern)
