@@ -128,7 +128,7 @@ def _daily(bench: Bench, days: int) -> Timings:
     return timings | {
         "`run` of one new day's file": stage.run(today),
         "`eval` of the glob, with that file added": stage.ratchet("eval"),
-        "`run` of the glob, with that file added": stage.run(approved),
+        "`run` of the glob, with that file added": stage.ratchet("run", "orders", "--output", stage.output),
     }
 
 
