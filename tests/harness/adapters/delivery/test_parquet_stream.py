@@ -1,9 +1,11 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-from ratchet.adapters.delivery.parquet_stream import ParquetStream
+from ratchet.adapters.delivery.parquet_stream import MAX_WAITING_FRAMES, ParquetStream
 from ratchet.adapters.delivery.writing import open_writer
 
 RECORDS = pl.DataFrame({"id": ["a", "b"], "units": [1, None]})
@@ -41,3 +43,27 @@ def test_a_full_disk_is_the_systems_error():
         stream.write(pl.select(id=pl.int_range(100_000).cast(pl.String), units=pl.int_range(100_000)))
         stream.finish()
     stream.stop()
+
+
+INTERRUPTED_IN_THE_BACKGROUND = """
+import os, pathlib, signal, sys, time
+from ratchet.cli.process import stopping_cleanly
+
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+with stopping_cleanly():
+    import polars as pl
+    from ratchet.adapters.delivery.parquet_stream import MAX_WAITING_FRAMES, ParquetStream
+
+    stream = ParquetStream(pathlib.Path(sys.argv[1]), pl.Schema({"id": pl.Int64}))
+    for number in range(MAX_WAITING_FRAMES + 1):
+        stream.write(pl.DataFrame({"id": [number]}))
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(0.1)
+    stream.finish()
+"""
+
+
+def test_ctrl_c_that_the_process_ignores_does_not_stop_the_writing(tmp_path):
+    output = tmp_path / "out.parquet"
+    subprocess.run([sys.executable, "-c", INTERRUPTED_IN_THE_BACKGROUND, output], check=True, timeout=60)
+    assert pl.read_parquet(output).height == MAX_WAITING_FRAMES + 1

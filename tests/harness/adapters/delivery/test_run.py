@@ -188,3 +188,12 @@ def test_the_api_needs_neither_git_nor_the_sdk(ready):
         [sys.executable, "-c", script], cwd=ready.root, env={}, capture_output=True, text=True, check=True
     )
     assert done.stdout == "600 []\n"
+
+
+def test_the_rows_of_a_glob_that_is_not_the_sources_own_stay_out_of_the_cache(ready):
+    for day in (2, 3):
+        (ready.outside / f"day-{day}.csv").write_text(companies.delivery(seed=day).replace("co-", f"unseen-{day}-"))
+    ready.ratchet("run", "acme", ready.outside / "day-*.csv", "--output", ready.outside / "out.csv", "--force").ok()
+    assert "unseen-3-" in (ready.outside / "out.csv").read_text()
+    entries = [path.read_bytes() for path in (ready.root / ".git/ratchet/cache").iterdir()]
+    assert entries and not any(b"unseen-" in entry for entry in entries)

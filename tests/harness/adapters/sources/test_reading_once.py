@@ -1,5 +1,7 @@
 """A file is parsed as seldom as can be, and gives the same counts and records however it is reached."""
 
+import threading
+
 import polars as pl
 import pytest
 
@@ -127,3 +129,14 @@ def test_no_shape_is_lost_among_many_rare_ones():
     cells = [f"{'-' * (number % 30)}{number}{'.' * (number % 7)}é" for number in range(10_000, 16_000)]
     values = varied_values(pl.Series(cells))
     assert values.str.replace_all(r"\d", "9").n_unique() == 210
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_only_local_files_are_read_in_threads_since_a_stores_client_may_not_bear_them(save, source_at, is_local):
+    for name in ("1.csv", "2.csv"):
+        save(DAYS[name], name)
+    source = source_at("*.csv")
+    for file in source.data.files:
+        file.is_local = is_local
+    threads = set(small_files.for_each_file(lambda _: threading.current_thread(), source.parts))
+    assert (threads == {threading.current_thread()}) != is_local
