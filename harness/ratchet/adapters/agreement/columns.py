@@ -5,8 +5,8 @@ from functools import cached_property
 
 import polars as pl
 
-from ratchet.adapters.agreement.profiles import ColumnProfile, build_profile, evenly_spaced, fold, without_blanks
-from ratchet.adapters.values.cells import unnamed
+from ratchet.adapters.agreement.profiles import ColumnProfile, build_profile, evenly_spaced, fold
+from ratchet.adapters.values.cells import unnamed, without_blanks
 from ratchet.adapters.values.decimals import decimals_as_floats
 from ratchet.workspace.cache import Cache, fingerprint
 

@@ -9,7 +9,7 @@ from statistics import fmean
 
 import polars as pl
 
-from ratchet.adapters.values.cells import unnamed
+from ratchet.adapters.values.cells import unnamed, without_blanks
 from ratchet.workspace.models import Frozen
 
 MAX_PROFILED_VALUES = 200
@@ -57,12 +57,6 @@ def fold(text: pl.Series) -> pl.Series:
         start = start.str.normalize("NFKD")
     bare = start.str.to_lowercase().str.replace_all(r"\.0+$|[^\p{L}\p{N}]", "")
     return without_blanks(text.to_frame().select(bare).to_series())
-
-
-def without_blanks(text: pl.Series) -> pl.Series:
-    """Return the text with null for each empty string."""
-    is_empty = text == ""
-    return text.set(is_empty, None) if is_empty.any() else text
 
 
 def evenly_spaced(series: pl.Series, limit: int) -> pl.Series:

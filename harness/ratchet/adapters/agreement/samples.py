@@ -9,7 +9,6 @@ from ratchet.adapters.agreement.columns import ColumnValues
 from ratchet.adapters.agreement.compare import LinkedComparer
 from ratchet.adapters.agreement.links import KeyIndex, LinkedRows, link
 from ratchet.adapters.agreement.repeats import once_per_group
-from ratchet.adapters.sources.sampling import thin_together
 from ratchet.adapters.sources.source import Source
 from ratchet.readers import ROW
 from ratchet.workspace.cache import fingerprint
@@ -106,7 +105,7 @@ class SampledSource:
     @cached_property
     def _groups(self) -> list[pl.Series]:
         """For each row of the sample, a hash of its source row and, if there is a key, one of its record."""
-        samples = thin_together([part.sample.select(ROW) for part in self.source.parts])
+        samples = [sample.select(ROW) for sample in self.source.samples]
         rows = pl.concat(sample.with_columns(file=pl.lit(index)) for index, sample in enumerate(samples))
         if not self.source.adapter.key:
             return [rows.hash_rows()]

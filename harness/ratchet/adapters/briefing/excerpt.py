@@ -12,7 +12,6 @@ from ratchet.adapters.briefing.frequencies import count_cells
 from ratchet.adapters.briefing.ranges import Ordering, find_ordering
 from ratchet.adapters.evaluation.sent_rows import cut
 from ratchet.adapters.sources.chunks import RECORD
-from ratchet.adapters.sources.sampling import thin_together
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.sources.tally import shape_of
 from ratchet.core.briefing import quoted
@@ -97,7 +96,7 @@ def _placed_sample(source: Source) -> pl.DataFrame:
     """Return the source's sample, with RECORD counted over all its files."""
     samples = []
     offset = 0
-    for part, sample in zip(source.parts, thin_together([part.sample for part in source.parts]), strict=True):
+    for part, sample in zip(source.parts, source.samples, strict=True):
         samples.append(sample.with_columns(sample[RECORD] + offset))
         offset += part.summarize().rows
     return pl.concat(samples, how="diagonal")

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ratchet.adapters.answers import Answers
 from ratchet.adapters.catalog import Catalog
@@ -25,6 +24,7 @@ from ratchet.adapters.governance import TEST_FOLDER
 from ratchet.adapters.sources.data import SourceData
 from ratchet.adapters.sources.source import Source
 from ratchet.adapters.standard.describing import standard_entry
+from ratchet.adapters.standard.sample_review import SampleReview
 from ratchet.core.change import Attempt, Target
 from ratchet.core.proposal import Reason
 from ratchet.core.receipts.store import is_hand_edited
@@ -36,9 +36,6 @@ from ratchet.workspace.errors import DriftError, InputError
 from ratchet.workspace.files import Overlay, Recording, encoded, read_text
 from ratchet.workspace.git import Tree
 from ratchet.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from ratchet.adapters.standard.approval import SampleReview
 
 OWN_FOLDERS = ("adapters/", f"{TEST_FOLDER}/")
 
@@ -137,7 +134,7 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         # A missed example shows a record's values, and an agent may not see those of a column that was left out.
         examples = self.examples.unjudged() if violations else self.examples.review(before, after, files, is_final=gold)
         reasons += examples.reasons
-        is_progress = (sample and sample.is_progress) or earlier.differs or examples.is_progress
+        is_progress = sample.is_progress or earlier.differs or examples.is_progress
         verdict = scored.verdict(require_progress=not (reasons or is_progress))
         reasons += verdict.reasons + violations
 
@@ -147,19 +144,19 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         notes = review_notes(before, after, self._name, self.base, edited)
         return AdapterEvidence(
             reasons=reasons,
-            losses=verdict.losses + (sample.losses if sample else []),
+            losses=verdict.losses + sample.losses,
             before=scores_before,
             after=scores_after,
             regime=build_regime(self.catalog, self.base, before, after),
             affected=affected,
-            standard=entries + (sample.entries if sample else []),
+            standard=entries + sample.entries,
             fields=changes,
             earlier_samples=earlier.samples,
             outlines=outlines(before, after, affected),
             # Without gold, the evidence only gives a proposer its feedback, and no person reads it.
             previews=previews(after, self._name) if gold else [],
             examples=examples.outcome,
-            notes=examples.notes + notes + earlier.notes + (sample.notes if sample else []) + self._hand_edit_notes,
+            notes=examples.notes + notes + earlier.notes + sample.notes + self._hand_edit_notes,
         )
 
     def evaluate_base(self, *, gold: bool) -> AdapterEvidence:
@@ -180,9 +177,9 @@ class CandidateEvaluator(Evaluator[AdapterEvidence]):
         text = read_text(self.head, CONFIG) or ""
         return {CONFIG: with_source(text, self._name, source, f"since receipt {attempt.id}")}
 
-    def _review_sample(self, attempt: Attempt, after: SourceSet) -> "SampleReview | None":
+    def _review_sample(self, attempt: Attempt, after: SourceSet) -> SampleReview:
         if self.sample is None:
-            return None
+            return SampleReview()
         from ratchet.adapters.standard.approval import review_sample  # noqa: PLC0415 - it loads all that `run` needs
 
         named = after.sources[self._name].with_data(self.sample)

@@ -12,7 +12,7 @@ from ratchet.adapters.normalizers.enum import member_spellings
 from ratchet.adapters.normalizers.list import all_items
 from ratchet.adapters.normalizers.thinning import telling_cells
 from ratchet.adapters.normalizers.year import are_years
-from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter
+from ratchet.adapters.rules.converter import DROPPED, EMPTY, FAILED, PRODUCED, Converter, count_states
 from ratchet.adapters.rules.normalizer import ColumnSample
 from ratchet.adapters.rules.null_tokens import null_tokens
 from ratchet.adapters.rules.preparing import has_guards, prepared_counts
@@ -71,7 +71,7 @@ def fit(
         rule = with_settings(rule.changed(**options), field.name, settings)
     if len(studied) < len(cells):
         states = Converter(rule, field, files).states(cells)
-        produced, failed, dropped = (int((states == state).sum()) for state in (PRODUCED, FAILED, DROPPED))
+        produced, _, dropped, failed = count_states(states)
         return Fit(rule, produced, failed, dropped, suggestion.problem)
     if not suggestion.all_fail or settings:
         return _measure(rule, counts, field, files, suggestion.problem)

@@ -7,6 +7,7 @@ import polars as pl
 
 from ratchet.adapters.sources.chunks import RECORD
 from ratchet.adapters.sources.tickets import TICKETS, limit_for, tickets_of
+from ratchet.adapters.values.cells import detached
 from ratchet.readers import ROW
 from ratchet.readers.limits import CELL_BYTES
 
@@ -44,7 +45,7 @@ class Sampler:
             if limit < self.limit:
                 self.limit = limit
                 self._kept = [self._drawn(pl.concat(self._kept))] if self._kept else []
-        self._kept.append(batch if self.limit == TICKETS else _copy(self._drawn(batch)))
+        self._kept.append(batch if self.limit == TICKETS else detached(self._drawn(batch)))
 
     def sample(self) -> pl.DataFrame:
         if not self._kept:
@@ -58,12 +59,6 @@ class Sampler:
 def is_in_spread(rows: pl.DataFrame, limit: int) -> pl.Series:
     """Tell which rows would be drawn even if they were not in the head. Only those stand for their file evenly."""
     return tickets_of(rows[RECORD] - 1) < limit
-
-
-def thin_together(samples: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Thin the samples of several files evenly, so that together they are about as large as one may be."""
-    step = thinning_step(sum(sample.height for sample in samples))
-    return [thinned(sample, step) for sample in samples]
 
 
 def thinning_step(records: int) -> int:
@@ -86,8 +81,3 @@ def _shrinking(batch: pl.DataFrame) -> int:
     record_bytes = sum(first.select(pl.col(pl.String).str.len_bytes().sum()).row(0)) // max(first.height, 1)
     record_bytes += batch.width * CELL_BYTES
     return min(1 + record_bytes * MAX_SAMPLE_RECORDS // MAX_SAMPLE_BYTES, MAX_SHRINKING)
-
-
-def _copy(rows: pl.DataFrame) -> pl.DataFrame:
-    # Rows that are taken from a batch point into its buffers, and would keep the whole file in memory.
-    return pl.DataFrame.deserialize(rows.serialize())

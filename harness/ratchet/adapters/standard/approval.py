@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from ratchet.adapters.catalog import Catalog
 from ratchet.adapters.delivery.checks import YIELD, DeliveryCheck, load_standard
@@ -11,21 +10,9 @@ from ratchet.adapters.standard.describing import produced_shares, standard_entry
 from ratchet.adapters.standard.entry import BAR, FILE_BAR, StandardEntry
 from ratchet.adapters.standard.history import Standard, landed_receipts
 from ratchet.adapters.standard.inspection import Finding
+from ratchet.adapters.standard.sample_review import SampleReview
 from ratchet.core.change import EVERY_FIELD, Loss
 from ratchet.workspace.files import Files
-
-
-@dataclass(frozen=True)
-class SampleReview:
-    """How a named sample compares with the standard."""
-
-    entries: list[StandardEntry] = field(default_factory=list)
-    losses: list[Loss] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def is_progress(self) -> bool:
-        return any(entry.unlike for entry in self.entries)
 
 
 def review_sample(catalog: Catalog, head: Files, sample: Source, allow_loss: Sequence[str]) -> SampleReview:

@@ -8,7 +8,7 @@ import polars as pl
 from ratchet.adapters.agreement.repeats import once_per_group
 from ratchet.adapters.sources.tickets import TICKETS, limit_for, tickets_of
 from ratchet.adapters.standard.observing import Observed
-from ratchet.adapters.values.cells import true_positions, unnamed
+from ratchet.adapters.values.cells import detached, true_positions, unnamed
 
 GROUP = "\0group"
 """The column of a sample that has `Observed.groups`, if there are any."""
@@ -62,8 +62,7 @@ class CollectedFile:
             self._kept = [kept.filter(kept[TICKET] < self._limit) for kept in self._kept]
         positions, tickets = _draw(first, rows.height, self._head, self._limit)
         kept = rows[positions].hstack([tickets])
-        # Rows that are taken from a batch point into its buffers, and would keep the whole file in memory.
-        self._kept.append(pl.DataFrame.deserialize(kept.serialize()) if self._limit < TICKETS else kept)
+        self._kept.append(detached(kept) if self._limit < TICKETS else kept)
 
     def sample(self) -> pl.DataFrame:
         """Return the same rows however the file was cut into batches. There must have been one batch."""

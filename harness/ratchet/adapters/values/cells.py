@@ -115,3 +115,14 @@ def fill_rows(values: pl.Series, rows: pl.Series, new_values: pl.Series) -> pl.S
     positions = pl.repeat(None, len(values), dtype=pl.UInt32, eager=True)
     positions.scatter(rows, pl.int_range(len(rows), dtype=pl.UInt32, eager=True))
     return values.zip_with(positions.is_null(), new_values.gather(positions))
+
+
+def without_blanks(text: pl.Series) -> pl.Series:
+    """Return the text with null for each empty string."""
+    is_empty = text == ""
+    return text.set(is_empty, None) if is_empty.any() else text
+
+
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """Copy rows that were taken from a batch. They point into its buffers, and would keep the whole file in memory."""
+    return pl.DataFrame.deserialize(rows.serialize())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ratchet.adapters.values.cells import keep_matching
+from ratchet.adapters.values.cells import keep_matching, without_blanks
 
 # What a spreadsheet makes of an id of twelve digits or more.
 SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9][0-9]")
@@ -90,8 +90,7 @@ def ungroup(digits: pl.Series, decimal: str) -> pl.Series:
     """Rewrite digits without grouping and with a decimal point. Those that are not well formed become null."""
     group = "," if decimal == "." else "."
     if _are_all_ungrouped(digits, decimal):
-        is_blank = digits == ""
-        filled = digits.set(is_blank, None) if is_blank.any() else digits
+        filled = without_blanks(digits)
         return filled if decimal == "." else filled.str.replace(decimal, ".", literal=True)
     whole = [rf"[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+" for mark in (group, " ", "'")]
     if group == ",":

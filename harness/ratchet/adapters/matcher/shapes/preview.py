@@ -5,8 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ratchet.adapters.agreement.profiles import without_blanks
-from ratchet.adapters.values.cells import USUAL_NULLS
+from ratchet.adapters.values.cells import USUAL_NULLS, without_blanks
 
 MAX_EXAMINED_COLUMNS = 80
 MAX_EXAMINED_CELLS = 200
